@@ -1,0 +1,1 @@
+//! A server and its clients on a virtual clock, for tests.

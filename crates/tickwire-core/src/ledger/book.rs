@@ -1,0 +1,249 @@
+//! The ledger's tables and totals.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::row::{Row, Tally};
+use crate::{Entity, PlayerId};
+
+/// The row that the component, field and entity tables each give to record headers.
+const RECORD_HEADERS: &str = "(record headers)";
+
+/// Departed players and entities keep a row each until there are this many rows, and are then
+/// summed into one.
+const MAX_DEPARTED_ROWS: usize = 1024;
+
+/// Bits that belong to no record and no call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Overhead {
+    /// With the padding to a whole byte.
+    SnapshotHeaders,
+    Removals,
+    CodeTables,
+    /// Packet headers: sequence numbers and acks.
+    Acks,
+    Resends,
+    /// Message framing and the session's own messages.
+    Messages,
+    Inputs,
+    Edits,
+    Hashes,
+    Repairs,
+    Transport,
+}
+
+const OVERHEAD_NAMES: [&str; 11] = [
+    "snapshot headers",
+    "removals",
+    "code tables",
+    "acks",
+    "resends",
+    "messages",
+    "inputs",
+    "edits",
+    "hashes",
+    "repairs",
+    "transport overhead",
+];
+
+/// What records have cost, indexed as the schema lists components and fields.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RecordCosts {
+    pub(crate) headers: Tally,
+    pub(crate) components: Vec<Tally>,
+    pub(crate) fields: Vec<Tally>,
+    pub(crate) whole: u64,
+    pub(crate) difference: u64,
+}
+
+/// Where a server's bandwidth has gone, in bits.
+///
+/// The component, field and entity tables are three partitions of the same records, and each has
+/// a row for record headers.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    component_names: Vec<String>,
+    field_names: Vec<String>,
+    call_names: Vec<String>,
+    pub(crate) records: RecordCosts,
+    calls: Vec<Tally>,
+    overhead: [Tally; OVERHEAD_NAMES.len()],
+    entities: Option<Roster<Entity>>,
+    connections: Roster<PlayerId>,
+    pub(crate) elapsed: Duration,
+}
+
+/// A table whose subjects come and go.
+#[derive(Clone, Debug)]
+struct Roster<K> {
+    rows: BTreeMap<K, Tally>,
+    departed_rows: usize,
+    others: Tally,
+}
+
+impl<K: Ord + ToString> Roster<K> {
+    fn new() -> Self {
+        Self { rows: BTreeMap::new(), departed_rows: 0, others: Tally::default() }
+    }
+
+    fn depart(&mut self, key: &K) {
+        if self.departed_rows < MAX_DEPARTED_ROWS {
+            self.departed_rows += usize::from(self.rows.contains_key(key));
+        } else if let Some(row) = self.rows.remove(key) {
+            self.others.add(row.bits, row.count);
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let others = (self.others.bits > 0).then(|| self.others.named("(others)"));
+        self.rows.iter().map(|(key, tally)| tally.named(key.to_string())).chain(others)
+    }
+}
+
+impl Ledger {
+    pub(crate) fn new(
+        component_names: Vec<String>,
+        field_names: Vec<String>,
+        call_names: Vec<String>,
+        by_entity: bool,
+    ) -> Self {
+        Self {
+            records: RecordCosts {
+                components: vec![Tally::default(); component_names.len()],
+                fields: vec![Tally::default(); field_names.len()],
+                ..RecordCosts::default()
+            },
+            calls: vec![Tally::default(); call_names.len()],
+            component_names,
+            field_names,
+            call_names,
+            overhead: Default::default(),
+            entities: by_entity.then(Roster::new),
+            connections: Roster::new(),
+            elapsed: Duration::ZERO,
+        }
+    }
+
+    pub(crate) fn charge(&mut self, kind: Overhead, bits: u64, count: u64) {
+        self.overhead[kind as usize].add(bits, count);
+    }
+
+    pub(crate) fn charge_call(&mut self, message_index: usize, bits: u64, count: u64) {
+        self.calls[message_index].add(bits, count);
+    }
+
+    /// Files bits that are also charged by kind. `None` is a peer that never became a player.
+    pub(crate) fn charge_connection(&mut self, player: Option<PlayerId>, bits: u64, packets: u64) {
+        match player {
+            Some(player) => self.connections.rows.entry(player).or_default().add(bits, packets),
+            None => self.connections.others.add(bits, packets),
+        }
+    }
+
+    pub(crate) fn counts_entities(&self) -> bool {
+        self.entities.is_some()
+    }
+
+    pub(crate) fn charge_entity(&mut self, entity: Entity, bits: u64, records: u64) {
+        if let Some(entities) = &mut self.entities {
+            entities.rows.entry(entity).or_default().add(bits, records);
+        }
+    }
+
+    pub(crate) fn player_left(&mut self, player: PlayerId) {
+        self.connections.depart(&player);
+    }
+
+    pub(crate) fn entity_despawned(&mut self, entity: Entity) {
+        if let Some(entities) = &mut self.entities {
+            entities.depart(&entity);
+        }
+    }
+
+    fn header_row(&self) -> Option<Row<'_>> {
+        (self.records.headers.count > 0).then(|| self.records.headers.named(RECORD_HEADERS))
+    }
+
+    /// Records by component.
+    pub fn components(&self) -> impl Iterator<Item = Row<'_>> {
+        sent(&self.component_names, &self.records.components).chain(self.header_row())
+    }
+
+    /// Records by field, named `Component.field`. A field's share of the marks that say what
+    /// changed is charged to it, so a field that never changes still has a cost.
+    pub fn fields(&self) -> impl Iterator<Item = Row<'_>> {
+        sent(&self.field_names, &self.records.fields).chain(self.header_row())
+    }
+
+    /// Records by entity. `None` unless the server was asked to keep this table.
+    pub fn entities(&self) -> Option<impl Iterator<Item = Row<'_>>> {
+        Some(self.entities.as_ref()?.rows().chain(self.header_row()))
+    }
+
+    /// The game's messages and remote calls by type, when first sent.
+    pub fn calls(&self) -> impl Iterator<Item = Row<'_>> {
+        sent(&self.call_names, &self.calls)
+    }
+
+    /// Everything sent, by recipient.
+    pub fn connections(&self) -> impl Iterator<Item = Row<'_>> {
+        self.connections.rows()
+    }
+
+    /// Everything that is neither a record nor a call: snapshot headers, removals, code tables,
+    /// acks, resends, messages, input feedback, mirroring and transport overhead.
+    pub fn overhead(&self) -> impl Iterator<Item = Row<'_>> {
+        sent(&OVERHEAD_NAMES, &self.overhead)
+    }
+
+    /// Eight times the bytes that the server's transports sent.
+    pub fn total_bits(&self) -> u64 {
+        self.record_bits() + sum_bits(&self.calls) + sum_bits(&self.overhead)
+    }
+
+    /// The total of the component table, which is that of the field and entity tables too.
+    pub fn record_bits(&self) -> u64 {
+        self.records.headers.bits + sum_bits(&self.records.components)
+    }
+
+    /// What replication has cost: records, removals, snapshot headers, padding and code tables.
+    pub fn snapshot_bits(&self) -> u64 {
+        let kinds = [Overhead::SnapshotHeaders, Overhead::Removals, Overhead::CodeTables];
+        self.record_bits() + kinds.map(|kind| self.overhead[kind as usize].bits).iter().sum::<u64>()
+    }
+
+    /// How many records were sent as a difference from a baseline.
+    pub fn difference_records(&self) -> u64 {
+        self.records.difference
+    }
+
+    /// How many records were sent whole.
+    pub fn whole_records(&self) -> u64 {
+        self.records.whole
+    }
+
+    /// How many of the game's messages and calls were sent.
+    pub fn call_count(&self) -> u64 {
+        self.calls.iter().map(|call| call.count).sum()
+    }
+
+    /// The time that the totals cover.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// The mean rate to all clients together. `None` before any time has passed.
+    pub fn kbit_per_second(&self) -> Option<f64> {
+        let seconds = self.elapsed.as_secs_f64();
+        (seconds > 0.0).then(|| self.total_bits() as f64 / 1000.0 / seconds)
+    }
+}
+
+fn sum_bits(tallies: &[Tally]) -> u64 {
+    tallies.iter().map(|tally| tally.bits).sum()
+}
+
+fn sent<'a>(names: &'a [impl AsRef<str>], tallies: &'a [Tally]) -> impl Iterator<Item = Row<'a>> {
+    let rows = names.iter().zip(tallies).map(|(name, tally)| tally.named(name.as_ref()));
+    rows.filter(|row| row.bits > 0 || row.count > 0)
+}

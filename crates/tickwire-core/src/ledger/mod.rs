@@ -1,0 +1,13 @@
+//! Who spent which bit.
+//!
+//! A [`Ledger`] holds totals since the server started. Every bit is charged once per recipient,
+//! so [`components`](Ledger::components), [`calls`](Ledger::calls) and
+//! [`overhead`](Ledger::overhead) add up to [`total_bits`](Ledger::total_bits), as does
+//! [`connections`](Ledger::connections).
+
+mod book;
+mod row;
+
+pub use book::Ledger;
+pub(crate) use book::{Overhead, RecordCosts};
+pub use row::Row;

@@ -1,0 +1,25 @@
+//! The Tickwire protocol. It takes bytes and a time, and gives bytes and events: there are no
+//! sockets, threads, clocks or global randomness here. Games depend on the `tickwire` crate,
+//! which re-exports this one.
+
+// The derive macro names this crate by path, also for the types defined in it.
+extern crate self as tickwire_core;
+
+mod client;
+pub mod harness;
+mod id;
+pub mod ledger;
+pub mod link;
+pub mod mirror;
+pub mod prediction;
+pub mod replication;
+pub mod schema;
+mod server;
+pub mod session;
+pub mod tick;
+mod time;
+pub mod transport;
+mod wire;
+
+pub use id::{Entity, PlayerId, Tick};
+pub use time::Time;

@@ -1,0 +1,1 @@
+//! Sequence numbers, acks, channels, round trip, loss and send rate.

@@ -1,0 +1,1 @@
+//! Edits, hashes and repair for worlds that both ends simulate.

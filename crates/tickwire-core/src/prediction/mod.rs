@@ -1,0 +1,1 @@
+//! Inputs, rollback, interpolation and rewind.

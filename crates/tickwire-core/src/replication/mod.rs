@@ -1,0 +1,1 @@
+//! The entity store, interest, priority, snapshots and their decoder.

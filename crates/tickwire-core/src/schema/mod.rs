@@ -1,0 +1,1 @@
+//! Components, fields and messages, described once and matched by name.

@@ -1,0 +1,1 @@
+//! The authoritative end of a game.

@@ -1,0 +1,1 @@
+//! Players, authentication, reconnects, clock sync, messages and calls.

@@ -1,0 +1,1 @@
+//! The fixed-rate loop, its telemetry ring and overload control.

@@ -1,0 +1,1 @@
+//! Derives a Tickwire schema from a Rust type.
