@@ -1,3 +1,6 @@
 //! Server-authoritative multiplayer networking that accounts for every bit.
 
+mod link_spec;
+
+pub use link_spec::read_link_spec;
 pub use tickwire_core::*;

@@ -4,6 +4,9 @@
 //! Sequence numbers, acks and channels live above it, so a game can bring its own, such as a
 //! platform's relay, by implementing [`Transport`].
 
+mod in_process;
+
+pub use self::in_process::{InProcess, InProcessConnector};
 use crate::Time;
 
 /// Every transport must carry packets of at least this many bytes.
