@@ -1,0 +1,104 @@
+//! How a recording's columns are grouped, and how precisely each travels.
+
+use std::fmt;
+
+use super::Number;
+
+/// Starts the names of the components that carry a recording's ids and tick numbers.
+pub const RESERVED_PREFIX: &str = "tickwire:";
+
+/// Up to this many steps from zero, an `f64` still places a value well within its step.
+pub const MAX_STEPS: f64 = (1u64 << 48) as f64;
+
+pub struct Spec {
+    /// The file that it came from.
+    pub origin: String,
+    pub components: Vec<ComponentSpec>,
+}
+
+pub struct ComponentSpec {
+    pub name: String,
+    pub fields: Vec<FieldSpec>,
+}
+
+#[derive(Clone)]
+pub struct FieldSpec {
+    pub name: String,
+    pub kind: Kind,
+    /// How far a client's extrapolation may stray before an update is sent.
+    pub tolerance: Option<f64>,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Integer {
+        wrap: Option<i64>,
+    },
+    Stepped {
+        step: f64,
+        wrap: Option<f64>,
+    },
+    /// All 64 bits of a float.
+    Exact,
+}
+
+impl Spec {
+    pub fn fields(&self) -> impl Iterator<Item = &FieldSpec> {
+        self.components.iter().flat_map(|component| &component.fields)
+    }
+}
+
+impl Kind {
+    /// Why `number` cannot travel as this kind, to follow "which".
+    pub fn objection(self, number: Number) -> Option<String> {
+        match self {
+            Self::Integer { .. } if number.decimals() > 0 => {
+                Some("is not a whole number (give the column a `step` in the schema)".into())
+            }
+            Self::Integer { .. } if number.to_integer::<i64>().is_none() => {
+                Some("does not fit a signed 64-bit integer".into())
+            }
+            Self::Stepped { step, .. } if number.to_f64().abs() > step * MAX_STEPS => Some(
+                format!("is more than 2^48 steps of {step} (use a larger step, or `exact = true`)"),
+            ),
+            _ => None,
+        }
+    }
+}
+
+/// As TOML that reads back as the same schema.
+impl fmt::Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, component) in self.components.iter().enumerate() {
+            let gap = if index == 0 { "" } else { "\n" };
+            writeln!(f, "{gap}[{}]", key(&component.name))?;
+            for field in &component.fields {
+                writeln!(f, "{} = {}", key(&field.name), field.kind)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer { wrap: None } => write!(f, "{{}}"),
+            Self::Integer { wrap: Some(wrap) } => write!(f, "{{ wrap = {wrap} }}"),
+            Self::Stepped { step, wrap: None } => write!(f, "{{ step = {step:?} }}"),
+            Self::Stepped { step, wrap: Some(wrap) } => {
+                write!(f, "{{ step = {step:?}, wrap = {wrap:?} }}")
+            }
+            Self::Exact => write!(f, "{{ exact = true }}"),
+        }
+    }
+}
+
+fn key(name: &str) -> String {
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+        return name.to_owned();
+    }
+    // JSON's escapes are all valid in TOML.
+    serde_json::Value::from(name).to_string()
+}

@@ -1,0 +1,134 @@
+//! The pass that checks a recording and learns what must be known before it is played.
+
+use anyhow::{Result, bail};
+
+use super::infer::Precision;
+use super::reader::{Frame, Reader};
+use crate::progress::Progress;
+
+/// A longer run of ticks without rows is played as this many, so that no gap hangs the command.
+const MAX_EMPTY_TICKS: u64 = 300;
+
+/// How many ticks it takes to play from one tick with rows to the next.
+pub fn ticks_between(earlier: i64, later: i64) -> u64 {
+    later.abs_diff(earlier).min(MAX_EMPTY_TICKS + 1)
+}
+
+/// What one column that will be sent holds.
+pub struct Column {
+    pub name: String,
+    /// Its place in the header.
+    pub index: usize,
+    pub min: f64,
+    pub max: f64,
+    pub(super) precision: Precision,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// In the order of the schema's fields.
+    pub columns: Vec<Column>,
+    pub tick_column: usize,
+    pub entity_column: usize,
+    /// The columns that the schema does not list, or without one, that hold no numbers.
+    pub left_out: Vec<String>,
+    /// How many ticks will be played, empty ones included.
+    pub ticks: u64,
+    pub empty_ticks: u64,
+    pub shortened_gaps: u64,
+    pub first_tick: i64,
+    /// The last that has rows.
+    pub last_tick: i64,
+    pub min_id: i128,
+    pub max_id: i128,
+}
+
+impl Survey {
+    pub(super) fn take(reader: &mut Reader, max_ticks: Option<u64>) -> Result<Self> {
+        let mut survey = Self::of_header(reader);
+        let mut progress = Progress::new("checking", None);
+        let mut frame = Frame::default();
+        let max_ticks = max_ticks.unwrap_or(u64::MAX);
+        while let Some(tick) = reader.peek_tick()? {
+            if survey.ticks == 0 {
+                survey.first_tick = tick;
+            } else {
+                survey.add_gap(tick, max_ticks);
+            }
+            if survey.ticks == max_ticks {
+                break;
+            }
+            reader.read(&mut frame)?;
+            survey.add(&frame);
+            progress.show(survey.ticks);
+        }
+        reader.finish()?;
+        if survey.ticks == 0 {
+            bail!("{} has a header on line {} but no rows", reader.name(), reader.header.line);
+        }
+        if survey.min_id < 0 && survey.max_id > i64::MAX.into() {
+            bail!("{} has both negative entity ids and ids of 2^63 or more", reader.name());
+        }
+        Ok(survey)
+    }
+
+    fn of_header(reader: &Reader) -> Self {
+        let header = &reader.header;
+        let column = |&(index, _): &(usize, _)| Column {
+            name: header.names[index].clone(),
+            index,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            precision: Precision::default(),
+        };
+        let is_sent = |index| reader.fields.iter().any(|(column, _)| *column == index);
+        let left_out = header.values().filter(|(index, _)| !is_sent(*index));
+        Self {
+            columns: reader.fields.iter().map(column).collect(),
+            tick_column: header.tick,
+            entity_column: header.entity,
+            left_out: left_out.map(|(_, name)| name.clone()).collect(),
+            min_id: i128::MAX,
+            max_id: i128::MIN,
+            ..Self::default()
+        }
+    }
+
+    fn add_gap(&mut self, next_tick: i64, max_ticks: u64) {
+        let played = ticks_between(self.last_tick, next_tick);
+        let empty = (played - 1).min(max_ticks - self.ticks);
+        self.shortened_gaps += u64::from(empty > 0 && played < next_tick.abs_diff(self.last_tick));
+        self.empty_ticks += empty;
+        self.ticks += empty;
+    }
+
+    fn add(&mut self, frame: &Frame) {
+        self.ticks += 1;
+        self.last_tick = frame.tick;
+        for (id, numbers) in frame.rows() {
+            (self.min_id, self.max_id) = (self.min_id.min(id), self.max_id.max(id));
+            for (column, &number) in self.columns.iter_mut().zip(numbers) {
+                let value = number.to_f64();
+                (column.min, column.max) = (column.min.min(value), column.max.max(value));
+                column.precision.add(number);
+            }
+        }
+    }
+
+    /// What will be played otherwise than a user might assume.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.left_out.is_empty() {
+            notes.push(format!("not in the schema, so not sent: `{}`", self.left_out.join("`, `")));
+        }
+        if self.empty_ticks > 0 {
+            let (empty, ticks) = (self.empty_ticks, self.ticks);
+            notes.push(format!("{empty} of {ticks} ticks have no rows, so their world is empty"));
+        }
+        if self.shortened_gaps > 0 {
+            let gaps = self.shortened_gaps;
+            notes.push(format!("long gaps shortened to {MAX_EMPTY_TICKS} ticks: {gaps}"));
+        }
+        notes
+    }
+}
