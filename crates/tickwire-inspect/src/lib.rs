@@ -1,0 +1,3 @@
+//! A live web inspector for Tickwire games, with alerts, captures and metrics.
+
+pub mod alerts;

@@ -1,0 +1,3 @@
+//! The inspector, as a game and its tools use it.
+
+mod alerts;
