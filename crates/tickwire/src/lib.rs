@@ -4,3 +4,6 @@ mod link_spec;
 
 pub use link_spec::read_link_spec;
 pub use tickwire_core::*;
+#[cfg(feature = "quic")]
+#[doc(inline)]
+pub use tickwire_quic as quic;

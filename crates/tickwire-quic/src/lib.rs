@@ -1,0 +1,30 @@
+//! Encrypted UDP transports for Tickwire, over QUIC datagrams. No thread or async runtime is
+//! started: all work happens when the server or client that holds the transport is polled.
+//!
+//! ```
+//! use tickwire_quic::{QuicClient, QuicServer};
+//!
+//! let server = QuicServer::bind("127.0.0.1:0")?;
+//! // The address and the certificate's fingerprint, in one string to hand to players.
+//! let join = server.join_address().to_string();
+//! let client = QuicClient::connect(&join)?;
+//! # Ok::<(), tickwire_quic::QuicError>(())
+//! ```
+
+mod client;
+mod engine;
+mod error;
+mod join;
+mod server;
+mod socket;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod waiter;
+
+pub use client::{QuicClient, QuicClientBuilder};
+pub use error::QuicError;
+pub use join::JoinAddress;
+pub use server::{QuicServer, QuicServerBuilder};
+pub use tls::{Fingerprint, Identity};
+pub use waiter::Waiter;

@@ -1,0 +1,197 @@
+//! The server's transport.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+
+use tickwire_core::Time;
+use tickwire_core::transport::{PeerId, Transport, TransportEvent};
+
+use crate::engine::{Admission, Engine, settings};
+use crate::join::loopback_like;
+use crate::socket::{Network, Socket};
+use crate::{Fingerprint, Identity, JoinAddress, QuicError, Waiter, tls};
+
+/// Holds a few ticks' packets from a thousand clients, or all of their first packets at once.
+const DEFAULT_BUFFER_BYTES: usize = 4 << 20;
+
+/// Far more than a process can serve, and small enough for a peer's id to hold its handle.
+const MOST_CONNECTIONS: usize = 1 << 20;
+
+/// Listens for clients on one UDP socket. Dropping it closes their connections.
+///
+/// ```
+/// # use tickwire_quic::QuicServer;
+/// let transport = QuicServer::bind("127.0.0.1:0")?;
+/// println!("join with {}", transport.join_address());
+/// # Ok::<(), tickwire_quic::QuicError>(())
+/// ```
+pub struct QuicServer {
+    engine: Engine,
+    address: SocketAddr,
+    fingerprint: Fingerprint,
+    waiter: Waiter,
+}
+
+/// The options of a [`QuicServer`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct QuicServerBuilder {
+    identity: Option<Identity>,
+    admission: Admission,
+    buffer_bytes: usize,
+}
+
+impl QuicServerBuilder {
+    /// The certificate to present. Without one, the server makes its own for this run.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.identity = Some(identity);
+        self
+    }
+
+    /// Refuses connections past this many, handshakes included. The default is 4,096.
+    ///
+    /// This guards memory. The limit on players is the server's, and tells them why.
+    pub fn max_connections(mut self, count: usize) -> Self {
+        self.admission.max_connections = count.min(MOST_CONNECTIONS);
+        self
+    }
+
+    /// How fast waiting clients are let in. The default is 500, and the least is 1.
+    pub fn handshakes_per_second(mut self, count: u32) -> Self {
+        self.admission.handshakes_per_second = count;
+        self
+    }
+
+    /// The size to ask for each of the socket's two buffers. The default is 4 MiB.
+    pub fn socket_buffer_bytes(mut self, bytes: usize) -> Self {
+        self.buffer_bytes = bytes.min(1 << 30);
+        self
+    }
+
+    /// Opens the socket. Port 0 picks a free port, and `[::]` takes both IPv6 and IPv4.
+    pub fn bind(self, address: impl ToSocketAddrs + fmt::Debug) -> Result<QuicServer, QuicError> {
+        let socket = Arc::new(Socket::bind(first_address(address)?, self.buffer_bytes)?);
+        if let Some(granted_bytes) =
+            socket.receive_buffer_bytes().filter(|&b| b < self.buffer_bytes)
+        {
+            tracing::info!(
+                granted_bytes,
+                "the socket's buffer is smaller than asked, which matters with hundreds of \
+                 clients (on Linux, raise net.core.rmem_max and net.core.wmem_max)"
+            );
+        }
+        let identity = self.identity.clone().map_or_else(Identity::generate, Ok)?;
+        let waiter = Waiter::default();
+        waiter.watch(&socket);
+        let (address, fingerprint) = (socket.address, identity.fingerprint());
+        Ok(QuicServer { engine: self.engine(&identity, socket)?, address, fingerprint, waiter })
+    }
+
+    pub(crate) fn engine(
+        &self,
+        identity: &Identity,
+        network: Arc<dyn Network>,
+    ) -> Result<Engine, QuicError> {
+        let config =
+            settings::server(tls::server(identity, &[tls::NATIVE_ALPN])?, settings::transport());
+        Ok(Engine::server(network, config, self.admission))
+    }
+}
+
+/// IPv4 first, as clients try it.
+fn first_address(address: impl ToSocketAddrs + fmt::Debug) -> Result<SocketAddr, QuicError> {
+    let refuse = |cause: &dyn fmt::Display| {
+        let cause = format!("{cause} (expected ADDRESS:PORT, such as 0.0.0.0:7777)");
+        QuicError::address(format!("{address:?}").trim_matches('"'), cause)
+    };
+    let found = address.to_socket_addrs().map_err(|error| refuse(&error))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| refuse(&"the host has no address"))
+}
+
+/// An address of this machine at which others can reach a socket that is bound to `any`.
+fn outward_ip(any: IpAddr) -> IpAddr {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    let usable = interfaces.filter(|interface| {
+        let is_served = any.is_ipv6() || interface.ip().is_ipv4();
+        is_served
+            && interface.is_oper_up()
+            && !interface.is_loopback()
+            && !interface.is_link_local()
+    });
+    usable.map(|interface| interface.ip()).min_by_key(IpAddr::is_ipv6).unwrap_or(loopback_like(any))
+}
+
+impl QuicServer {
+    /// Starts from the defaults.
+    pub fn builder() -> QuicServerBuilder {
+        let admission = Admission { max_connections: 4096, handshakes_per_second: 500 };
+        QuicServerBuilder { identity: None, admission, buffer_bytes: DEFAULT_BUFFER_BYTES }
+    }
+
+    /// Listens on `address` with the defaults and a new certificate.
+    pub fn bind(address: impl ToSocketAddrs + fmt::Debug) -> Result<Self, QuicError> {
+        Self::builder().bind(address)
+    }
+
+    /// Where the socket is bound.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The fingerprint of the server's certificate.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// What to hand to players.
+    ///
+    /// A server that listens on every address names its first network interface. Behind a NAT,
+    /// make the public one with [`JoinAddress::new`].
+    pub fn join_address(&self) -> JoinAddress {
+        let ip = self.address.ip();
+        let ip = if ip.is_unspecified() { outward_ip(ip) } else { ip };
+        JoinAddress::new(ip.to_string(), self.address.port(), Some(self.fingerprint))
+    }
+
+    /// A way to sleep until a packet arrives.
+    pub fn waiter(&self) -> Waiter {
+        self.waiter.clone()
+    }
+}
+
+impl fmt::Debug for QuicServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QuicServer").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+impl Transport for QuicServer {
+    fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
+        self.engine.poll(now, on_event);
+    }
+
+    fn buffer(&mut self, peer: PeerId) -> Option<&mut [u8]> {
+        self.engine.buffer(peer)
+    }
+
+    fn send(&mut self, peer: PeerId, len: usize, now: Time) -> bool {
+        self.engine.send(peer, len, now)
+    }
+
+    fn close(&mut self, peer: PeerId, now: Time) {
+        self.engine.close(peer, now);
+    }
+
+    fn sent_bytes(&self, peer: PeerId) -> Option<u64> {
+        self.engine.sent_bytes(peer)
+    }
+
+    fn total_sent_bytes(&self) -> Option<u64> {
+        self.engine.total_sent_bytes()
+    }
+
+    fn address(&self, peer: PeerId) -> Option<String> {
+        self.engine.address(peer)
+    }
+}

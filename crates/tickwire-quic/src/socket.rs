@@ -1,0 +1,129 @@
+//! The UDP socket under the protocol.
+
+use std::cell::Cell;
+use std::io::{self, IoSliceMut};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
+
+use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
+use socket2::{Domain, Protocol, Type};
+
+use crate::QuicError;
+
+/// The kernel may merge datagrams from one sender up to this size.
+const SLOT_BYTES: usize = 1 << 16;
+
+/// A poll returns after this many reads, so that a flood cannot hold up a tick for ever.
+const MAX_READS_PER_POLL: usize = 16_384;
+
+thread_local! {
+    /// Shared by a thread's sockets, so that a thousand clients in a process need only one.
+    static RECEIVE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// The two ends of a datagram.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Path {
+    pub(crate) remote: SocketAddr,
+    /// Which of this machine's addresses, where the socket has several. A reply must come from it.
+    pub(crate) local_ip: Option<IpAddr>,
+}
+
+/// What the protocol needs of a network. Tests put a simulated one here.
+pub(crate) trait Network: Send + Sync {
+    /// `false` when the datagram did not leave this machine.
+    fn send(&self, path: Path, datagram: &[u8]) -> bool;
+
+    /// Hands over the datagrams that are waiting.
+    fn receive(&self, on_datagram: &mut dyn FnMut(Path, &[u8]));
+}
+
+#[derive(Debug)]
+pub(crate) struct Socket {
+    pub(crate) udp: UdpSocket,
+    pub(crate) address: SocketAddr,
+    state: UdpSocketState,
+}
+
+impl Socket {
+    /// Asks for `buffer_bytes` each way, and takes less if the system allows less.
+    pub(crate) fn bind(address: SocketAddr, buffer_bytes: usize) -> Result<Self, QuicError> {
+        Self::open(address, buffer_bytes).map_err(|cause| QuicError::Bind { address, cause })
+    }
+
+    fn open(address: SocketAddr, buffer_bytes: usize) -> io::Result<Self> {
+        let domain = Domain::for_address(address);
+        let socket = socket2::Socket::new(domain, Type::DGRAM, Some(Protocol::UDP))?;
+        if address.is_ipv6()
+            && address.ip().is_unspecified()
+            && let Err(error) = socket.set_only_v6(false)
+        {
+            tracing::warn!(%error, "the socket takes IPv6 only");
+        }
+        // Linux trims a request that is too large, where macOS refuses it.
+        let sizes = || (0..6).map(|halvings| buffer_bytes >> halvings);
+        sizes().any(|bytes| socket.set_recv_buffer_size(bytes).is_ok());
+        sizes().any(|bytes| socket.set_send_buffer_size(bytes).is_ok());
+        socket.bind(&address.into())?;
+        let udp = UdpSocket::from(socket);
+        let state = UdpSocketState::new((&udp).into())?;
+        Ok(Self { address: udp.local_addr()?, udp, state })
+    }
+
+    pub(crate) fn receive_buffer_bytes(&self) -> Option<usize> {
+        self.state.recv_buffer_size((&self.udp).into()).ok()
+    }
+
+    /// One system call. Returns how many slots it filled.
+    fn read_batch(
+        &self,
+        buffer: &mut [u8],
+        on_datagram: &mut dyn FnMut(Path, &[u8]),
+    ) -> io::Result<usize> {
+        let mut chunks = buffer.chunks_mut(SLOT_BYTES);
+        let mut slots: [_; BATCH_SIZE] =
+            std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+        let mut metas = [RecvMeta::default(); BATCH_SIZE];
+        let count = self.state.recv((&self.udp).into(), &mut slots, &mut metas)?;
+        for (slot, meta) in slots.iter().zip(&metas).take(count) {
+            let local_ip = meta.dst_ip.filter(|_| self.address.ip().is_unspecified());
+            for datagram in slot[..meta.len].chunks(meta.stride.max(1)) {
+                on_datagram(Path { remote: meta.addr, local_ip }, datagram);
+            }
+        }
+        Ok(count)
+    }
+}
+
+impl Network for Socket {
+    fn send(&self, path: Path, datagram: &[u8]) -> bool {
+        let transmit = quinn_udp::Transmit {
+            destination: path.remote,
+            // ECN counts would add 4 to 6 bytes to each ack, for a controller that is not in use.
+            ecn: None,
+            contents: datagram,
+            segment_size: None,
+            src_ip: path.local_ip,
+        };
+        let sent = self.state.try_send((&self.udp).into(), &transmit);
+        sent.inspect_err(|error| tracing::debug!(%error, to = %path.remote, "datagram not sent"))
+            .is_ok()
+    }
+
+    fn receive(&self, on_datagram: &mut dyn FnMut(Path, &[u8])) {
+        let mut buffer = RECEIVE_BUFFER.take();
+        if buffer.is_empty() {
+            buffer = vec![0; BATCH_SIZE * SLOT_BYTES];
+        }
+        for _ in 0..MAX_READS_PER_POLL / BATCH_SIZE {
+            match self.read_batch(&mut buffer, on_datagram) {
+                Ok(BATCH_SIZE) => {}
+                Ok(_) => break,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // Windows reports here that an earlier datagram met a closed port. That concerns
+                // one peer, and the others' datagrams are still waiting.
+                Err(error) => tracing::debug!(%error, "datagram not received"),
+            }
+        }
+        RECEIVE_BUFFER.set(buffer);
+    }
+}

@@ -1,0 +1,8 @@
+//! Real QUIC on a virtual clock and a network in memory. No socket is opened here.
+
+mod admission;
+mod datagrams;
+mod faults;
+mod network;
+mod rig;
+mod trust;

@@ -1,0 +1,50 @@
+//! Who a server is, and how a client knows.
+
+mod fingerprint;
+mod identity;
+mod pem;
+mod trust;
+
+use std::sync::Arc;
+
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use rustls::crypto::CryptoProvider;
+use rustls::sign::SingleCertAndKey;
+use rustls::version::TLS13;
+
+pub use self::fingerprint::Fingerprint;
+pub use self::identity::Identity;
+pub(crate) use self::trust::Trust;
+use crate::QuicError;
+
+/// It carries no version, so that a mismatch reaches the session, which can explain it.
+pub(crate) const NATIVE_ALPN: &[u8] = b"tickwire";
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly everywhere")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+pub(crate) fn server(identity: &Identity, alpns: &[&[u8]]) -> Result<QuicServerConfig, QuicError> {
+    let mut config = rustls::ServerConfig::builder_with_provider(provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(QuicError::tls)?
+        .with_no_client_auth()
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(identity.certified_key())));
+    config.alpn_protocols = alpns.iter().map(|alpn| alpn.to_vec()).collect();
+    // Nothing passes from one connection to the next, so tickets would only cost bytes and memory.
+    config.send_tls13_tickets = 0;
+    config.try_into().map_err(QuicError::tls)
+}
+
+pub(crate) fn client(trust: Trust) -> Result<QuicClientConfig, QuicError> {
+    let mut config = rustls::ClientConfig::builder_with_provider(provider())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(QuicError::tls)?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(trust))
+        .with_no_client_auth();
+    config.alpn_protocols = vec![NATIVE_ALPN.to_vec()];
+    config.resumption = rustls::client::Resumption::disabled();
+    config.try_into().map_err(QuicError::tls)
+}
