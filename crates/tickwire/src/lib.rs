@@ -4,6 +4,8 @@ mod link_spec;
 
 pub use link_spec::read_link_spec;
 pub use tickwire_core::*;
+#[cfg(feature = "inspect")]
+pub use tickwire_inspect as inspect;
 #[cfg(feature = "quic")]
 #[doc(inline)]
 pub use tickwire_quic as quic;
