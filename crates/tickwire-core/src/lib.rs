@@ -22,4 +22,5 @@ pub mod transport;
 mod wire;
 
 pub use id::{Entity, PlayerId, Tick};
+pub use schema::{Replicate, Schema};
 pub use time::Time;

@@ -1,1 +1,41 @@
-//! Derives a Tickwire schema from a Rust type.
+//! Derives a Tickwire schema from a Rust type. Use it through the `tickwire` crate.
+
+mod attributes;
+mod body;
+mod expand;
+
+use proc_macro::TokenStream;
+
+/// Lets a struct or enum be a component, a message, an input or a field of one.
+///
+/// These go in `#[replicate(...)]` on a field, or on the type for all of its fields. They pass
+/// through options, arrays, lists, the values of maps, and nested types whose fields have none.
+///
+/// | Attribute | Meaning |
+/// |---|---|
+/// | `step = 0.01` | Quantizes a float, which arrives within half a step. |
+/// | `range = -10.0..=10.0` | Clamps a float or an integer. |
+/// | `wrap = TAU`, `wrap = -PI..PI` | An angle. A float needs `step` or `bits` too. |
+/// | `bits = 10` | The size of an integer, of a float with `range` or `wrap`, or of each of a rotation's three smallest components. |
+/// | `quaternion` | A `[f32; 4]` or `[f64; 4]` is a rotation: x, y, z, w. |
+/// | `tolerance = 0.05` | How far a client's extrapolation may be off before the value is sent. |
+/// | `max_len = 32` | The most bytes of a string, or elements of a list or map. |
+/// | `item_max_len = 32` | The same for the strings, lists and maps inside a list or map. |
+///
+/// The others apply where they stand.
+///
+/// | Attribute | On | Meaning |
+/// |---|---|---|
+/// | `rename = "name"` | type, field, variant | The name that versions are matched by. |
+/// | `default`, `default = 100` | field | Its value when the other end lacks it; without this, zero. |
+/// | `default` | struct | Every field's default comes from the struct's `Default`. |
+/// | `default` | variant | Stands for the variants that only the other end has. |
+/// | `skip` | field | Is not sent, and reads as its default. |
+/// | `with = MyAdapter` | field | Sends another crate's type through an `Adapter`. |
+/// | `serde` | field | Sends it as bytes through serde, with the feature `serde`. |
+/// | `crate = path` | type | Where Tickwire is, if another crate re-exports it. |
+#[proc_macro_derive(Replicate, attributes(replicate))]
+pub fn derive_replicate(input: TokenStream) -> TokenStream {
+    let derived = syn::parse(input).and_then(|input| expand::expand(&input));
+    derived.unwrap_or_else(syn::Error::into_compile_error).into()
+}

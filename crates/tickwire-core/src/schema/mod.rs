@@ -1,1 +1,53 @@
 //! Components, fields and messages, described once and matched by name.
+//!
+//! Derive [`Replicate`] on a type and list it in a [`Schema`]. That one description drives the
+//! codec, prediction's comparison, the state hash, the ledger and the inspector.
+
+// Inside the crate a value is a run of `i64` words: its quantized integers, in field order. A
+// `Shape` says what the words mean. Everything that reads words is total, as a peer chooses them.
+
+mod blend;
+mod builder;
+mod codec;
+mod error;
+mod field;
+mod format;
+mod info;
+mod layout;
+mod limits;
+mod options;
+mod plan;
+mod projection;
+mod registry;
+mod rotation;
+mod rust;
+mod scalar;
+mod scope;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod value;
+mod value_words;
+mod words;
+
+pub use builder::SchemaBuilder;
+pub use error::{SchemaConflict, SchemaError, ValueError};
+pub use field::Field;
+pub use info::{Access, ComponentId, ComponentInfo, MessageId, MessageInfo};
+pub(crate) use layout::Lane;
+pub use layout::{FieldInfo, Layout};
+pub(crate) use projection::{LayoutProjection, Projection};
+pub use registry::Schema;
+pub use rust::{Adapter, Replicate};
+pub use tickwire_derive::Replicate;
+pub use value::Value;
+
+/// What the derive's output calls. It is no part of the API and may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use super::options::Options;
+    pub use super::rust::Adapted;
+    pub use super::scope::{Problem, Scope};
+    pub use super::shape::{Member, Shape};
+    pub use super::words::{WordReader, WordWriter};
+}

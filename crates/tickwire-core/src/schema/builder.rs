@@ -1,0 +1,91 @@
+//! Lists a game's components and messages.
+
+use std::any::TypeId;
+
+use super::limits::MAX_SCHEMA_BYTES;
+use super::registry::Entry;
+use super::shape::Shape;
+use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
+
+/// Builds a [`Schema`]. The order does not matter to the other end, which matches by name, and
+/// adding a type again in the same way changes nothing.
+#[derive(Clone, Debug, Default)]
+#[must_use = "call `build` to get the schema"]
+pub struct SchemaBuilder {
+    components: Vec<Result<Entry, SchemaError>>,
+    messages: Vec<Result<Entry, SchemaError>>,
+}
+
+impl SchemaBuilder {
+    /// Adds a component that is sent to every client that sees its entity.
+    pub fn component<T: Replicate>(self) -> Self {
+        self.component_with::<T>(Access::Everyone)
+    }
+
+    /// Adds a component, and says who is sent it and who may write it.
+    pub fn component_with<T: Replicate>(mut self, access: Access) -> Self {
+        add(&mut self.components, Layout::of::<T>(), access, Some(TypeId::of::<T>()));
+        self
+    }
+
+    /// Adds a message, which either end may send.
+    pub fn message<T: Replicate>(mut self) -> Self {
+        add(&mut self.messages, Layout::of::<T>(), Access::Everyone, Some(TypeId::of::<T>()));
+        self
+    }
+
+    /// Adds a component that has no Rust type, to be written and read as [`Value`](super::Value)s.
+    pub fn dynamic_component(self, name: &str, fields: impl IntoIterator<Item = Field>) -> Self {
+        self.dynamic_component_with(name, fields, Access::Everyone)
+    }
+
+    /// Adds a component that has no Rust type, and says who is sent it and who may write it.
+    pub fn dynamic_component_with(
+        mut self,
+        name: &str,
+        fields: impl IntoIterator<Item = Field>,
+        access: Access,
+    ) -> Self {
+        add(&mut self.components, dynamic_layout(name, fields), access, None);
+        self
+    }
+
+    /// Adds a message that has no Rust type.
+    pub fn dynamic_message(mut self, name: &str, fields: impl IntoIterator<Item = Field>) -> Self {
+        add(&mut self.messages, dynamic_layout(name, fields), Access::Everyone, None);
+        self
+    }
+
+    /// Checks every type and finishes the schema.
+    ///
+    /// # Errors
+    /// Names the first type or field that cannot be sent as it is declared.
+    pub fn build(self) -> Result<Schema, SchemaError> {
+        let components = self.components.into_iter().collect::<Result<_, _>>()?;
+        let schema = Schema::new(components, self.messages.into_iter().collect::<Result<_, _>>()?)?;
+        if schema.to_bytes().len() > MAX_SCHEMA_BYTES {
+            return Err(SchemaError::TooLarge("takes more than 256 KiB to describe"));
+        }
+        Ok(schema)
+    }
+}
+
+fn add(
+    entries: &mut Vec<Result<Entry, SchemaError>>,
+    layout: Result<Layout, SchemaError>,
+    access: Access,
+    rust_type: Option<TypeId>,
+) {
+    let entry = layout.map(|layout| Entry { layout, access, rust_type });
+    if rust_type.is_none() || !entries.contains(&entry) {
+        entries.push(entry);
+    }
+}
+
+fn dynamic_layout(
+    name: &str,
+    fields: impl IntoIterator<Item = Field>,
+) -> Result<Layout, SchemaError> {
+    let members: Result<Vec<_>, _> = fields.into_iter().map(|field| field.member()).collect();
+    Layout::new(name, members.and_then(Shape::record).map_err(|problem| problem.in_type(name))?)
+}

@@ -1,0 +1,238 @@
+//! A field's attributes, worked out at compile time into what the hot path needs.
+
+use super::limits::{MAX_LEN, MAX_STEPS};
+use super::scalar::{Form, Scalar, round};
+
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub struct Options {
+    pub(super) step: Option<f64>,
+    pub(super) range: Option<(f64, f64)>,
+    range_excludes_end: bool,
+    pub(super) wrap: Option<(f64, f64)>,
+    pub(super) bits: Option<u32>,
+    pub(super) tolerance: Option<f64>,
+    pub(super) max_len: Option<usize>,
+    item_max_len: Option<usize>,
+    pub(super) quaternion: bool,
+    pub(super) single: Scalar,
+    pub(super) double: Scalar,
+    signed: Scalar,
+    unsigned: Scalar,
+}
+
+#[doc(hidden)]
+impl Options {
+    pub const NONE: Self = Self {
+        step: None,
+        range: None,
+        range_excludes_end: false,
+        wrap: None,
+        bits: None,
+        tolerance: None,
+        max_len: None,
+        item_max_len: None,
+        quaternion: false,
+        single: Scalar::EXACT32,
+        double: Scalar::EXACT64,
+        signed: Scalar::SIGNED,
+        unsigned: Scalar::SIGNED,
+    };
+
+    pub const fn step(self, step: f64) -> Self {
+        Self { step: Some(step), ..self }
+    }
+
+    pub const fn range(self, low: f64, high: f64, excludes_end: bool) -> Self {
+        Self { range: Some((low, high)), range_excludes_end: excludes_end, ..self }
+    }
+
+    pub const fn wrap(self, low: f64, high: f64) -> Self {
+        Self { wrap: Some((low, high)), ..self }
+    }
+
+    pub const fn bits(self, bits: u32) -> Self {
+        Self { bits: Some(bits), ..self }
+    }
+
+    pub const fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    pub const fn max_len(self, max_len: usize) -> Self {
+        Self { max_len: Some(max_len), ..self }
+    }
+
+    pub const fn item_max_len(self, max_len: usize) -> Self {
+        Self { item_max_len: Some(max_len), ..self }
+    }
+
+    pub const fn quaternion(self) -> Self {
+        Self { quaternion: true, ..self }
+    }
+
+    /// [`resolve`](Self::resolve) in a constant, where a panic is a compile error.
+    pub const fn finish(self) -> Self {
+        match self.resolve() {
+            Ok(options) => options,
+            Err(cause) => panic!("{}", cause),
+        }
+    }
+
+    pub(super) const fn resolve(mut self) -> Result<Self, &'static str> {
+        if let Some(cause) = self.contradiction() {
+            return Err(cause);
+        }
+        if let Some((low, high)) = self.range {
+            (self.single, self.double) = (Scalar::exact32(low, high), Scalar::exact64(low, high));
+        }
+        if !self.is_stepped() {
+            (self.signed, self.unsigned) = (self.whole(true), self.whole(false));
+            return Ok(self);
+        }
+        match self.grid() {
+            Ok(grid) => Ok(Self { single: grid, double: grid, ..self }),
+            Err(cause) => Err(cause),
+        }
+    }
+
+    const fn contradiction(&self) -> Option<&'static str> {
+        Some(match *self {
+            Self { step: Some(_), bits: Some(_), .. } => "`step` and `bits` both set the precision",
+            Self { range: Some(_), wrap: Some(_), .. } => {
+                "`range` and `wrap` exclude each other (write `wrap = low..high`)"
+            }
+            Self { step: Some(step), .. } if !step.is_finite() || step <= 0.0 => {
+                "`step` must be a number above zero"
+            }
+            Self { range: Some((low, high)), .. } if !is_ascending(low, high) => {
+                "`range` must run from a lower number to a higher one"
+            }
+            Self { wrap: Some((low, high)), .. } if !is_ascending(low, high) => {
+                "`wrap` must be a period above zero, or run from a lower number to a higher one"
+            }
+            Self { bits: Some(0 | 49..), .. } => "`bits` must be from 1 to 48",
+            Self { tolerance: Some(amount), .. } if !amount.is_finite() || amount < 0.0 => {
+                "`tolerance` must be zero or a number above it"
+            }
+            Self { max_len: Some(len), .. } | Self { item_max_len: Some(len), .. }
+                if len == 0 || len > MAX_LEN =>
+            {
+                "a maximum length must be from 1 to 16,777,216"
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether these ask for a quantized float, and so say nothing about integers.
+    pub(super) const fn is_stepped(&self) -> bool {
+        self.step.is_some() || self.bits.is_some() && (self.range.is_some() || self.wrap.is_some())
+    }
+
+    const fn grid(&self) -> Result<Scalar, &'static str> {
+        let step = match (self.step, self.bits, self.range, self.wrap) {
+            // Shortened to divide the period. A period given as an `f32` is a little off.
+            (Some(step), _, _, Some((low, high))) => {
+                let steps = (high - low) / step;
+                (high - low) / (steps - (steps * 1e-7).min(0.25)).ceil()
+            }
+            (Some(step), ..) => step,
+            (_, Some(bits), _, Some((low, high))) => (high - low) / (1_u64 << bits) as f64,
+            // Unless zero is an end, a code is given up so that the grid can pass through it.
+            (_, Some(bits), Some((low, high)), _) => {
+                let spare = if low == 0.0 || high == 0.0 { 1 } else { 2 };
+                (high - low) / ((1_u64 << bits) - spare) as f64
+            }
+            _ => 1.0,
+        };
+        if step.is_nan() || step < 1e-30 || step > 1e30 {
+            return Err("the step must be from 1e-30 to 1e30 (`bits` needs both ends of a range)");
+        }
+        let limit = MAX_STEPS as f64;
+        let (low, high) = match (self.range, self.wrap) {
+            (Some((low, high)), _) | (_, Some((low, high))) => (low / step, high / step),
+            _ => (-limit, limit),
+        };
+        if low.is_finite() && low.abs() > limit || high.is_finite() && high.abs() > limit {
+            return Err("the range reaches more than 2^48 steps from zero (use a longer step)");
+        }
+        let mut grid = Scalar::stepped(step, round(low.max(-limit)), round(high.min(limit)));
+        if self.wrap.is_some() {
+            grid.max = grid.min + round(high - low) - 1;
+            grid = grid.wrapping();
+        }
+        grid.tolerance_steps = self.tolerance_steps(step);
+        Ok(grid)
+    }
+
+    /// The widest integer that these allow.
+    const fn whole(&self, signed: bool) -> Scalar {
+        let limit = MAX_STEPS as f64;
+        let (min, max) = match (self.range, self.wrap, self.bits) {
+            (Some((low, high)), ..) if self.range_excludes_end => {
+                (low.ceil() as i64, (high.ceil() - 1.0) as i64)
+            }
+            (Some((low, high)), ..) => (low.ceil() as i64, high.floor() as i64),
+            (_, Some((low, high)), _) => {
+                (low.clamp(-limit, limit) as i64, high.clamp(-limit, limit) as i64 - 1)
+            }
+            (_, _, Some(bits)) if signed => (-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
+            (_, _, Some(bits)) => (0, (1 << bits) - 1),
+            _ => (i64::MIN, i64::MAX),
+        };
+        let mut whole = Scalar::new(Form::Signed, min, max);
+        whole.tolerance_steps = self.tolerance_steps(1.0);
+        if self.wrap.is_some() { whole.wrapping() } else { whole }
+    }
+
+    pub(super) const fn tolerance_steps(&self, step: f64) -> i64 {
+        match self.tolerance {
+            Some(amount) => (amount / step + 1e-6).min(MAX_STEPS as f64) as i64,
+            None => 0,
+        }
+    }
+
+    /// An integer of a type that holds `min..=max`.
+    #[inline(always)]
+    pub(super) fn integer(&self, min: i64, max: i64) -> Scalar {
+        let wide = if min < 0 { self.signed } else { self.unsigned };
+        Scalar { min: wide.min.max(min), max: wide.max.min(max), ..wide }
+    }
+
+    /// Whether these narrow an integer.
+    #[inline(always)]
+    pub(super) fn bounds_integers(&self) -> bool {
+        (self.unsigned.min, self.unsigned.max) != (i64::MIN, i64::MAX)
+    }
+
+    /// The precision of a smallest-three rotation; `None` for an exact one.
+    #[inline(always)]
+    pub(super) fn rotation_bits(&self) -> Option<u32> {
+        self.bits.filter(|_| !self.is_stepped())
+    }
+
+    /// What the elements of a list or map take.
+    #[inline(always)]
+    pub(super) fn for_items(&self) -> Self {
+        Self { max_len: self.item_max_len, ..*self }
+    }
+
+    pub(super) fn has(&self, attribute: &str) -> bool {
+        match attribute {
+            "step" => self.step.is_some(),
+            "range" => self.range.is_some(),
+            "wrap" => self.wrap.is_some(),
+            "bits" => self.bits.is_some(),
+            "tolerance" => self.tolerance.is_some(),
+            "max_len" => self.max_len.is_some(),
+            "item_max_len" => self.item_max_len.is_some(),
+            "quaternion" => self.quaternion,
+            _ => false,
+        }
+    }
+}
+
+/// False for NaN too.
+const fn is_ascending(low: f64, high: f64) -> bool {
+    low < high
+}

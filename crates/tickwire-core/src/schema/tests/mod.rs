@@ -1,0 +1,52 @@
+//! Tests of the word operations, which are private to the crate.
+
+mod sample;
+
+use std::fmt::Debug;
+
+use super::{Layout, Replicate};
+use crate::wire::{BitReader, BitWriter};
+
+fn layout<T: Replicate>() -> Layout {
+    Layout::of::<T>().unwrap()
+}
+
+fn words<T: Replicate>(value: &T) -> Vec<i64> {
+    let mut words = Vec::new();
+    layout::<T>().write(value, &mut words).unwrap();
+    words
+}
+
+/// What the other end reads.
+fn arrives<T: Replicate>(value: &T) -> T {
+    layout::<T>().read(&words(value), &|_| true)
+}
+
+/// Sends words through the codec, checks that they and their bits come out, and counts the bits.
+fn send_words(layout: &Layout, baseline: Option<&[i64]>, words: &[i64]) -> usize {
+    let (mut out, mut written, mut read) = (BitWriter::default(), Vec::new(), Vec::new());
+    layout.encode(baseline, words, &mut out, &mut |field, bits| written.push((field, bits)));
+    let (mut input, mut decoded) = (BitReader::new(out.as_bytes()), vec![7]);
+    layout
+        .decode(baseline, &mut input, &mut decoded, &mut |field, bits| read.push((field, bits)))
+        .unwrap();
+    assert_eq!(decoded[1..], *words);
+    assert_eq!(read, written);
+    assert_eq!(input.position_bits(), out.len_bits());
+    assert_eq!(written.iter().map(|(_, bits)| bits).sum::<usize>(), out.len_bits());
+    out.len_bits()
+}
+
+fn whole_bits<T: Replicate>(value: &T) -> usize {
+    send_words(&layout::<T>(), None, &words(value))
+}
+
+fn change_bits<T: Replicate>(old: &T, new: &T) -> usize {
+    send_words(&layout::<T>(), Some(&words(old)), &words(new))
+}
+
+#[track_caller]
+fn assert_exact<T: Replicate + PartialEq + Debug>(value: T) {
+    assert_eq!(arrives(&value), value);
+    whole_bits(&value);
+}
