@@ -128,6 +128,12 @@ impl Ledger {
         self.overhead[kind as usize].add(bits, count);
     }
 
+    /// Takes back bits that turned out to belong in another row.
+    pub(crate) fn refund(&mut self, kind: Overhead, bits: u64) {
+        let row = &mut self.overhead[kind as usize];
+        row.bits = row.bits.saturating_sub(bits);
+    }
+
     pub(crate) fn charge_call(&mut self, message_index: usize, bits: u64, count: u64) {
         self.calls[message_index].add(bits, count);
     }

@@ -1,1 +1,28 @@
 //! The entity store, interest, priority, snapshots and their decoder.
+//!
+//! A game writes its world through [`Server`](crate::Server) and reads it through
+//! [`Client`](crate::Client). This module has the types that those methods take and give.
+
+pub(crate) mod archetype;
+mod blobs;
+mod codec;
+mod coverage;
+mod decoded;
+pub(crate) mod frames;
+mod hashing;
+mod interest;
+mod kept;
+mod layout;
+mod options;
+pub(crate) mod receiving;
+pub(crate) mod sending;
+mod shrink;
+mod tolerance;
+pub(crate) mod world;
+
+pub use decoded::{DecodedField, DecodedRecord, DecodedRemoval, DecodedSnapshot};
+pub use interest::{Point, View, Visibility};
+pub use kept::KeptSnapshot;
+pub use options::{ReplicationOptions, Resend};
+pub use receiving::Change;
+pub use sending::ReplicationStats;

@@ -1,8 +1,10 @@
 //! Bits and entropy codes.
 
+mod prefix;
 mod reader;
 mod writer;
 
+pub(crate) use prefix::{ALPHABET, Counts, PrefixCode};
 pub(crate) use reader::{BitReader, WireError};
 pub(crate) use writer::BitWriter;
 

@@ -32,6 +32,15 @@ impl BitWriter {
         self.partial = 0;
     }
 
+    /// Gives back memory when the content is far smaller than it once was.
+    pub(crate) fn shrink(&mut self) {
+        let needed_bytes = self.len_bits / 8 + 4096;
+        if self.bytes.len() > 8 * needed_bytes {
+            self.bytes.truncate(2 * needed_bytes);
+            self.bytes.shrink_to_fit();
+        }
+    }
+
     /// Drops everything after the first `len_bits` bits.
     pub(crate) fn truncate(&mut self, len_bits: usize) {
         if len_bits < self.len_bits {
@@ -53,8 +62,9 @@ impl BitWriter {
         }
     }
 
+    /// As [`write`](Self::write), for at most 56 bits.
     #[inline(always)]
-    fn write_short(&mut self, value: u64, count: u32) {
+    pub(crate) fn write_short(&mut self, value: u64, count: u32) {
         debug_assert!(value >> count == 0, "{value} does not fit {count} bits");
         let (at, used) = (self.len_bits / 8, self.len_bits as u32 % 8);
         let word = self.partial | value << used;

@@ -1,0 +1,164 @@
+//! An entity's state as one row of words.
+//!
+//! A row starts with [`HEADER_WORDS`] words that hold its archetype, generation and owner. Its
+//! archetype says where each component's words follow.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::layout::{Audience, Layout};
+use crate::PlayerId;
+
+pub(crate) const HEADER_WORDS: usize = 2;
+
+pub(crate) type ArchetypeId = u32;
+
+/// The archetype with no components.
+pub(crate) const EMPTY: ArchetypeId = 0;
+
+pub(crate) fn header(archetype: ArchetypeId, generation: u32, owner: Option<PlayerId>) -> [i64; 2] {
+    let owner = owner.map_or(0, |player| player.0.wrapping_add(1));
+    [(u64::from(generation) << 32 | u64::from(archetype)) as i64, owner as i64]
+}
+
+#[inline]
+pub(crate) fn archetype_of(row: &[i64]) -> ArchetypeId {
+    row[0] as u32
+}
+
+#[inline]
+pub(crate) fn generation_of(row: &[i64]) -> u32 {
+    (row[0] >> 32) as u32
+}
+
+#[inline]
+pub(crate) fn owner_of(row: &[i64]) -> Option<PlayerId> {
+    (row[1] as u64).checked_sub(1).map(PlayerId)
+}
+
+/// Whether two equally long runs differ. They are short, and `!=` would call `memcmp`.
+#[inline(always)]
+pub(crate) fn differ(a: &[i64], b: &[i64]) -> bool {
+    a.iter().zip(b).any(|(a, b)| a != b)
+}
+
+/// One component's place in a row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub(crate) component: u16,
+    pub(crate) audience: Audience,
+    pub(crate) is_sized: bool,
+    start: u32,
+    end: u32,
+    /// Where the server keeps the game's own value. Under a tolerance, what is sent differs.
+    value_start: u32,
+    value_end: u32,
+}
+
+impl Part {
+    /// The words that are sent.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// On the server, the words that the game wrote.
+    #[inline(always)]
+    pub(crate) fn value(&self) -> Range<usize> {
+        self.value_start as usize..self.value_end as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_lines(&self) -> bool {
+        self.value_start != self.start
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Archetype {
+    pub(crate) parts: Vec<Part>,
+    /// Where the parts end, which is the length of a client's row.
+    pub(crate) sent_width: usize,
+    /// The length of a server's row.
+    pub(crate) width: usize,
+    /// What is left of it for a viewer who does not own the entity, and for one who does.
+    pub(crate) seen_as: [ArchetypeId; 2],
+    /// The same on both ends, unlike the id. It picks the code for the change mask.
+    pub(crate) fingerprint: usize,
+}
+
+impl Archetype {
+    #[inline]
+    pub(crate) fn part(&self, component: u16) -> Option<&Part> {
+        self.parts.iter().find(|part| part.component == component)
+    }
+
+    pub(crate) fn has_owner_only_parts(&self) -> bool {
+        self.seen_as[0] != self.seen_as[1]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Archetypes {
+    all: Vec<Archetype>,
+    by_components: BTreeMap<Vec<u16>, ArchetypeId>,
+    /// About how much memory these take.
+    pub(crate) size_words: usize,
+}
+
+impl Archetypes {
+    pub(crate) fn new(layout: &Layout) -> Self {
+        let mut archetypes = Self { all: Vec::new(), by_components: BTreeMap::new(), size_words: 0 };
+        archetypes.intern(layout, &mut []);
+        archetypes
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, id: ArchetypeId) -> &Archetype {
+        &self.all[id as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(&self, row: &[i64]) -> &Archetype {
+        self.get(archetype_of(row))
+    }
+
+    /// The archetype with these distinct components, which are sorted in passing.
+    pub(crate) fn intern(&mut self, layout: &Layout, components: &mut [u16]) -> ArchetypeId {
+        let audience = |&component: &u16| layout.components[usize::from(component)].audience;
+        components.sort_unstable_by_key(|component| (audience(component), *component));
+        if let Some(&id) = self.by_components.get(&*components) {
+            return id;
+        }
+        let id = self.all.len() as ArchetypeId;
+        self.all.push(lay_out(layout, components, id));
+        self.by_components.insert(components.to_vec(), id);
+        self.size_words += 16 + 3 * components.len();
+        self.all[id as usize].seen_as = [Audience::Everyone, Audience::Owner].map(|widest| {
+            let seen = components.partition_point(|component| audience(component) <= widest);
+            self.intern(layout, &mut components[..seen])
+        });
+        id
+    }
+}
+
+fn lay_out(layout: &Layout, components: &[u16], id: ArchetypeId) -> Archetype {
+    let of = |component: u16| &layout.components[usize::from(component)];
+    let sent_width = HEADER_WORDS + components.iter().map(|&c| of(c).row_width()).sum::<usize>();
+    let (mut end, mut width, mut fingerprint) = (HEADER_WORDS as u32, sent_width as u32, 0usize);
+    let parts = components.iter().map(|&component| {
+        let (it, start) = (of(component), end);
+        end += it.row_width() as u32;
+        fingerprint = (fingerprint * 31 + usize::from(component) + 1) % 8191;
+        let (mut value_start, mut value_end) = (start, end);
+        if !it.lines.is_empty() {
+            value_start = width;
+            width += it.value_width as u32;
+            value_end = width;
+        }
+        let (audience, is_sized) = (it.audience, it.is_sized);
+        Part { component, audience, is_sized, start, end, value_start, value_end }
+    });
+    let parts = parts.collect();
+    Archetype { parts, sent_width, width: width as usize, seen_as: [id; 2], fingerprint }
+}

@@ -1,0 +1,98 @@
+//! The start of a snapshot packet.
+
+use std::ops::Range;
+
+use crate::replication::coverage::INDEX_END;
+use crate::replication::frames::Frame;
+use crate::wire::{BitReader, BitWriter, WireError};
+
+/// A short frame number is read as the one nearest to the client's newest.
+const SHORT_FRAME_BITS: u32 = 14;
+
+/// Beyond this many frames without an ack, the number goes in full.
+pub(crate) const SHORT_FRAME_REACH: u64 = 1 << (SHORT_FRAME_BITS - 3);
+
+/// Far more than a server can reach, and far from overflowing a tick count.
+const MAX_FRAME: u64 = 1 << 55;
+
+/// What it means that an entity in the packet's range has no record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Absence {
+    /// It has not changed since a state that the client acknowledged.
+    Unchanged,
+    /// It has not changed since the frame before, which the client may have missed.
+    Chained,
+    /// Nothing: too much was held back to name it all.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub(crate) frame: Frame,
+    /// Which of the client's two sets of code tables applies.
+    pub(crate) tables: usize,
+    pub(crate) absence: Absence,
+    /// The entity indexes that the packet speaks for.
+    pub(crate) indexes: Range<u32>,
+}
+
+impl Header {
+    /// The most that a header, a baseline and the end mark take together.
+    pub(crate) const MAX_BITS: usize = 24 * 8;
+
+    /// The range's end is not known until the packet is full, so it follows the end mark.
+    pub(crate) fn write_start(&self, is_short: bool, out: &mut BitWriter) {
+        let is_usual = is_short && self.absence == Absence::Unchanged && self.indexes.start == 0;
+        out.write_bit(is_usual);
+        if !is_usual {
+            out.write_bit(is_short);
+            out.write(self.absence as u64, 2);
+            out.write_unsigned(u64::from(self.indexes.start));
+        }
+        out.write(self.tables as u64, 1);
+        match is_short {
+            true => out.write(self.frame % (1 << SHORT_FRAME_BITS), SHORT_FRAME_BITS),
+            false => out.write_unsigned(self.frame),
+        }
+    }
+
+    /// `next` is the index after the last record's.
+    pub(crate) fn write_end(&self, next: u32, out: &mut BitWriter) {
+        match self.indexes.end {
+            INDEX_END => out.write_unsigned(0),
+            end => out.write_unsigned(u64::from(end - next) + 1),
+        }
+    }
+
+    /// Reads a header whose range runs to the last index until [`read_end`](Self::read_end).
+    pub(crate) fn read_start(reader: &mut BitReader<'_>, newest: Frame) -> Result<Self, WireError> {
+        let (mut is_short, mut absence, mut start) = (true, Absence::Unchanged, 0);
+        if !reader.read_bit()? {
+            is_short = reader.read_bit()?;
+            let kinds = [Absence::Unchanged, Absence::Chained, Absence::Unknown];
+            let kind = kinds.get(reader.read(2)? as usize);
+            absence = *kind.ok_or(WireError::Invalid("an unknown kind of snapshot"))?;
+            start = reader.read_at_most(u64::from(INDEX_END), "an index past the limit")? as u32;
+        }
+        let tables = reader.read(1)? as usize;
+        let frame = if is_short {
+            let unused = 64 - SHORT_FRAME_BITS;
+            let ahead = (reader.read(SHORT_FRAME_BITS)?.wrapping_sub(newest) << unused) as i64;
+            newest.saturating_add_signed(ahead >> unused)
+        } else {
+            reader.read_unsigned()?
+        };
+        if !(1..MAX_FRAME).contains(&frame) {
+            return Err(WireError::Invalid("an impossible tick"));
+        }
+        Ok(Self { frame, tables, absence, indexes: start..INDEX_END })
+    }
+
+    pub(crate) fn read_end(&mut self, next: u32, reader: &mut BitReader<'_>) -> Result<(), WireError> {
+        let rest = reader.read_at_most(u64::from(INDEX_END - next), "an index past the limit")?;
+        if rest > 0 {
+            self.indexes.end = next + rest as u32 - 1;
+        }
+        Ok(())
+    }
+}

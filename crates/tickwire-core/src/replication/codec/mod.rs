@@ -1,0 +1,10 @@
+//! The snapshot format. `docs/wire-format.md` describes it.
+
+pub(crate) mod decode;
+pub(crate) mod encode;
+pub(crate) mod header;
+pub(crate) mod learner;
+pub(crate) mod model;
+pub(crate) mod residual;
+pub(crate) mod sink;
+pub(crate) mod step;

@@ -1,0 +1,210 @@
+//! The code tables that a server has learned, and how they reach a client.
+
+use std::sync::LazyLock;
+
+use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
+use super::step;
+use crate::replication::layout::{Layout, MASK_WIDTH};
+use crate::wire::{ALPHABET, BitReader, BitWriter, Counts, PrefixCode, WireError};
+
+/// The most contexts that get a table of their own. The rest keep a built-in one.
+pub(super) const MAX_TABLES: usize = 2048;
+
+const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
+const PART_MASK_KINDS: usize = 16;
+
+/// Which table codes a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Context(pub(super) usize);
+
+impl Context {
+    pub(crate) const STEP: Self = Self(0);
+    pub(crate) const AGE: Self = Self(1);
+    pub(crate) const GAP: Self = Self(2);
+    const FIRST_PART_MASK: usize = 3;
+    const FIRST_LANE: usize = Self::FIRST_PART_MASK + PART_MASK_KINDS * MASK_CONTEXTS;
+
+    /// For which components changed, given which were `moving`.
+    #[inline(always)]
+    pub(crate) fn part_mask(kind: usize, moving: usize) -> Self {
+        Self(Self::FIRST_PART_MASK + kind % PART_MASK_KINDS * MASK_CONTEXTS + moving)
+    }
+
+    #[inline(always)]
+    pub(crate) fn residual(lane: usize, motion_class: usize) -> Self {
+        Self(Self::FIRST_LANE + lane * MOTION_CLASSES + motion_class)
+    }
+
+    /// For which lanes missed their prediction, given which were `moving`.
+    #[inline(always)]
+    pub(crate) fn lane_mask(layout: &Layout, bundle: usize, moving: usize) -> Self {
+        Self(Self::FIRST_LANE + layout.lanes.len() * MOTION_CLASSES + bundle * MASK_CONTEXTS + moving)
+    }
+
+    pub(super) fn count(layout: &Layout) -> usize {
+        Self::lane_mask(layout, layout.bundles.len(), 0).0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub(crate) code: PrefixCode,
+    /// For a residual, how much of the recent motion is expected to go on.
+    pub(crate) weight: u8,
+    /// The version that last changed it. Zero for a built-in table.
+    version: u32,
+}
+
+/// Masks of 1 to 6 bits, steps, ages, gaps, and then residuals by motion class.
+static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
+    let table = |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
+    let falling = |peak: usize, per_halving: usize| {
+        std::array::from_fn(|symbol| 1 << 10 >> (symbol.abs_diff(peak) / per_halving).min(11))
+    };
+    let masks = (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0)));
+    let others = [step::expected_counts(), falling(4, 4), falling(1, 1)];
+    let residuals = (0..MOTION_CLASSES).map(|class| falling((4 * class).clamp(4, 30), 5));
+    masks.chain(others).chain(residuals).map(table).collect()
+});
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    /// Zero until something is learned.
+    pub(crate) version: u32,
+    /// By context, its position in `tables`.
+    positions: Vec<u16>,
+    tables: Vec<Table>,
+    /// By lane, with the version that last changed them.
+    favourites: Vec<(Favourites, u32)>,
+}
+
+impl Clone for Model {
+    fn clone(&self) -> Self {
+        let mut copy = Self { version: 0, positions: Vec::new(), tables: Vec::new(), favourites: Vec::new() };
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.version = source.version;
+        self.positions.clone_from(&source.positions);
+        self.tables.clear();
+        self.tables.reserve_exact(source.tables.capacity());
+        self.tables.extend_from_slice(&source.tables);
+        self.favourites.clone_from(&source.favourites);
+    }
+}
+
+impl Model {
+    pub(crate) fn built_in(layout: &Layout) -> Self {
+        let mut positions = Vec::with_capacity(Context::count(layout));
+        let [steps, first_residual] = [MASK_WIDTH, MASK_WIDTH + 3].map(|at| at as u16);
+        positions.extend(steps..first_residual);
+        positions.resize(Context::FIRST_LANE, MASK_WIDTH as u16 - 1);
+        for _ in &layout.lanes {
+            positions.extend(first_residual..first_residual + MOTION_CLASSES as u16);
+        }
+        for bundle in &layout.bundles {
+            positions.extend([bundle.lanes.len() as u16 - 1; MASK_CONTEXTS]);
+        }
+        // Room for the tables that a schema of this size usually learns, so that learning them
+        // allocates nothing.
+        let expected = (32 + 8 * layout.lanes.len()).min(MAX_TABLES);
+        let mut tables = Vec::with_capacity(BUILT_IN.len() + expected);
+        tables.extend_from_slice(&BUILT_IN);
+        let favourites = vec![Default::default(); layout.lanes.len()];
+        Self { version: 0, positions, tables, favourites }
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(&self, context: Context) -> &Table {
+        &self.tables[usize::from(self.positions[context.0])]
+    }
+
+    #[inline(always)]
+    pub(crate) fn favourites(&self, lane: usize) -> &Favourites {
+        &self.favourites[lane].0
+    }
+
+    /// `false` when there is no room for another table.
+    pub(super) fn set_table(&mut self, context: Context, code: PrefixCode, weight: u8) -> bool {
+        let table = Table { code, weight, version: self.version };
+        let position = &mut self.positions[context.0];
+        if usize::from(*position) >= BUILT_IN.len() {
+            self.tables[usize::from(*position)] = table;
+        } else if self.tables.len() < BUILT_IN.len() + MAX_TABLES {
+            *position = self.tables.len() as u16;
+            self.tables.push(table);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    pub(super) fn set_favourites(&mut self, lane: usize, favourites: Favourites) {
+        self.favourites[lane] = (favourites, self.version);
+    }
+
+    /// Writes what has changed since the model of version `since`.
+    pub(crate) fn write_update(&self, since: u32, out: &mut BitWriter) {
+        let tables = (0..self.positions.len()).map(|at| (at, self.table(Context(at))));
+        write_sparse(out, tables.filter(|(_, table)| table.version > since), |table, out| {
+            out.write(u64::from(table.weight), 3);
+            table.code.write(out);
+        });
+        let lanes = self.favourites.iter().enumerate().filter(|(_, (_, version))| *version > since);
+        write_sparse(out, lanes, |(favourites, _), out| {
+            out.write_unsigned(u64::from(favourites.len));
+            favourites.as_slice().iter().for_each(|&it| out.write_unsigned(u64::from(it)));
+        });
+    }
+
+    pub(crate) fn read_update(&mut self, reader: &mut BitReader<'_>) -> Result<(), WireError> {
+        read_sparse(reader, self.positions.len(), |at, reader| {
+            let weight = (reader.read(3)? as u8).min(FULL_WEIGHT);
+            let has_room = self.set_table(Context(at), PrefixCode::read(reader)?, weight);
+            has_room.then_some(()).ok_or(WireError::Invalid("more code tables than the limit"))
+        })?;
+        read_sparse(reader, self.favourites.len(), |lane, reader| {
+            let len = reader.read_at_most(MAX_FAVOURITES as u64, "too many frequent values")? as u8;
+            let mut favourites = Favourites { len, ..Favourites::default() };
+            for magnitude in &mut favourites.magnitudes[..usize::from(len)] {
+                *magnitude = reader.read_unsigned()? as u32;
+            }
+            self.set_favourites(lane, favourites);
+            Ok(())
+        })
+    }
+}
+
+/// Each item follows its distance from the one before, and a zero ends the list.
+fn write_sparse<T>(
+    out: &mut BitWriter,
+    items: impl Iterator<Item = (usize, T)>,
+    write: impl Fn(T, &mut BitWriter),
+) {
+    let mut next = 0;
+    for (at, item) in items {
+        out.write_unsigned((at + 1 - next) as u64);
+        write(item, out);
+        next = at + 1;
+    }
+    out.write_unsigned(0);
+}
+
+fn read_sparse(
+    reader: &mut BitReader<'_>,
+    len: usize,
+    mut read: impl FnMut(usize, &mut BitReader<'_>) -> Result<(), WireError>,
+) -> Result<(), WireError> {
+    let mut next = 0;
+    loop {
+        match reader.read_at_most((len - next) as u64, "a code table for nothing")? {
+            0 => return Ok(()),
+            distance => next += distance as usize,
+        }
+        read(next - 1, reader)?;
+    }
+}
+
+const _: () = assert!(MASK_CONTEXTS == ALPHABET);

@@ -1,0 +1,207 @@
+//! A snapshot kept for reading, with all that reading it needs.
+
+use std::sync::Arc;
+
+use super::archetype::{self, Archetypes, HEADER_WORDS, generation_of, owner_of};
+use super::blobs::Blobs;
+use super::codec::decode::{Decoder, Observer, Scratch};
+use super::codec::encode::Recipe;
+use super::codec::header::Header;
+use super::codec::model::Model;
+use super::codec::sink::Cost;
+use super::codec::step::Kind;
+use super::decoded::{DecodedField, DecodedRecord, DecodedRemoval, DecodedSnapshot};
+use super::frames::{Cadence, Frame};
+use super::layout::Layout;
+use super::receiving::DEFAULT_WORLD_BYTES;
+use super::receiving::packet::Incoming;
+use super::receiving::table::Replicas;
+use super::tolerance;
+use super::world::World;
+use crate::Entity;
+use crate::wire::{BitReader, WireError};
+
+/// The packets of one snapshot to one player, from [`Server::keep_snapshot`].
+///
+/// It has its own copy of the schema, code tables and baselines, so it can be decoded at any later
+/// time and on any thread.
+///
+/// [`Server::keep_snapshot`]: crate::Server::keep_snapshot
+#[derive(Clone, Debug)]
+pub struct KeptSnapshot {
+    packets: Vec<Vec<u8>>,
+    frame: Frame,
+    cadence: Cadence,
+    layout: Layout,
+    model: Arc<Model>,
+    archetypes: Archetypes,
+    blobs: Blobs,
+    baselines: Replicas,
+}
+
+/// Each cost, with the position at which its bits end.
+#[derive(Default)]
+struct Receipt(Vec<(Cost, usize)>);
+
+impl Observer for Receipt {
+    fn charge(&mut self, cost: Cost, position_bits: usize) {
+        self.0.push((cost, position_bits));
+    }
+}
+
+impl KeptSnapshot {
+    pub(super) fn new<'a>(
+        world: &World,
+        cadence: Cadence,
+        model: Arc<Model>,
+        packets: impl Iterator<Item = &'a [u8]>,
+        recipes: impl Iterator<Item = (u32, Recipe)>,
+    ) -> Self {
+        let mut kept = Self {
+            packets: packets.map(<[u8]>::to_vec).collect(),
+            frame: world.open_frame(),
+            cadence,
+            layout: world.layout.clone(),
+            model,
+            archetypes: world.archetypes.clone(),
+            blobs: Blobs::default(),
+            baselines: Replicas::default(),
+        };
+        let mut copy = Vec::new();
+        for (index, Recipe { baseline, for_owner }) in recipes {
+            for frame in [baseline.older(), baseline.frame] {
+                let row = world.row_in(index, frame);
+                if row.is_empty() {
+                    continue;
+                }
+                let shape = world.archetypes.of(row).seen_as[usize::from(for_owner)];
+                copy.clear();
+                copy.extend(archetype::header(shape, generation_of(row), owner_of(row)));
+                copy.extend(&row[HEADER_WORDS..world.archetypes.get(shape).sent_width]);
+                for part in world.archetypes.get(shape).parts.iter().filter(|part| part.is_sized) {
+                    copy[part.words().start] = kept.blobs.insert(world.blobs.get(row[part.words().start]));
+                }
+                let replica = kept.baselines.get_or_insert(index);
+                replica.insert(frame, &copy, false, &kept.archetypes, &mut kept.blobs);
+            }
+        }
+        kept
+    }
+
+    /// The snapshot's part of each datagram.
+    pub fn packets(&self) -> impl Iterator<Item = &[u8]> {
+        self.packets.iter().map(Vec::as_slice)
+    }
+
+    /// Reads all of the snapshot's packets.
+    pub fn decode(&self) -> DecodedSnapshot {
+        self.decode_all(self.packets())
+    }
+
+    /// Reads bytes as one of this snapshot's packets. If they are cut short or damaged, the result
+    /// has what came before that, and the cause.
+    pub fn decode_packet(&self, packet: &[u8]) -> DecodedSnapshot {
+        self.decode_all([packet].into_iter())
+    }
+
+    fn decode_all<'a>(&self, packets: impl Iterator<Item = &'a [u8]>) -> DecodedSnapshot {
+        let mut snapshot = DecodedSnapshot::default();
+        let (mut archetypes, mut blobs) = (self.archetypes.clone(), self.blobs.clone());
+        for packet in packets {
+            snapshot.size_bytes += packet.len();
+            if let Err(error) = self.read(packet, &mut archetypes, &mut blobs, &mut snapshot) {
+                snapshot.error = Some(error.to_string());
+            }
+        }
+        snapshot
+    }
+
+    fn read(
+        &self,
+        packet: &[u8],
+        archetypes: &mut Archetypes,
+        blobs: &mut Blobs,
+        snapshot: &mut DecodedSnapshot,
+    ) -> Result<(), WireError> {
+        let mut reader = BitReader::new(packet);
+        let mut header = Header::read_start(&mut reader, self.frame)?;
+        snapshot.tick = Some(self.cadence.tick_of(header.frame));
+        let (mut scratch, mut records) = (Scratch::default(), Vec::new());
+        let mut decoder = Decoder {
+            layout: &self.layout,
+            model: &self.model,
+            archetypes,
+            blobs,
+            scratch: &mut scratch,
+            reader,
+            frame: header.frame,
+            observer: Receipt::default(),
+            room_words: DEFAULT_WORLD_BYTES / 8,
+        };
+        let result = decoder.read_records(&mut header, &self.baselines, &mut records);
+        let receipt = decoder.observer.0;
+        // The first entry is the packet's header, and each other's bits start where the last ended.
+        let mut costs = receipt.windows(2).map(|pair| (pair[1].0, pair[0].1, pair[1].1)).peekable();
+        for record in &records {
+            // A cost of no bits at a record's end is its own, as the next record starts with a step.
+            let own = std::iter::from_fn(|| costs.next_if(|&(_, _, end)| end <= record.end_bits));
+            let own: Vec<_> = own.map(|(cost, start, end)| (cost, end - start)).collect();
+            match record.kind {
+                Kind::Held => snapshot.held_back += 1,
+                Kind::Despawned | Kind::Hidden => snapshot.removals.push(DecodedRemoval {
+                    index: record.index,
+                    is_hidden: record.kind == Kind::Hidden,
+                }),
+                _ => {
+                    let row = &scratch.rows[record.row.clone()];
+                    self.describe(record, (row, archetypes, blobs), &own, snapshot);
+                }
+            }
+        }
+        result
+    }
+
+    fn describe(
+        &self,
+        record: &Incoming,
+        (row, archetypes, blobs): (&[i64], &Archetypes, &Blobs),
+        costs: &[(Cost, usize)],
+        snapshot: &mut DecodedSnapshot,
+    ) {
+        let starts_record = |cost: &Cost| matches!(cost, Cost::Difference(_) | Cost::Whole(_));
+        for costs in costs.chunk_by(|_, next| !starts_record(&next.0)) {
+            let (component, baseline) = match costs[0].0 {
+                Cost::Difference(component) => (component, Some(self.cadence.tick_of(record.baseline))),
+                Cost::Whole(component) => (component, None),
+                _ => continue,
+            };
+            let Some(part) = archetypes.of(row).part(component) else { continue };
+            let (info, layout) = (self.layout.info(component), &self.layout.components[usize::from(component)]);
+            let mut words = if part.is_sized { blobs.get(row[part.words().start]) } else { &row[part.words()] }.to_vec();
+            if part.has_lines() {
+                words.truncate(layout.value_width);
+                tolerance::show(layout, &row[part.words()], self.frame, &mut words);
+            }
+            let mut field_bits = vec![0; layout.fields.len()];
+            for &(cost, bits) in costs {
+                match cost {
+                    Cost::Field(field) => field_bits[field as usize - layout.fields.start] += bits,
+                    Cost::Mask(bundle) => {
+                        let lanes = &self.layout.lanes[self.layout.bundles[bundle as usize].lanes.clone()];
+                        let takers = lanes.iter().cycle().take(bits);
+                        takers.for_each(|lane| field_bits[lane.field as usize - layout.fields.start] += 1);
+                    }
+                    _ => {}
+                }
+            }
+            let fields = info.fields().iter().zip(info.values(&words)).zip(&field_bits);
+            snapshot.records.push(DecodedRecord {
+                entity: Entity::new(record.index, generation_of(row)),
+                component: info.name().to_owned(),
+                baseline,
+                bits: field_bits.iter().sum(),
+                fields: fields.map(|((field, value), &bits)| DecodedField { name: field.name().to_owned(), value, bits }).collect(),
+            });
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! How the schema's components are laid out for the codec.
+
+use std::ops::Range;
+
+use crate::schema::{ComponentId, ComponentInfo, Schema};
+
+/// The most lanes, or components, whose "changed" marks make one symbol.
+pub(crate) const MASK_WIDTH: usize = 6;
+
+/// Who is sent a part. Rows are sorted by this, so each viewer's share is a prefix of the row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Audience {
+    Everyone,
+    Owner,
+    Nobody,
+}
+
+/// One word of a flat component, as it is sent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WireLane {
+    /// Among all the schema's fields.
+    pub(crate) field: u32,
+    /// Zero unless the word wraps.
+    pub(crate) modulus: i64,
+    /// The word is a line's value at frame 0, and the word before it is the line's slope.
+    pub(crate) is_intercept: bool,
+}
+
+/// Lanes of one component that share a change mask.
+#[derive(Clone, Debug)]
+pub(crate) struct Bundle {
+    pub(crate) component: u16,
+    /// Where its words start in the component.
+    pub(crate) offset: usize,
+    pub(crate) lanes: Range<usize>,
+}
+
+/// A lane with a tolerance, which is sent as a straight line through time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Line {
+    pub(crate) lane: usize,
+    pub(crate) modulus: i64,
+    pub(crate) tolerance_steps: i64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ComponentLayout {
+    pub(crate) audience: Audience,
+    /// A sized component takes one word in a row, which names its blob.
+    pub(crate) is_sized: bool,
+    /// The words that the schema gives a flat value.
+    pub(crate) value_width: usize,
+    pub(crate) bundles: Range<usize>,
+    pub(crate) fields: Range<usize>,
+    /// Each adds a slope and an intercept after the value's words.
+    pub(crate) lines: Vec<Line>,
+}
+
+impl ComponentLayout {
+    pub(crate) fn row_width(&self) -> usize {
+        if self.is_sized { 1 } else { self.value_width + 2 * self.lines.len() }
+    }
+}
+
+/// The same on the server and its clients for every component that is sent.
+#[derive(Clone, Debug)]
+pub(crate) struct Layout {
+    pub(crate) schema: Schema,
+    pub(crate) components: Vec<ComponentLayout>,
+    pub(crate) bundles: Vec<Bundle>,
+    pub(crate) lanes: Vec<WireLane>,
+    pub(crate) field_count: usize,
+}
+
+impl Layout {
+    pub(crate) fn new(schema: &Schema) -> Self {
+        let mut layout = Self {
+            schema: schema.clone(),
+            components: Vec::new(),
+            bundles: Vec::new(),
+            lanes: Vec::new(),
+            field_count: 0,
+        };
+        schema.components().iter().for_each(|info| layout.add(info));
+        layout
+    }
+
+    pub(crate) fn info(&self, component: u16) -> &ComponentInfo {
+        &self.schema.components()[usize::from(component)]
+    }
+
+    pub(crate) fn id(&self, component: u16) -> ComponentId {
+        self.info(component).id()
+    }
+
+    fn add(&mut self, info: &ComponentInfo) {
+        let audience = match (info.is_server_only(), info.is_owner_only()) {
+            (true, _) => Audience::Nobody,
+            (_, true) => Audience::Owner,
+            _ => Audience::Everyone,
+        };
+        let lanes = info.lanes().unwrap_or_default();
+        let tolerant = lanes.iter().enumerate().filter(|(_, lane)| lane.tolerance_steps > 0);
+        let lines: Vec<_> = tolerant
+            .filter(|_| audience != Audience::Nobody)
+            .map(|(lane, it)| Line { lane, modulus: it.modulus, tolerance_steps: it.tolerance_steps })
+            .collect();
+        let (first_bundle, first_lane, first_field) =
+            (self.bundles.len(), self.lanes.len(), self.field_count);
+        let field = |lane: usize| (first_field + usize::from(lanes[lane].field)) as u32;
+        if audience != Audience::Nobody {
+            let values = lanes.iter().enumerate().map(|(at, lane)| WireLane {
+                field: field(at),
+                modulus: lane.modulus,
+                is_intercept: false,
+            });
+            self.add_bundles(first_lane, 1, values);
+            let pairs = (0..2 * lines.len()).map(|at| WireLane {
+                field: field(lines[at / 2].lane),
+                modulus: 0,
+                is_intercept: at % 2 == 1,
+            });
+            self.add_bundles(first_lane, 2, pairs);
+        }
+        self.field_count += info.fields().len();
+        self.components.push(ComponentLayout {
+            audience,
+            is_sized: info.lanes().is_none(),
+            value_width: lanes.len(),
+            bundles: first_bundle..self.bundles.len(),
+            fields: first_field..self.field_count,
+            lines,
+        });
+    }
+
+    /// Splits `lanes` into bundles of about equal size, keeping each `unit` of them together.
+    fn add_bundles(&mut self, first_lane: usize, unit: usize, lanes: impl Iterator<Item = WireLane>) {
+        let mut start = self.lanes.len();
+        self.lanes.extend(lanes);
+        while start < self.lanes.len() {
+            let units = (self.lanes.len() - start) / unit;
+            let end = start + unit * units.div_ceil(units.div_ceil(MASK_WIDTH / unit));
+            let component = self.components.len() as u16;
+            self.bundles.push(Bundle { component, offset: start - first_lane, lanes: start..end });
+            start = end;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The choices that a game can make about replication.
+
+/// When a change is sent again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resend {
+    /// In every snapshot until it is acknowledged. A loss then costs one snapshot's delay.
+    UntilAcknowledged,
+    /// Only when its packet was lost. That is far cheaper for what changes now and then, but
+    /// after a loss, entities that are not changing stay unconfirmed for a round trip.
+    OnLoss,
+}
+
+/// How a server replicates. The defaults suit most games.
+///
+/// ```
+/// # use tickwire_core::replication::{ReplicationOptions, Resend};
+/// let options = ReplicationOptions::default().resend(Resend::OnLoss);
+/// ```
+#[derive(Clone, Debug)]
+pub struct ReplicationOptions {
+    pub(super) resend: Option<Resend>,
+    pub(super) learns_codes: bool,
+    pub(super) threads: usize,
+}
+
+impl Default for ReplicationOptions {
+    fn default() -> Self {
+        Self { resend: None, learns_codes: true, threads: 1 }
+    }
+}
+
+impl ReplicationOptions {
+    /// The default is [`Resend::OnLoss`] if any field has a tolerance, and otherwise
+    /// [`Resend::UntilAcknowledged`].
+    #[must_use]
+    pub fn resend(self, resend: Resend) -> Self {
+        Self { resend: Some(resend), ..self }
+    }
+
+    /// Whether code tables are learned from the running game, which is the default.
+    ///
+    /// All players share the tables, so they reflect statistics of entities that a player cannot
+    /// see. Without them, a player's bytes depend on nothing but what that player sees.
+    #[must_use]
+    pub fn learn_codes(self, learns_codes: bool) -> Self {
+        Self { learns_codes, ..self }
+    }
+
+    /// Splits the players into this many shares, from 1 to 256, and encodes them on rayon's
+    /// threads. The bytes are the same as on one.
+    #[cfg(feature = "parallel")]
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.clamp(1, 256), ..self }
+    }
+}

@@ -1,0 +1,109 @@
+//! Tells the game what differs from what it was last told.
+//!
+//! Changes are worked out when they are asked for, so a game that never asks queues nothing that
+//! grows, and one that asks late hears of each component once.
+
+use super::Receiver;
+use crate::Entity;
+use crate::replication::archetype::{ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of};
+use crate::replication::blobs::Blobs;
+use crate::replication::world::SINGLETONS;
+use crate::schema::ComponentId;
+
+/// Something that happened to a client's copy of the world.
+///
+/// A component is named by its id in the server's schema. [`Client::component_id`] gives a type's.
+///
+/// [`Client::component_id`]: crate::Client::component_id
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// An entity appeared. A `Changed` for each of its components follows.
+    Spawned(Entity),
+    /// A component was inserted or has a new value.
+    Changed(Entity, ComponentId),
+    /// A component was removed.
+    Removed(Entity, ComponentId),
+    /// An entity has another owner, or none.
+    OwnerChanged(Entity),
+    /// An entity no longer exists.
+    Despawned(Entity),
+    /// An entity still exists, but this player no longer sees it.
+    Hidden(Entity),
+    /// A singleton was set or has a new value.
+    SingletonChanged(ComponentId),
+    /// A singleton was removed.
+    SingletonRemoved(ComponentId),
+}
+
+/// What the game has yet to hear of one replica.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct News {
+    /// The generation, archetype and owner that the game last heard of.
+    pub(super) told: Option<(u32, ArchetypeId, i64)>,
+    /// A bit per part of the newest row. The last bit stands for all later parts too.
+    changed: u64,
+    pub(super) is_queued: bool,
+}
+
+impl News {
+    /// Notes that `new` is about to replace `old` as the newest row.
+    #[inline]
+    pub(super) fn note(&mut self, old: &[i64], new: &[i64], archetypes: &Archetypes, blobs: &Blobs) {
+        if new.is_empty() || old.is_empty() || generation_of(old) != generation_of(new) {
+            self.changed = u64::MAX;
+            return;
+        }
+        let is_same_shape = archetype_of(old) == archetype_of(new);
+        if !is_same_shape && self.changed != 0 {
+            self.changed = u64::MAX;
+        }
+        for (at, part) in archetypes.of(new).parts.iter().enumerate() {
+            let before = if is_same_shape { Some(part) } else { archetypes.of(old).part(part.component) };
+            let is_changed = before.is_none_or(|before| {
+                let (old, new) = (&old[before.words()], &new[part.words()]);
+                differ(old, new) && (!part.is_sized || blobs.get(old[0]) != blobs.get(new[0]))
+            });
+            self.changed |= u64::from(is_changed) << at.min(63);
+        }
+    }
+}
+
+impl Receiver {
+    pub(crate) fn poll_change(&mut self) -> Option<Change> {
+        while self.changes.is_empty() {
+            let index = self.unread.pop_front()?;
+            self.describe(index);
+        }
+        self.changes.pop_front()
+    }
+
+    fn describe(&mut self, index: u32) {
+        let Some(replica) = self.replicas.get_mut(index) else { return };
+        let row = replica.row();
+        let now = (!row.is_empty()).then(|| (generation_of(row), archetype_of(row), row[1]));
+        let news = std::mem::replace(&mut replica.news, News { told: now, ..News::default() });
+        let is_entity = index != SINGLETONS.index();
+        let kept = news.told.filter(|told| now.is_some_and(|now| now.0 == told.0));
+        if let (Some((generation, ..)), None, true) = (news.told, kept, is_entity) {
+            let gone = if replica.is_hidden() { Change::Hidden } else { Change::Despawned };
+            self.changes.push_back(gone(Entity::new(index, generation)));
+        }
+        let Some((generation, shape, owner)) = now else { return };
+        let entity = Entity::new(index, generation);
+        match kept {
+            None if is_entity => self.changes.push_back(Change::Spawned(entity)),
+            Some(told) if told.2 != owner => self.changes.push_back(Change::OwnerChanged(entity)),
+            _ => {}
+        }
+        let (old, new) = (self.archetypes.get(kept.map_or(EMPTY, |told| told.1)), self.archetypes.get(shape));
+        for part in old.parts.iter().filter(|part| new.part(part.component).is_none()) {
+            let id = self.layout.id(part.component);
+            self.changes.push_back(if is_entity { Change::Removed(entity, id) } else { Change::SingletonRemoved(id) });
+        }
+        for (_, part) in new.parts.iter().enumerate().filter(|(at, _)| news.changed >> at.min(&63) & 1 == 1) {
+            let id = self.layout.id(part.component);
+            self.changes.push_back(if is_entity { Change::Changed(entity, id) } else { Change::SingletonChanged(id) });
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! A client's copy of the world.
+
+mod changes;
+pub(crate) mod packet;
+mod reading;
+mod replica;
+pub(crate) mod table;
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::archetype::{Archetypes, owner_of};
+use super::blobs::Blobs;
+use super::codec::decode::{Decoder, Scratch, TOO_LARGE};
+use super::codec::header::{Absence, Header};
+use super::codec::model::Model;
+use super::codec::step::Kind;
+use super::coverage::Coverage;
+use super::frames::{Cadence, Frame, FrameSet, HISTORY_FRAMES};
+use super::layout::Layout;
+use super::shrink::shrink;
+use crate::PlayerId;
+use crate::schema::Schema;
+use crate::wire::{BitReader, WireError};
+pub use changes::Change;
+use packet::Incoming;
+use table::Replicas;
+
+/// A packet this many frames behind the newest is of no use, and is treated as lost.
+const MAX_LATENESS_FRAMES: u64 = HISTORY_FRAMES / 2;
+
+/// The default limit on the memory that a client's world and its history take.
+pub(crate) const DEFAULT_WORLD_BYTES: usize = 512 << 20;
+
+/// About what a replica takes before it has any state.
+const REPLICA_WORDS: usize = 32;
+
+/// Why a packet was not applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// It is late or unreadable. The server takes it for lost, and carries on.
+    Unusable(WireError),
+    /// It would take the world past the client's limit.
+    TooLarge,
+}
+
+impl From<WireError> for Refusal {
+    fn from(error: WireError) -> Self {
+        if error == TOO_LARGE { Self::TooLarge } else { Self::Unusable(error) }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Receiver {
+    pub(crate) layout: Layout,
+    pub(crate) cadence: Cadence,
+    archetypes: Archetypes,
+    blobs: Blobs,
+    replicas: Replicas,
+    coverage: Coverage,
+    /// Each set of learned tables, with the frame that it was sent in.
+    tables: [(Model, Frame); 2],
+    newest_tables: usize,
+    built_in: Model,
+    newest: Frame,
+    /// Frames of which a packet was applied, and that the game has not been told of.
+    unpolled: FrameSet,
+    owned: BTreeSet<(PlayerId, u32)>,
+    /// Indexes with news, each once.
+    unread: VecDeque<u32>,
+    changes: VecDeque<Change>,
+    size_words: usize,
+    limit_words: usize,
+    next_sweep: Frame,
+    scratch: Scratch,
+    incoming: Vec<Incoming>,
+}
+
+impl Receiver {
+    pub(crate) fn new(schema: &Schema, cadence: Cadence, limit_bytes: usize) -> Self {
+        let layout = Layout::new(schema);
+        let built_in = Model::built_in(&layout);
+        Self {
+            cadence,
+            archetypes: Archetypes::new(&layout),
+            blobs: Blobs::default(),
+            replicas: Replicas::default(),
+            coverage: Coverage::default(),
+            tables: [(built_in.clone(), 0), (built_in.clone(), 0)],
+            newest_tables: 0,
+            built_in,
+            newest: 0,
+            unpolled: FrameSet::default(),
+            owned: BTreeSet::new(),
+            unread: VecDeque::new(),
+            changes: VecDeque::new(),
+            size_words: 0,
+            limit_words: limit_bytes / 8,
+            next_sweep: 0,
+            scratch: Scratch::default(),
+            incoming: Vec::new(),
+            layout,
+        }
+    }
+
+    /// Forgets everything for a new connection. The game hears that its entities are gone.
+    pub(crate) fn restart(&mut self) {
+        for replica in &mut self.replicas.all {
+            replica.forget_all(&self.archetypes, &mut self.blobs);
+            if !std::mem::replace(&mut replica.news.is_queued, true) {
+                self.unread.push_back(replica.index);
+            }
+        }
+        self.size_words = 0;
+        self.tables = [(self.built_in.clone(), 0), (self.built_in.clone(), 0)];
+        (self.coverage, self.unpolled) = Default::default();
+        (self.newest, self.newest_tables, self.next_sweep) = (0, 0, 0);
+        self.owned.clear();
+    }
+
+    pub(crate) fn read_tables(&mut self, bytes: &[u8]) -> Result<(), WireError> {
+        let mut reader = BitReader::new(bytes);
+        let [first, second] = &mut self.tables;
+        let (from, to) = if self.newest_tables == 0 { (first, second) } else { (second, first) };
+        self.newest_tables = 1 - self.newest_tables;
+        to.1 = reader.read_unsigned()?;
+        to.0.clone_from(&from.0);
+        to.0.read_update(&mut reader)
+    }
+
+    /// Applies all of a packet or none of it. A large record is read with the built-in tables.
+    pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Refusal> {
+        let mut reader = BitReader::new(bytes);
+        let mut header = Header::read_start(&mut reader, self.newest)?;
+        let (tables, tables_frame) = &self.tables[header.tables];
+        // Tables sent after the packet have taken the place of the ones that it needs.
+        if !is_large && (header.frame + MAX_LATENESS_FRAMES < self.newest || header.frame <= *tables_frame) {
+            return Err(WireError::Invalid("a snapshot that came too late").into());
+        }
+        self.scratch.rows.clear();
+        self.incoming.clear();
+        let mut decoder = Decoder {
+            layout: &self.layout,
+            model: if is_large { &self.built_in } else { tables },
+            archetypes: &mut self.archetypes,
+            blobs: &mut self.blobs,
+            scratch: &mut self.scratch,
+            reader,
+            frame: header.frame,
+            observer: (),
+            room_words: self.limit_words.saturating_sub(self.size_words + REPLICA_WORDS * self.replicas.all.len()),
+        };
+        let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
+        if result.is_ok() {
+            self.apply(&header);
+        }
+        self.scratch.new_blobs.drain(..).for_each(|blob| self.blobs.release(blob));
+        Ok(result?)
+    }
+
+    fn apply(&mut self, header: &Header) {
+        let frame = header.frame;
+        for record in &self.incoming {
+            let row = &self.scratch.rows[record.row.clone()];
+            let replica = self.replicas.get_or_insert(record.index);
+            self.size_words -= replica.size_words();
+            if record.kind == Kind::Held {
+                replica.held.insert(frame);
+            } else {
+                if frame > replica.newest() {
+                    let (mut news, old) = (replica.news, replica.row());
+                    let [was, is] = [old, row].map(|row| if row.is_empty() { None } else { owner_of(row) });
+                    if was != is {
+                        was.map(|owner| self.owned.remove(&(owner, record.index)));
+                        self.owned.extend(is.map(|owner| (owner, record.index)));
+                    }
+                    news.note(old, row, &self.archetypes, &self.blobs);
+                    if !std::mem::replace(&mut news.is_queued, true) {
+                        self.unread.push_back(record.index);
+                    }
+                    replica.news = news;
+                }
+                replica.insert(frame, row, record.kind == Kind::Hidden, &self.archetypes, &mut self.blobs);
+            }
+            self.size_words += replica.size_words();
+        }
+        if header.absence != Absence::Unknown {
+            self.coverage.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
+        }
+        self.unpolled.insert(frame);
+        self.newest = self.newest.max(frame);
+        if self.newest >= self.next_sweep {
+            self.sweep();
+        }
+    }
+
+    /// Lets go of entities that have been gone for longer than anything looks back.
+    fn sweep(&mut self) {
+        self.next_sweep = self.newest + HISTORY_FRAMES;
+        let forgotten = self.newest.saturating_sub(2 * HISTORY_FRAMES);
+        self.replicas.sweep(|replica| {
+            let is_over = replica.row().is_empty()
+                && replica.newest().max(replica.held.newest()) < forgotten
+                && replica.news.told.is_none();
+            if is_over {
+                self.size_words -= replica.size_words();
+                replica.forget_all(&self.archetypes, &mut self.blobs);
+                replica.news = Default::default();
+            }
+            is_over
+        });
+        self.unread.retain(|&index| self.replicas.get(index).is_some());
+        self.unread.shrink_to(4 * self.replicas.all.len() + 64);
+        self.blobs.shrink();
+        shrink(&mut self.scratch.rows, 1 << 16);
+    }
+}

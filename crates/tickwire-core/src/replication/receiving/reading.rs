@@ -1,0 +1,116 @@
+//! Questions about a client's copy of the world, now and in recent frames.
+
+use super::Receiver;
+use super::replica::Replica;
+use crate::replication::archetype::{generation_of, owner_of};
+use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::tolerance;
+use crate::replication::world::SINGLETONS;
+use crate::{Entity, PlayerId};
+
+/// A component with a tolerance and at most this many words is read without allocating.
+const STACK_WORDS: usize = 32;
+
+fn is_of(row: &[i64], entity: Entity) -> bool {
+    !row.is_empty() && generation_of(row) == entity.generation()
+}
+
+fn occupant(replica: &Replica, frame: Frame) -> Option<Entity> {
+    let (_, row) = replica.at(frame).filter(|(_, row)| !row.is_empty())?;
+    (replica.index != SINGLETONS.index()).then(|| Entity::new(replica.index, generation_of(row)))
+}
+
+/// In all of these, `Frame::MAX` stands for the present.
+impl Receiver {
+    pub(crate) fn newest(&self) -> Option<Frame> {
+        (self.newest > 0).then_some(self.newest)
+    }
+
+    pub(crate) fn poll_frame(&mut self) -> Option<Frame> {
+        self.unpolled.pop_oldest()
+    }
+
+    #[inline]
+    fn row(&self, entity: Entity, frame: Frame) -> Option<(&Replica, &[i64])> {
+        let replica = self.replicas.get(entity.index())?;
+        replica.at(frame).filter(|(_, row)| is_of(row, entity)).map(|(_, row)| (replica, row))
+    }
+
+    pub(crate) fn exists(&self, entity: Entity, frame: Frame) -> bool {
+        self.row(entity, frame).is_some()
+    }
+
+    pub(crate) fn entities(&self, frame: Frame) -> impl Iterator<Item = Entity> {
+        self.replicas.all.iter().filter_map(move |replica| occupant(replica, frame))
+    }
+
+    pub(crate) fn owner(&self, entity: Entity) -> Option<PlayerId> {
+        owner_of(self.row(entity, Frame::MAX)?.1)
+    }
+
+    pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
+        let indexes = self.owned.range((player, 0)..=(player, u32::MAX));
+        indexes.filter_map(|&(_, index)| occupant(self.replicas.get(index)?, Frame::MAX))
+    }
+
+    pub(crate) fn components(&self, entity: Entity, frame: Frame) -> impl Iterator<Item = u16> {
+        let parts = self.row(entity, frame).map_or(&[][..], |(_, row)| &self.archetypes.of(row).parts);
+        parts.iter().map(|part| part.component)
+    }
+
+    /// The frames whose packets spoke for the replica's index by having no record of it.
+    fn vouched(&self, replica: &Replica) -> FrameSet {
+        self.coverage.known(replica.index).without(replica.held)
+    }
+
+    /// The newest frame up to `frame` whose state of the index is known.
+    fn last_confirmed(&self, replica: &Replica, frame: Frame) -> Frame {
+        let vouched = self.vouched(replica);
+        let limit = frame.min(vouched.newest());
+        let silent = match vouched.seen_from(limit) {
+            0 => 0,
+            ages => limit - u64::from(ages.trailing_zeros()),
+        };
+        silent.max(replica.at(frame).map_or(0, |(recorded, _)| recorded))
+    }
+
+    /// The newest frame up to `frame` whose state of the entity is known.
+    pub(crate) fn confirmed(&self, entity: Entity, frame: Frame) -> Option<Frame> {
+        self.row(entity, frame).map(|(replica, _)| self.last_confirmed(replica, frame))
+    }
+
+    /// The oldest frame after `frame` whose state of the entity's index is known. The entity may
+    /// be gone by then.
+    pub(crate) fn confirmed_after(&self, entity: Entity, frame: Frame) -> Option<Frame> {
+        let replica = self.replicas.get(entity.index())?;
+        let recorded = replica.after(frame).map(|(recorded, _)| recorded);
+        recorded.into_iter().chain(self.vouched(replica).first_after(frame)).min()
+    }
+
+    /// Calls `read` with a component's words as last known at `frame`.
+    #[inline]
+    pub(crate) fn with_words<R>(
+        &self,
+        entity: Entity,
+        component: u16,
+        frame: Frame,
+        read: impl FnOnce(&[i64]) -> R,
+    ) -> Option<R> {
+        let (replica, row) = self.row(entity, frame)?;
+        let part = self.archetypes.of(row).part(component)?;
+        let words = &row[part.words()];
+        if part.is_sized {
+            return Some(read(self.blobs.get(words[0])));
+        } else if !part.has_lines() {
+            return Some(read(words));
+        }
+        let layout = &self.layout.components[usize::from(component)];
+        let (mut stack, mut heap) = ([0; STACK_WORDS], Vec::new());
+        let shown = stack.get_mut(..layout.value_width).unwrap_or_else(|| {
+            heap.resize(layout.value_width, 0);
+            &mut heap
+        });
+        tolerance::show(layout, words, self.last_confirmed(replica, frame), shown);
+        Some(read(shown))
+    }
+}

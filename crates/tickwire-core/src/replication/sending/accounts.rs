@@ -1,0 +1,142 @@
+//! Charges the ledger for packets that were sent.
+//!
+//! A shared record's costs are gone through once a frame and multiplied by its recipients, so the
+//! ledger's work does not grow with them.
+
+use super::encodings::{Encoded, Encodings};
+use super::large::Delivered;
+use super::pack::{Outbox, Packet};
+use crate::ledger::{Ledger, Overhead};
+use crate::replication::codec::sink::Cost;
+use crate::replication::codec::step::Kind;
+use crate::replication::layout::Layout;
+use crate::replication::shrink::shrink;
+use crate::replication::world::World;
+
+/// By record, how many more recipients its body and its step in a stream had than the last one's.
+#[derive(Debug, Default)]
+pub(super) struct Uses {
+    steps: Vec<[i32; 2]>,
+    peak: usize,
+}
+
+impl Uses {
+    pub(super) fn count(&mut self, encodings: &Encodings, outbox: &Outbox, packet: &Packet, ledger: &mut Ledger) {
+        self.steps.resize(encodings.records.len() + 1, [0; 2]);
+        let mut header_bits = packet.bytes.len() * 8;
+        for piece in &outbox.pieces[packet.pieces.clone()] {
+            let (first, end) = (piece.records.start, piece.records.end);
+            self.steps[first][0] += 1;
+            self.steps[first + 1][1] += 1;
+            self.steps[end].iter_mut().for_each(|step| *step -= 1);
+            header_bits -= piece.step_bits + encodings.records[end - 1].end - encodings.records[first].start;
+            charge_step(&encodings.records[first], piece.step_bits as u64, 1, ledger);
+        }
+        ledger.charge(Overhead::SnapshotHeaders, header_bits as u64, 1);
+    }
+
+    pub(super) fn shrink(&mut self) {
+        shrink(&mut self.steps, self.peak);
+    }
+}
+
+#[inline]
+fn charge_step(record: &Encoded, bits: u64, recipients: u64, ledger: &mut Ledger) {
+    match record.kind {
+        Kind::Despawned | Kind::Hidden => ledger.charge(Overhead::Removals, bits * recipients, recipients),
+        Kind::Held => ledger.charge(Overhead::SnapshotHeaders, bits * recipients, 0),
+        _ => ledger.records.headers.add(bits * recipients, recipients),
+    }
+}
+
+/// Costs on their way into the ledger.
+#[derive(Debug)]
+pub(super) struct Accounts {
+    /// Where each kind of cost starts in `pending`.
+    starts: [usize; Cost::KINDS],
+    pending: Vec<u64>,
+    /// By bundle, the lane that the next odd bit of its mask goes to.
+    turns: Vec<usize>,
+}
+
+impl Accounts {
+    pub(super) fn new(layout: &Layout) -> Self {
+        let (components, mut end) = (layout.components.len(), 0);
+        let starts = [1, components, components, layout.field_count, layout.bundles.len()].map(|len| {
+            end += len;
+            end - len
+        });
+        Self { starts, pending: vec![0; end], turns: vec![0; layout.bundles.len()] }
+    }
+
+    #[inline(always)]
+    fn pending(&mut self, cost: Cost) -> &mut u64 {
+        let (kind, at) = cost.place();
+        &mut self.pending[self.starts[kind] + at]
+    }
+
+    #[inline]
+    fn add(&mut self, costs: &[(Cost, u32)], recipients: u64) {
+        costs.iter().for_each(|&(cost, amount)| *self.pending(cost) += u64::from(amount) * recipients);
+    }
+
+    pub(super) fn add_uses(&mut self, world: &World, encodings: &Encodings, uses: &mut Uses, ledger: &mut Ledger) {
+        let ([mut bodies, mut steps], mut previous_end) = ([0; 2], 0);
+        for (at, (record, change)) in encodings.records.iter().zip(&uses.steps).enumerate() {
+            (bodies, steps) = (bodies + change[0], steps + change[1]);
+            charge_step(record, (record.start - previous_end) as u64, steps as u64, ledger);
+            previous_end = record.end;
+            if bodies > 0 && record.has_body() {
+                self.add(encodings.costs_of(at), bodies as u64);
+                if ledger.counts_entities()
+                    && let Some(entity) = world.entity(record.index)
+                {
+                    ledger.charge_entity(entity, field_bits(encodings.costs_of(at)) * bodies as u64, bodies as u64);
+                }
+            }
+        }
+        uses.peak = uses.steps.len();
+        uses.steps.clear();
+    }
+
+    pub(super) fn add_delivered(&mut self, delivered: &Delivered, ledger: &mut Ledger) {
+        for (entity, costs) in &delivered.costs {
+            self.add(costs, 1);
+            let header_bits = costs.iter().filter(|it| it.0 == Cost::Header).map(|it| u64::from(it.1));
+            ledger.refund(Overhead::Messages, header_bits.sum::<u64>() + field_bits(costs));
+            ledger.records.headers.add(0, 1);
+            ledger.charge_entity(*entity, field_bits(costs), 1);
+        }
+    }
+
+    pub(super) fn post(&mut self, layout: &Layout, ledger: &mut Ledger) {
+        for (at, bundle) in layout.bundles.iter().enumerate() {
+            let (bits, lanes) = (std::mem::take(self.pending(Cost::Mask(at as u32))), &layout.lanes[bundle.lanes.clone()]);
+            let (share, odd) = (bits / lanes.len() as u64, (bits % lanes.len() as u64) as usize);
+            for turn in (0..lanes.len()).filter(|_| bits > 0) {
+                let lane = lanes[(self.turns[at] + turn) % lanes.len()];
+                *self.pending(Cost::Field(lane.field)) += share + u64::from(turn < odd);
+            }
+            self.turns[at] = (self.turns[at] + odd) % lanes.len();
+        }
+        let records = &mut ledger.records;
+        records.headers.add(std::mem::take(self.pending(Cost::Header)), 0);
+        for (at, component) in layout.components.iter().enumerate() {
+            let [difference, whole] =
+                [Cost::Difference, Cost::Whole].map(|cost| std::mem::take(self.pending(cost(at as u16))));
+            records.difference += difference;
+            records.whole += whole;
+            records.components[at].add(0, difference + whole);
+            for field in component.fields.clone().filter(|_| difference + whole > 0) {
+                let bits = std::mem::take(self.pending(Cost::Field(field as u32)));
+                records.fields[field].add(bits, difference + whole);
+                records.components[at].add(bits, 0);
+            }
+        }
+    }
+}
+
+fn field_bits(costs: &[(Cost, u32)]) -> u64 {
+    let fields = costs.iter().filter(|(cost, _)| matches!(cost, Cost::Field(_) | Cost::Mask(_)));
+    fields.map(|&(_, bits)| u64::from(bits)).sum()
+}

@@ -1,0 +1,107 @@
+//! Records and groups that are larger than a packet, sent as reliable messages.
+//!
+//! The entity is held until its message has arrived, so the client still has the baseline.
+
+use super::due::Fate;
+use super::entries::Entries;
+use super::pack::{Item, Outbox, Packer};
+use super::viewer::Viewer;
+use super::worker::{Scene, Worker};
+use crate::Entity;
+use crate::replication::codec::header::{Absence, Header};
+use crate::replication::codec::sink::Cost;
+use crate::replication::frames::Frame;
+
+/// More large records wait their turn while this much is on its way to one viewer.
+const MAX_IN_TRANSIT_BYTES: usize = 256 << 10;
+
+/// What a message's records cost. The link charges it as a message, and the ledger moves these
+/// bits to their components once it has arrived.
+pub(crate) struct Delivered {
+    pub(super) costs: Vec<(Entity, Vec<(Cost, u32)>)>,
+}
+
+struct Message {
+    token: u64,
+    frame: Frame,
+    indexes: Vec<u32>,
+    len_bytes: usize,
+    /// Until the link has taken it.
+    unqueued: Option<Vec<u8>>,
+    receipt: Delivered,
+}
+
+#[derive(Default)]
+pub(super) struct LargeRecords {
+    messages: Vec<Message>,
+    next_token: u64,
+}
+
+impl LargeRecords {
+    /// Offers the link each message that it has not taken yet.
+    pub(super) fn offer(&mut self, mut queue: impl FnMut(&[u8], u64) -> bool) {
+        for message in &mut self.messages {
+            message.unqueued.take_if(|bytes| queue(bytes, message.token));
+        }
+    }
+
+    pub(super) fn arrived(&mut self, token: u64, entries: &mut Entries) -> Option<Delivered> {
+        let message = self.messages.swap_remove(self.messages.iter().position(|it| it.token == token)?);
+        for &index in &message.indexes {
+            if let Some(entry) = entries.get_mut(index) {
+                entry.is_in_transit = false;
+                entry.delay.settled = entry.delay.settled.max(message.frame);
+            }
+        }
+        Some(message.receipt)
+    }
+
+    fn is_full(&self) -> bool {
+        self.messages.iter().map(|message| message.len_bytes).sum::<usize>() >= MAX_IN_TRANSIT_BYTES
+    }
+}
+
+impl Worker {
+    /// Makes a message of each due, or group of them, that is to be shipped. The longest waiting
+    /// go first.
+    #[cold]
+    pub(super) fn ship(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
+        let mut waiting: Vec<_> = (0..self.dues.len()).filter(|&at| self.dues[at].fate == Fate::Ship).collect();
+        waiting.retain(|&at| self.leads(at));
+        waiting.sort_by_key(|&at| self.dues[at].known);
+        for at in waiting {
+            let mut members: Vec<_> = self.grouped[self.fellows(at)].iter().map(|&(_, at)| at).collect();
+            members.extend(members.is_empty().then_some(at));
+            if viewer.connection.large.is_full() {
+                members.iter().for_each(|&at| self.dues[at].fate = Fate::Hold);
+                continue;
+            }
+            let large = &mut viewer.connection.large;
+            large.messages.push(self.write_message(scene, &members, large.next_token));
+            large.next_token += 1;
+            viewer.stats.large_records += 1;
+        }
+    }
+
+    fn write_message(&mut self, scene: &Scene<'_>, members: &[usize], token: u64) -> Message {
+        // The client's learned tables may have moved on by the time that this arrives.
+        let model = scene.built_in;
+        let (mut items, mut costs) = (Vec::new(), Vec::new());
+        for due in members.iter().map(|&at| &self.dues[at]) {
+            let at = match due.removal {
+                Some(kind) => self.encodings.bare(model, due.index, kind),
+                None => self.encodings.single(scene.world, model, due.index, due.recipe),
+            };
+            items.push(Item { records: at..at + 1, common: due.recipe.baseline, group: 0 });
+            let entity = scene.world.entity(due.index).filter(|_| due.removal.is_none());
+            costs.extend(entity.map(|entity| (entity, self.encodings.costs_of(at).to_vec())));
+        }
+        let header = Header { frame: scene.frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
+        let mut outbox = Outbox::default();
+        Packer::new(&mut outbox, &self.encodings, model, (header, false), usize::MAX).pack(&items, |_| 0..0);
+        let bytes = outbox.bits.as_bytes().to_vec();
+        let indexes = members.iter().map(|&at| self.dues[at].index).collect();
+        let (frame, len_bytes) = (scene.frame, bytes.len());
+        Message { token, frame, indexes, len_bytes, unqueued: Some(bytes), receipt: Delivered { costs } }
+    }
+}

@@ -1,0 +1,246 @@
+//! Turns each committed frame into packets for every viewer.
+
+mod accounts;
+mod baseline;
+mod choose;
+mod due;
+mod encodings;
+mod entries;
+mod large;
+mod pack;
+mod sample;
+mod shared;
+mod stats;
+mod viewer;
+mod worker;
+
+use std::sync::Arc;
+
+use super::codec::learner::Learner;
+use super::codec::model::Model;
+use super::frames::{Cadence, Frame, HISTORY_FRAMES};
+use super::interest::{Interest, Sight};
+use super::kept::KeptSnapshot;
+use super::layout::Layout;
+use super::options::{ReplicationOptions, Resend};
+use super::world::World;
+use crate::ledger::Ledger;
+use crate::schema::Schema;
+use crate::wire::BitWriter;
+use crate::{Entity, PlayerId, Tick};
+use accounts::Accounts;
+pub use stats::ReplicationStats;
+use viewer::Connection;
+pub(crate) use viewer::{Room, Viewer};
+use worker::{Scene, Worker};
+
+/// Baselines are thinned when encoding for each one would take more records than this.
+const THINNING_RECORDS: usize = 4096;
+
+/// How many viewers have what is near them worked out in one frame.
+const REFRESHED_VIEWERS: usize = 256;
+
+/// A server's world, and all that it knows of its players' copies.
+pub(crate) struct Sender {
+    pub(crate) world: World,
+    pub(crate) interest: Interest,
+    pub(crate) cadence: Cadence,
+    /// In order of player.
+    pub(crate) viewers: Vec<Viewer>,
+    /// Values that were NaN or out of range.
+    pub(crate) clamped_values: u64,
+    pub(crate) words: Vec<i64>,
+    options: ReplicationOptions,
+    sends_once: bool,
+    workers: Vec<Worker>,
+    built_in: Arc<Model>,
+    learner: Learner,
+    accounts: Accounts,
+    message: BitWriter,
+}
+
+impl Sender {
+    pub(crate) fn new(schema: &Schema, cadence: Cadence, options: ReplicationOptions, first: Tick) -> Self {
+        let layout = Layout::new(schema);
+        let built_in = Arc::new(Model::built_in(&layout));
+        let has_tolerance = layout.components.iter().any(|component| !component.lines.is_empty());
+        Self {
+            interest: Interest::new(),
+            cadence,
+            viewers: Vec::new(),
+            clamped_values: 0,
+            words: Vec::new(),
+            sends_once: options.resend.map_or(has_tolerance, |resend| resend == Resend::OnLoss),
+            workers: (0..options.threads).map(|_| Worker::default()).collect(),
+            options,
+            learner: Learner::new(&layout, &built_in),
+            built_in,
+            accounts: Accounts::new(&layout),
+            message: BitWriter::default(),
+            world: World::new(layout, cadence.frame_at(first + (cadence.ticks_per_snapshot - 1))),
+        }
+    }
+
+    pub(crate) fn position(&self, player: PlayerId) -> Option<usize> {
+        self.viewers.binary_search_by_key(&player, |viewer| viewer.player).ok()
+    }
+
+    pub(crate) fn viewer(&self, player: PlayerId) -> Option<&Viewer> {
+        self.position(player).map(|at| &self.viewers[at])
+    }
+
+    pub(crate) fn viewer_mut(&mut self, player: PlayerId) -> Option<&mut Viewer> {
+        self.position(player).map(|at| &mut self.viewers[at])
+    }
+
+    /// Starts a player's copy from nothing. What the game has said of the player stays.
+    pub(crate) fn connect(&mut self, player: PlayerId) {
+        let connection = Connection::new(&self.built_in);
+        match self.viewers.binary_search_by_key(&player, |viewer| viewer.player) {
+            Ok(at) => (self.viewers[at].connection, self.viewers[at].is_stale) = (connection, true),
+            Err(at) => {
+                let (sight, stats) = (Sight::default(), ReplicationStats::default());
+                let viewer = Viewer {
+                    player,
+                    sight,
+                    is_stale: true,
+                    room: None,
+                    wants_kept: false,
+                    kept: None,
+                    stats,
+                    connection,
+                    packets: 0..0,
+                };
+                self.viewers.insert(at, viewer);
+            }
+        }
+    }
+
+    pub(crate) fn remove(&mut self, player: PlayerId) {
+        if let Some(at) = self.position(player) {
+            self.viewers.remove(at);
+        }
+    }
+
+    /// Whether the player sees the entity, or will in the next snapshot.
+    pub(crate) fn is_visible(&self, player: PlayerId, entity: Entity) -> bool {
+        let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else { return false };
+        let (index, was_listed) = (entity.index(), viewer.connection.entries.is_listed(entity.index()));
+        !self.world.marks[index as usize].is_restricted
+            || self.interest.lists(&self.world, (player, &viewer.sight), index, was_listed)
+    }
+
+    /// The entities whose changes the player's last snapshot held back, with the ticks waited.
+    pub(crate) fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
+        let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.entries.all);
+        entries.iter().filter_map(|entry| {
+            let waited_frames = Some(entry.delay.waited_frames(self.world.open_frame())).filter(|&it| it > 0)?;
+            Some((self.world.entity(entry.index)?, waited_frames * self.cadence.ticks_per_snapshot))
+        })
+    }
+
+    fn viewers_per_worker(&self) -> usize {
+        self.viewers.len().div_ceil(self.workers.len()).max(1)
+    }
+
+    /// Commits the open frame, and makes the packets of every viewer who was given room.
+    pub(crate) fn prepare(&mut self, has_ledger: bool) {
+        self.world.commit();
+        let (frame, share, viewers) = (self.world.open_frame(), self.viewers_per_worker(), self.viewers.len());
+        let widest = self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
+        self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
+        let scene = Scene {
+            world: &self.world,
+            interest: &self.interest,
+            built_in: &self.built_in,
+            frame,
+            cadence: self.cadence,
+            is_thinned: viewers > 4 && self.world.recently_listed.len() * viewers.min(12) > THINNING_RECORDS,
+            sends_once: self.sends_once,
+            refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, 4) as u64,
+        };
+        #[cfg(feature = "parallel")]
+        if self.workers.len() > 1 {
+            use rayon::prelude::*;
+            let shares = self.workers.par_iter_mut().zip(self.viewers.par_chunks_mut(share));
+            return shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+        }
+        let shares = self.workers.iter_mut().zip(self.viewers.chunks_mut(share));
+        shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+    }
+
+    /// Offers a viewer's code tables to `queue`, which says whether the link took them.
+    pub(crate) fn offer_tables(&mut self, at: usize, queue: impl FnOnce(&[u8]) -> bool) {
+        let tables = &mut self.viewers[at].connection.tables;
+        tables.offer(self.learner.newest(), self.world.open_frame(), &mut self.message, queue);
+    }
+
+    /// Offers a viewer's large records to `queue`, each with its token.
+    pub(crate) fn offer_large_records(&mut self, at: usize, queue: impl FnMut(&[u8], u64) -> bool) {
+        self.viewers[at].connection.large.offer(queue);
+    }
+
+    pub(crate) fn large_record_arrived(&mut self, at: usize, token: u64, ledger: Option<&mut Ledger>) {
+        if let (Some(delivered), Some(ledger)) = (self.viewers[at].connection.large_record_arrived(token), ledger) {
+            self.accounts.add_delivered(&delivered, ledger);
+            self.accounts.post(&self.world.layout, ledger);
+        }
+    }
+
+    /// Hands a viewer's packets to `send`, each with its token, and charges those that it sends.
+    pub(crate) fn deliver(&mut self, at: usize, mut ledger: Option<&mut Ledger>, mut send: impl FnMut(&[u8], u64) -> bool) {
+        let share = self.viewers_per_worker();
+        let (viewer, Worker { encodings, outbox, uses, .. }) = (&mut self.viewers[at], &mut self.workers[at / share]);
+        let packets = &outbox.packets[viewer.packets.clone()];
+        let bytes = |packet: &pack::Packet| &outbox.bits.as_bytes()[packet.bytes.clone()];
+        for packet in packets {
+            if !send(bytes(packet), packet.token) {
+                viewer.connection.settle(packet.token, false);
+            } else if let Some(ledger) = &mut ledger {
+                uses.count(encodings, outbox, packet, ledger);
+            }
+        }
+        if !packets.is_empty() && std::mem::take(&mut viewer.wants_kept) {
+            let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
+            let records = pieces.flat_map(|piece| &encodings.records[piece.records.clone()]);
+            let recipes = records.filter(|it| it.needs_baseline()).map(|it| (it.index, it.recipe));
+            let (model, packets) = (Arc::clone(&viewer.connection.tables.model), packets.iter().map(bytes));
+            viewer.kept = Some(KeptSnapshot::new(&self.world, self.cadence, model, packets, recipes));
+        }
+    }
+
+    /// Ends the frame, once every viewer's packets are delivered.
+    pub(crate) fn finish(&mut self, ledger: Option<&mut Ledger>) {
+        if let Some(ledger) = ledger {
+            for Worker { encodings, uses, .. } in &mut self.workers {
+                self.accounts.add_uses(&self.world, encodings, uses, ledger);
+            }
+            self.accounts.post(&self.world.layout, ledger);
+        }
+        let frame = self.world.open_frame();
+        let turns = (0..self.viewers.len()).map(|turn| (turn + frame as usize % self.viewers.len()) % self.viewers.len());
+        let sampled = turns.filter(|_| self.options.learns_codes).find(|&at| !self.viewers[at].packets.is_empty());
+        if let Some(at) = sampled {
+            let Worker { encodings, outbox, .. } = &self.workers[at / self.viewers_per_worker()];
+            let packets = &outbox.packets[self.viewers[at].packets.clone()];
+            sample::observe(&mut self.learner, &self.world, encodings, outbox, packets);
+        }
+        self.world.reshaped.clear();
+        self.world.advance();
+        if frame.is_multiple_of(4 * HISTORY_FRAMES) {
+            self.shrink();
+        }
+    }
+
+    fn shrink(&mut self) {
+        let connections = self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
+        let known_to_all = connections.map(|it| it.oldest_needed()).min().unwrap_or(Frame::MAX);
+        self.world.shrink(known_to_all);
+        self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
+        for viewer in &mut self.viewers {
+            viewer.connection.entries.shrink();
+            viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
+        }
+        super::shrink::shrink(&mut self.viewers, 0);
+    }
+}

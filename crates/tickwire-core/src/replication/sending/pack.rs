@@ -1,0 +1,208 @@
+//! Copies a plan's records into packets that each stand alone.
+
+use std::ops::Range;
+
+use super::encodings::Encodings;
+use super::viewer::{self, Room};
+use crate::replication::codec::header::Header;
+use crate::replication::codec::model::Model;
+use crate::replication::codec::residual::Baseline;
+use crate::replication::codec::sink::{Encoder, Sink};
+use crate::replication::codec::step::{self, Mark};
+use crate::replication::coverage::INDEX_END;
+use crate::replication::shrink::shrink;
+use crate::wire::BitWriter;
+
+/// The most that can stand before one record's body.
+pub(super) const ASIDE_BITS: usize = 128;
+
+/// The most that the end mark and the range's end take.
+const END_BITS: usize = 18 + 32;
+
+impl Room {
+    /// The largest record or group that is sure to fit a packet.
+    pub(super) fn record_bits(self) -> usize {
+        self.packet_bytes * 8 - Header::MAX_BITS - ASIDE_BITS
+    }
+}
+
+/// One record, or a run of a stream.
+#[derive(Clone, Debug)]
+pub(super) struct Item {
+    pub(super) records: Range<usize>,
+    /// The baseline that the items around it are likely to have.
+    pub(super) common: Baseline,
+    pub(super) group: u32,
+}
+
+/// Records that were copied in one go, and the bits written before the first.
+#[derive(Clone, Debug)]
+pub(super) struct Piece {
+    pub(super) records: Range<usize>,
+    pub(super) step_bits: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Packet {
+    pub(super) bytes: Range<usize>,
+    pub(super) pieces: Range<usize>,
+    pub(super) token: u64,
+}
+
+/// The packets of one frame.
+#[derive(Debug, Default)]
+pub(super) struct Outbox {
+    pub(super) bits: BitWriter,
+    pub(super) packets: Vec<Packet>,
+    pub(super) pieces: Vec<Piece>,
+    /// The groups that the open packet has.
+    groups: Vec<u32>,
+}
+
+impl Outbox {
+    pub(super) fn clear(&mut self) {
+        self.bits.clear();
+        self.packets.clear();
+        self.pieces.clear();
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.bits.shrink();
+        shrink(&mut self.packets, 0);
+        shrink(&mut self.pieces, 0);
+    }
+}
+
+pub(super) struct Packer<'a> {
+    outbox: &'a mut Outbox,
+    encodings: &'a Encodings,
+    model: &'a Model,
+    header: Header,
+    has_short_frame: bool,
+    packet_bits: usize,
+    start_bits: usize,
+    first_piece: usize,
+    baseline: Baseline,
+    /// The index after that of the last record in order.
+    next: u32,
+}
+
+impl<'a> Packer<'a> {
+    pub(super) fn new(
+        outbox: &'a mut Outbox,
+        encodings: &'a Encodings,
+        model: &'a Model,
+        (header, has_short_frame): (Header, bool),
+        packet_bytes: usize,
+    ) -> Self {
+        let (packet_bits, baseline) = (packet_bytes.saturating_mul(8), Baseline::default());
+        Self { outbox, encodings, model, header, has_short_frame, packet_bits, start_bits: 0, first_piece: 0, baseline, next: 0 }
+    }
+
+    /// Packs `items`, which are in order of index. `members` gives the records of a group.
+    pub(super) fn pack<M: Iterator<Item = usize>>(mut self, items: &[Item], members: impl Fn(u32) -> M) {
+        self.open(0, items.first().map(|item| item.common).unwrap_or_default());
+        for item in items {
+            let mut records = item.records.clone();
+            while !records.is_empty() && !self.outbox.groups.contains(&item.group) {
+                let before = (self.outbox.bits.len_bits(), self.outbox.pieces.len(), self.next);
+                let taken = self.write_run(records.clone(), item.common);
+                if item.group != 0 {
+                    members(item.group).filter(|&at| at != records.start).for_each(|at| self.write_aside(at));
+                }
+                if self.outbox.bits.len_bits() <= self.limit_bits() || before.1 == self.first_piece {
+                    records.start += taken;
+                    self.outbox.groups.extend((item.group != 0).then_some(item.group));
+                    continue;
+                }
+                self.outbox.bits.truncate(before.0);
+                self.outbox.pieces.truncate(before.1);
+                self.next = before.2;
+                let index = self.encodings.records[records.start].index;
+                self.close(index);
+                self.open(index, item.common);
+            }
+        }
+        self.close(INDEX_END);
+    }
+
+    fn limit_bits(&self) -> usize {
+        self.start_bits.saturating_add(self.packet_bits) - END_BITS
+    }
+
+    #[inline(always)]
+    fn write(&mut self, write: impl FnOnce(&mut Encoder<'_, false>)) {
+        write(&mut Encoder::new(self.model, &mut self.outbox.bits, &mut Vec::new()));
+    }
+
+    fn open(&mut self, start: u32, baseline: Baseline) {
+        (self.start_bits, self.first_piece) = (self.outbox.bits.len_bits(), self.outbox.pieces.len());
+        (self.header.indexes.start, self.next, self.baseline) = (start, start, baseline);
+        self.outbox.groups.clear();
+        self.header.write_start(self.has_short_frame, &mut self.outbox.bits);
+        let frame = self.header.frame;
+        self.write(|sink| step::write_baseline(sink, baseline, frame));
+    }
+
+    fn close(&mut self, end: u32) {
+        self.header.indexes.end = end;
+        self.write(|sink| step::write_mark(sink, Mark::End));
+        let bits = &mut self.outbox.bits;
+        self.header.write_end(self.next, bits);
+        bits.write(0, bits.len_bits().wrapping_neg() as u32 % 8);
+        self.outbox.packets.push(Packet {
+            bytes: self.start_bits / 8..bits.len_bits() / 8,
+            pieces: self.first_piece..self.outbox.pieces.len(),
+            token: viewer::token(&self.header),
+        });
+    }
+
+    fn write_baseline(&mut self, mark: Mark, baseline: Baseline) {
+        let frame = self.header.frame;
+        self.write(|sink| {
+            step::write_mark(sink, mark);
+            step::write_baseline(sink, baseline, frame);
+        });
+    }
+
+    /// Writes as many of `records` as fit, and at least one.
+    #[inline]
+    fn write_run(&mut self, records: Range<usize>, common: Baseline) -> usize {
+        let (before_bits, run) = (self.outbox.bits.len_bits(), &self.encodings.records[records.clone()]);
+        let (first, baseline) = (&run[0], run[0].recipe.baseline);
+        if baseline != self.baseline && (run.len() > 1 || first.needs_baseline()) {
+            self.write_baseline(if baseline == common { Mark::Rebase } else { Mark::OwnBaseline }, baseline);
+            if baseline == common {
+                self.baseline = baseline;
+            }
+        }
+        let skip = first.index - self.next;
+        self.write(|sink| step::write(sink, first.kind, skip));
+        let room_bits = self.limit_bits().saturating_sub(self.outbox.bits.len_bits());
+        let taken = 1 + run[1..].partition_point(|record| record.end - first.start <= room_bits);
+        self.next = run[taken - 1].index + 1;
+        self.copy(records.start..records.start + taken, before_bits);
+        taken
+    }
+
+    fn write_aside(&mut self, at: usize) {
+        let (before_bits, record) = (self.outbox.bits.len_bits(), &self.encodings.records[at]);
+        if record.needs_baseline() && record.recipe.baseline != self.baseline {
+            self.write_baseline(Mark::OwnBaseline, record.recipe.baseline);
+        }
+        self.write(|sink| {
+            step::write_mark(sink, Mark::Kind(record.kind));
+            step::write_mark(sink, Mark::Aside);
+            sink.raw().write_unsigned(u64::from(record.index));
+        });
+        self.copy(at..at + 1, before_bits);
+    }
+
+    #[inline(always)]
+    fn copy(&mut self, records: Range<usize>, step_start_bits: usize) {
+        let step_bits = self.outbox.bits.len_bits() - step_start_bits;
+        let bits = self.encodings.records[records.start].start..self.encodings.records[records.end - 1].end;
+        self.outbox.bits.append(&self.encodings.bits, bits);
+        self.outbox.pieces.push(Piece { records, step_bits });
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes and reads one component of a row.
+
+use super::World;
+use crate::Entity;
+use crate::replication::archetype::{self, Part, differ, generation_of, owner_of};
+use crate::replication::layout::Audience;
+
+impl World {
+    /// Inserts or changes a component. `false` if the entity does not exist.
+    #[inline]
+    pub(crate) fn set(&mut self, entity: Entity, component: u16, words: &[i64]) -> bool {
+        let Some(row) = self.row(entity) else { return false };
+        let index = entity.index();
+        match self.archetypes.of(row).part(component).copied() {
+            Some(part) if part.is_sized => self.set_sized(index, part, words),
+            Some(part) if differ(&row[part.value()], words) => {
+                // What is sent under a tolerance is decided when the frame is committed.
+                self.prepare_change(index, if part.has_lines() { Audience::Nobody } else { part.audience });
+                self.slots[index as usize].row[part.value()].copy_from_slice(words);
+                if part.has_lines() {
+                    self.start_coasting(index);
+                }
+            }
+            Some(_) => {}
+            None => self.insert(index, component, words),
+        }
+        true
+    }
+
+    fn set_sized(&mut self, index: u32, part: Part, words: &[i64]) {
+        let old = self.row_now(index)[part.words().start];
+        if self.blobs.get(old) != words {
+            self.prepare_change(index, part.audience);
+            self.history.retire_blob(self.open, old);
+            self.slots[index as usize].row[part.words().start] = self.blobs.insert(words);
+        }
+    }
+
+    pub(super) fn start_coasting(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.slots[index as usize].is_coasting, true) {
+            self.coasting.push(index);
+        }
+    }
+
+    #[cold]
+    fn insert(&mut self, index: u32, component: u16, words: &[i64]) {
+        self.toggle(index, component);
+        let row = &mut self.slots[index as usize].row;
+        let Some(&part) = self.archetypes.of(row).part(component) else { return };
+        if part.is_sized {
+            row[part.words().start] = self.blobs.insert(words);
+        } else {
+            row[part.value()].copy_from_slice(words);
+        }
+        if part.has_lines() {
+            self.start_coasting(index);
+        }
+    }
+
+    /// Whether there was such a component.
+    pub(crate) fn remove(&mut self, entity: Entity, component: u16) -> bool {
+        let Some(row) = self.row(entity) else { return false };
+        let Some(part) = self.archetypes.of(row).part(component) else { return false };
+        if part.is_sized {
+            let blob = row[part.words().start];
+            self.history.retire_blob(self.open, blob);
+        }
+        self.toggle(entity.index(), component);
+        true
+    }
+
+    /// Lays the row out again with `component` added, as zeros, or taken away.
+    fn toggle(&mut self, index: u32, component: u16) {
+        let audience = self.layout.components[usize::from(component)].audience;
+        self.prepare_change(index, audience);
+        if audience == Audience::Owner {
+            self.reshaped.push(index);
+        }
+        let (row, old_row) = (&mut self.slots[index as usize].row, &mut self.scratch_words);
+        old_row.clone_from(row);
+
+        let (old, components) = (self.archetypes.of(old_row), &mut self.scratch_components);
+        components.clear();
+        components.extend(old.parts.iter().map(|part| part.component).filter(|&c| c != component));
+        components.extend(old.part(component).is_none().then_some(component));
+        let id = self.archetypes.intern(&self.layout, components);
+
+        let (old, new) = (self.archetypes.of(old_row), self.archetypes.get(id));
+        row.clear();
+        row.reserve_exact(new.width);
+        row.extend(archetype::header(id, generation_of(old_row), owner_of(old_row)));
+        row.resize(new.width, 0);
+        for (to, from) in new.parts.iter().filter_map(|to| Some((to, old.part(to.component)?))) {
+            row[to.words()].copy_from_slice(&old_row[from.words()]);
+            row[to.value()].copy_from_slice(&old_row[from.value()]);
+        }
+    }
+
+    /// The words that the game wrote, in a present or past row.
+    #[inline]
+    pub(crate) fn value<'a>(&'a self, row: &'a [i64], component: u16) -> Option<&'a [i64]> {
+        let part = self.archetypes.of(row).part(component)?;
+        Some(if part.is_sized { self.blobs.get(row[part.words().start]) } else { &row[part.value()] })
+    }
+}

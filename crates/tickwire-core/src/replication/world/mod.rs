@@ -1,0 +1,268 @@
+//! The server's entities: their rows, their recent past, and when each last changed.
+
+mod commit;
+mod components;
+mod groups;
+mod history;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of};
+use super::blobs::Blobs;
+use super::coverage::INDEX_END;
+use super::frames::{Frame, FrameSet, HISTORY_FRAMES};
+use super::layout::{Audience, Layout};
+use crate::{Entity, PlayerId};
+use groups::Groups;
+use history::History;
+
+/// The entity that holds singletons.
+pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
+
+#[derive(Debug, Default)]
+struct Slot {
+    /// Empty while no entity has this index.
+    row: Vec<i64>,
+    /// The frames that changed the row.
+    changes: FrameSet,
+    next_generation: u32,
+    /// The generation that everyone last saw here.
+    public_generation: u32,
+    is_coasting: bool,
+}
+
+/// What deciding whether to send an entity needs, kept apart from its row for the cache's sake.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Marks {
+    /// The last change for a viewer who does not own the entity, and for one who does.
+    pub(crate) changed: [Frame; 2],
+    /// The last change for a viewer who sees only what everyone sees.
+    pub(crate) listed: Frame,
+    /// No state from before this frame can be a baseline.
+    pub(crate) born: Frame,
+    /// Zero outside a group.
+    pub(crate) group: u32,
+    /// Alive and visible to everyone, as of the last commit.
+    pub(crate) is_public: bool,
+    pub(crate) is_restricted: bool,
+    pub(crate) is_owned: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct World {
+    pub(crate) layout: Layout,
+    pub(crate) archetypes: Archetypes,
+    pub(crate) blobs: Blobs,
+    pub(crate) groups: Groups,
+    slots: Vec<Slot>,
+    pub(crate) marks: Vec<Marks>,
+    history: History,
+    /// The frame that writes go into.
+    open: Frame,
+    /// Lowest first, so that indexes stay dense and the table can shrink from its end.
+    free: BinaryHeap<Reverse<u32>>,
+    /// Above the generation of every slot that was cut from the table.
+    first_generation: u32,
+    living: usize,
+    /// The indexes that the open frame changed.
+    dirty: Vec<u32>,
+    /// In order, the indexes whose `listed` mark is within the history.
+    pub(crate) recently_listed: Vec<u32>,
+    /// Entities with a tolerance that have not come to rest.
+    coasting: Vec<u32>,
+    /// Indexes for which who sees what may have changed. Interest drains it.
+    pub(crate) reshaped: Vec<u32>,
+    scratch_indexes: Vec<u32>,
+    scratch_words: Vec<i64>,
+    scratch_components: Vec<u16>,
+}
+
+impl World {
+    pub(crate) fn new(layout: Layout, first_frame: Frame) -> Self {
+        Self {
+            archetypes: Archetypes::new(&layout),
+            layout,
+            blobs: Blobs::default(),
+            groups: Groups::default(),
+            slots: vec![Slot::default()],
+            marks: vec![Marks::default()],
+            history: History::new(),
+            open: first_frame,
+            free: BinaryHeap::new(),
+            first_generation: 0,
+            living: 0,
+            dirty: Vec::new(),
+            recently_listed: Vec::new(),
+            coasting: Vec::new(),
+            reshaped: Vec::new(),
+            scratch_indexes: Vec::new(),
+            scratch_words: Vec::new(),
+            scratch_components: Vec::new(),
+        }
+    }
+
+    pub(crate) fn open_frame(&self) -> Frame {
+        self.open
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.living
+    }
+
+    /// Whether there is no entity and no singleton.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.living == 0 && !self.contains(SINGLETONS)
+    }
+
+    /// One more than the highest index in use.
+    pub(crate) fn index_end(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    /// `None` when every index is taken.
+    pub(crate) fn spawn(&mut self) -> Option<Entity> {
+        let index = match self.free.pop() {
+            Some(Reverse(index)) => index,
+            None if self.index_end() == INDEX_END => return None,
+            None => {
+                self.slots.push(Slot { next_generation: self.first_generation, ..Slot::default() });
+                self.marks.push(Marks::default());
+                self.index_end() - 1
+            }
+        };
+        self.living += 1;
+        Some(self.bring_to_life(index))
+    }
+
+    pub(crate) fn spawn_singletons(&mut self) {
+        if !self.contains(SINGLETONS) {
+            self.bring_to_life(SINGLETONS.index());
+        }
+    }
+
+    fn bring_to_life(&mut self, index: u32) -> Entity {
+        self.restart(index);
+        let slot = &mut self.slots[index as usize];
+        let entity = Entity::new(index, slot.next_generation);
+        slot.next_generation = slot.next_generation.wrapping_add(1);
+        slot.row.extend(archetype::header(EMPTY, entity.generation(), None));
+        self.marks[index as usize].is_restricted = false;
+        entity
+    }
+
+    pub(crate) fn despawn(&mut self, entity: Entity) -> bool {
+        if !self.contains(entity) || entity == SINGLETONS {
+            return false;
+        }
+        let index = entity.index();
+        self.restart(index);
+        let row = &mut self.slots[index as usize].row;
+        for part in self.archetypes.of(row).parts.iter().filter(|part| part.is_sized) {
+            self.history.retire_blob(self.open, row[part.words().start]);
+        }
+        row.clear();
+        self.living -= 1;
+        self.marks[index as usize].is_owned = false;
+        match self.marks[index as usize].group {
+            0 => self.free.push(Reverse(index)),
+            _ => self.groups.leave_later(index, self.open + HISTORY_FRAMES),
+        }
+        true
+    }
+
+    pub(crate) fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) {
+        if self.row(entity).is_some_and(|row| owner_of(row) != owner) {
+            self.restart(entity.index());
+            self.slots[entity.index() as usize].row[1] = archetype::header(EMPTY, 0, owner)[1];
+            self.marks[entity.index() as usize].is_owned = owner.is_some();
+        }
+    }
+
+    /// Says whether some viewers may not see a living entity.
+    pub(crate) fn set_restricted(&mut self, index: u32, is_restricted: bool) {
+        if self.marks[index as usize].is_restricted != is_restricted {
+            self.restart(index);
+            self.marks[index as usize].is_restricted = is_restricted;
+        }
+    }
+
+    /// Makes the entity go whole to everyone who sees it.
+    fn restart(&mut self, index: u32) {
+        self.prepare_change(index, Audience::Everyone);
+        if std::mem::replace(&mut self.marks[index as usize].born, self.open) != self.open {
+            self.reshaped.push(index);
+        }
+    }
+
+    /// Called before a row changes.
+    #[inline]
+    fn prepare_change(&mut self, index: u32, audience: Audience) {
+        let slot = &mut self.slots[index as usize];
+        if slot.changes.newest() != self.open {
+            slot.changes.insert(self.open);
+            self.history.save(self.open, index, &slot.row);
+            self.dirty.push(index);
+        }
+        let changed = &mut self.marks[index as usize].changed;
+        match audience {
+            Audience::Everyone => *changed = [self.open; 2],
+            Audience::Owner => changed[1] = self.open,
+            Audience::Nobody => {}
+        }
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, entity: Entity) -> bool {
+        self.row(entity).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, entity: Entity) -> Option<&[i64]> {
+        let row = &self.slots.get(entity.index() as usize)?.row;
+        (!row.is_empty() && generation_of(row) == entity.generation()).then_some(row)
+    }
+
+    /// Empty when no entity has this index.
+    #[inline(always)]
+    pub(crate) fn row_now(&self, index: u32) -> &[i64] {
+        &self.slots[index as usize].row
+    }
+
+    /// The row as it was in `frame`, which must be within the history.
+    #[inline(always)]
+    pub(crate) fn row_in(&self, index: u32, frame: Frame) -> &[i64] {
+        let slot = &self.slots[index as usize];
+        match slot.changes.first_after(frame) {
+            Some(change) => self.history.before(change, index),
+            None => &slot.row,
+        }
+    }
+
+    /// `None` if the entity did not exist in `frame`, or that is too long ago.
+    pub(crate) fn past_row(&self, entity: Entity, frame: Frame) -> Option<&[i64]> {
+        if entity.index() >= self.index_end() || self.open.saturating_sub(frame) > HISTORY_FRAMES {
+            return None;
+        }
+        let row = self.row_in(entity.index(), frame);
+        (!row.is_empty() && generation_of(row) == entity.generation()).then_some(row)
+    }
+
+    pub(crate) fn entity(&self, index: u32) -> Option<Entity> {
+        let row = &self.slots.get(index as usize)?.row;
+        (!row.is_empty()).then(|| Entity::new(index, generation_of(row)))
+    }
+
+    /// The entities that existed in `frame`, which must be within the history.
+    pub(crate) fn entities_in(&self, frame: Frame) -> impl Iterator<Item = (Entity, &[i64])> {
+        let rows = (1..self.index_end()).map(move |index| (index, self.row_in(index, frame)));
+        let living = rows.filter(|(_, row)| !row.is_empty());
+        living.map(|(index, row)| (Entity::new(index, generation_of(row)), row))
+    }
+
+    /// Whether the entity that everyone last saw at this index lives on, out of their sight.
+    pub(crate) fn was_hidden(&self, index: u32) -> bool {
+        let seen = self.slots[index as usize].public_generation;
+        self.entity(index).is_some_and(|entity| entity.generation() == seen)
+    }
+}
