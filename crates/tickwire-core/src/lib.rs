@@ -21,6 +21,10 @@ mod time;
 pub mod transport;
 mod wire;
 
+pub use client::{Client, ClientBuilder, ClientEvent, ClientStatus};
 pub use id::{Entity, PlayerId, Tick};
+pub use link::Channel;
 pub use schema::{Replicate, Schema};
+pub use server::{JoinId, JoinRequest, LedgerDetail, Server, ServerBuilder, ServerEvent};
+pub use session::{DisconnectReason, Recipients};
 pub use time::Time;

@@ -1,5 +1,38 @@
 //! Sequence numbers, acks, channels, round trip, loss and send rate.
+//!
+//! A server and a client run one link for each connection. A game picks a [`Channel`] for each
+//! message, may set a [`Budget`] or a [`Simulation`], and reads [`LinkStats`].
 
+mod acks;
+mod arrivals;
+mod byte_queue;
+mod bytes;
+mod channel;
+mod endpoint;
+mod flight;
+mod frame;
+mod header;
+mod incoming;
+mod outgoing;
+mod outlet;
+mod pacer;
+mod port;
+mod rate;
+mod reliable;
+mod rtt;
 mod simulation;
+mod stats;
 
+pub(crate) use self::byte_queue::{ByteQueue, shrink};
+pub use self::channel::Channel;
+pub(crate) use self::channel::{Account, Postage, Stream};
+pub(crate) use self::endpoint::{Link, LinkLimits};
+pub(crate) use self::flight::Outcome;
+pub(crate) use self::header::ClockReport;
+pub(crate) use self::incoming::Deliveries;
+pub(crate) use self::outgoing::QueueError;
+pub(crate) use self::outlet::{Charge, Outlet, Round, Workspace};
+pub use self::pacer::Budget;
+pub use self::rtt::RttEstimator;
 pub use self::simulation::{Direction, SimulatedLink, Simulation, SimulationError};
+pub use self::stats::{LinkStats, LossCounters, PeerReport};

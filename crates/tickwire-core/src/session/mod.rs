@@ -1,1 +1,38 @@
-//! Players, authentication, reconnects, clock sync, messages and calls.
+//! Players, authentication, reconnect, clock sync, messages and calls.
+//!
+//! [`Server`](crate::Server) and [`Client`](crate::Client) run the sessions. This module holds the
+//! values that they take and give.
+
+mod calls;
+mod clock;
+mod control;
+mod envelope;
+mod error;
+mod events;
+mod farewell;
+mod inbox;
+mod limits;
+mod mailroom;
+mod message;
+mod reason;
+mod service;
+mod ticket;
+mod uptime;
+
+pub use self::calls::{CallError, CallId, ReplyTo};
+pub use self::clock::ClockSync;
+pub(crate) use self::control::{Control, Hello, PROTOCOL_VERSION, Welcome};
+pub(crate) use self::envelope::{Envelope, Purpose};
+pub use self::error::{ConfigError, SendError};
+pub(crate) use self::events::Events;
+pub(crate) use self::farewell::Farewell;
+pub(crate) use self::inbox::Sender;
+pub(crate) use self::limits::*;
+pub(crate) use self::mailroom::{GAME_STREAM, Letter, Mailroom};
+pub use self::message::{
+    FromClient, FromServer, LostMessages, Receipt, Recipients, Refusal, Refusals,
+};
+pub use self::reason::DisconnectReason;
+pub(crate) use self::service::{Service, Services};
+pub use self::ticket::Ticket;
+pub(crate) use self::uptime::Uptime;

@@ -1,0 +1,120 @@
+//! A client's options.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::Client;
+use crate::link::Simulation;
+use crate::schema::Schema;
+use crate::session::{
+    ConfigError, DEFAULT_TIMEOUT, Hello, MAX_CREDENTIAL_BYTES, MAX_TEXT_BYTES, Ticket,
+    check_length, check_timeout,
+};
+use crate::transport::Transport;
+
+#[derive(Clone)]
+pub(super) struct Config {
+    /// The game's own. A tool has none.
+    pub(super) schema: Option<Schema>,
+    pub(super) hello: Hello,
+    pub(super) simulation: Simulation,
+    pub(super) seed: u64,
+    pub(super) timeout: Duration,
+    pub(super) reconnects: bool,
+}
+
+/// The options of a [`Client`]. Made by [`Client::builder`] or [`Client::without_schema`].
+#[derive(Clone)]
+#[must_use]
+pub struct ClientBuilder {
+    config: Config,
+}
+
+impl ClientBuilder {
+    pub(super) fn new(schema: Option<Schema>) -> Self {
+        let hello = Hello { build_id: schema.as_ref().map(|_| String::new()), ..Hello::default() };
+        let simulation = Simulation::default();
+        Self {
+            config: Config {
+                schema,
+                hello,
+                simulation,
+                seed: 0,
+                timeout: DEFAULT_TIMEOUT,
+                reconnects: true,
+            },
+        }
+    }
+
+    /// What the server's game is shown to decide on the join, up to 8 KiB.
+    pub fn credentials(mut self, credentials: impl Into<Vec<u8>>) -> Self {
+        self.config.hello.credentials = credentials.into();
+        self
+    }
+
+    /// Names this build, for a server that accepts only its own.
+    pub fn build_id(mut self, id: impl Into<String>) -> Self {
+        self.config.hello.build_id = Some(id.into());
+        self
+    }
+
+    /// Holds back the world until the game calls [`Client::loaded`], after joining and after each
+    /// level change. Meanwhile the client may be silent for the server's load time-out.
+    ///
+    /// By default a client says at once that it has loaded.
+    pub fn manual_loading(mut self, manual: bool) -> Self {
+        self.config.hello.loads_manually = manual;
+        self
+    }
+
+    /// Takes the seat of an earlier client, as after the game has restarted.
+    pub fn resume(mut self, ticket: Ticket) -> Self {
+        self.config.hello.ticket = Some(ticket);
+        self
+    }
+
+    /// Whether to connect again, for the server's grace period, when the connection breaks. The
+    /// default is to.
+    pub fn reconnect(mut self, reconnects: bool) -> Self {
+        self.config.reconnects = reconnects;
+        self
+    }
+
+    /// How long the server may be silent. The default is 15 s.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.config.timeout = timeout;
+        self
+    }
+
+    /// Simulates this link.
+    pub fn simulation(mut self, simulation: Simulation) -> Self {
+        self.config.simulation = simulation;
+        self
+    }
+
+    /// Decides what a simulated link does.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.config.seed = seed;
+        self
+    }
+
+    /// Makes the client, which joins over its next calls to `receive` and `send`.
+    ///
+    /// An error names an option that is out of range. A failed join is a
+    /// [`Disconnected`](super::ClientEvent::Disconnected) event.
+    pub fn connect(self, transport: impl Transport) -> Result<Client, ConfigError> {
+        let Config { hello, simulation, timeout, .. } = &self.config;
+        check_length("credentials", hello.credentials.len(), MAX_CREDENTIAL_BYTES)?;
+        check_length("build_id", hello.build_id.as_ref().map_or(0, String::len), MAX_TEXT_BYTES)?;
+        check_timeout("timeout", *timeout)?;
+        simulation.check_available()?;
+        Ok(Client::new(self.config, Box::new(transport)))
+    }
+}
+
+// Written out so that credentials stay out of logs.
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder").finish_non_exhaustive()
+    }
+}

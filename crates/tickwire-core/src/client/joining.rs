@@ -1,0 +1,179 @@
+//! From a transport's connection to a seat and a loaded level.
+
+use std::time::Duration;
+
+use super::{Client, ClientEvent};
+use crate::Time;
+use crate::link::{ClockReport, Link, SimulatedLink};
+use crate::schema::{MessageId, Projection, Schema};
+use crate::session::{
+    ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Farewell, Hello, Services, Ticket,
+    Welcome, link_limits,
+};
+use crate::transport::PeerId;
+use crate::wire::WireError;
+
+/// Everything that must not outlive one connection.
+pub(super) struct Connection {
+    pub(super) id: u64,
+    pub(super) link: Link,
+    pub(super) is_welcomed: bool,
+    /// By uptime.
+    pub(super) heard_at: Time,
+    /// The newest clock report that the seat's clock has not yet taken.
+    pub(super) clock_report: Option<ClockReport>,
+    pub(super) farewell: Option<Farewell>,
+    /// Why it is over, until the transport can be told.
+    pub(super) ending: Option<DisconnectReason>,
+}
+
+pub(super) struct Seat {
+    pub(super) ticket: Ticket,
+    /// The server's.
+    pub(super) schema: Schema,
+    /// Between the server's schema and the game's own. A tool has none.
+    pub(super) projection: Option<Projection>,
+    /// The game's own id for each of the server's messages.
+    pub(super) local_messages: Vec<Option<MessageId>>,
+    pub(super) clock: ClockSync,
+    pub(super) max_message_bytes: usize,
+    pub(super) reconnect_grace: Duration,
+    level: String,
+    level_number: u64,
+    pub(super) is_loaded: bool,
+}
+
+impl Client {
+    pub(super) fn open_connection(&mut self, peer: PeerId) {
+        let id = self.connections_made;
+        self.connections_made += 1;
+        let mut link = Link::new(peer, id, link_limits(DEFAULT_MESSAGE_BYTES), self.uptime.now);
+        let ticket = self.ticket().or(self.config.hello.ticket);
+        Control::Hello(Hello { ticket, ..self.config.hello.clone() }).send(&mut link);
+        let heard_at = self.uptime.awake;
+        self.connection = Some(Connection {
+            id,
+            link,
+            is_welcomed: false,
+            heard_at,
+            clock_report: None,
+            farewell: None,
+            ending: None,
+        });
+        self.configure_link();
+    }
+
+    pub(super) fn configure_link(&mut self) {
+        if let Some(connection) = &mut self.connection {
+            let seed = self.config.seed ^ connection.id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            connection.link.port.simulate(&self.config.simulation, || SimulatedLink::new(seed));
+        }
+    }
+
+    pub(super) fn take_control(&mut self, control: Control) -> Result<(), WireError> {
+        let Some(connection) = &mut self.connection else { return Ok(()) };
+        match control {
+            Control::Goodbye(reason) => connection.ending = Some(reason),
+            _ if connection.farewell.is_some() => {}
+            Control::Welcome(welcome) if !connection.is_welcomed => {
+                if let Err(reason) = self.take_welcome(welcome) {
+                    self.leave(reason);
+                }
+            }
+            Control::Level { level_number, level } if connection.is_welcomed => {
+                self.take_level(level_number, level)
+            }
+            _ => return Err(WireError::Invalid("a session message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn take_welcome(&mut self, welcome: Welcome) -> Result<(), DisconnectReason> {
+        let schema = Schema::from_bytes(&welcome.schema)
+            .map_err(|error| DisconnectReason::ProtocolViolation(error.to_string()))?;
+        if self.schema().is_some_and(|known| known.to_bytes() != schema.to_bytes()) {
+            return Err(DisconnectReason::ProtocolViolation(
+                "the schema changed during a reconnect".into(),
+            ));
+        }
+        let projection =
+            self.config.schema.as_ref().map(|local| Projection::new(&schema, local)).transpose();
+        let projection = projection
+            .map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))?;
+        let previous = self.seat.take();
+        let same_level = previous.as_ref().filter(|seat| seat.level_number == welcome.level_number);
+        let is_loaded =
+            !self.config.hello.loads_manually || same_level.is_some_and(|seat| seat.is_loaded);
+        self.events.push(match self.absence.take() {
+            Some(absence) => ClientEvent::Reconnected(absence.lost),
+            None => ClientEvent::Joined(welcome.ticket.player()),
+        });
+        if previous.is_some() && same_level.is_none() {
+            self.events.push(ClientEvent::LevelChanged(welcome.level.clone()));
+        }
+        self.seat = Some(Seat {
+            ticket: welcome.ticket,
+            local_messages: schema
+                .messages()
+                .iter()
+                .map(|info| self.config.schema.as_ref()?.message_named(info.name()))
+                .collect(),
+            schema,
+            projection,
+            clock: ClockSync::new(welcome.tick_rate_hz, welcome.ticks_per_snapshot, welcome.tick),
+            max_message_bytes: welcome.max_message_bytes,
+            reconnect_grace: welcome.reconnect_grace,
+            level: welcome.level,
+            level_number: welcome.level_number,
+            is_loaded: false,
+        });
+        self.start_playing(welcome.max_message_bytes);
+        if is_loaded {
+            self.loaded();
+        }
+        Ok(())
+    }
+
+    /// Starts afresh on a connection that has just been welcomed.
+    fn start_playing(&mut self, max_message_bytes: usize) {
+        self.services = Services::default();
+        if let Some(connection) = &mut self.connection {
+            connection.is_welcomed = true;
+            connection.link.limits = link_limits(max_message_bytes);
+            Control::Ready.send(&mut connection.link);
+        }
+    }
+
+    fn take_level(&mut self, level_number: u64, level: String) {
+        let Some(seat) = &mut self.seat else { return };
+        self.events.push(ClientEvent::LevelChanged(level.clone()));
+        (seat.level, seat.level_number, seat.is_loaded) = (level, level_number, false);
+        if !self.config.hello.loads_manually {
+            self.loaded();
+        }
+    }
+
+    /// The name of the server's level, which is empty if it never named one. `None` until joined.
+    pub fn level(&self) -> Option<&str> {
+        Some(&self.seat.as_ref()?.level)
+    }
+
+    /// Says that the game has loaded [`level`](Self::level), so that the server sends the world.
+    ///
+    /// It is needed only with [`manual_loading`](super::ClientBuilder::manual_loading), and does
+    /// nothing before the client has joined.
+    pub fn loaded(&mut self) {
+        let Some(seat) = self.seat.as_mut().filter(|seat| !seat.is_loaded) else { return };
+        seat.is_loaded = true;
+        if let Some(connection) =
+            self.connection.as_mut().filter(|connection| connection.is_welcomed)
+        {
+            Control::Loaded { level_number: seat.level_number }.send(&mut connection.link);
+        }
+    }
+
+    /// Whether the client has said that it loaded the present level.
+    pub fn is_loaded(&self) -> bool {
+        self.seat.as_ref().is_some_and(|seat| seat.is_loaded)
+    }
+}

@@ -1,0 +1,136 @@
+//! How a client's connection ends, and how it gets another.
+
+use std::time::Duration;
+
+use super::{Client, ClientEvent};
+use crate::Time;
+use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages};
+
+/// How long reliable data gets to arrive when the client leaves.
+const LEAVING_DRAIN: Duration = Duration::from_secs(3);
+
+/// The least time between attempts to reconnect.
+const REDIAL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// An attempt to reconnect that has had no answer for this long makes way for another.
+const REDIAL_PATIENCE: Duration = Duration::from_secs(8);
+
+/// A break in the connection that the client is trying to mend.
+pub(super) struct Absence {
+    reason: DisconnectReason,
+    deadline: Time,
+    is_dialling: bool,
+    pub(super) lost: LostMessages,
+}
+
+impl Client {
+    /// Starts to leave: reliable messages get 3 s to arrive, and then the server is told.
+    ///
+    /// Keep calling `receive` and `send` until [`Disconnected`](ClientEvent::Disconnected). A client
+    /// that is just dropped looks like a broken connection, and its seat is held.
+    pub fn disconnect(&mut self) {
+        self.leave(DisconnectReason::Left);
+    }
+
+    pub(super) fn leave(&mut self, reason: DisconnectReason) {
+        match &mut self.connection {
+            Some(connection) => {
+                connection
+                    .farewell
+                    .get_or_insert(Farewell::new(reason, self.uptime.awake + LEAVING_DRAIN));
+            }
+            None => self.finish(reason),
+        }
+    }
+
+    fn finish(&mut self, reason: DisconnectReason) {
+        if self.ended.is_none() {
+            tracing::info!(%reason, "disconnected");
+            self.absence = None;
+            self.ended = Some(reason.clone());
+            self.events.push(ClientEvent::Disconnected(reason));
+        }
+    }
+
+    /// The transport has ended the connection, or could not make one.
+    pub(super) fn take_closure(&mut self, cause: &str) {
+        let reason = DisconnectReason::ConnectionLost(cause.into());
+        match (&mut self.connection, &mut self.absence) {
+            (Some(connection), _) => drop(connection.ending.get_or_insert(reason)),
+            (None, Some(absence)) => absence.is_dialling = false,
+            (None, None) => self.finish(reason),
+        }
+    }
+
+    /// Ends a connection that is over or silent, and keeps trying for a new one.
+    pub(super) fn watch_connection(&mut self) {
+        let now = self.uptime.awake;
+        let patience = match self.absence {
+            Some(_) => REDIAL_PATIENCE.min(self.config.timeout),
+            None => self.config.timeout,
+        };
+        match &mut self.connection {
+            Some(connection) => {
+                let timed_out =
+                    (now - connection.heard_at >= patience).then_some(DisconnectReason::TimedOut);
+                if let Some(reason) = connection.ending.take().or(timed_out) {
+                    self.end_connection(reason);
+                }
+            }
+            None if now - self.dialled_at < patience => {}
+            None => match &mut self.absence {
+                Some(absence) => absence.is_dialling = false,
+                None => self.finish(DisconnectReason::TimedOut),
+            },
+        }
+        self.redial();
+    }
+
+    pub(super) fn end_connection(&mut self, reason: DisconnectReason) {
+        let Some(connection) = self.connection.take() else { return };
+        if let Some(transport) = &mut self.transport {
+            transport.close(connection.link.port.peer, self.uptime.now);
+        }
+        self.mailroom.calls.disconnect(connection.id, self.uptime.now);
+        let grace = self.seat.as_ref().map_or(Duration::ZERO, |seat| seat.reconnect_grace);
+        if let Some(farewell) = connection.farewell {
+            self.finish(farewell.reason);
+        } else if !reason.is_accident() || !self.config.reconnects || grace.is_zero() {
+            self.finish(reason);
+        } else if let Some(absence) = &mut self.absence {
+            absence.is_dialling = false;
+        } else if self.dial() {
+            let mut lost = LostMessages::default();
+            lost.note_break(connection.link.undelivered(GAME_STREAM), self.mailroom.next_receipt());
+            tracing::info!(%reason, "the connection broke; reconnecting");
+            self.events.push(ClientEvent::Interrupted(reason.clone()));
+            self.absence = Some(Absence {
+                reason,
+                deadline: self.uptime.awake + grace,
+                is_dialling: true,
+                lost,
+            });
+        } else {
+            self.finish(reason);
+        }
+    }
+
+    fn dial(&mut self) -> bool {
+        self.dialled_at = self.uptime.awake;
+        self.transport.as_mut().is_some_and(|transport| transport.reconnect(self.uptime.now))
+    }
+
+    /// An attempt that is under way at the deadline may finish: the server decides who is too late.
+    fn redial(&mut self) {
+        let now = self.uptime.awake;
+        let Some(absence) = self.absence.as_ref().filter(|absence| !absence.is_dialling) else {
+            return;
+        };
+        if now >= absence.deadline {
+            self.finish(absence.reason.clone());
+        } else if now - self.dialled_at >= REDIAL_INTERVAL {
+            let is_dialling = self.dial();
+            self.absence.iter_mut().for_each(|absence| absence.is_dialling = is_dialling);
+        }
+    }
+}

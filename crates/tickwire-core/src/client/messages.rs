@@ -1,0 +1,148 @@
+//! The game's messages and calls, on the client.
+
+use std::any::type_name;
+use std::time::Duration;
+
+use super::Client;
+use crate::link::Channel;
+use crate::schema::{LayoutProjection, MessageId, Replicate};
+use crate::session::{
+    CallError, CallId, Envelope, FromServer, Purpose, Receipt, Refusal, Refusals, ReplyTo,
+    SendError, Sender,
+};
+use crate::{Entity, Tick};
+
+impl Client {
+    /// Queues a message to the server for the next [`send`](Self::send).
+    pub fn send_message<T: Replicate>(
+        &mut self,
+        channel: Channel,
+        message: &T,
+    ) -> Result<Receipt, SendError> {
+        self.post(Purpose::Message, None, channel, message)
+    }
+
+    /// Sends a message, reliably and in order, and waits for a reply for `timeout`.
+    pub fn call<T: Replicate>(
+        &mut self,
+        request: &T,
+        timeout: Duration,
+    ) -> Result<CallId, SendError> {
+        self.start_call(None, request, timeout)
+    }
+
+    /// Answers the server's call, now or on a later frame.
+    pub fn reply<T: Replicate>(&mut self, to: ReplyTo, reply: &T) -> Result<(), SendError> {
+        if self.connection_id() != Some(to.caller.connection) {
+            return Err(SendError::CallerGone);
+        }
+        self.post(Purpose::Reply(to.call), None, Channel::ReliableOrdered, reply).map(drop)
+    }
+
+    /// The oldest unread message or call of this type.
+    pub fn poll_message<T: Replicate>(&mut self) -> Option<FromServer<T>> {
+        self.poll_message_until(Tick(u64::MAX))
+    }
+
+    /// As [`poll_message`](Self::poll_message), but only if the message was sent on `tick` or
+    /// before. Give the tick being drawn, and an effect does not play early.
+    pub fn poll_message_until<T: Replicate>(&mut self, tick: Tick) -> Option<FromServer<T>> {
+        let index = self.message_projection::<T>()?.0.index();
+        let letter = self
+            .mailroom
+            .open(&self.seat.as_ref()?.schema, index, |envelope| envelope.tick <= tick)?;
+        let Envelope { tick, entity, .. } = letter.envelope;
+        Some(FromServer { message: self.read_opened()?, tick, entity, reply_to: letter.reply_to() })
+    }
+
+    /// The type of the message that has waited longest, as an id in the client's own schema, for a
+    /// game that reads across types in order of arrival.
+    pub fn next_message(&self) -> Option<MessageId> {
+        self.local_message(self.mailroom.oldest_index()?)
+    }
+
+    /// The outcome of a [`call`](Self::call), once. `None` while it is waiting.
+    pub fn poll_reply<T: Replicate>(&mut self, call: CallId) -> Option<Result<T, CallError>> {
+        let index = self.message_projection::<T>().map(|(id, _)| id.index());
+        let outcome =
+            self.mailroom.open_reply(&self.seat.as_ref()?.schema, call, index, self.uptime.now)?;
+        Some(outcome.and_then(|()| self.read_opened().ok_or(CallError::WrongReply)))
+    }
+
+    /// What the client has dropped, by reason.
+    pub fn refusals(&self) -> Refusals {
+        self.mailroom.refusals
+    }
+
+    fn message_projection<T: 'static>(&self) -> Option<(MessageId, &LayoutProjection)> {
+        self.seat.as_ref()?.projection.as_ref()?.message::<T>()
+    }
+
+    fn local_message(&self, server_index: usize) -> Option<MessageId> {
+        self.seat.as_ref()?.local_messages[server_index]
+    }
+
+    fn read_opened<T: Replicate>(&self) -> Option<T> {
+        Some(self.message_projection::<T>()?.1.read(&self.mailroom.words, &|_| true))
+    }
+
+    pub(super) fn start_call<T: Replicate>(
+        &mut self,
+        entity: Option<Entity>,
+        request: &T,
+        timeout: Duration,
+    ) -> Result<CallId, SendError> {
+        let connection = self.connection_id().ok_or(SendError::NotConnected)?;
+        let call = self.mailroom.calls.reserve(self.uptime.now)?;
+        self.post(Purpose::Call(call.0), entity, Channel::ReliableOrdered, request)?;
+        self.mailroom.calls.begin(connection, self.uptime.now + timeout);
+        Ok(call)
+    }
+
+    pub(super) fn post<T: Replicate>(
+        &mut self,
+        purpose: Purpose,
+        entity: Option<Entity>,
+        channel: Channel,
+        message: &T,
+    ) -> Result<Receipt, SendError> {
+        let name = type_name::<T>();
+        self.config
+            .schema
+            .as_ref()
+            .and_then(|schema| schema.message_id::<T>())
+            .ok_or(SendError::NotInSchema(name))?;
+        let tick = self.tick().filter(|_| self.is_connected());
+        let (Some(tick), Some(seat), Some(connection)) = (tick, &self.seat, &mut self.connection)
+        else {
+            return Err(SendError::NotConnected);
+        };
+        let projection = seat.projection.as_ref().and_then(|projection| projection.message::<T>());
+        let (id, projection) = projection.ok_or(SendError::UnknownToServer(name))?;
+        self.mailroom.words.clear();
+        projection.write(message, &mut self.mailroom.words)?;
+        let envelope = Envelope { purpose, message_index: id.index(), tick, entity };
+        let receipt = self.mailroom.seal(&seat.schema, &envelope, seat.max_message_bytes)?;
+        self.mailroom.post(&seat.schema, &mut connection.link, channel)?;
+        Ok(receipt)
+    }
+
+    pub(super) fn take_game_message(&mut self, bytes: &[u8]) {
+        let (Some(seat), Some(connection)) = (&self.seat, &mut self.connection) else { return };
+        let sender = Sender { player: seat.ticket.player(), connection: connection.id };
+        let Some(envelope) = self.mailroom.sort(
+            &seat.schema,
+            sender,
+            bytes,
+            seat.max_message_bytes,
+            self.uptime.now,
+        ) else {
+            return;
+        };
+        if seat.local_messages[envelope.message_index].is_none() {
+            self.mailroom.refuse(&envelope, Refusal::UnknownMessage, Some(&mut connection.link));
+        } else {
+            self.mailroom.accept(sender, envelope, bytes);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Which of the peer's packets were kept, until the peer is known to have heard so.
+
+use super::bytes::ByteWriter;
+use super::header::{ACK, ACK_DELAY, ACK_DELAY_UNIT, ACK_RANGES, SOLID_ACK_PACKETS, range_bytes};
+use crate::Time;
+
+const MAX_RUNS: usize = 32;
+
+/// With this much for ranges, a header stays within its limit.
+const MAX_RANGE_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    start: u64,
+    end: u64,
+    /// The first of our own packets that can report this run as it is now.
+    reported_from: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Acks {
+    /// Oldest first, and never touching.
+    runs: Vec<Run>,
+    newest_at: Time,
+    /// The peer has seen an ack that ended here.
+    heard_end: u64,
+    /// Our packets from this one on would tell the peer something new.
+    news_from: Option<u64>,
+}
+
+impl Acks {
+    /// One past the newest packet kept.
+    pub(super) fn end(&self) -> u64 {
+        self.runs.last().map_or(0, |run| run.end)
+    }
+
+    pub(super) fn keep(&mut self, sequence: u64, next_own: u64, now: Time) {
+        if sequence >= self.end() {
+            self.newest_at = now;
+        }
+        self.news_from = Some(next_own);
+        let mut run = Run { start: sequence, end: sequence + 1, reported_from: next_own };
+        let at = self.runs.partition_point(|older| older.start < sequence);
+        if self.runs.get(at).is_some_and(|newer| newer.start == run.end) {
+            run.end = self.runs.remove(at).end;
+        }
+        match self.runs[..at].last_mut() {
+            Some(older) if older.end == sequence => *older = Run { start: older.start, ..run },
+            _ => self.runs.insert(at, run),
+        }
+        if self.runs.len() > MAX_RUNS {
+            self.runs.remove(0);
+        }
+    }
+
+    /// The peer has acknowledged our packet `own`, which carried an ack that ended at `end`.
+    pub(super) fn heard(&mut self, own: u64, end: u64) {
+        self.heard_end = self.heard_end.max(end);
+        self.news_from = self.news_from.filter(|&from| from > own);
+        let newest_end = self.end();
+        self.runs.retain(|run| run.reported_from > own || run.end == newest_end);
+    }
+
+    /// Writes an ack if the peer may lack one, and returns its header flags.
+    pub(super) fn write(&self, now: Time, out: &mut ByteWriter<'_>) -> u8 {
+        let Some(newest) = self.runs.last().filter(|_| self.news_from.is_some()) else { return 0 };
+        let mut flags = ACK;
+        out.low::<2>(newest.end - 1);
+        let delay = (now - self.newest_at).as_micros() / ACK_DELAY_UNIT.as_micros();
+        if delay > 0 {
+            out.varint(delay.min(u128::from(u32::MAX)) as u64);
+            flags |= ACK_DELAY;
+        }
+        let solid_start = newest.end.saturating_sub(SOLID_ACK_PACKETS);
+        if self.runs.len() > 1 || newest.start > solid_start || self.heard_end < solid_start {
+            self.write_ranges(*newest, out);
+            flags |= ACK_RANGES;
+        }
+        flags
+    }
+
+    fn write_ranges(&self, mut run: Run, out: &mut ByteWriter<'_>) {
+        let mut used_bytes = range_bytes(0, run.end - run.start);
+        for older in self.runs.iter().rev().skip(1) {
+            let gap = run.start - older.end;
+            let start = older.start.max(older.end.saturating_sub(1 << 13));
+            used_bytes += range_bytes(gap, older.end - start);
+            if used_bytes > MAX_RANGE_BYTES {
+                break;
+            }
+            out.varint((run.end - run.start - 1) * 2 + 1);
+            out.varint(gap - 1);
+            run = Run { start, ..*older };
+        }
+        // The last run need not reach far below what the peer has heard.
+        let floor = self.heard_end.min(run.end).saturating_sub(SOLID_ACK_PACKETS / 2);
+        out.varint((run.end - run.start.max(floor) - 1) * 2);
+    }
+}

@@ -1,0 +1,244 @@
+//! Packets that were sent, until each is known to have arrived or not.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::arrivals::LossShare;
+use super::byte_queue::shrink;
+use super::channel::Stream;
+use super::header::Ack;
+use super::outgoing::{ChunkRef, Outgoing};
+use super::rtt::RttEstimator;
+use crate::Time;
+
+/// Beyond this many remembered packets, the oldest counts as lost.
+const MAX_PACKETS: usize = 8192;
+
+/// Stands in for the round trip until one is measured.
+const ASSUMED_RTT: Duration = Duration::from_millis(200);
+
+/// The longest that a peer is thought to sit on an ack, as when it runs at 4 frames a second.
+const MAX_ACK_WAIT: Duration = Duration::from_millis(250);
+
+const MIN_STALL: Duration = Duration::from_millis(500);
+
+/// What became of something sent with a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// The peer kept a state payload.
+    StateAcked(u64),
+    /// A state payload was lost or refused, or its ack is too late to count.
+    StateLost(u64),
+    /// A reliable message has arrived.
+    Delivered(Stream, u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SentPacket {
+    pub(super) at: Time,
+    pub(super) bytes: usize,
+    pub(super) token: Option<u64>,
+    /// The end of the ack that it carried.
+    pub(super) ack_end: Option<u64>,
+    pub(super) wants_ack: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Record {
+    packet: SentPacket,
+    first_chunk: u64,
+    chunk_count: usize,
+    acked: bool,
+}
+
+/// What one ack told for the first time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct News {
+    pub(super) acked_bytes: usize,
+    /// A round trip, and when its packet left.
+    pub(super) sample: Option<(Duration, Time)>,
+    /// The newest of our packets that carried an ack, and that ack's end.
+    pub(super) heard: Option<(u64, u64)>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Flight {
+    records: VecDeque<Record>,
+    first: u64,
+    chunks: VecDeque<ChunkRef>,
+    first_chunk: u64,
+    /// One past the newest acknowledged packet.
+    pub(super) acked_end: u64,
+    /// Reliable data below this has been acknowledged or queued again. That happens early, as a
+    /// needless resend is cheap.
+    resend_cursor: u64,
+    /// State below this has had its outcome. That happens late, as a baseline is worth waiting for.
+    outcome_cursor: u64,
+    /// Since when an ack has been due, with none coming.
+    waiting_since: Option<Time>,
+    ack_wait: Duration,
+    peak_records: usize,
+    peak_chunks: usize,
+    pub(super) rtt: RttEstimator,
+    pub(super) recent_loss: LossShare,
+    pub(super) outcomes: VecDeque<Outcome>,
+    /// State is overdue with nothing acknowledged after it, so only a new packet can settle it.
+    pub(super) wants_probe: bool,
+}
+
+impl Flight {
+    pub(super) fn next_sequence(&self) -> u64 {
+        self.first + self.records.len() as u64
+    }
+
+    pub(super) fn record(&mut self, packet: SentPacket, chunks: impl Iterator<Item = ChunkRef>) {
+        let before = self.chunks.len();
+        self.chunks.extend(chunks);
+        let (first_chunk, chunk_count) =
+            (self.first_chunk + before as u64, self.chunks.len() - before);
+        self.records.push_back(Record { packet, first_chunk, chunk_count, acked: false });
+        if packet.wants_ack {
+            self.waiting_since.get_or_insert(packet.at);
+            self.wants_probe = false;
+        }
+        self.peak_records = self.peak_records.max(self.records.len());
+        self.peak_chunks = self.peak_chunks.max(self.chunks.len());
+    }
+
+    fn chunks_of(&self, record: &Record) -> impl Iterator<Item = ChunkRef> + use<'_> {
+        let start = (record.first_chunk - self.first_chunk) as usize;
+        self.chunks.range(start..start + record.chunk_count).copied()
+    }
+
+    /// The packet that an ack names. `None` when no such packet was sent.
+    pub(super) fn newest_acked(&self, ack: &Ack<'_>) -> Option<u64> {
+        let last = self.next_sequence().checked_sub(1)?;
+        last.checked_sub(last.wrapping_sub(ack.newest_low) & 0xffff)
+    }
+
+    pub(super) fn take_ack(
+        &mut self,
+        ack: &Ack<'_>,
+        newest: u64,
+        outgoing: &mut Outgoing,
+        now: Time,
+    ) -> News {
+        let mut news = News::default();
+        let mut oldest_wanted = None;
+        for (start, end) in ack.runs(newest) {
+            for sequence in (start.max(self.first)..end).rev() {
+                let Some(packet) = self.acknowledge(sequence, outgoing) else { continue };
+                news.acked_bytes += packet.bytes;
+                news.heard = news.heard.or(packet.ack_end.map(|end| (sequence, end)));
+                oldest_wanted = packet.wants_ack.then_some(packet.at).or(oldest_wanted);
+                if sequence == newest {
+                    news.sample = Some(((now - packet.at).saturating_sub(ack.delay), packet.at));
+                }
+            }
+        }
+        if let Some((sample, _)) = news.sample {
+            self.rtt.record(sample);
+            if let Some(at) = oldest_wanted {
+                let wait = (now - at).saturating_sub(sample).min(MAX_ACK_WAIT);
+                self.ack_wait = (self.ack_wait * 3 + wait) / 4;
+            }
+        }
+        if news.acked_bytes > 0 {
+            self.acked_end = self.acked_end.max(newest + 1);
+            let later = self.records.range(self.acked_end.saturating_sub(self.first) as usize..);
+            self.waiting_since =
+                later.into_iter().any(|record| record.packet.wants_ack).then_some(now);
+        }
+        news
+    }
+
+    fn acknowledge(&mut self, sequence: u64, outgoing: &mut Outgoing) -> Option<SentPacket> {
+        let record = &mut self.records[(sequence - self.first) as usize];
+        if std::mem::replace(&mut record.acked, true) {
+            return None;
+        }
+        self.outcomes.extend(record.packet.token.take().map(Outcome::StateAcked));
+        let start = (record.first_chunk - self.first_chunk) as usize;
+        for &chunk in self.chunks.range(start..start + record.chunk_count) {
+            outgoing.note_acked(chunk, |stream, token| {
+                self.outcomes.push_back(Outcome::Delivered(stream, token));
+            });
+        }
+        Some(record.packet)
+    }
+
+    /// How long after a packet its ack may come when a later packet's has come already.
+    fn reorder_timeout(&self) -> Duration {
+        let mean = self.rtt.mean().unwrap_or(ASSUMED_RTT);
+        mean + (self.rtt.deviation().unwrap_or(ASSUMED_RTT / 8) * 4).max(mean / 8)
+    }
+
+    /// How long after a packet its ack may come at all.
+    pub(super) fn ack_timeout(&self, send_interval: Duration) -> Duration {
+        self.reorder_timeout() + self.ack_wait.max(send_interval) + Duration::from_millis(1)
+    }
+
+    pub(super) fn is_stalled(&self, send_interval: Duration, now: Time) -> bool {
+        self.waiting_since.is_some_and(|since| {
+            now - since > MIN_STALL && now - since > self.ack_timeout(send_interval) * 2
+        })
+    }
+
+    /// Gives up on packets whose acks are overdue.
+    pub(super) fn detect_losses(
+        &mut self,
+        send_interval: Duration,
+        outgoing: &mut Outgoing,
+        now: Time,
+    ) {
+        let (overtaken_after, overdue_after) =
+            (self.reorder_timeout(), self.ack_timeout(send_interval));
+        let oldest_kept = self.next_sequence().saturating_sub(MAX_PACKETS as u64);
+        while let Some(record) = self.records.get((self.resend_cursor - self.first) as usize) {
+            if !record.acked {
+                let overtaken = self.resend_cursor < self.acked_end;
+                let patience = if overtaken { overtaken_after } else { overdue_after };
+                if now - record.packet.at <= patience && self.resend_cursor >= oldest_kept {
+                    break;
+                }
+                self.chunks_of(record).for_each(|chunk| outgoing.note_lost(chunk));
+                self.wants_probe |= record.packet.token.is_some() && !overtaken;
+            }
+            self.resend_cursor += 1;
+        }
+        self.settle_state(now - (overdue_after + MIN_STALL) * 2, oldest_kept);
+        self.forget(oldest_kept);
+    }
+
+    fn settle_state(&mut self, hopeless_before: Time, oldest_kept: u64) {
+        while self.outcome_cursor < self.resend_cursor {
+            let packet = &mut self.records[(self.outcome_cursor - self.first) as usize].packet;
+            if self.outcome_cursor >= self.acked_end.max(oldest_kept)
+                && packet.at >= hopeless_before
+            {
+                break;
+            }
+            self.outcomes.extend(packet.token.take().map(Outcome::StateLost));
+            self.outcome_cursor += 1;
+        }
+    }
+
+    /// Packets newer than every ack stay, since after a jump in delay only they can measure it.
+    fn forget(&mut self, oldest_kept: u64) {
+        while self.first < self.outcome_cursor.min(self.acked_end.max(oldest_kept)) {
+            let Some(record) = self.records.pop_front() else { break };
+            self.recent_loss.record(!record.acked);
+            self.chunks.drain(..record.chunk_count);
+            self.first_chunk += record.chunk_count as u64;
+            self.first += 1;
+        }
+    }
+
+    pub(super) fn shrink(&mut self) {
+        let (records, chunks) =
+            (std::mem::take(&mut self.peak_records), std::mem::take(&mut self.peak_chunks));
+        shrink(&mut self.records, records);
+        shrink(&mut self.chunks, chunks);
+        shrink(&mut self.outcomes, records + chunks);
+    }
+}

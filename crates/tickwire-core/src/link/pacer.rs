@@ -1,0 +1,86 @@
+//! Turns a rate into the bytes that may be sent now.
+
+use std::time::Duration;
+
+use super::rate::RateControl;
+use crate::Time;
+use crate::transport::MAX_PACKET_BYTES;
+
+const PROBE_INTERVAL: Duration = Duration::from_millis(100);
+const PROBE_BYTES: f64 = 400.0;
+
+/// A slow frame may save up this long for its one send.
+const MAX_BURST: Duration = Duration::from_millis(250);
+
+/// How much a server may send to one client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Whatever the path carries without building a queue.
+    #[default]
+    Adaptive,
+    /// At most this many bytes a second, and less if the path carries less.
+    BytesPerSecond(u64),
+    /// Everything at once, whatever the path carries. For benchmarks and local play.
+    Unlimited,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Pacer {
+    pub(super) control: RateControl,
+    pub(super) budget: Budget,
+    /// Negative after an overshoot, which later sends pay back.
+    credit_bytes: f64,
+    granted_bytes: f64,
+    filled_at: Option<Time>,
+    probed_at: Time,
+}
+
+impl Pacer {
+    pub(super) fn bytes_per_second(&self) -> Option<f64> {
+        let path = self.control.bytes_per_second();
+        match self.budget {
+            Budget::Adaptive => Some(path),
+            Budget::BytesPerSecond(limit) => Some(path.min(limit as f64)),
+            Budget::Unlimited => None,
+        }
+    }
+
+    /// Starts a round of sending. Credit is saved up for `burst` at the most.
+    pub(super) fn fill(&mut self, now: Time, burst: Duration, stalled: bool) {
+        let elapsed =
+            self.filled_at.replace(now).map_or(burst, |at| now - at).min(burst.max(MAX_BURST));
+        let mut limit = f64::from(i32::MAX);
+        if let Some(rate) = self.bytes_per_second() {
+            let most = (rate * burst.max(elapsed).as_secs_f64()).max(MAX_PACKET_BYTES as f64);
+            limit = (self.credit_bytes + rate * elapsed.as_secs_f64()).min(most);
+        }
+        self.credit_bytes = limit;
+        if stalled {
+            let due = now - self.probed_at >= PROBE_INTERVAL;
+            self.probed_at = if due { now } else { self.probed_at };
+            self.credit_bytes = if due { PROBE_BYTES } else { 0.0 };
+        }
+        self.granted_bytes = if stalled { f64::INFINITY } else { self.credit_bytes };
+    }
+
+    pub(super) fn credit_bytes(&self) -> usize {
+        self.credit_bytes as usize
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize) {
+        self.credit_bytes -= bytes as f64;
+    }
+
+    /// Ends a round of sending.
+    pub(super) fn settle(&mut self) {
+        let path_decides = self.bytes_per_second() == Some(self.control.bytes_per_second());
+        let used_most =
+            self.granted_bytes.is_finite() && self.credit_bytes < self.granted_bytes / 2.0;
+        if path_decides && used_most {
+            self.control.note_limiting();
+        }
+        // Acks go out whatever the budget, and must not run up a debt without end.
+        self.credit_bytes = self.credit_bytes.max(-4.0 * MAX_PACKET_BYTES as f64);
+    }
+}

@@ -1,0 +1,75 @@
+//! Charges the ledger for everything but state payloads, which replication charges itself.
+
+use super::{LedgerDetail, Server};
+use crate::ledger::{Ledger, Overhead};
+use crate::link::{Account, Charge};
+use crate::schema::Schema;
+
+pub(super) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger> {
+    if detail == LedgerDetail::Off {
+        return None;
+    }
+    let components = schema.components();
+    let fields = components.iter().flat_map(|component| {
+        component.fields().iter().map(|field| format!("{}.{}", component.name(), field.name()))
+    });
+    Some(Ledger::new(
+        components.iter().map(|component| component.name().into()).collect(),
+        fields.collect(),
+        schema.messages().iter().map(|message| message.name().into()).collect(),
+        detail == LedgerDetail::WithEntities,
+    ))
+}
+
+impl Server {
+    /// Brings the ledger up to what the transports have sent.
+    pub(super) fn charge_connections(&mut self) {
+        if self.ledger.is_none() {
+            return;
+        }
+        for slot in self.connections.slots() {
+            self.charge_connection(slot);
+        }
+        let Some(ledger) = &mut self.ledger else { return };
+        for Charge { account, bytes, count } in self.workspace.take_charges() {
+            match account {
+                Account::Overhead(row) => ledger.charge(row, bytes as u64 * 8, count),
+                Account::Call(index) => ledger.charge_call(index, bytes as u64 * 8, count),
+            }
+        }
+        // What is left went to peers that are no longer, or never were, connections.
+        for listener in &mut self.listeners {
+            let total_bytes = listener.transport.total_sent_bytes().unwrap_or(0);
+            let stray_bytes = total_bytes.saturating_sub(listener.accounted_bytes);
+            listener.accounted_bytes += stray_bytes;
+            ledger.charge(Overhead::Transport, stray_bytes * 8, 0);
+            ledger.charge_connection(None, stray_bytes * 8, 0);
+        }
+    }
+
+    pub(super) fn charge_connection(&mut self, slot: usize) {
+        let (Some(ledger), Some(connection)) = (&mut self.ledger, self.connections.get_mut(slot))
+        else {
+            return;
+        };
+        let (listener, link) = (&mut self.listeners[connection.listener], &connection.link);
+        let (before, (packets, sent_bytes)) = (connection.charged, link.sent_packets_and_bytes());
+        let handed_bytes = link.port.handed_bytes;
+        let on_network_bytes = listener.transport.sent_bytes(link.port.peer).unwrap_or(0);
+        let transport_bytes =
+            on_network_bytes.saturating_sub(handed_bytes).max(before.transport_bytes);
+        connection.charged =
+            super::connection::Charged { packets, sent_bytes, handed_bytes, transport_bytes };
+
+        let (new_packets, added_bytes) =
+            (packets - before.packets, transport_bytes - before.transport_bytes);
+        listener.accounted_bytes += handed_bytes - before.handed_bytes + added_bytes;
+        if added_bytes > 0 {
+            ledger.charge(Overhead::Transport, added_bytes * 8, new_packets);
+        }
+        let bytes = sent_bytes - before.sent_bytes + added_bytes;
+        if bytes > 0 {
+            ledger.charge_connection(connection.player, bytes * 8, new_packets);
+        }
+    }
+}

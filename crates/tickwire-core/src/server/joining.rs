@@ -1,0 +1,255 @@
+//! From a new connection to a player who has loaded the level.
+
+use super::connection::{Charged, Connection, Phase, Player};
+use super::{JoinId, JoinRequest, Server, ServerEvent};
+use crate::link::{Link, LinkLimits};
+use crate::session::{
+    ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, PROTOCOL_VERSION, Ticket,
+    Welcome, check_length, link_limits,
+};
+use crate::transport::PeerId;
+use crate::wire::WireError;
+use crate::{PlayerId, Time};
+
+/// How many connections there may be beyond one for each player.
+const MAX_HANDSHAKES: usize = 2048;
+
+/// What a client may make the server hold before it is welcomed.
+const HANDSHAKE_REASSEMBLY_BYTES: usize = 96 * 1024;
+
+impl Server {
+    /// `None` when there are too many handshakes.
+    pub(super) fn open_connection(&mut self, listener: usize, peer: PeerId) -> Option<usize> {
+        if self.connections.len() >= self.players.len() + MAX_HANDSHAKES {
+            return None;
+        }
+        let id = self.connections.next_id;
+        let limits = LinkLimits {
+            reassembly_bytes: HANDSHAKE_REASSEMBLY_BYTES,
+            ..link_limits(self.config.max_message_bytes)
+        };
+        let slot = self.connections.insert(Connection {
+            id,
+            listener,
+            link: Link::new(peer, id, limits, self.uptime.now),
+            phase: Phase::Greeting,
+            player: None,
+            is_loaded: false,
+            loads_manually: false,
+            farewell: None,
+            opened_at: self.uptime.awake,
+            heard_at: self.uptime.awake,
+            intake: 0,
+            charged: Charged::default(),
+        });
+        self.configure_link(slot);
+        Some(slot)
+    }
+
+    pub(super) fn take_control(&mut self, slot: usize, control: Control) -> Result<(), WireError> {
+        match (self.connections[slot].phase, control) {
+            (_, Control::Goodbye(reason)) => self.take_goodbye(slot, reason),
+            (Phase::Dismissed | Phase::Ended, _) => {}
+            (Phase::Greeting, Control::Hello(hello)) => self.take_hello(slot, hello),
+            (Phase::Greeting, Control::ForeignHello { version }) => {
+                self.dismiss(
+                    slot,
+                    DisconnectReason::ProtocolMismatch {
+                        server: PROTOCOL_VERSION,
+                        client: version,
+                    },
+                );
+            }
+            (Phase::Welcomed, Control::Ready) => self.seat(slot),
+            // A message on another stream overtook it, and was taken to mean the same.
+            (Phase::Playing, Control::Ready) => {}
+            (Phase::Playing, Control::Loaded { level_number }) => {
+                self.take_loaded(slot, level_number)
+            }
+            _ => return Err(WireError::Invalid("a session message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn take_hello(&mut self, slot: usize, hello: Hello) {
+        self.connections[slot].loads_manually = hello.loads_manually;
+        if let Some(reason) = self.objection(&hello) {
+            self.dismiss(slot, reason);
+        } else if let Some(ticket) = hello.ticket {
+            self.give_back_seat(slot, ticket.player());
+        } else if self.config.authenticates {
+            let connection = &mut self.connections[slot];
+            connection.phase = Phase::Authenticating;
+            let id = JoinId { slot, connection: connection.id };
+            self.join_requests.push(JoinRequest {
+                id,
+                credentials: hello.credentials,
+                address: None,
+            });
+        } else {
+            self.give_new_seat(slot);
+        }
+    }
+
+    /// Tells the game of new requests, now that the transports can be asked where they are from.
+    pub(super) fn announce_join_requests(&mut self) {
+        for mut request in std::mem::take(&mut self.join_requests) {
+            if let Some(slot) = self.waiting_slot(request.id) {
+                request.address = self.address_of(&self.connections[slot]);
+                self.events.push(ServerEvent::JoinRequested(request));
+            }
+        }
+    }
+
+    fn objection(&self, hello: &Hello) -> Option<DisconnectReason> {
+        if let Some(words) = &self.closing {
+            return Some(DisconnectReason::ServerClosed(words.clone()));
+        }
+        if let (Some(server), Some(client)) = (&self.config.build_id, &hello.build_id)
+            && server != client
+        {
+            let client = client.replace(char::is_control, " ");
+            return Some(DisconnectReason::BuildMismatch { server: server.clone(), client });
+        }
+        let Some(ticket) = &hello.ticket else {
+            return self.is_full().then_some(DisconnectReason::ServerFull);
+        };
+        let held =
+            self.players.get(&ticket.player()).is_some_and(|player| player.ticket.matches(ticket));
+        (!held).then_some(DisconnectReason::SeatExpired)
+    }
+
+    fn is_full(&self) -> bool {
+        self.players.len() >= self.config.max_players
+    }
+
+    fn waiting_slot(&self, id: JoinId) -> Option<usize> {
+        let connection = self.connections.get(id.slot)?;
+        (connection.id == id.connection && connection.phase == Phase::Authenticating)
+            .then_some(id.slot)
+    }
+
+    /// Lets a client in, and gives the id that its `Joined` or `JoinFailed` will have.
+    ///
+    /// `None` when the client has gone meanwhile, or the server has filled up.
+    pub fn accept(&mut self, id: JoinId) -> Option<PlayerId> {
+        let slot = self.waiting_slot(id)?;
+        if self.is_full() {
+            self.dismiss(slot, DisconnectReason::ServerFull);
+            return None;
+        }
+        Some(self.give_new_seat(slot))
+    }
+
+    /// Turns a client away, and tells it why. Does nothing if it has gone meanwhile.
+    pub fn refuse(&mut self, id: JoinId, why: &str) {
+        if let Some(slot) = self.waiting_slot(id) {
+            self.dismiss(slot, DisconnectReason::Refused(why.into()));
+        }
+    }
+
+    fn give_new_seat(&mut self, slot: usize) -> PlayerId {
+        let id = PlayerId(self.next_player);
+        self.next_player += 1;
+        let player = Player {
+            ticket: Ticket::issue(id, &self.ticket_key, self.config.seed),
+            slot: None,
+            has_joined: false,
+            absence: None,
+            budget: self.config.budget,
+            simulation: None,
+            calls_rested_at: Time::ZERO,
+        };
+        self.players.insert(id, player);
+        self.welcome(slot, id);
+        id
+    }
+
+    fn give_back_seat(&mut self, slot: usize, id: PlayerId) {
+        if let Some(old_slot) = self.players[&id].slot {
+            self.interrupt(old_slot, id, DisconnectReason::Replaced);
+            self.connections[old_slot].player = None;
+            self.start_farewell(old_slot, DisconnectReason::Replaced, std::time::Duration::ZERO);
+        }
+        self.welcome(slot, id);
+    }
+
+    fn welcome(&mut self, slot: usize, id: PlayerId) {
+        let Some(player) = self.players.get_mut(&id) else { return };
+        player.slot = Some(slot);
+        let welcome = Control::Welcome(Welcome {
+            ticket: player.ticket,
+            tick: self.tick,
+            tick_rate_hz: self.config.tick_rate_hz,
+            ticks_per_snapshot: self.config.ticks_per_snapshot,
+            max_message_bytes: self.config.max_message_bytes,
+            reconnect_grace: self.config.reconnect_grace,
+            level_number: self.level_number,
+            level: self.level.clone(),
+            schema: self.schema.to_bytes(),
+        });
+        let connection = &mut self.connections[slot];
+        (connection.phase, connection.player) = (Phase::Welcomed, Some(id));
+        connection.link.limits = link_limits(self.config.max_message_bytes);
+        self.configure_link(slot);
+        if !welcome.send(&mut self.connections[slot].link) {
+            self.dismiss(slot, DisconnectReason::Refused("the schema is too large to send".into()));
+        }
+    }
+
+    /// The client has accepted the welcome.
+    pub(super) fn seat(&mut self, slot: usize) {
+        let connection = &mut self.connections[slot];
+        let Some((id, player)) =
+            connection.player.and_then(|id| Some((id, self.players.get_mut(&id)?)))
+        else {
+            return;
+        };
+        connection.phase = Phase::Playing;
+        player.has_joined = true;
+        tracing::info!(player = id.0, reconnected = player.absence.is_some(), "a player joined");
+        self.events.push(match player.absence.take() {
+            Some(mut absence) => {
+                absence.lost.note_return(self.mailroom.next_receipt());
+                ServerEvent::Reconnected(id, absence.lost)
+            }
+            None => ServerEvent::Joined(id),
+        });
+    }
+
+    fn take_loaded(&mut self, slot: usize, level_number: u64) {
+        let connection = &mut self.connections[slot];
+        if let Some(player) = connection
+            .playing()
+            .filter(|_| level_number == self.level_number && !connection.is_loaded)
+        {
+            connection.is_loaded = true;
+            self.events.push(ServerEvent::Loaded(player));
+        }
+    }
+
+    /// The name given to the last [`change_level`](Self::change_level). Empty before that.
+    pub fn level(&self) -> &str {
+        &self.level
+    }
+
+    /// Tells every client to load a level, and sends none the world until it has.
+    ///
+    /// Entities stay as they are. Clients that join later are told the name too.
+    pub fn change_level(&mut self, name: &str) -> Result<(), ConfigError> {
+        check_length("change_level", name.len(), MAX_TEXT_BYTES)?;
+        self.level = name.into();
+        self.level_number += 1;
+        let notice = Control::Level { level_number: self.level_number, level: name.into() };
+        for slot in self.connections.slots() {
+            let Some(connection) = self.connections.get_mut(slot) else { continue };
+            if matches!(connection.phase, Phase::Welcomed | Phase::Playing) {
+                connection.is_loaded = false;
+                if !notice.send(&mut connection.link) {
+                    self.dismiss(slot, DisconnectReason::TooSlow);
+                }
+            }
+        }
+        Ok(())
+    }
+}

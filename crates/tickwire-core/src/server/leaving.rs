@@ -1,0 +1,252 @@
+//! How connections end, and players with them.
+
+use std::time::Duration;
+
+use super::connection::{Absence, Connection, Phase};
+use super::{Server, ServerEvent};
+use crate::PlayerId;
+use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages};
+
+/// How long reliable data gets to reach a player who is sent away.
+const DISMISSAL_DRAIN: Duration = Duration::from_secs(3);
+
+/// What the unfinished messages of all clients may take together.
+const MAX_REASSEMBLY_BYTES: usize = 256 << 20;
+
+impl Server {
+    /// Removes a player, who is told why and cannot reconnect. `false` if there is no such player.
+    ///
+    /// Reliable messages sent before this get 3 s to arrive.
+    pub fn kick(&mut self, player: PlayerId, why: &str) -> bool {
+        let reason = DisconnectReason::Kicked(why.into());
+        match self.players.get(&player).map(|player| player.slot) {
+            Some(Some(slot)) => self.dismiss(slot, reason),
+            Some(None) => self.remove_player(player, reason),
+            None => return false,
+        }
+        true
+    }
+
+    /// Starts to close: nobody can join, and each client is told why once its reliable messages
+    /// have arrived, or the time-out has passed.
+    ///
+    /// Keep calling `receive` and `send` until [`is_closed`](Self::is_closed).
+    pub fn close(&mut self, why: &str) {
+        if self.closing.is_some() {
+            return;
+        }
+        self.closing = Some(why.into());
+        let reason = DisconnectReason::ServerClosed(why.into());
+        for slot in self.connections.slots() {
+            match self.connections.get(slot).map(|connection| connection.phase) {
+                Some(Phase::Playing) => {
+                    self.start_farewell(slot, reason.clone(), self.config.timeout)
+                }
+                Some(Phase::Greeting | Phase::Authenticating | Phase::Welcomed) => {
+                    self.dismiss(slot, reason.clone())
+                }
+                _ => {}
+            }
+        }
+        while let Some(id) = self.find_player(|player| player.slot.is_none()) {
+            self.remove_player(id, reason.clone());
+        }
+    }
+
+    /// Whether [`close`](Self::close) has finished, so that the server can be dropped.
+    pub fn is_closed(&self) -> bool {
+        self.closing.is_some() && self.connections.len() == 0
+    }
+
+    fn find_player(&self, test: impl Fn(&super::Player) -> bool) -> Option<PlayerId> {
+        self.players.iter().find(|(_, player)| test(player)).map(|(&id, _)| id)
+    }
+
+    pub(super) fn start_farewell(
+        &mut self,
+        slot: usize,
+        reason: DisconnectReason,
+        drain: Duration,
+    ) {
+        self.connections[slot]
+            .farewell
+            .get_or_insert(Farewell::new(reason, self.uptime.awake + drain));
+    }
+
+    /// Ends a player's stay, or a join, and keeps the connection until the client knows why.
+    pub(super) fn dismiss(&mut self, slot: usize, reason: DisconnectReason) {
+        self.start_farewell(slot, reason.clone(), DISMISSAL_DRAIN);
+        self.vacate(slot, reason, false);
+    }
+
+    /// Ends a connection at once. The seat is held if that was an accident.
+    pub(super) fn end(&mut self, slot: usize, reason: DisconnectReason) {
+        let holds_seat = reason.is_accident()
+            && self.closing.is_none()
+            && !self.config.reconnect_grace.is_zero();
+        self.vacate(slot, reason, holds_seat);
+        self.connections[slot].phase = Phase::Ended;
+    }
+
+    /// A client may say why it goes, but not that the server sent it away.
+    pub(super) fn take_goodbye(&mut self, slot: usize, reason: DisconnectReason) {
+        let credible = matches!(
+            reason,
+            DisconnectReason::SchemaConflict(_) | DisconnectReason::ProtocolViolation(_)
+        );
+        self.end(slot, if credible { reason } else { DisconnectReason::Left });
+    }
+
+    fn vacate(&mut self, slot: usize, reason: DisconnectReason, holds_seat: bool) {
+        let connection = &mut self.connections[slot];
+        if matches!(connection.phase, Phase::Dismissed | Phase::Ended) {
+            return;
+        }
+        match connection.player {
+            Some(id) if holds_seat && self.players[&id].has_joined => {
+                self.interrupt(slot, id, reason)
+            }
+            Some(id) => {
+                self.detach(slot);
+                self.remove_player(id, reason);
+            }
+            None => {
+                connection.phase = Phase::Dismissed;
+                tracing::debug!(%reason, "a join failed");
+                self.events.push(ServerEvent::JoinFailed(None, reason));
+            }
+        }
+    }
+
+    /// Parts a connection from its player. Nothing of it passes to the player's next one.
+    fn detach(&mut self, slot: usize) {
+        let connection = &mut self.connections[slot];
+        (connection.phase, connection.is_loaded) = (Phase::Dismissed, false);
+        self.mailroom.calls.disconnect(connection.id, self.uptime.now);
+    }
+
+    pub(super) fn interrupt(&mut self, slot: usize, id: PlayerId, reason: DisconnectReason) {
+        self.detach(slot);
+        let Some(player) = self.players.get_mut(&id) else { return };
+        player.slot = None;
+        if player.has_joined && player.absence.is_none() {
+            let mut lost = LostMessages::default();
+            lost.note_break(
+                self.connections[slot].link.undelivered(GAME_STREAM),
+                self.mailroom.next_receipt(),
+            );
+            player.absence =
+                Some(Absence { reason: reason.clone(), since: self.uptime.awake, lost });
+            tracing::info!(player = id.0, %reason, "a player's connection broke");
+            self.events.push(ServerEvent::Interrupted(id, reason));
+        }
+    }
+
+    fn remove_player(&mut self, id: PlayerId, reason: DisconnectReason) {
+        let Some(player) = self.players.remove(&id) else { return };
+        if let (None, Some(ledger)) = (player.slot, &mut self.ledger) {
+            ledger.player_left(id);
+        }
+        tracing::info!(player = id.0, %reason, "a player left");
+        self.events.push(match player.has_joined {
+            true => ServerEvent::Left(id, reason),
+            false => ServerEvent::JoinFailed(Some(id), reason),
+        });
+    }
+
+    /// Ends what has run out of time, or takes too much memory.
+    pub(super) fn enforce_limits(&mut self) {
+        let mut held_bytes = 0;
+        for slot in self.connections.slots() {
+            let Some(connection) = self.connections.get(slot) else { continue };
+            held_bytes += connection.link.held_bytes();
+            if self.is_silent(connection) {
+                self.end(slot, DisconnectReason::TimedOut);
+            } else if self.is_slow_to_join(connection) {
+                self.dismiss(slot, DisconnectReason::TimedOut);
+            }
+        }
+        self.shed_reassembly(held_bytes);
+        let (now, grace) = (self.uptime.awake, self.config.reconnect_grace);
+        let expired = |player: &super::Player| {
+            player.slot.is_none()
+                && player.absence.as_ref().is_some_and(|absence| now - absence.since >= grace)
+        };
+        while let Some(id) = self.find_player(expired) {
+            let reason = self.players[&id].absence.as_ref().map(|absence| absence.reason.clone());
+            self.remove_player(id, reason.unwrap_or(DisconnectReason::TimedOut));
+        }
+    }
+
+    fn is_silent(&self, connection: &Connection) -> bool {
+        let loading =
+            connection.loads_manually && connection.player.is_some() && !connection.is_loaded;
+        let patience = if loading {
+            self.config.load_timeout.max(self.config.timeout)
+        } else {
+            self.config.timeout
+        };
+        self.uptime.awake - connection.heard_at >= patience
+    }
+
+    fn is_slow_to_join(&self, connection: &Connection) -> bool {
+        let allowed = match connection.phase {
+            Phase::Welcomed if connection.loads_manually => {
+                self.config.join_timeout.saturating_add(self.config.load_timeout)
+            }
+            Phase::Greeting | Phase::Authenticating | Phase::Welcomed => self.config.join_timeout,
+            _ => return false,
+        };
+        self.uptime.awake - connection.opened_at >= allowed
+    }
+
+    fn shed_reassembly(&mut self, mut held_bytes: usize) {
+        while held_bytes > MAX_REASSEMBLY_BYTES {
+            let live = |slot| {
+                self.connections.get(slot).filter(|connection| connection.phase != Phase::Ended)
+            };
+            let holders = self
+                .connections
+                .slots()
+                .filter_map(|slot| Some((live(slot)?.link.held_bytes(), slot)));
+            let Some((bytes, slot)) = holders.max() else { return };
+            let words = "the most unfinished messages when the server ran out of room for them";
+            self.end(slot, DisconnectReason::ProtocolViolation(words.into()));
+            held_bytes -= bytes;
+        }
+    }
+
+    pub(super) fn advance_farewell(&mut self, slot: usize, interval: Duration) {
+        let connection = &mut self.connections[slot];
+        let Some(farewell) = &mut connection.farewell else { return };
+        let is_over = farewell.advance(&mut connection.link, true, interval, self.uptime.awake);
+        let (is_said, reason) = (farewell.is_said(), farewell.reason.clone());
+        if is_over {
+            self.end(slot, reason);
+        } else if is_said {
+            self.vacate(slot, reason, false);
+        }
+    }
+
+    /// Closes and frees the connections that have ended.
+    pub(super) fn free_ended(&mut self) {
+        for slot in self.connections.slots() {
+            let Some(connection) =
+                self.connections.get(slot).filter(|connection| connection.phase == Phase::Ended)
+            else {
+                continue;
+            };
+            let (listener, peer) =
+                (&mut self.listeners[connection.listener], connection.link.port.peer);
+            listener.slots.remove(&peer);
+            listener.transport.close(peer, self.uptime.now);
+            self.charge_connection(slot);
+            let departed = self.connections.remove(slot).and_then(|connection| connection.player);
+            if let (Some(id), Some(ledger)) =
+                (departed.filter(|id| !self.players.contains_key(id)), &mut self.ledger)
+            {
+                ledger.player_left(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Raw messages between the library's own layers, on the server.
+
+use super::Server;
+use crate::link::Channel;
+use crate::session::{SendError, Service};
+use crate::{PlayerId, Time};
+
+impl Server {
+    /// The time given to the last `receive` or `send`.
+    pub(crate) fn now(&self) -> Time {
+        self.uptime.now
+    }
+
+    /// A number that differs for each connection that a player has had.
+    pub(crate) fn connection_id(&self, player: PlayerId) -> Option<u64> {
+        Some(self.connection(player)?.id)
+    }
+
+    /// If the channel is reliable, `token` comes back from [`poll_delivered`](Self::poll_delivered).
+    pub(crate) fn send_service(
+        &mut self,
+        player: PlayerId,
+        service: Service,
+        channel: Channel,
+        bytes: &[u8],
+        token: Option<u64>,
+    ) -> Result<(), SendError> {
+        let connection =
+            self.connection_mut(player).ok_or(SendError::PlayerNotConnected(player))?;
+        service.send(&mut connection.link, channel, bytes, token)
+    }
+
+    /// Copies the oldest message for a service into `bytes`, and says who sent it.
+    pub(crate) fn poll_service(
+        &mut self,
+        service: Service,
+        bytes: &mut Vec<u8>,
+    ) -> Option<PlayerId> {
+        let (player, message) = self.services.inbox(service).pop()?;
+        message.clone_into(bytes);
+        Some(player)
+    }
+
+    pub(crate) fn poll_delivered(&mut self, service: Service) -> Option<(PlayerId, u64)> {
+        self.services.delivered(service).pop()
+    }
+
+    /// The bytes of a service's reliable messages that have not yet reached a player.
+    pub(crate) fn undelivered_bytes(&self, player: PlayerId, service: Service) -> usize {
+        self.connection(player)
+            .map_or(0, |connection| connection.link.undelivered_bytes(service.stream()))
+    }
+}

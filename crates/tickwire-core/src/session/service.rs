@@ -1,0 +1,113 @@
+//! Raw messages for the library's own layers.
+
+use super::{Events, SendError};
+use crate::ledger::Overhead;
+use crate::link::{Account, ByteQueue, Channel, Link, Postage, Stream};
+
+const MAX_UNREAD_MESSAGES: usize = 16_384;
+const MAX_UNREAD_BYTES: usize = 16 << 20;
+
+/// A layer with its own channels, queue and ledger row. The number is its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Service {
+    CodeTables = 2,
+    LargeRecords,
+    Inputs,
+    Edits,
+    Hashes,
+    Repairs,
+    OwnerWrites,
+}
+
+impl Service {
+    const ALL: [Self; 7] = [
+        Self::CodeTables,
+        Self::LargeRecords,
+        Self::Inputs,
+        Self::Edits,
+        Self::Hashes,
+        Self::Repairs,
+        Self::OwnerWrites,
+    ];
+
+    pub(crate) fn of(stream: Stream) -> Option<Self> {
+        Self::ALL.into_iter().find(|service| service.stream() == stream)
+    }
+
+    pub(crate) fn stream(self) -> Stream {
+        Stream(self as u8)
+    }
+
+    fn index(self) -> usize {
+        self as usize - Self::CodeTables as usize
+    }
+
+    fn row(self) -> Overhead {
+        match self {
+            Self::CodeTables => Overhead::CodeTables,
+            Self::LargeRecords | Self::OwnerWrites => Overhead::Messages,
+            Self::Inputs => Overhead::Inputs,
+            Self::Edits => Overhead::Edits,
+            Self::Hashes => Overhead::Hashes,
+            Self::Repairs => Overhead::Repairs,
+        }
+    }
+
+    /// Queues a message. If it is reliable, `token` comes back when it has arrived.
+    pub(crate) fn send(
+        self,
+        link: &mut Link,
+        channel: Channel,
+        bytes: &[u8],
+        token: Option<u64>,
+    ) -> Result<(), SendError> {
+        let postage = Postage {
+            stream: self.stream(),
+            channel,
+            account: Account::Overhead(self.row()),
+            token,
+        };
+        link.queue(postage, bytes).map_err(|error| {
+            SendError::from_queue(error, &format!("{self:?}"), bytes.len(), channel.is_reliable())
+        })
+    }
+}
+
+/// What has come for each service, labelled with the peer `P`.
+#[derive(Debug)]
+pub(crate) struct Services<P> {
+    inboxes: [ByteQueue<P>; Service::ALL.len()],
+    delivered: [Events<(P, u64)>; Service::ALL.len()],
+}
+
+impl<P> Default for Services<P> {
+    fn default() -> Self {
+        Self { inboxes: Default::default(), delivered: Default::default() }
+    }
+}
+
+impl<P> Services<P> {
+    pub(crate) fn inbox(&mut self, service: Service) -> &mut ByteQueue<P> {
+        &mut self.inboxes[service.index()]
+    }
+
+    /// The tokens of our own reliable messages that have arrived.
+    pub(crate) fn delivered(&mut self, service: Service) -> &mut Events<(P, u64)> {
+        &mut self.delivered[service.index()]
+    }
+
+    /// Bounds what a layer that is not in use leaves unread.
+    pub(crate) fn trim(&mut self) {
+        for inbox in &mut self.inboxes {
+            while inbox.len() > MAX_UNREAD_MESSAGES || inbox.len_bytes() > MAX_UNREAD_BYTES {
+                inbox.pop();
+            }
+        }
+        self.delivered.iter_mut().for_each(Events::trim);
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        self.inboxes.iter_mut().for_each(ByteQueue::shrink);
+        self.delivered.iter_mut().for_each(Events::shrink);
+    }
+}
