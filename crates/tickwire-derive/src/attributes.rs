@@ -7,8 +7,8 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Lit, LitStr, Path, RangeLimits, Result, Token, Type};
 
 /// The attributes that say how a value is sent, and pass on to what it contains.
-const SETTINGS: [&str; 8] =
-    ["step", "range", "wrap", "bits", "quaternion", "tolerance", "max_len", "item_max_len"];
+const SETTINGS: [&str; 9] =
+    ["step", "range", "wrap", "bits", "quaternion", "tolerance", "snap", "max_len", "item_max_len"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -180,7 +180,7 @@ fn call(key: &str, value: &Expr) -> Result<TokenStream> {
             let period = float(value);
             quote!(0.0, #period)
         }
-        ("step" | "tolerance", _) => float(value),
+        ("step" | "tolerance" | "snap", _) => float(value),
         _ => value.to_token_stream(),
     };
     Ok(quote!(.#method(#arguments)))

@@ -1,7 +1,7 @@
 //! The fields of a struct, or of one variant of an enum.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Fields, Ident, Member, Result, Type};
@@ -35,13 +35,19 @@ pub fn keys(attributes: &Attributes) -> TokenStream {
     quote!(&[#(#keys),*])
 }
 
-fn options(settings: &[Setting]) -> TokenStream {
-    let Some(last) = settings.last() else {
-        let inherited = local("__options");
-        return quote!(#inherited);
+/// A field with no settings, of its own or from its type, takes those that are passed in.
+fn options(attributes: &Attributes, outer: &[Setting]) -> TokenStream {
+    let (own, merged) = (&attributes.settings, attributes.settings_within(outer));
+    let Some(last) = merged.last() else { return local("__options").into_token_stream() };
+    let finish = |settings: &[Setting]| {
+        let calls = settings.iter().map(|setting| &setting.call);
+        quote_spanned!(last.span=> __tickwire::__private::Options::NONE #(#calls)* .finish())
     };
-    let calls = settings.iter().map(|setting| &setting.call);
-    quote_spanned!(last.span=> &const { __tickwire::__private::Options::NONE #(#calls)* .finish() })
+    let (all, own) = (
+        finish(&merged),
+        (!own.is_empty() && own.len() < merged.len()).then(|| finish(own)).into_iter(),
+    );
+    quote!(&const { #all #(.over(#own))* })
 }
 
 impl Field {
@@ -97,7 +103,7 @@ impl Body {
                 None if is_sent(&attributes) => None,
                 _ => Some(quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())),
             };
-            let options = options(&attributes.settings_within(outer));
+            let options = options(&attributes, outer);
             let binding = format_ident!("__field{index}", span = Span::mixed_site());
             parsed.push(Field { member, name, binding, ty, attributes, options, default });
         }

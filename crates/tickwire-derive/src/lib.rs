@@ -19,6 +19,7 @@ use proc_macro::TokenStream;
 /// | `bits = 10` | The size of an integer, of a float with `range` or `wrap`, or of each of a rotation's three smallest components. |
 /// | `quaternion` | A `[f32; 4]` or `[f64; 4]` is a rotation: x, y, z, w. |
 /// | `tolerance = 0.05` | How far a client's extrapolation may be off before the value is sent. |
+/// | `snap = 4.0` | A larger change of a float is a jump, which is drawn at once and does not slide. |
 /// | `max_len = 32` | The most bytes of a string, or elements of a list or map. |
 /// | `item_max_len = 32` | The same for the strings, lists and maps inside a list or map. |
 ///

@@ -1,75 +1,134 @@
-//! A value between two others, for interpolation and rewind.
+//! Arithmetic on the continuous fields of a value, for interpolation, rewind and smoothing.
 
 use super::scalar::{Form, Scalar, round};
 use super::shape::{Kind, Role, Shape};
 use super::words::{WordReader, WordWriter};
 use super::{Layout, rotation};
 
+/// `base + weight × (plus − minus)`. Floats move in a line, angles and rotations take the short
+/// way, and all else is as in `base`.
+#[derive(Clone, Copy)]
+pub(super) struct Sum<'a> {
+    base: WordReader<'a>,
+    plus: WordReader<'a>,
+    minus: WordReader<'a>,
+    weight: f64,
+}
+
 impl Layout {
     /// Appends the words of the value at `fraction` of the way from one to the other; past 1 it
-    /// extrapolates. Floats move in a line, angles and rotations take the short way, and all else
-    /// keeps its first value until the fraction is 1.
+    /// extrapolates. What is not continuous keeps its first value until the fraction is 1.
     pub(crate) fn blend(&self, from: &[i64], to: &[i64], fraction: f64, out: &mut Vec<i64>) {
-        self.blend_into(from, to, fraction, &mut WordWriter::new(out));
+        Sum::blend(from, to, fraction).write(&self.shape, &mut WordWriter::new(out));
     }
 
-    pub(super) fn blend_into(&self, from: &[i64], to: &[i64], fraction: f64, out: &mut WordWriter) {
-        let fraction = if fraction.is_finite() { fraction } else { 0.0 };
-        blend(&self.shape, &mut WordReader::new(from), &mut WordReader::new(to), fraction, out);
+    /// Appends the words of `base + weight × (plus − minus)`.
+    pub(crate) fn shift(
+        &self,
+        base: &[i64],
+        plus: &[i64],
+        minus: &[i64],
+        weight: f64,
+        out: &mut Vec<i64>,
+    ) {
+        Sum::new(base, plus, minus, weight).write(&self.shape, &mut WordWriter::new(out));
+    }
+
+    /// Whether a number moves further than its `snap` between two values.
+    pub(crate) fn jumps(&self, a: &[i64], b: &[i64]) -> bool {
+        jumps(&self.shape, &mut WordReader::new(a), &mut WordReader::new(b))
     }
 }
 
-fn blend(
-    shape: &Shape,
-    from: &mut WordReader,
-    to: &mut WordReader,
-    fraction: f64,
-    out: &mut WordWriter,
-) {
-    let (mut from, mut to) = (from.split(shape), to.split(shape));
-    let mut held = if fraction < 1.0 { from } else { to };
+impl<'a> Sum<'a> {
+    pub fn new(base: &'a [i64], plus: &'a [i64], minus: &'a [i64], weight: f64) -> Self {
+        let [base, plus, minus] = [base, plus, minus].map(WordReader::new);
+        Self { base, plus, minus, weight: if weight.is_finite() { weight } else { 0.0 } }
+    }
+
+    pub fn blend(from: &'a [i64], to: &'a [i64], fraction: f64) -> Self {
+        if fraction >= 1.0 {
+            Self::new(to, to, from, fraction - 1.0)
+        } else {
+            Self::new(from, to, from, fraction)
+        }
+    }
+
+    fn each(&mut self, mut next: impl FnMut(&mut WordReader<'a>) -> WordReader<'a>) -> Self {
+        let [base, plus, minus] = [&mut self.base, &mut self.plus, &mut self.minus].map(&mut next);
+        Self { base, plus, minus, weight: self.weight }
+    }
+
+    /// Takes one value from each term and writes their sum.
+    pub fn write(&mut self, shape: &Shape, out: &mut WordWriter) {
+        let mut sum = self.each(|term| term.split(shape));
+        let tags = [sum.base, sum.plus, sum.minus].map(|term| term.words.first());
+        match &*shape.kind {
+            _ if sum.weight == 0.0 || sum.plus.words == sum.minus.words => {
+                copy(shape, &mut sum.base, out);
+            }
+            Kind::Scalar(scalar) if scalar.is_float() || scalar.modulus != 0 => {
+                sum.write_number(scalar, out);
+            }
+            Kind::Record { role: Role::Struct, members } => {
+                members.iter().for_each(|member| sum.write(&member.shape, out));
+            }
+            Kind::Record { role: Role::Rotation(precision), .. } => {
+                let [base, plus, minus] =
+                    [sum.base, sum.plus, sum.minus].map(|mut term| term.rotation(*precision));
+                out.rotation(*precision, rotation::turn(base, minus, plus, sum.weight));
+            }
+            Kind::Array { element, len } => (0..*len).for_each(|_| sum.write(element, out)),
+            Kind::Choice(choice) if tags == [tags[0]; 3] => {
+                let tag = { sum.base }.tag(choice.variants.len());
+                let mut payloads = sum.each(|term| term.variant(choice).1);
+                choice.write(tag, out, |out| payloads.write(&choice.variants[tag].shape, out));
+            }
+            _ => copy(shape, &mut sum.base, out),
+        }
+    }
+
+    fn write_number(&mut self, scalar: &Scalar, out: &mut WordWriter) {
+        let base = self.base.float(scalar);
+        let moved = base + self.weight * distance(scalar, self.minus.word(), self.plus.word());
+        let value = if !moved.is_finite() {
+            base
+        } else if scalar.modulus == 0 {
+            moved.max(scalar.dequantize(scalar.min)).min(scalar.dequantize(scalar.max))
+        } else {
+            let lowest = scalar.min as f64 * scalar.step;
+            lowest + (moved - lowest).rem_euclid(scalar.period())
+        };
+        match scalar.form {
+            Form::Signed => out.integer(scalar, round(value)),
+            _ => out.float(scalar, value, false),
+        }
+    }
+}
+
+/// Signed, and the short way round for an angle.
+fn distance(scalar: &Scalar, from: i64, to: i64) -> f64 {
+    let (straight, period) = (scalar.dequantize(to) - scalar.dequantize(from), scalar.period());
+    match scalar.modulus {
+        0 => straight,
+        _ => (straight + period / 2.0).rem_euclid(period) - period / 2.0,
+    }
+}
+
+fn jumps(shape: &Shape, a: &mut WordReader, b: &mut WordReader) -> bool {
+    let (mut a, mut b) = (a.split(shape), b.split(shape));
     match &*shape.kind {
-        _ if from.words == to.words => copy(shape, &mut held, out),
-        Kind::Record { role: Role::Struct, members } => {
-            members.iter().for_each(|m| blend(&m.shape, &mut from, &mut to, fraction, out));
+        _ if a.words == b.words => false,
+        Kind::Scalar(scalar) => {
+            scalar.snap > 0.0 && distance(scalar, a.word(), b.word()).abs() > scalar.snap
         }
-        Kind::Array { element, len } => {
-            (0..*len).for_each(|_| blend(element, &mut from, &mut to, fraction, out));
+        Kind::Record { members, .. } => members.iter().any(|m| jumps(&m.shape, &mut a, &mut b)),
+        Kind::Array { element, len } => (0..*len).any(|_| jumps(element, &mut a, &mut b)),
+        Kind::Choice(choice) => {
+            let ((tag, mut a), (other_tag, mut b)) = (a.variant(choice), b.variant(choice));
+            tag == other_tag && jumps(&choice.variants[tag].shape, &mut a, &mut b)
         }
-        _ if fraction == 0.0 || fraction == 1.0 => copy(shape, &mut held, out),
-        Kind::Scalar(scalar) if scalar.is_float() || scalar.modulus != 0 => {
-            blend_number(scalar, from.word(), to.word(), fraction, out);
-        }
-        Kind::Record { role: Role::Rotation(precision), .. } => {
-            let (from, to) = (from.rotation(*precision), to.rotation(*precision));
-            out.rotation(*precision, rotation::slerp(from, to, fraction));
-        }
-        Kind::Choice(choice) if from.words.first() == to.words.first() => {
-            let ((tag, mut from), (_, mut to)) = (from.variant(choice), to.variant(choice));
-            let shape = &choice.variants[tag].shape;
-            choice.write(tag, out, |out| blend(shape, &mut from, &mut to, fraction, out));
-        }
-        _ => copy(shape, &mut held, out),
-    }
-}
-
-fn blend_number(scalar: &Scalar, from: i64, to: i64, fraction: f64, out: &mut WordWriter) {
-    let (start, end) = (scalar.dequantize(from), scalar.dequantize(to));
-    let value = if scalar.modulus != 0 {
-        let (period, lowest) = (scalar.period(), scalar.min as f64 * scalar.step);
-        let turn = (end - start + period / 2.0).rem_euclid(period) - period / 2.0;
-        lowest + (start + turn * fraction - lowest).rem_euclid(period)
-    } else if (end - start).is_finite() {
-        let (low, high) = (scalar.dequantize(scalar.min), scalar.dequantize(scalar.max));
-        (start + (end - start) * fraction).max(low).min(high)
-    } else if fraction < 1.0 {
-        start
-    } else {
-        end
-    };
-    match scalar.form {
-        Form::Signed => out.integer(scalar, round(value)),
-        _ => out.float(scalar, value, false),
+        Kind::List { .. } | Kind::Bytes { .. } => false,
     }
 }
 

@@ -14,6 +14,7 @@ use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
 pub struct SchemaBuilder {
     components: Vec<Result<Entry, SchemaError>>,
     messages: Vec<Result<Entry, SchemaError>>,
+    annotation: String,
 }
 
 impl SchemaBuilder {
@@ -56,13 +57,19 @@ impl SchemaBuilder {
         self
     }
 
+    /// Sets free text that travels with the schema, for tools. It takes no part in matching.
+    pub fn annotation(self, text: impl Into<String>) -> Self {
+        Self { annotation: text.into(), ..self }
+    }
+
     /// Checks every type and finishes the schema.
     ///
     /// # Errors
     /// Names the first type or field that cannot be sent as it is declared.
     pub fn build(self) -> Result<Schema, SchemaError> {
         let components = self.components.into_iter().collect::<Result<_, _>>()?;
-        let schema = Schema::new(components, self.messages.into_iter().collect::<Result<_, _>>()?)?;
+        let messages = self.messages.into_iter().collect::<Result<_, _>>()?;
+        let schema = Schema::new(components, messages, self.annotation)?;
         if schema.to_bytes().len() > MAX_SCHEMA_BYTES {
             return Err(SchemaError::TooLarge("takes more than 256 KiB to describe"));
         }

@@ -111,13 +111,18 @@ impl Field {
         Self { options: self.options.tolerance(tolerance), ..self }
     }
 
+    /// Takes a larger change of a float for a jump, which is drawn at once and does not slide.
+    pub fn snap(self, distance: f64) -> Self {
+        Self { options: self.options.snap(distance), ..self }
+    }
+
     /// Bounds a string, in bytes.
     pub fn max_len(self, max_len: usize) -> Self {
         Self { options: self.options.max_len(max_len), ..self }
     }
 
     pub(super) fn member(&self) -> Result<Member, Problem> {
-        let mut attributes = vec!["step", "range", "wrap", "bits", "tolerance", "max_len"];
+        let mut attributes = vec!["step", "range", "wrap", "bits", "tolerance", "snap", "max_len"];
         attributes.retain(|attribute| self.options.has(attribute));
         Scope::default().member(&self.name, &attributes, |scope| {
             let options = self.options.resolve().map_err(|cause| format!("is wrong: {cause}"))?;

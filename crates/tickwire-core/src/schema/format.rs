@@ -49,6 +49,7 @@ impl Schema {
         }
         out.write_unsigned(self.messages().len() as u64);
         self.messages().iter().for_each(|info| write_layout(info, &mut out));
+        write_text(self.annotation(), &mut out);
         out.as_bytes().to_vec()
     }
 
@@ -58,11 +59,12 @@ impl Schema {
     /// # Errors
     /// If the bytes are damaged, past a limit, or in a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SchemaError> {
-        let (components, messages) = read_all(bytes, |input| {
+        read_all(bytes, |input| {
             let mut words = 0;
-            Ok((read_entries(input, true, &mut words)?, read_entries(input, false, &mut words)?))
-        })?;
-        Self::new(components, messages)
+            let components = read_entries(input, true, &mut words)?;
+            let messages = read_entries(input, false, &mut words)?;
+            Self::new(components, messages, read_text(input, MAX_SCHEMA_BYTES).map_err(damaged)?)
+        })
     }
 }
 
@@ -80,13 +82,13 @@ impl Layout {
 }
 
 fn write_layout(layout: &Layout, out: &mut BitWriter) {
-    write_name(layout.name(), out);
+    write_text(layout.name(), out);
     write_shape(&layout.shape, out);
 }
 
-fn write_name(name: &str, out: &mut BitWriter) {
-    out.write_unsigned(name.len() as u64);
-    out.write_bytes(name.as_bytes());
+fn write_text(text: &str, out: &mut BitWriter) {
+    out.write_unsigned(text.len() as u64);
+    out.write_bytes(text.as_bytes());
 }
 
 fn write_shape(shape: &Shape, out: &mut BitWriter) {
@@ -148,6 +150,7 @@ fn write_scalar(scalar: &Scalar, out: &mut BitWriter) {
     out.write_signed(scalar.max);
     out.write_bit(scalar.modulus != 0);
     out.write_unsigned(scalar.tolerance_steps as u64);
+    out.write_unsigned(scalar.snap.to_bits());
     if scalar.form == Form::Stepped {
         out.write(scalar.step.to_bits(), 64);
     }
@@ -156,7 +159,7 @@ fn write_scalar(scalar: &Scalar, out: &mut BitWriter) {
 fn write_members(members: &[Member], out: &mut BitWriter) {
     out.write_unsigned(members.len() as u64);
     for member in members {
-        write_name(&member.name, out);
+        write_text(&member.name, out);
         write_shape(&member.shape, out);
         out.write_unsigned(member.default.len() as u64);
         member.default.iter().for_each(|&word| out.write_signed(word));
@@ -205,7 +208,7 @@ fn read_entries(
 }
 
 fn read_layout(input: &mut BitReader) -> Result<Layout, SchemaError> {
-    let name = read_name(input).map_err(damaged)?;
+    let name = read_text(input, MAX_NAME_BYTES).map_err(damaged)?;
     Layout::new(&name, read_shape(input, 0).map_err(damaged)?)
 }
 
@@ -217,10 +220,10 @@ fn read_tolerance(input: &mut BitReader) -> Result<i64, WireError> {
     Ok(input.read_at_most(i64::MAX as u64, "a tolerance past its limit")? as i64)
 }
 
-fn read_name(input: &mut BitReader) -> Result<String, WireError> {
-    let mut bytes = vec![0; read_count(input, MAX_NAME_BYTES)?];
+fn read_text(input: &mut BitReader, max_bytes: usize) -> Result<String, WireError> {
+    let mut bytes = vec![0; read_count(input, max_bytes)?];
     input.read_bytes(&mut bytes)?;
-    String::from_utf8(bytes).map_err(|_| WireError::Invalid("a name that is not UTF-8"))
+    String::from_utf8(bytes).map_err(|_| WireError::Invalid("text that is not UTF-8"))
 }
 
 fn read_shape(input: &mut BitReader, depth: usize) -> Result<Shape, Problem> {
@@ -256,13 +259,13 @@ fn read_scalar(input: &mut BitReader, form: Form) -> Result<Scalar, WireError> {
         return Ok(Scalar::BOOL);
     }
     let (min, max, wraps) = (input.read_signed()?, input.read_signed()?, input.read_bit()?);
-    let tolerance_steps = read_tolerance(input)?;
+    let (tolerance_steps, snap) = (read_tolerance(input)?, f64::from_bits(input.read_unsigned()?));
     let plain = match form {
         Form::Stepped => Scalar::stepped(f64::from_bits(input.read(64)?), min, max),
         _ => Scalar::new(form, min, max),
     };
     // Any modulus will do for the check, which comes before the real one is worked out.
-    let scalar = Scalar { tolerance_steps, modulus: wraps.into(), ..plain };
+    let scalar = Scalar { tolerance_steps, snap, modulus: wraps.into(), ..plain };
     if !scalar.is_sound() {
         return Err(WireError::Invalid("a number with an impossible range or step"));
     }
@@ -272,7 +275,8 @@ fn read_scalar(input: &mut BitReader, form: Form) -> Result<Scalar, WireError> {
 fn read_members(input: &mut BitReader, depth: usize) -> Result<Vec<Member>, Problem> {
     let count = read_count(input, MAX_FIELDS)?;
     let member = |_| {
-        let mut member = Member::new(&read_name(input)?, read_shape(input, depth + 1)?);
+        let mut member =
+            Member::new(&read_text(input, MAX_NAME_BYTES)?, read_shape(input, depth + 1)?);
         for _ in 0..read_count(input, MAX_LEN)? {
             member.default.push(input.read_signed()?);
         }

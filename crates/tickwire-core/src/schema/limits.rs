@@ -18,4 +18,4 @@ pub(super) const MAX_LEN: usize = 1 << 24;
 pub(super) const DEFAULT_MAX_ELEMENTS: usize = 1 << 16;
 pub(super) const DEFAULT_MAX_BYTES: usize = 1 << 22;
 /// How many steps from zero a quantized float may lie.
-pub(super) const MAX_STEPS: i64 = 1 << 48;
+pub(super) const MAX_STEPS: i64 = 1 << 50;

@@ -46,7 +46,7 @@ pub use value::Value;
 #[doc(hidden)]
 pub mod __private {
     pub use super::options::Options;
-    pub use super::rust::Adapted;
+    pub use super::rust::{Adapted, Serde, SerdeField};
     pub use super::scope::{Problem, Scope};
     pub use super::shape::{Member, Shape};
     pub use super::words::{WordReader, WordWriter};

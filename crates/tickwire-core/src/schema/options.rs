@@ -6,19 +6,30 @@ use super::scalar::{Form, Scalar, round};
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 pub struct Options {
-    pub(super) step: Option<f64>,
-    pub(super) range: Option<(f64, f64)>,
+    step: Option<f64>,
+    range: Option<(f64, f64)>,
     range_excludes_end: bool,
-    pub(super) wrap: Option<(f64, f64)>,
-    pub(super) bits: Option<u32>,
-    pub(super) tolerance: Option<f64>,
+    wrap: Option<(f64, f64)>,
+    bits: Option<u32>,
+    tolerance: Option<f64>,
+    snap: Option<f64>,
     pub(super) max_len: Option<usize>,
     item_max_len: Option<usize>,
     pub(super) quaternion: bool,
     pub(super) single: Scalar,
     pub(super) double: Scalar,
+    /// `None` where the settings are for floats alone.
+    pub(super) unstepped: Option<Unstepped>,
     signed: Scalar,
     unsigned: Scalar,
+}
+
+/// The settings as integers and rotations take them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Unstepped {
+    pub wrap: Option<(f64, f64)>,
+    pub bits: Option<u32>,
+    pub tolerance: Option<f64>,
 }
 
 #[doc(hidden)]
@@ -30,11 +41,13 @@ impl Options {
         wrap: None,
         bits: None,
         tolerance: None,
+        snap: None,
         max_len: None,
         item_max_len: None,
         quaternion: false,
         single: Scalar::EXACT32,
         double: Scalar::EXACT64,
+        unstepped: Some(Unstepped { wrap: None, bits: None, tolerance: None }),
         signed: Scalar::SIGNED,
         unsigned: Scalar::SIGNED,
     };
@@ -59,6 +72,10 @@ impl Options {
         Self { tolerance: Some(tolerance), ..self }
     }
 
+    pub const fn snap(self, distance: f64) -> Self {
+        Self { snap: Some(distance), ..self }
+    }
+
     pub const fn max_len(self, max_len: usize) -> Self {
         Self { max_len: Some(max_len), ..self }
     }
@@ -79,6 +96,14 @@ impl Options {
         }
     }
 
+    /// Lets an integer or rotation keep its `own` settings in a struct whose floats have a step.
+    pub const fn over(self, own: Self) -> Self {
+        if self.unstepped.is_some() {
+            return self;
+        }
+        Self { unstepped: own.unstepped, signed: own.signed, unsigned: own.unsigned, ..self }
+    }
+
     pub(super) const fn resolve(mut self) -> Result<Self, &'static str> {
         if let Some(cause) = self.contradiction() {
             return Err(cause);
@@ -86,14 +111,20 @@ impl Options {
         if let Some((low, high)) = self.range {
             (self.single, self.double) = (Scalar::exact32(low, high), Scalar::exact64(low, high));
         }
-        if !self.is_stepped() {
+        if self.is_stepped() {
+            match self.grid() {
+                Ok(grid) => (self.single, self.double, self.unstepped) = (grid, grid, None),
+                Err(cause) => return Err(cause),
+            }
+        } else {
+            let Self { wrap, bits, tolerance, .. } = self;
+            self.unstepped = Some(Unstepped { wrap, bits, tolerance });
             (self.signed, self.unsigned) = (self.whole(true), self.whole(false));
-            return Ok(self);
         }
-        match self.grid() {
-            Ok(grid) => Ok(Self { single: grid, double: grid, ..self }),
-            Err(cause) => Err(cause),
+        if let Some(snap) = self.snap {
+            (self.single.snap, self.double.snap) = (snap, snap);
         }
+        Ok(self)
     }
 
     const fn contradiction(&self) -> Option<&'static str> {
@@ -110,6 +141,9 @@ impl Options {
             }
             Self { wrap: Some((low, high)), .. } if !is_ascending(low, high) => {
                 "`wrap` must be a period above zero, or run from a lower number to a higher one"
+            }
+            Self { snap: Some(snap), .. } if !is_ascending(0.0, snap) => {
+                "`snap` must be a number above zero"
             }
             Self { bits: Some(0 | 49..), .. } => "`bits` must be from 1 to 48",
             Self { tolerance: Some(amount), .. } if !amount.is_finite() || amount < 0.0 => {
@@ -154,14 +188,14 @@ impl Options {
             _ => (-limit, limit),
         };
         if low.is_finite() && low.abs() > limit || high.is_finite() && high.abs() > limit {
-            return Err("the range reaches more than 2^48 steps from zero (use a longer step)");
+            return Err("the range reaches more than 2^50 steps from zero (use a longer step)");
         }
         let mut grid = Scalar::stepped(step, round(low.max(-limit)), round(high.min(limit)));
         if self.wrap.is_some() {
             grid.max = grid.min + round(high - low) - 1;
             grid = grid.wrapping();
         }
-        grid.tolerance_steps = self.tolerance_steps(step);
+        grid.tolerance_steps = steps_within(self.tolerance, step);
         Ok(grid)
     }
 
@@ -181,15 +215,8 @@ impl Options {
             _ => (i64::MIN, i64::MAX),
         };
         let mut whole = Scalar::new(Form::Signed, min, max);
-        whole.tolerance_steps = self.tolerance_steps(1.0);
+        whole.tolerance_steps = steps_within(self.tolerance, 1.0);
         if self.wrap.is_some() { whole.wrapping() } else { whole }
-    }
-
-    pub(super) const fn tolerance_steps(&self, step: f64) -> i64 {
-        match self.tolerance {
-            Some(amount) => (amount / step + 1e-6).min(MAX_STEPS as f64) as i64,
-            None => 0,
-        }
     }
 
     /// An integer of a type that holds `min..=max`.
@@ -208,7 +235,7 @@ impl Options {
     /// The precision of a smallest-three rotation; `None` for an exact one.
     #[inline(always)]
     pub(super) fn rotation_bits(&self) -> Option<u32> {
-        self.bits.filter(|_| !self.is_stepped())
+        self.unstepped?.bits
     }
 
     /// What the elements of a list or map take.
@@ -224,11 +251,19 @@ impl Options {
             "wrap" => self.wrap.is_some(),
             "bits" => self.bits.is_some(),
             "tolerance" => self.tolerance.is_some(),
+            "snap" => self.snap.is_some(),
             "max_len" => self.max_len.is_some(),
             "item_max_len" => self.item_max_len.is_some(),
             "quaternion" => self.quaternion,
             _ => false,
         }
+    }
+}
+
+pub(super) const fn steps_within(tolerance: Option<f64>, step: f64) -> i64 {
+    match tolerance {
+        Some(amount) => (amount / step + 1e-6).min(MAX_STEPS as f64) as i64,
+        None => 0,
     }
 }
 

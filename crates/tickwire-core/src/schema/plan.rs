@@ -221,7 +221,7 @@ fn pair(
 fn is_same_node(a: &Shape, b: &Shape) -> bool {
     match (&*a.kind, &*b.kind) {
         (Kind::Scalar(a), Kind::Scalar(b)) => {
-            Scalar { tolerance_steps: b.tolerance_steps, ..*a } == *b
+            Scalar { tolerance_steps: b.tolerance_steps, snap: b.snap, ..*a } == *b
         }
         (Kind::Record { role, members }, Kind::Record { role: other, .. }) => {
             role == other && members.len() == b.members().len()

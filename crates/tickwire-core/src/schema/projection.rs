@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 
+use super::blend::Sum;
 use super::options::Options;
 use super::plan::{Plan, Toward};
 use super::scope::Problem;
+use super::shape::{Member, Shape};
 use super::words::{WordReader, WordWriter};
 use super::{ComponentId, Layout, MessageId, Replicate, Schema, SchemaConflict, ValueError};
 use crate::Entity;
@@ -25,7 +27,7 @@ impl LayoutProjection {
     /// The types' own names need not match.
     pub(crate) fn new(server: &Layout, local: &Layout) -> Result<Self, SchemaConflict> {
         let plan = |from: &Layout, to: &Layout, toward| {
-            Plan::new(&from.shape, &to.shape, toward).map_err(|problem| {
+            Plan::new(&comparable(from, to), &comparable(to, from), toward).map_err(|problem| {
                 let Problem { path: field, cause } = problem.within(local.name());
                 SchemaConflict { field, cause }
             })
@@ -61,8 +63,24 @@ impl LayoutProjection {
         fraction: f64,
         exists: &dyn Fn(Entity) -> bool,
     ) -> T {
+        self.read_sum(Sum::blend(from, to, fraction), exists)
+    }
+
+    /// Reads a [shift](Layout::shift) of the server's words without quantizing it again.
+    pub(crate) fn read_shifted<T: Replicate>(
+        &self,
+        base: &[i64],
+        plus: &[i64],
+        minus: &[i64],
+        weight: f64,
+        exists: &dyn Fn(Entity) -> bool,
+    ) -> T {
+        self.read_sum(Sum::new(base, plus, minus, weight), exists)
+    }
+
+    fn read_sum<T: Replicate>(&self, mut sum: Sum, exists: &dyn Fn(Entity) -> bool) -> T {
         with_scratch(&BLENDED, |words| {
-            self.server.blend_into(from, to, fraction, &mut WordWriter::loose(words));
+            sum.write(&self.server.shape, &mut WordWriter::loose(words));
             self.read_from(WordReader { exists, loose: true, ..WordReader::new(words) })
         })
     }
@@ -105,6 +123,15 @@ impl LayoutProjection {
     }
 }
 
+/// `Health(u8)` has the one field `value`, and so matches a struct that has that field or none.
+fn comparable(layout: &Layout, other: &Layout) -> Shape {
+    let members = other.shape.members();
+    let takes_value = members.is_empty() || members.iter().any(|member| &*member.name == "value");
+    let is_wrapped = !layout.shape.is_struct() && other.shape.is_struct() && takes_value;
+    let wrapped = is_wrapped.then(|| Shape::record([Member::new("value", layout.shape.clone())]));
+    wrapped.and_then(Result::ok).unwrap_or_else(|| layout.shape.clone())
+}
+
 impl Layout {
     /// Reads a [blend](Self::blend) as `T`, the type described, without quantizing it again.
     pub(crate) fn read_blended<T: Replicate>(
@@ -115,7 +142,7 @@ impl Layout {
         exists: &dyn Fn(Entity) -> bool,
     ) -> T {
         with_scratch(&BLENDED, |words| {
-            self.blend_into(from, to, fraction, &mut WordWriter::loose(words));
+            Sum::blend(from, to, fraction).write(&self.shape, &mut WordWriter::loose(words));
             let mut input = WordReader { exists, loose: true, ..WordReader::new(words) };
             T::read_words(&Options::NONE, &mut input)
         })

@@ -49,6 +49,7 @@ struct Tables {
     messages: Vec<MessageInfo>,
     component_ids: ByType<ComponentId>,
     message_ids: ByType<MessageId>,
+    annotation: String,
 }
 
 /// A component or message before it has an id.
@@ -90,6 +91,7 @@ impl Schema {
     pub(super) fn new(
         mut components: Vec<Entry>,
         messages: Vec<Entry>,
+        annotation: String,
     ) -> Result<Self, SchemaError> {
         check_entries(&components)?;
         check_entries(&messages)?;
@@ -97,7 +99,7 @@ impl Schema {
             components.iter().chain(&messages).map(|entry| entry.layout.shape.words).sum(),
         )?;
         components.sort_by_key(|entry| entry.access == Access::ServerOnly);
-        let mut tables = Tables::default();
+        let mut tables = Tables { annotation, ..Tables::default() };
         for (id, Entry { layout, access, rust_type }) in (0..).map(ComponentId).zip(components) {
             tables.components.push(ComponentInfo { id, access, layout });
             tables.component_ids.extend(rust_type.map(|rust_type| (rust_type, id)));
@@ -119,6 +121,11 @@ impl Schema {
     #[inline]
     pub fn messages(&self) -> &[MessageInfo] {
         &self.0.messages
+    }
+
+    /// The text given to [`SchemaBuilder::annotation`], or none.
+    pub fn annotation(&self) -> &str {
+        &self.0.annotation
     }
 
     /// The component that was added as `T`.

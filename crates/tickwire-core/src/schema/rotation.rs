@@ -100,13 +100,22 @@ pub(super) fn dequantize(words: [i64; 4], bits: u32) -> [f64; 4] {
     normalize(q).unwrap_or(IDENTITY).map(|part| f64::from(part as f32))
 }
 
-/// Turns the short way at a steady rate.
-pub(super) fn slerp(from: [f64; 4], to: [f64; 4], fraction: f64) -> [f64; 4] {
-    let (from, to) = (normalize(from).unwrap_or(IDENTITY), normalize(to).unwrap_or(IDENTITY));
-    let cosine = dot(from, to);
-    let angle = cosine.abs().min(1.0).acos();
-    let weight =
-        |share: f64| if angle < 1e-4 { share } else { (share * angle).sin() / angle.sin() };
-    let (a, b) = (weight(1.0 - fraction), weight(fraction) * cosine.signum());
-    normalize(std::array::from_fn(|index| a * from[index] + b * to[index])).unwrap_or(from)
+fn multiply([ax, ay, az, aw]: [f64; 4], [bx, by, bz, bw]: [f64; 4]) -> [f64; 4] {
+    [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
+}
+
+/// Turns `base` by a share of the short way from `from` to `to`. With `from` as the base, this is
+/// a slerp.
+pub(super) fn turn(base: [f64; 4], from: [f64; 4], to: [f64; 4], share: f64) -> [f64; 4] {
+    let [base, from, to] = [base, from, to].map(|q| normalize(q).unwrap_or(IDENTITY));
+    let [x, y, z, w] = multiply(to, [-from[0], -from[1], -from[2], from[3]]);
+    let sine = (x * x + y * y + z * z).sqrt();
+    let half_angle = sine.atan2(w.abs()) * share;
+    let scale = half_angle.sin() / sine.copysign(w);
+    normalize(multiply([x * scale, y * scale, z * scale, half_angle.cos()], base)).unwrap_or(base)
 }

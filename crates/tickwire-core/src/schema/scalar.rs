@@ -26,6 +26,8 @@ pub(super) struct Scalar {
     pub step: f64,
     pub steps_per_unit: f64,
     pub tolerance_steps: i64,
+    /// A change larger than this is a jump; zero for none.
+    pub snap: f64,
 }
 
 /// Rounds to the nearest integer, ties to even, without a call into libm. A NaN or a magnitude
@@ -56,7 +58,16 @@ impl Scalar {
     pub const EXACT64: Self = Self::exact64(f64::NEG_INFINITY, f64::INFINITY);
 
     pub const fn new(form: Form, min: i64, max: i64) -> Self {
-        Self { form, min, max, modulus: 0, step: 1.0, steps_per_unit: 1.0, tolerance_steps: 0 }
+        Self {
+            form,
+            min,
+            max,
+            modulus: 0,
+            step: 1.0,
+            steps_per_unit: 1.0,
+            tolerance_steps: 0,
+            snap: 0.0,
+        }
     }
 
     pub const fn stepped(step: f64, min: i64, max: i64) -> Self {
@@ -157,6 +168,7 @@ impl Scalar {
         let steps = Self::new(Form::Stepped, -MAX_STEPS, MAX_STEPS);
         self.min <= self.max
             && self.tolerance_steps >= 0
+            && self.snap >= 0.0
             && (self.modulus == 0 || matches!(self.form, Form::Signed | Form::Stepped))
             && (self.modulus == 0 || within(steps))
             && match self.form {

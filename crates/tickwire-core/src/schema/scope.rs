@@ -4,9 +4,9 @@ use std::any::TypeId;
 
 use super::SchemaError;
 use super::limits::{DEFAULT_MAX_BYTES, MAX_DEPTH};
-use super::options::Options;
+use super::options::{Options, Unstepped, steps_within};
 use super::rotation::{self, Precision};
-use super::scalar::Scalar;
+
 use super::shape::{Member, Shape};
 
 /// What is wrong, and the path to it from the type at hand.
@@ -103,9 +103,9 @@ impl Scope {
         max: i64,
     ) -> Result<Shape, Problem> {
         let scalar = options.integer(min, max);
-        if !options.is_stepped() {
+        if let Some(unstepped) = options.unstepped {
             self.uses(options, &["range", "wrap", "bits", "tolerance"]);
-            if let Some((low, high)) = options.wrap
+            if let Some((low, high)) = unstepped.wrap
                 && (low != scalar.min as f64 || high != scalar.max as f64 + 1.0)
             {
                 return Err(format!(
@@ -122,8 +122,8 @@ impl Scope {
     }
 
     pub(super) fn float(&mut self, options: &Options, single: bool) -> Result<Shape, Problem> {
-        let scalar: Scalar = if single { options.single } else { options.double };
-        self.uses(options, &["range"]);
+        let scalar = if single { options.single } else { options.double };
+        self.uses(options, &["range", "snap"]);
         if options.is_stepped() {
             self.uses(options, &["step", "bits", "wrap", "tolerance"]);
         }
@@ -145,11 +145,13 @@ impl Scope {
         exact: Precision,
     ) -> Result<Shape, Problem> {
         self.uses(options, &["quaternion"]);
-        let Some(bits) = options.rotation_bits() else { return Shape::rotation(exact, 0) };
+        let Some(Unstepped { bits: Some(bits), tolerance, .. }) = options.unstepped else {
+            return Shape::rotation(exact, 0);
+        };
         self.uses(options, &["bits", "tolerance"]);
         // With all three components a step off, the rotation is up to 4√3 steps off in radians.
         let radians_per_step = 4.0 * 3_f64.sqrt() * rotation::step(bits);
-        Shape::rotation(Precision::Bits(bits), options.tolerance_steps(radians_per_step))
+        Shape::rotation(Precision::Bits(bits), steps_within(tolerance, radians_per_step))
     }
 
     pub(super) fn bytes(&mut self, options: &Options, is_text: bool) -> Shape {
@@ -175,7 +177,7 @@ impl Scope {
 
 fn purpose(attribute: &str) -> &'static str {
     match attribute {
-        "step" => "floats",
+        "step" | "snap" => "floats",
         "range" => "floats, and integers without `step` or `bits`",
         "wrap" => "integers, and floats with `step` or `bits`",
         "bits" => "rotations, integers, and floats with `range` or `wrap`",

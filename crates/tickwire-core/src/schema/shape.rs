@@ -260,6 +260,10 @@ impl Shape {
         Self::leaf(Kind::Bytes { max_len: max_len.min(MAX_LEN), is_text }, 1, false)
     }
 
+    pub(super) fn is_struct(&self) -> bool {
+        matches!(*self.kind, Kind::Record { role: Role::Struct, .. })
+    }
+
     /// The members of a record; none for anything else.
     pub(super) fn members(&self) -> &[Member] {
         match &*self.kind {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::schema::limits::{DEFAULT_MAX_BYTES, DEFAULT_MAX_ELEMENTS};
 
-pub(super) fn max_bytes(options: &Options) -> usize {
+fn max_bytes(options: &Options) -> usize {
     options.max_len.unwrap_or(DEFAULT_MAX_BYTES)
 }
 

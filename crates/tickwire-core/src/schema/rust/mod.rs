@@ -3,9 +3,13 @@
 mod adapter;
 mod collections;
 mod containers;
+#[cfg(any(feature = "glam", feature = "mint"))]
+mod math;
 mod numbers;
+mod opaque;
 
 pub use adapter::{Adapted, Adapter};
+pub use opaque::{Serde, SerdeField};
 
 use super::options::Options;
 use super::scope::{Problem, Scope};
