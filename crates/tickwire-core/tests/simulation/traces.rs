@@ -96,6 +96,8 @@ fn a_bad_trace_names_the_file_the_line_and_the_cause() {
         ("a.csv", "send_ms,rtt_ms\n0,5,5", "line 2: the row has more cells"),
         ("a.csv", "send_ms,rtt_ms\n0,5\n1e300,5", "a week at most"),
         ("a.csv", "send_ms,rtt_ms\n", "no rows under the header"),
+        ("a.csv", "send_ms,rtt_ms\n0,\n5,", "no row has a value for `rtt_ms`"),
+        ("a.csv", "send_ms,rtt_ms\n#DIV/0!,5", "line 2: column `send_ms` holds \"#DIV/0!\""),
         ("a.csv", "time,ping\n0,5", "no header row names the columns"),
         ("a.down", "5\nsoon", "a.down, line 2: \"soon\" is neither"),
         ("a.down", "5\n3", "line 2: 3 comes after 5"),

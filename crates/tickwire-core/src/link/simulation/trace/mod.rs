@@ -27,10 +27,11 @@ pub(super) enum Recording {
 /// What is wrong, and on which line.
 type Fault = (Option<usize>, String);
 
-/// The lines that hold something, with their numbers.
+/// The lines that hold something, with their numbers. A comment needs its space, since `#DIV/0!`
+/// is a bad cell.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;|\"".contains(c));
-    (1..).zip(text.lines()).filter(move |(_, line)| !is_blank(line) && !line.starts_with('#'))
+    (1..).zip(text.lines()).filter(move |(_, line)| !is_blank(line) && !line.starts_with("# "))
 }
 
 /// A cell as an error shows it: quoted, escaped and short.

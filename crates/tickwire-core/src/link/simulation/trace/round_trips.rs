@@ -122,6 +122,12 @@ impl RoundTrips {
             pings.push(Ping { send_us: (since_ms * 1000.0).round() as u64, rtt_us });
         }
         let last = pings.last().ok_or((None, "there are no rows under the header".to_owned()))?;
+        if pings.iter().all(|ping| ping.rtt_us.is_none()) {
+            return Err((
+                None,
+                "no row has a value for `rtt_ms` (for a dead link, use loss=100%)".into(),
+            ));
+        }
         let mean_gap_us = last.send_us / (pings.len() as u64 - 1).max(1);
         Ok(Self { length_us: last.send_us + mean_gap_us.max(1), pings })
     }
