@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
+use quinn_proto::TransportConfig;
 use tickwire_core::Time;
 use tickwire_core::transport::{PeerId, Transport, TransportEvent};
 
@@ -40,6 +41,8 @@ pub struct QuicServerBuilder {
     identity: Option<Identity>,
     admission: Admission,
     buffer_bytes: usize,
+    #[cfg(feature = "webtransport")]
+    takes_browsers: bool,
 }
 
 impl QuicServerBuilder {
@@ -69,6 +72,13 @@ impl QuicServerBuilder {
         self
     }
 
+    /// Whether browsers may join, over WebTransport on the same port. The default is `true`.
+    #[cfg(feature = "webtransport")]
+    pub fn browsers(mut self, may_join: bool) -> Self {
+        self.takes_browsers = may_join;
+        self
+    }
+
     /// Opens the socket. Port 0 picks a free port, and `[::]` takes both IPv6 and IPv4.
     pub fn bind(self, address: impl ToSocketAddrs + fmt::Debug) -> Result<QuicServer, QuicError> {
         let socket = Arc::new(Socket::bind(first_address(address)?, self.buffer_bytes)?);
@@ -93,9 +103,20 @@ impl QuicServerBuilder {
         identity: &Identity,
         network: Arc<dyn Network>,
     ) -> Result<Engine, QuicError> {
-        let config =
-            settings::server(tls::server(identity, &[tls::NATIVE_ALPN])?, settings::transport());
+        let (alpns, transport) = self.protocols();
+        let config = settings::server(tls::server(identity, alpns)?, transport);
         Ok(Engine::server(network, config, self.admission))
+    }
+
+    fn protocols(&self) -> (&'static [&'static [u8]], TransportConfig) {
+        #[cfg(feature = "webtransport")]
+        if self.takes_browsers {
+            use crate::engine::browser;
+            let mut transport = settings::transport();
+            browser::allow_streams(&mut transport);
+            return (&[tls::NATIVE_ALPN, browser::ALPN], transport);
+        }
+        (&[tls::NATIVE_ALPN], settings::transport())
     }
 }
 
@@ -126,7 +147,13 @@ impl QuicServer {
     /// Starts from the defaults.
     pub fn builder() -> QuicServerBuilder {
         let admission = Admission { max_connections: 4096, handshakes_per_second: 500 };
-        QuicServerBuilder { identity: None, admission, buffer_bytes: DEFAULT_BUFFER_BYTES }
+        QuicServerBuilder {
+            identity: None,
+            admission,
+            buffer_bytes: DEFAULT_BUFFER_BYTES,
+            #[cfg(feature = "webtransport")]
+            takes_browsers: true,
+        }
     }
 
     /// Listens on `address` with the defaults and a new certificate.

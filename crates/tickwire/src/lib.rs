@@ -6,6 +6,9 @@ pub use link_spec::read_link_spec;
 pub use tickwire_core::*;
 #[cfg(feature = "inspect")]
 pub use tickwire_inspect as inspect;
-#[cfg(feature = "quic")]
+#[cfg(all(feature = "quic", not(target_family = "wasm")))]
 #[doc(inline)]
 pub use tickwire_quic as quic;
+#[cfg(all(feature = "webtransport", target_family = "wasm"))]
+#[doc(inline)]
+pub use tickwire_web as web;

@@ -74,7 +74,8 @@ impl QuicClientBuilder {
             return Err(QuicError::address(join, "the host is neither a name nor an IP address"));
         }
         let addresses = join.resolve()?;
-        let config = settings::client(tls::client(self.trust(join, &addresses)?)?);
+        let config =
+            settings::client(tls::client(self.trust(join, &addresses)?, tls::NATIVE_ALPN)?);
         QuicClient::new(Target { name, addresses, config, open }, waiter)
     }
 

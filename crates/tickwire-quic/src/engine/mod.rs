@@ -1,6 +1,8 @@
 //! The protocol half of a transport: a QUIC endpoint and its connections, on any network and any
 //! clock. Work follows datagrams and due timers, so an idle connection costs a poll nothing.
 
+#[cfg(feature = "webtransport")]
+pub(crate) mod browser;
 mod cause;
 mod clock;
 mod door;
@@ -8,6 +10,7 @@ mod outlet;
 mod peer;
 mod peers;
 pub(crate) mod settings;
+mod tunnel;
 mod window;
 
 use std::net::SocketAddr;
@@ -35,6 +38,9 @@ pub(crate) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// QUIC endpoints announce that they take no longer datagram.
 const MAX_DATAGRAM_BYTES: usize = 1472;
 
+/// QUIC skips packet numbers at random, which moves the figures that tests check.
+const SEED: Option<[u8; 32]> = if cfg!(test) { Some([1; 32]) } else { None };
+
 type OnEvent<'a, 'b> = &'a mut (dyn FnMut(TransportEvent<'_>) + 'b);
 
 pub(crate) struct Engine {
@@ -56,13 +62,13 @@ impl Engine {
         admission: Admission,
     ) -> Self {
         let shared = settings::endpoint(settings::SERVER_ID_BYTES);
-        let endpoint = Endpoint::new(shared, Some(Arc::new(config)), false, None);
+        let endpoint = Endpoint::new(shared, Some(Arc::new(config)), false, SEED);
         Self::new(endpoint, network, Some(Door::new(admission)))
     }
 
     pub(crate) fn client(network: Arc<dyn Network>) -> Self {
         let shared = settings::endpoint(settings::CLIENT_ID_BYTES);
-        Self::new(Endpoint::new(shared, None, false, None), network, None)
+        Self::new(Endpoint::new(shared, None, false, SEED), network, None)
     }
 
     fn new(endpoint: Endpoint, network: Arc<dyn Network>, door: Option<Door>) -> Self {
@@ -121,7 +127,7 @@ impl Engine {
         match self.endpoint.handle(now, path.remote, path.local_ip, None, bytes, blank) {
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
                 let Some(peer) = self.peers.get(handle) else { return };
-                let is_urgent = peer.receive(event, datagram.len(), on_event);
+                let is_urgent = peer.receive(event, datagram.len(), now, on_event);
                 let next_look = peer.next_look(now);
                 if is_urgent {
                     self.service(handle, now, on_event);
@@ -228,7 +234,7 @@ impl Transport for Engine {
     fn close(&mut self, peer: PeerId, now: Time) {
         let now = self.clock.advance(now);
         if let Some((handle, peer)) = self.peers.find_mut(peer) {
-            peer.close(now);
+            peer.close_gently(now);
             self.service(handle, now, &mut |_| {});
         }
     }

@@ -13,10 +13,17 @@ use tickwire_core::transport::{PeerId, TransportEvent};
 use super::door::Source;
 use super::outlet::Outlet;
 use super::settings::{DATAGRAM_BYTES, PACKET_BYTES};
+use super::tunnel::{self, Tunnel};
 use super::{OnEvent, cause};
 
 /// How long QUIC's own frames wait for a packet to ride on.
 const RIDE_WAIT: Duration = Duration::from_secs(2);
+
+/// The same for a browser, whose own congestion control waits for acks.
+const BROWSER_RIDE_WAIT: Duration = Duration::from_millis(50);
+
+/// A browser drops unread datagrams when its session closes, and the last one says why it does.
+const BROWSER_LINGER: Duration = Duration::from_millis(500);
 
 /// How often QUIC's timers run while packets flow.
 const TIMER_PERIOD: Duration = Duration::from_millis(250);
@@ -29,6 +36,10 @@ enum Phase {
     /// A client has finished its handshake, but may have to repeat its last flight.
     Unconfirmed,
     Settled,
+    /// Closed by the layer above, with its last packets given time to be read.
+    Lingering {
+        deadline: Instant,
+    },
     /// The layer above has heard the last of it, and QUIC is winding down.
     Ended,
 }
@@ -43,6 +54,7 @@ pub(super) struct Peer {
     pub(super) wake_at: Option<Instant>,
     pub(super) is_heard: bool,
     phase: Phase,
+    tunnel: Option<Box<dyn Tunnel>>,
     last_packet_at: Instant,
     timers_due: Instant,
     /// The room in QUIC's send queue when it is empty.
@@ -65,6 +77,7 @@ impl Peer {
             wake_at: None,
             is_heard: false,
             phase: Phase::Handshaking { deadline },
+            tunnel: None,
             last_packet_at: now,
             timers_due: now,
         }
@@ -83,12 +96,13 @@ impl Peer {
         &mut self,
         event: ConnectionEvent,
         size_bytes: usize,
+        now: Instant,
         on_event: OnEvent,
     ) -> bool {
         let (phase, address) = (self.phase, self.connection.remote_address());
         self.is_heard = true;
         self.connection.handle_event(event);
-        self.report(on_event);
+        self.report(now, on_event);
         // Only the handshake and the check of a new path are padded to full size.
         size_bytes >= DATAGRAM_BYTES
             || (phase, self.phase) != (Phase::Settled, Phase::Settled)
@@ -96,7 +110,7 @@ impl Peer {
     }
 
     pub(super) fn packet_limit(&mut self) -> Option<usize> {
-        Some(self.connection.datagrams().max_size()?.min(PACKET_BYTES))
+        self.connection.datagrams().max_size()?.min(PACKET_BYTES).checked_sub(self.prefix().len())
     }
 
     pub(super) fn send(
@@ -106,6 +120,7 @@ impl Peer {
         now: Instant,
         outlet: &mut Outlet,
     ) -> bool {
+        pool.extend_from_slice(self.prefix());
         pool.extend_from_slice(packet);
         let is_queued = self.connection.datagrams().send(pool.split().freeze(), false).is_ok();
         let mut is_sent = true;
@@ -129,13 +144,13 @@ impl Peer {
 
     /// The time until which QUIC's own frames are left to wait, if it is after `now`.
     pub(super) fn quiet_until(&self, now: Instant) -> Option<Instant> {
-        let until = self.last_packet_at + RIDE_WAIT;
+        let until = self.last_packet_at + self.ride_wait();
         (self.phase == Phase::Settled && until > now).then_some(until)
     }
 
     /// When to look at it again after a packet has come or gone.
     pub(super) fn next_look(&self, now: Instant) -> Instant {
-        if self.phase == Phase::Settled { now + RIDE_WAIT } else { now }
+        if self.phase == Phase::Settled { now + self.ride_wait() } else { now }
     }
 
     /// Runs the timers, sends all that QUIC has to say, and returns when to do so again.
@@ -146,22 +161,42 @@ impl Peer {
         on_event: OnEvent,
     ) -> Option<Instant> {
         self.connection.handle_timeout(now);
-        self.report(on_event);
+        self.report(now, on_event);
         let deadline = match self.phase {
-            Phase::Handshaking { deadline } => Some(deadline),
+            Phase::Handshaking { deadline } | Phase::Lingering { deadline } => Some(deadline),
             _ => None,
         };
         if deadline.is_some_and(|deadline| deadline <= now) {
-            self.end(&self.silence(), on_event);
+            if self.is_handshaking() {
+                self.end(&self.silence(), on_event);
+            }
             self.close(now);
         }
         while self.transmit(now, outlet).is_some() {}
         self.connection.poll_timeout().into_iter().chain(deadline.filter(|&at| at > now)).min()
     }
 
+    pub(super) fn close_gently(&mut self, now: Instant) {
+        match self.phase {
+            Phase::Settled if self.tunnel.is_some() => {
+                self.phase = Phase::Lingering { deadline: now + BROWSER_LINGER };
+            }
+            Phase::Lingering { .. } => {}
+            _ => self.close(now),
+        }
+    }
+
     pub(super) fn close(&mut self, now: Instant) {
         self.phase = Phase::Ended;
         self.connection.close(now, VarInt::from_u32(0), Bytes::new());
+    }
+
+    fn ride_wait(&self) -> Duration {
+        if self.tunnel.is_some() { BROWSER_RIDE_WAIT } else { RIDE_WAIT }
+    }
+
+    fn prefix(&self) -> &'static [u8] {
+        self.tunnel.as_ref().map_or(&[], |tunnel| tunnel.prefix())
     }
 
     /// Sends one datagram if QUIC has one, and says whether it left this machine.
@@ -174,27 +209,42 @@ impl Peer {
         Some(has_left)
     }
 
-    fn report(&mut self, on_event: OnEvent) {
-        let mut loss = None;
+    fn report(&mut self, now: Instant, on_event: OnEvent) {
+        let (mut is_ready, mut has_stream_news, mut loss) = (false, false, None);
         while let Some(event) = self.connection.poll() {
             match event {
-                Event::Connected if self.is_handshaking() => {
-                    let is_client = self.connection.side().is_client();
-                    self.phase = if is_client { Phase::Unconfirmed } else { Phase::Settled };
-                    on_event(TransportEvent::Connected(self.id));
+                Event::Connected => {
+                    self.tunnel = tunnel::negotiated(&self.connection);
+                    (is_ready, has_stream_news) = (true, true);
                 }
-                Event::ConnectionLost { reason } => loss = Some(reason),
+                Event::Stream(_) => has_stream_news = true,
+                Event::ConnectionLost { reason } => loss = Some(cause::describe(&reason)),
                 _ => {}
             }
         }
-        while let Some(packet) = self.connection.datagrams().recv() {
-            if self.is_open() {
-                self.phase = Phase::Settled;
-                on_event(TransportEvent::Packet(self.id, &packet));
-            }
+        if let Some(tunnel) = self.tunnel.as_mut().filter(|_| has_stream_news) {
+            let state = tunnel.advance(&mut self.connection);
+            is_ready = state == Ok(true);
+            loss = loss.or(state.err().map(str::to_owned));
         }
-        if let Some(reason) = loss {
-            self.end(&cause::describe(&reason), on_event);
+        if is_ready && self.is_handshaking() {
+            let is_client = self.connection.side().is_client();
+            self.phase = if is_client { Phase::Unconfirmed } else { Phase::Settled };
+            on_event(TransportEvent::Connected(self.id));
+        }
+        self.report_packets(on_event);
+        if let Some(cause) = loss {
+            self.end(&cause, on_event);
+            self.close(now);
+        }
+    }
+
+    fn report_packets(&mut self, on_event: OnEvent) {
+        while let Some(datagram) = self.connection.datagrams().recv() {
+            if let Some(packet) = datagram.strip_prefix(self.prefix()).filter(|_| self.is_open()) {
+                self.phase = Phase::Settled;
+                on_event(TransportEvent::Packet(self.id, packet));
+            }
         }
     }
 
@@ -204,7 +254,6 @@ impl Peer {
             on_event(TransportEvent::Closed(self.id, cause));
         }
         tracing::debug!(address = %self.connection.remote_address(), cause, "connection ended");
-        self.phase = Phase::Ended;
     }
 
     fn silence(&self) -> String {

@@ -19,7 +19,8 @@ fn a_steady_packet_is_one_datagram_with_about_27_bytes_added() {
         let mut rig = Rig::playing(1, spec);
         for packet_bytes in [10, 200, 1160] {
             let (mean, most) = overhead(&mut rig, 600, packet_bytes);
-            assert!(mean <= 27.1 && most <= 29, "{spec}: mean {mean}, most {most}");
+            // The most is an ack with a gap, where QUIC skipped a packet number on purpose.
+            assert!(mean <= 27.1 && most <= 31, "{spec}: mean {mean}, most {most}");
         }
     }
 }

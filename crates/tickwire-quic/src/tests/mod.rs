@@ -1,6 +1,8 @@
 //! Real QUIC on a virtual clock and a network in memory. No socket is opened here.
 
 mod admission;
+#[cfg(feature = "webtransport")]
+mod browsers;
 mod datagrams;
 mod faults;
 mod network;

@@ -45,9 +45,12 @@ impl Net {
 
     pub(super) fn client(&self, builder: QuicClientBuilder, join: &JoinAddress) -> QuicClient {
         let net = self.clone();
-        let open =
-            move |_| Ok(Arc::new(ClientSocket { line: net.add_line(), net: net.clone() }) as _);
+        let open = move |_| Ok(net.client_socket());
         builder.connect_over(join, Box::new(open), Waiter::default()).unwrap()
+    }
+
+    pub(super) fn client_socket(&self) -> Arc<dyn Network> {
+        Arc::new(ClientSocket { line: self.add_line(), net: self.clone() })
     }
 
     pub(super) fn join_address(identity: &Identity) -> JoinAddress {

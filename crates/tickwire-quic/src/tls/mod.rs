@@ -20,7 +20,10 @@ use crate::QuicError;
 /// It carries no version, so that a mismatch reaches the session, which can explain it.
 pub(crate) const NATIVE_ALPN: &[u8] = b"tickwire";
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly everywhere")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds quickly everywhere"
+)]
 fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
@@ -37,14 +40,14 @@ pub(crate) fn server(identity: &Identity, alpns: &[&[u8]]) -> Result<QuicServerC
     config.try_into().map_err(QuicError::tls)
 }
 
-pub(crate) fn client(trust: Trust) -> Result<QuicClientConfig, QuicError> {
+pub(crate) fn client(trust: Trust, alpn: &[u8]) -> Result<QuicClientConfig, QuicError> {
     let mut config = rustls::ClientConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&TLS13])
         .map_err(QuicError::tls)?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(trust))
         .with_no_client_auth();
-    config.alpn_protocols = vec![NATIVE_ALPN.to_vec()];
+    config.alpn_protocols = vec![alpn.to_vec()];
     config.resumption = rustls::client::Resumption::disabled();
     config.try_into().map_err(QuicError::tls)
 }
