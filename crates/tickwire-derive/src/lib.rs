@@ -40,3 +40,33 @@ pub fn derive_replicate(input: TokenStream) -> TokenStream {
     let derived = syn::parse(input).and_then(|input| expand::expand(&input));
     derived.unwrap_or_else(syn::Error::into_compile_error).into()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mistake_is_answered_with_the_way_out() {
+        let cases = [
+            ("struct A(#[replicate(precision = 0.1)] f32);", "write `step = 0.01`"),
+            ("struct A(#[replicate(stpe = 0.1)] f32);", "a field: it takes step, range"),
+            ("#[replicate(skip)] struct A;", "`skip` is not an attribute of a struct"),
+            ("struct A(#[replicate(step)] f32);", "`step` needs a value"),
+            ("struct A(#[replicate(skip = true)] f32);", "`skip` takes no value"),
+            ("struct A(#[replicate(step = \"1\")] f32);", "without the quotes"),
+            ("struct A(#[replicate(step = 1, step = 2)] f32);", "given twice"),
+            ("struct A(#[replicate(step = 1, bits = 2)] f32);", "both set the precision"),
+            ("struct A(#[replicate(range = 5)] f32);", "write `range = low..=high`"),
+            ("struct A(#[replicate(wrap = 0..=5)] u8);", "write `wrap = low..high`"),
+            ("struct A(#[replicate(skip, step = 1)] f32);", "no effect on a field with `skip`"),
+            ("struct A { a: u8, #[replicate(rename = \"a\")] b: u8 }", "two fields are named `a`"),
+            ("enum A { B, #[replicate(rename = \"B\")] C }", "two variants are named `B`"),
+            ("enum A { #[replicate(default)] B, #[replicate(default)] C }", "only one variant"),
+            ("enum A {}", "needs a variant"),
+            ("union A { b: u8 }", "use an enum"),
+            ("struct A<'a>(&'a str);", "must own its data"),
+        ];
+        for (source, expected) in cases {
+            let error = crate::expand::expand(&syn::parse_str(source).unwrap()).unwrap_err();
+            assert!(error.to_string().contains(expected), "{source} gave: {error}");
+        }
+    }
+}

@@ -79,7 +79,8 @@ fn settle_tie(q: [f64; 4], nearest: [i64; 4], bits: u32) -> [i64; 4] {
 }
 
 fn on_grid(q: [f64; 4], bits: u32) -> Option<[i64; 4]> {
-    let near = q.iter().fold(0.0, |most, part| part.abs().max(most)) - 4.0 * step(bits);
+    // Between two grids the gap is whole steps, so the margin must not be.
+    let near = q.iter().fold(0.0, |most, part| part.abs().max(most)) - 4.5 * step(bits);
     (0..4).filter(|&index| q[index].abs() > near).find_map(|index| {
         let words = leave_out(q, index, bits);
         let signed_step = step(bits).copysign(q[index]);

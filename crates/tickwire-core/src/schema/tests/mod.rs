@@ -1,6 +1,15 @@
 //! Tests of the word operations, which are private to the crate.
 
+mod blending;
+mod cost;
+mod declaring;
+mod foreign;
+mod hostile;
+mod numbers;
+mod rotations;
 mod sample;
+mod stored;
+mod versions;
 
 use std::fmt::Debug;
 
@@ -50,3 +59,30 @@ fn assert_exact<T: Replicate + PartialEq + Debug>(value: T) {
     assert_eq!(arrives(&value), value);
     whole_bits(&value);
 }
+
+/// What arrives, and how many values were counted as NaN or out of range.
+fn counted<T: Replicate>(value: &T) -> (T, u32) {
+    let mut words = Vec::new();
+    let count = layout::<T>().write(value, &mut words).unwrap();
+    (layout::<T>().read(&words, &|_| true), count)
+}
+
+fn refusal<T: Replicate>(value: &T) -> String {
+    let mut words = vec![7];
+    let error = layout::<T>().write(value, &mut words).unwrap_err();
+    assert_eq!(words, [7]);
+    error.to_string()
+}
+
+fn field_names<T: Replicate>() -> Vec<String> {
+    layout::<T>().fields().iter().map(|field| field.name().to_owned()).collect()
+}
+
+/// Declares a type with one field, which has the given attributes.
+macro_rules! newtype {
+    ($name:ident($ty:ty) $(, $($attributes:tt)*)?) => {
+        #[derive(Replicate, Clone, Debug, PartialEq)]
+        struct $name($(#[replicate($($attributes)*)])? $ty);
+    };
+}
+use newtype;
