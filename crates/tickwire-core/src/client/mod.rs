@@ -18,6 +18,7 @@ use self::leaving::Absence;
 use crate::link::{Deliveries, LinkStats, Simulation, SimulationError, Workspace};
 use crate::schema::Schema;
 use crate::session::{ClockSync, DisconnectReason, Events, Mailroom, Services, Ticket, Uptime};
+use crate::tick::AfterSend;
 use crate::transport::Transport;
 use crate::{PlayerId, Tick, Time};
 
@@ -59,6 +60,7 @@ pub struct Client {
     /// `None` while the transport is connecting, and at the end.
     connection: Option<Connection>,
     connections_made: u64,
+    after_send: Option<AfterSend<Self>>,
     /// When the present attempt to connect began, by uptime.
     dialled_at: Time,
     /// What the server said in its last welcome.
@@ -91,6 +93,7 @@ impl Client {
             uptime: Uptime::default(),
             connection: None,
             connections_made: 0,
+            after_send: None,
             dialled_at: Time::ZERO,
             seat: None,
             absence: None,
@@ -158,6 +161,12 @@ impl Client {
     /// A reading of the link. `None` while there is no connection.
     pub fn link_stats(&self) -> Option<LinkStats> {
         Some(self.connection.as_ref()?.link.stats())
+    }
+
+    /// Sets what is called at the end of every [`send`](Self::send), in place of what was. This is
+    /// how a tool such as the inspector looks in.
+    pub fn set_after_send(&mut self, hook: Option<AfterSend<Self>>) {
+        self.after_send = hook;
     }
 
     /// The link that this end simulates.

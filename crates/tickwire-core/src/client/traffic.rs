@@ -154,6 +154,7 @@ impl Client {
 
     /// Sends acks, messages and inputs. Call it at the end of each frame.
     pub fn send(&mut self, now: Time) {
+        let called_at = now;
         self.uptime.advance(now);
         let now = self.uptime.now;
         let interval = self.clock().map_or(ASSUMED_INTERVAL, ClockSync::tick_interval);
@@ -180,6 +181,10 @@ impl Client {
         }
         self.flush();
         self.tidy();
+        if let Some(mut hook) = self.after_send.take() {
+            hook(self, called_at);
+            self.after_send.get_or_insert(hook);
+        }
     }
 
     fn flush(&mut self) {

@@ -108,6 +108,11 @@ impl Link {
         self.pacer.budget = budget;
     }
 
+    /// Holds the link to half of what it has been sending, for overload, or lets it go again.
+    pub(crate) fn set_reduced(&mut self, reduced: bool) {
+        self.pacer.set_reduced(reduced);
+    }
+
     /// The largest unreliable message that the path takes at present.
     pub(crate) fn unreliable_limit_bytes(&self) -> usize {
         self.packet_bytes.saturating_sub(MAX_HEADER_BYTES + MAX_FRAMING_BYTES)

@@ -12,6 +12,9 @@ const PROBE_BYTES: f64 = 400.0;
 /// A slow frame may save up this long for its one send.
 const MAX_BURST: Duration = Duration::from_millis(250);
 
+/// Overload never cuts a link below this many bytes a second.
+const MIN_REDUCED_RATE: f64 = 2048.0;
+
 /// How much a server may send to one client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,22 +37,33 @@ pub(super) struct Pacer {
     granted_bytes: f64,
     filled_at: Option<Time>,
     probed_at: Time,
+    /// Bytes spent, fading over a second, which makes it a rate.
+    spent_rate: f64,
+    reduced_rate: Option<f64>,
 }
 
 impl Pacer {
     pub(super) fn bytes_per_second(&self) -> Option<f64> {
         let path = self.control.bytes_per_second();
-        match self.budget {
+        let budget = match self.budget {
             Budget::Adaptive => Some(path),
             Budget::BytesPerSecond(limit) => Some(path.min(limit as f64)),
             Budget::Unlimited => None,
-        }
+        };
+        budget.into_iter().chain(self.reduced_rate).reduce(f64::min)
+    }
+
+    /// Half of what is being sent, since half of a budget that is not used up would save nothing.
+    pub(super) fn set_reduced(&mut self, reduced: bool) {
+        let half = (self.spent_rate / 2.0).max(MIN_REDUCED_RATE);
+        self.reduced_rate = reduced.then(|| self.reduced_rate.unwrap_or(half));
     }
 
     /// Starts a round of sending. Credit is saved up for `burst` at the most.
     pub(super) fn fill(&mut self, now: Time, burst: Duration, stalled: bool) {
         let elapsed =
             self.filled_at.replace(now).map_or(burst, |at| now - at).min(burst.max(MAX_BURST));
+        self.spent_rate *= (1.0 - elapsed.as_secs_f64()).max(0.0);
         let mut limit = f64::from(i32::MAX);
         if let Some(rate) = self.bytes_per_second() {
             let most = (rate * burst.max(elapsed).as_secs_f64()).max(MAX_PACKET_BYTES as f64);
@@ -70,6 +84,7 @@ impl Pacer {
 
     pub(super) fn spend(&mut self, bytes: usize) {
         self.credit_bytes -= bytes as f64;
+        self.spent_rate += bytes as f64;
     }
 
     /// Ends a round of sending.

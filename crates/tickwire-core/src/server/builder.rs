@@ -10,6 +10,7 @@ use crate::session::{
     ConfigError, DEFAULT_MESSAGE_BYTES, DEFAULT_TIMEOUT, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES,
     MAX_TICKS_PER_SNAPSHOT, TICK_RATES_HZ, check_length, check_timeout,
 };
+use crate::tick::TelemetryOptions;
 
 /// Clients hold fractional ticks in an `f64`, which must stay finer than a frame.
 const MAX_FIRST_TICK: u64 = 1 << 40;
@@ -33,6 +34,7 @@ pub(super) struct Config {
     pub(super) ticks_per_snapshot: u32,
     pub(super) first_tick: Tick,
     pub(super) ledger: LedgerDetail,
+    pub(super) telemetry: TelemetryOptions,
     pub(super) max_players: usize,
     pub(super) max_message_bytes: usize,
     pub(super) entity_calls_per_second: u32,
@@ -62,6 +64,7 @@ impl ServerBuilder {
             ticks_per_snapshot: 1,
             first_tick: Tick(0),
             ledger: LedgerDetail::Off,
+            telemetry: TelemetryOptions::default(),
             max_players: 1024,
             max_message_bytes: DEFAULT_MESSAGE_BYTES,
             entity_calls_per_second: 240,
@@ -76,6 +79,12 @@ impl ServerBuilder {
             reconnect_grace: Duration::from_secs(30),
         };
         Self { schema, config }
+    }
+
+    /// The tick ring's size and clock, and whether the server responds to overload.
+    pub fn telemetry(mut self, options: TelemetryOptions) -> Self {
+        self.config.telemetry = options;
+        self
     }
 
     /// Ticks a second, from 0.1 to 1,000. The default is 60.
@@ -190,7 +199,8 @@ impl ServerBuilder {
         check_timeout("join_timeout", config.join_timeout)?;
         check_timeout("load_timeout", config.load_timeout)?;
         config.simulation.check_available()?;
-        Ok(Server::new(self.schema, self.config))
+        let telemetry = super::ticks::new_telemetry(config)?;
+        Ok(Server::new(self.schema, self.config, telemetry))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::PlayerId;
 use crate::session::{DisconnectReason, LostMessages};
+use crate::tick::OverloadLevel;
 
 /// Something that has happened to a player. From [`Server::poll_event`](super::Server::poll_event).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +25,9 @@ pub enum ServerEvent {
     Reconnected(PlayerId, LostMessages),
     /// A player is gone for good.
     Left(PlayerId, DisconnectReason),
+    /// The overload level changed. At [`OverloadLevel::Shedding`], the game should move players
+    /// elsewhere. Only with an [`OverloadPolicy`](crate::tick::OverloadPolicy).
+    Overload(OverloadLevel),
 }
 
 /// Names a join that waits for the game's answer.

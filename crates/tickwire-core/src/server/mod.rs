@@ -11,6 +11,7 @@ mod messages;
 mod receiving;
 mod sending;
 mod services;
+mod ticks;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -25,6 +26,7 @@ use crate::ledger::Ledger;
 use crate::link::{Deliveries, Workspace};
 use crate::schema::Schema;
 use crate::session::{ConfigError, Events, Mailroom, Services, Uptime};
+use crate::tick::{AfterSend, Telemetry};
 use crate::transport::{InProcess, InProcessConnector, Transport};
 use crate::{Client, ClientBuilder, PlayerId, Tick};
 
@@ -59,6 +61,8 @@ pub struct Server {
     schema: Schema,
     tick: Tick,
     tick_multiplier: u8,
+    telemetry: Telemetry,
+    after_send: Option<AfterSend<Self>>,
     uptime: Uptime,
     listeners: Vec<Listener>,
     local: Option<InProcessConnector>,
@@ -86,11 +90,13 @@ impl Server {
         ServerBuilder::new(schema)
     }
 
-    fn new(schema: Schema, config: Config) -> Self {
+    fn new(schema: Schema, config: Config, telemetry: Telemetry) -> Self {
         let ledger = accounting::new_ledger(&schema, config.ledger);
         Self {
             tick: config.first_tick,
             tick_multiplier: 1,
+            telemetry,
+            after_send: None,
             uptime: Uptime::default(),
             listeners: Vec::new(),
             local: None,

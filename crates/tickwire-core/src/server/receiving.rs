@@ -2,6 +2,7 @@
 
 use super::Server;
 use super::connection::Phase;
+use super::ticks::TickPhase;
 use crate::Time;
 use crate::link::{Channel, Outcome, Stream};
 use crate::session::{Control, DisconnectReason, GAME_STREAM, Service};
@@ -18,10 +19,13 @@ impl Server {
     /// Call it at the start of each tick. Calling it between ticks too does no harm, and measures
     /// round trips more finely.
     pub fn receive(&mut self, now: Time) {
+        self.telemetry.begin_tick();
+        let timer = self.start_phase(TickPhase::Receive);
         self.exchange(now);
         self.enforce_limits();
         self.free_ended();
         self.flush();
+        self.telemetry.finish(timer);
     }
 
     /// Moves packets, without any of a tick's other work.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Server;
 use super::connection::Phase;
+use super::ticks::TickPhase;
 use crate::Time;
 use crate::link::{ClockReport, Round};
 
@@ -13,6 +14,7 @@ const MIN_BURST: Duration = Duration::from_millis(50);
 impl Server {
     /// Ends the tick: sends each client its messages and its share of the world.
     pub fn send(&mut self, now: Time) {
+        let timer = self.start_phase(TickPhase::Send);
         self.advance_time(now);
         let interval = self.tick_interval();
         let round = Round {
@@ -36,6 +38,8 @@ impl Server {
         self.charge_connections();
         self.tidy();
         self.tick = self.tick + 1;
+        self.telemetry.finish(timer);
+        self.close_tick(now);
     }
 
     /// Whether the world is sent at the end of this tick.

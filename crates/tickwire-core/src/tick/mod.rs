@@ -17,7 +17,7 @@ mod timer;
 pub use clock::Clock;
 pub use overload::{OverloadLevel, OverloadPolicy};
 pub use pacer::Pacer;
-pub use record::{SkipReason, SystemId, SystemRecord, TickObserver, TickRecord};
+pub use record::{AfterSend, SkipReason, SystemId, SystemRecord, TickObserver, TickRecord};
 pub use ring::{MAX_RING_TICKS, MAX_SYSTEMS, ReadError, TickRing};
 pub use system::{Priority, System};
 pub use telemetry::{Telemetry, TelemetryError, TelemetryOptions};

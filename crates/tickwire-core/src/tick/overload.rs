@@ -11,7 +11,7 @@ pub enum OverloadLevel {
     Normal,
     /// Systems of low priority run less often.
     Throttling,
-    /// Each player's replication budget is halved.
+    /// Each player's budget is half of what they were being sent.
     ReducedReplication,
     /// The interval between ticks is multiplied.
     Slowed,

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use crate::Time;
 
-const NANOS_PER_SECOND: u128 = 1_000_000_000;
+/// A tick at one microhertz, in nanoseconds. With rates in microhertz, all else is integers.
+const SLOWEST_NANOS: u128 = 1_000_000_000_000_000;
 
 /// A fixed-rate schedule that does not drift: each deadline is computed from the first, so
 /// neither rounding nor a late wake-up adds up.
@@ -22,7 +23,7 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Pacer {
-    rate_hz: u32,
+    rate_microhertz: u64,
     max_catch_up_ticks: u32,
     multiplier: u8,
     origin: Option<Time>,
@@ -32,10 +33,10 @@ pub struct Pacer {
 }
 
 impl Pacer {
-    /// A schedule of `rate_hz` ticks a second (at least 1), whose first tick is due at once.
-    pub fn new(rate_hz: u32) -> Self {
+    /// A schedule of `rate_hz` ticks a second, whose first tick is due at once.
+    pub fn new(rate_hz: impl Into<f64>) -> Self {
         Self {
-            rate_hz: rate_hz.max(1),
+            rate_microhertz: ((rate_hz.into() * 1e6).round() as u64).max(1),
             max_catch_up_ticks: 5,
             multiplier: 1,
             origin: None,
@@ -60,7 +61,7 @@ impl Pacer {
     /// Whether a tick is due, which then counts as run.
     pub fn take_tick(&mut self, now: Time) -> bool {
         let origin = *self.origin.get_or_insert(now);
-        let elapsed = (now - origin).as_nanos() * u128::from(self.rate_hz) / NANOS_PER_SECOND;
+        let elapsed = (now - origin).as_nanos() * u128::from(self.rate_microhertz) / SLOWEST_NANOS;
         let elapsed = u64::try_from(elapsed).unwrap_or(u64::MAX);
         let Some(late) = elapsed.checked_sub(self.next_interval()) else { return false };
         let stride = u64::from(self.multiplier);
@@ -72,8 +73,8 @@ impl Pacer {
 
     /// When the next tick is due.
     pub fn next_deadline(&self) -> Time {
-        let nanos =
-            (u128::from(self.next_interval()) * NANOS_PER_SECOND).div_ceil(self.rate_hz.into());
+        let nanos = (u128::from(self.next_interval()) * SLOWEST_NANOS)
+            .div_ceil(self.rate_microhertz.into());
         let since_origin = Duration::from_nanos(u64::try_from(nanos).unwrap_or(u64::MAX));
         self.origin.unwrap_or(Time::ZERO) + since_origin
     }

@@ -38,6 +38,10 @@ impl TickRecord {
 pub struct SystemId(pub(super) u16);
 
 impl SystemId {
+    pub(crate) const fn at(index: u16) -> Self {
+        Self(index)
+    }
+
     /// How many systems were added before this one.
     pub const fn index(self) -> usize {
         self.0 as usize
@@ -104,6 +108,9 @@ impl SystemRecord {
         }
     }
 }
+
+/// What a server or a client calls at the end of each `send`, with itself and that call's time.
+pub type AfterSend<End> = Box<dyn FnMut(&mut End, Time) + Send + Sync>;
 
 /// Is told of each tick as it happens, on the game's thread: a bridge to a profiler, say.
 pub trait TickObserver: Send + Sync {

@@ -11,10 +11,11 @@ use super::{
 };
 use crate::{Tick, Time};
 
-const MAX_RATE_HZ: u32 = 100_000;
+const MIN_RATE_HZ: f64 = 0.001;
+const MAX_RATE_HZ: f64 = 100_000.0;
 
 /// Why telemetry could not be set up.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TelemetryError {
     /// The ring's size is not allowed.
@@ -24,8 +25,8 @@ pub enum TelemetryError {
     )]
     RingSize(usize),
     /// The tick rate is not allowed.
-    #[error("the tick rate cannot be {0} Hz: give a rate from 1 to {MAX_RATE_HZ}")]
-    Rate(u32),
+    #[error("the tick rate cannot be {0} Hz: give a rate from {MIN_RATE_HZ} to {MAX_RATE_HZ}")]
+    Rate(f64),
     /// There is no room for this system.
     #[error("system `{0}` is one too many: the limit is {MAX_SYSTEMS}, so time some as one")]
     TooManySystems(String),
@@ -84,7 +85,7 @@ impl TelemetryOptions {
 /// # Ok::<(), tickwire_core::tick::TelemetryError>(())
 /// ```
 pub struct Telemetry {
-    rate_hz: u32,
+    rate_hz: f64,
     ring: TickRing,
     clock: Clock,
     overload: Option<Overload>,
@@ -103,8 +104,16 @@ struct OpenTick {
 
 impl Telemetry {
     /// Telemetry for a loop of `rate_hz` ticks a second, from tick 0. Allocates the ring.
-    pub fn new(rate_hz: u32, options: TelemetryOptions) -> Result<Self, TelemetryError> {
-        if !(1..=MAX_RATE_HZ).contains(&rate_hz) {
+    pub fn new(rate_hz: impl Into<f64>, options: TelemetryOptions) -> Result<Self, TelemetryError> {
+        Self::starting_at(Tick(0), rate_hz.into(), options)
+    }
+
+    pub(crate) fn starting_at(
+        tick: Tick,
+        rate_hz: f64,
+        options: TelemetryOptions,
+    ) -> Result<Self, TelemetryError> {
+        if !(MIN_RATE_HZ..=MAX_RATE_HZ).contains(&rate_hz) {
             return Err(TelemetryError::Rate(rate_hz));
         }
         let ticks = options.ring_ticks;
@@ -113,11 +122,11 @@ impl Telemetry {
         }
         Ok(Self {
             rate_hz,
-            ring: TickRing::new(Duration::from_secs(1) / rate_hz, ticks),
+            ring: TickRing::new(Duration::from_secs_f64(1.0 / rate_hz), ticks),
             clock: options.clock,
             overload: options.overload.map(Overload::new),
             observer: None,
-            tick: Tick(0),
+            tick,
             open: None,
             systems: Vec::new(),
         })
@@ -148,7 +157,7 @@ impl Telemetry {
     }
 
     /// The base rate, in ticks a second.
-    pub fn rate_hz(&self) -> u32 {
+    pub fn rate_hz(&self) -> f64 {
         self.rate_hz
     }
 

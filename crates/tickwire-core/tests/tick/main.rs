@@ -3,4 +3,5 @@
 mod fixed_rate;
 mod overload;
 mod recording;
+mod server;
 mod stopwatch;
