@@ -195,7 +195,7 @@ impl Options {
             grid.max = grid.min + round(high - low) - 1;
             grid = grid.wrapping();
         }
-        grid.tolerance_steps = steps_within(self.tolerance, step);
+        grid.tolerance_steps = steps_within(self.tolerance, step, true);
         Ok(grid)
     }
 
@@ -215,7 +215,7 @@ impl Options {
             _ => (i64::MIN, i64::MAX),
         };
         let mut whole = Scalar::new(Form::Signed, min, max);
-        whole.tolerance_steps = steps_within(self.tolerance, 1.0);
+        whole.tolerance_steps = steps_within(self.tolerance, 1.0, false);
         if self.wrap.is_some() { whole.wrapping() } else { whole }
     }
 
@@ -260,9 +260,11 @@ impl Options {
     }
 }
 
-pub(super) const fn steps_within(tolerance: Option<f64>, step: f64) -> i64 {
+/// Rounding to a step has already spent half of one out of the tolerance.
+pub(super) const fn steps_within(tolerance: Option<f64>, step: f64, is_rounded: bool) -> i64 {
+    let spent = if is_rounded { 0.5 } else { 0.0 };
     match tolerance {
-        Some(amount) => (amount / step + 1e-6).min(MAX_STEPS as f64) as i64,
+        Some(amount) => (amount / step - spent + 1e-6).min(MAX_STEPS as f64) as i64,
         None => 0,
     }
 }

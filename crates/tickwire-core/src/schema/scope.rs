@@ -151,7 +151,7 @@ impl Scope {
         self.uses(options, &["bits", "tolerance"]);
         // With all three components a step off, the rotation is up to 4√3 steps off in radians.
         let radians_per_step = 4.0 * 3_f64.sqrt() * rotation::step(bits);
-        Shape::rotation(Precision::Bits(bits), steps_within(tolerance, radians_per_step))
+        Shape::rotation(Precision::Bits(bits), steps_within(tolerance, radians_per_step, true))
     }
 
     pub(super) fn bytes(&mut self, options: &Options, is_text: bool) -> Shape {

@@ -125,7 +125,7 @@ fn a_schema_built_at_run_time_takes_any_number_that_fits() {
     let arrived = [((1_u64 << 45) as f64).into(), 0.0.into(), 65535.into(), i64::MIN.into()];
     assert_eq!(body.values(&words), arrived);
     assert_eq!(body.fields()[1].step(), Some(360.0 / 515.0));
-    assert_eq!(body.lanes().unwrap()[0].tolerance_steps, 3);
+    assert_eq!(body.lanes().unwrap()[0].tolerance_steps, 2, "half a step goes on rounding");
 
     let half = [0.into(), 0.into(), 0.5.into(), 0.into()];
     let error = body.write_values(&half, &mut words).unwrap_err();

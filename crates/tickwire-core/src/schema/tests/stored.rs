@@ -19,7 +19,7 @@ enum Cargo {
 
 #[derive(Replicate, Debug, PartialEq)]
 struct Train {
-    #[replicate(step = 0.25, tolerance = 1, snap = 9)]
+    #[replicate(step = 0.25, tolerance = 1.125, snap = 9)]
     position: [f32; 2],
     #[replicate(wrap = -180..180, default = 90)]
     heading: i16,
