@@ -154,6 +154,8 @@ fn call(key: &str, value: &Expr) -> Result<TokenStream> {
     let method = syn::Ident::new(key, Span::call_site());
     let end = |end: &Option<Box<Expr>>, open| end.as_deref().map_or(open, float);
     let arguments = match (key, value) {
+        // A value that came through a `macro_rules!` is wrapped.
+        (_, Expr::Group(group)) => return call(key, &group.expr),
         (_, Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. })) => {
             return Err(Error::new_spanned(value, format!("write `{key}` without the quotes")));
         }

@@ -65,6 +65,17 @@ fn attributes_reach_nested_fields_and_a_field_overrides_its_struct() {
 }
 
 #[test]
+fn a_range_can_come_through_a_macro() {
+    macro_rules! bounded {
+        ($range:expr) => {
+            newtype!(Bounded(u8), range = $range);
+        };
+    }
+    bounded!(1..4);
+    assert_eq!(whole_bits(&Bounded(3)), 2);
+}
+
+#[test]
 fn generic_types_are_named_with_their_arguments() {
     struct NotReplicated;
     #[derive(Replicate)]
