@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::{cipher_suite, kx_group};
 use rustls::sign::SingleCertAndKey;
 use rustls::version::TLS13;
 
@@ -25,7 +26,15 @@ pub(crate) const NATIVE_ALPN: &[u8] = b"tickwire";
     reason = "ring lacks post-quantum key exchange, but builds quickly everywhere"
 )]
 fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    // Cheapest first: P-384, which is left out, costs many times the rest of a handshake.
+    Arc::new(CryptoProvider {
+        cipher_suites: vec![
+            cipher_suite::TLS13_AES_128_GCM_SHA256,
+            cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
+        ],
+        kx_groups: vec![kx_group::X25519, kx_group::SECP256R1],
+        ..rustls::crypto::ring::default_provider()
+    })
 }
 
 pub(crate) fn server(identity: &Identity, alpns: &[&[u8]]) -> Result<QuicServerConfig, QuicError> {
