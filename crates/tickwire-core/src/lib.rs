@@ -24,6 +24,7 @@ mod wire;
 pub use client::{Client, ClientBuilder, ClientEvent, ClientStatus};
 pub use id::{Entity, PlayerId, Tick};
 pub use link::Channel;
+pub use replication::Change;
 pub use schema::{Replicate, Schema};
 pub use server::{JoinId, JoinRequest, LedgerDetail, Server, ServerBuilder, ServerEvent};
 pub use session::{DisconnectReason, Recipients};

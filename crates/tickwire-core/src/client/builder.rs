@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Client;
 use crate::link::Simulation;
+use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
 use crate::session::{
     ConfigError, DEFAULT_TIMEOUT, Hello, MAX_CREDENTIAL_BYTES, MAX_TEXT_BYTES, Ticket,
@@ -21,6 +22,7 @@ pub(super) struct Config {
     pub(super) seed: u64,
     pub(super) timeout: Duration,
     pub(super) reconnects: bool,
+    pub(super) max_world_bytes: usize,
 }
 
 /// The options of a [`Client`]. Made by [`Client::builder`] or [`Client::without_schema`].
@@ -42,6 +44,7 @@ impl ClientBuilder {
                 seed: 0,
                 timeout: DEFAULT_TIMEOUT,
                 reconnects: true,
+                max_world_bytes: DEFAULT_WORLD_BYTES,
             },
         }
     }
@@ -95,6 +98,13 @@ impl ClientBuilder {
     /// Decides what a simulated link does.
     pub fn seed(mut self, seed: u64) -> Self {
         self.config.seed = seed;
+        self
+    }
+
+    /// The most memory that the world and its history may take. A server that sends more is left.
+    /// The default is 512 MiB.
+    pub fn max_world_bytes(mut self, bytes: usize) -> Self {
+        self.config.max_world_bytes = bytes;
         self
     }
 

@@ -100,6 +100,7 @@ impl Client {
             self.config.schema.as_ref().map(|local| Projection::new(&schema, local)).transpose();
         let projection = projection
             .map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))?;
+        self.start_replication(&schema, welcome.ticks_per_snapshot);
         let previous = self.seat.take();
         let same_level = previous.as_ref().filter(|seat| seat.level_number == welcome.level_number);
         let is_loaded =

@@ -6,7 +6,9 @@ mod joining;
 mod leaving;
 mod messages;
 mod services;
+mod snapshots;
 mod traffic;
+mod world;
 
 use std::fmt;
 
@@ -16,6 +18,7 @@ pub use self::event::{ClientEvent, ClientStatus};
 use self::joining::{Connection, Seat};
 use self::leaving::Absence;
 use crate::link::{Deliveries, LinkStats, Simulation, SimulationError, Workspace};
+use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
 use crate::session::{ClockSync, DisconnectReason, Events, Mailroom, Services, Ticket, Uptime};
 use crate::tick::AfterSend;
@@ -65,6 +68,8 @@ pub struct Client {
     dialled_at: Time,
     /// What the server said in its last welcome.
     seat: Option<Seat>,
+    /// From the first welcome on.
+    replication: Option<Box<Receiver>>,
     absence: Option<Absence>,
     ended: Option<DisconnectReason>,
     events: Events<ClientEvent>,
@@ -96,6 +101,7 @@ impl Client {
             after_send: None,
             dialled_at: Time::ZERO,
             seat: None,
+            replication: None,
             absence: None,
             ended: None,
             events: Events::default(),

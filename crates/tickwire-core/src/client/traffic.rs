@@ -106,18 +106,11 @@ impl Client {
         while let Some(((stream, channel), bytes)) = deliveries.pop() {
             self.take_message(stream, channel, bytes)?;
         }
-        let is_kept = opened.state.is_none_or(|payload| {
-            self.is_connected() && self.is_loaded() && self.take_state(payload)
-        });
+        let is_kept = opened.state.map_or(Ok(true), |payload| self.take_state(payload))?;
         if let Some(connection) = self.connection.as_mut().filter(|_| is_kept) {
             connection.link.keep(&opened, now);
         }
         Ok(())
-    }
-
-    /// Applies a state payload. Its packet is acknowledged only if this returns `true`.
-    fn take_state(&mut self, _payload: &[u8]) -> bool {
-        false
     }
 
     fn take_message(
@@ -133,7 +126,7 @@ impl Client {
             return Err(WireError::Invalid("a message before the welcome"));
         }
         match Service::of(stream) {
-            Some(service) => self.services.inbox(service).push((), bytes),
+            Some(service) => self.take_service_message(service, bytes)?,
             None if stream == GAME_STREAM => self.take_game_message(bytes),
             None => return Err(WireError::Invalid("a message on an unknown stream")),
         }

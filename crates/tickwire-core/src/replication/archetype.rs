@@ -108,7 +108,8 @@ pub(crate) struct Archetypes {
 
 impl Archetypes {
     pub(crate) fn new(layout: &Layout) -> Self {
-        let mut archetypes = Self { all: Vec::new(), by_components: BTreeMap::new(), size_words: 0 };
+        let mut archetypes =
+            Self { all: Vec::new(), by_components: BTreeMap::new(), size_words: 0 };
         archetypes.intern(layout, &mut []);
         archetypes
     }

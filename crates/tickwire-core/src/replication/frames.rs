@@ -84,7 +84,8 @@ impl FrameSet {
     pub(crate) fn pop_oldest(&mut self) -> Option<Frame> {
         let age = self.bits.checked_ilog2()?;
         let oldest = self.newest - u64::from(age);
-        *self = if age == 0 { Self::default() } else { Self { bits: self.bits ^ 1 << age, ..*self } };
+        *self =
+            if age == 0 { Self::default() } else { Self { bits: self.bits ^ 1 << age, ..*self } };
         Some(oldest)
     }
 
@@ -117,7 +118,10 @@ mod tests {
         let set = set(&[100, 30, 98, 37, 36]);
         let members: Vec<_> = (1..200).filter(|&frame| set.contains(frame)).collect();
         assert_eq!(members, [37, 98, 100]);
-        assert_eq!([1, 37, 99, 100].map(|f| set.first_after(f)), [Some(37), Some(98), Some(100), None]);
+        assert_eq!(
+            [1, 37, 99, 100].map(|f| set.first_after(f)),
+            [Some(37), Some(98), Some(100), None]
+        );
     }
 
     #[test]

@@ -79,7 +79,8 @@ impl KeptSnapshot {
                 copy.extend(archetype::header(shape, generation_of(row), owner_of(row)));
                 copy.extend(&row[HEADER_WORDS..world.archetypes.get(shape).sent_width]);
                 for part in world.archetypes.get(shape).parts.iter().filter(|part| part.is_sized) {
-                    copy[part.words().start] = kept.blobs.insert(world.blobs.get(row[part.words().start]));
+                    copy[part.words().start] =
+                        kept.blobs.insert(world.blobs.get(row[part.words().start]));
                 }
                 let replica = kept.baselines.get_or_insert(index);
                 replica.insert(frame, &copy, false, &kept.archetypes, &mut kept.blobs);
@@ -171,13 +172,18 @@ impl KeptSnapshot {
         let starts_record = |cost: &Cost| matches!(cost, Cost::Difference(_) | Cost::Whole(_));
         for costs in costs.chunk_by(|_, next| !starts_record(&next.0)) {
             let (component, baseline) = match costs[0].0 {
-                Cost::Difference(component) => (component, Some(self.cadence.tick_of(record.baseline))),
+                Cost::Difference(component) => {
+                    (component, Some(self.cadence.tick_of(record.baseline)))
+                }
                 Cost::Whole(component) => (component, None),
                 _ => continue,
             };
             let Some(part) = archetypes.of(row).part(component) else { continue };
-            let (info, layout) = (self.layout.info(component), &self.layout.components[usize::from(component)]);
-            let mut words = if part.is_sized { blobs.get(row[part.words().start]) } else { &row[part.words()] }.to_vec();
+            let (info, layout) =
+                (self.layout.info(component), &self.layout.components[usize::from(component)]);
+            let mut words =
+                if part.is_sized { blobs.get(row[part.words().start]) } else { &row[part.words()] }
+                    .to_vec();
             if part.has_lines() {
                 words.truncate(layout.value_width);
                 tolerance::show(layout, &row[part.words()], self.frame, &mut words);
@@ -187,9 +193,12 @@ impl KeptSnapshot {
                 match cost {
                     Cost::Field(field) => field_bits[field as usize - layout.fields.start] += bits,
                     Cost::Mask(bundle) => {
-                        let lanes = &self.layout.lanes[self.layout.bundles[bundle as usize].lanes.clone()];
+                        let lanes =
+                            &self.layout.lanes[self.layout.bundles[bundle as usize].lanes.clone()];
                         let takers = lanes.iter().cycle().take(bits);
-                        takers.for_each(|lane| field_bits[lane.field as usize - layout.fields.start] += 1);
+                        takers.for_each(|lane| {
+                            field_bits[lane.field as usize - layout.fields.start] += 1
+                        });
                     }
                     _ => {}
                 }
@@ -200,7 +209,13 @@ impl KeptSnapshot {
                 component: info.name().to_owned(),
                 baseline,
                 bits: field_bits.iter().sum(),
-                fields: fields.map(|((field, value), &bits)| DecodedField { name: field.name().to_owned(), value, bits }).collect(),
+                fields: fields
+                    .map(|((field, value), &bits)| DecodedField {
+                        name: field.name().to_owned(),
+                        value,
+                        bits,
+                    })
+                    .collect(),
             });
         }
     }

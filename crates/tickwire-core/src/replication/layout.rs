@@ -103,7 +103,11 @@ impl Layout {
         let tolerant = lanes.iter().enumerate().filter(|(_, lane)| lane.tolerance_steps > 0);
         let lines: Vec<_> = tolerant
             .filter(|_| audience != Audience::Nobody)
-            .map(|(lane, it)| Line { lane, modulus: it.modulus, tolerance_steps: it.tolerance_steps })
+            .map(|(lane, it)| Line {
+                lane,
+                modulus: it.modulus,
+                tolerance_steps: it.tolerance_steps,
+            })
             .collect();
         let (first_bundle, first_lane, first_field) =
             (self.bundles.len(), self.lanes.len(), self.field_count);
@@ -134,7 +138,12 @@ impl Layout {
     }
 
     /// Splits `lanes` into bundles of about equal size, keeping each `unit` of them together.
-    fn add_bundles(&mut self, first_lane: usize, unit: usize, lanes: impl Iterator<Item = WireLane>) {
+    fn add_bundles(
+        &mut self,
+        first_lane: usize,
+        unit: usize,
+        lanes: impl Iterator<Item = WireLane>,
+    ) {
         let mut start = self.lanes.len();
         self.lanes.extend(lanes);
         while start < self.lanes.len() {

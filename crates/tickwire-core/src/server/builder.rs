@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Server;
 use crate::Tick;
 use crate::link::{Budget, Simulation};
+use crate::replication::ReplicationOptions;
 use crate::schema::Schema;
 use crate::session::{
     ConfigError, DEFAULT_MESSAGE_BYTES, DEFAULT_TIMEOUT, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES,
@@ -39,6 +40,7 @@ pub(super) struct Config {
     pub(super) max_message_bytes: usize,
     pub(super) entity_calls_per_second: u32,
     pub(super) budget: Budget,
+    pub(super) replication: ReplicationOptions,
     pub(super) simulation: Simulation,
     pub(super) seed: u64,
     pub(super) build_id: Option<String>,
@@ -62,6 +64,7 @@ impl ServerBuilder {
         let config = Config {
             tick_rate_hz: 60.0,
             ticks_per_snapshot: 1,
+            replication: ReplicationOptions::default(),
             first_tick: Tick(0),
             ledger: LedgerDetail::Off,
             telemetry: TelemetryOptions::default(),
@@ -184,6 +187,12 @@ impl ServerBuilder {
     /// reconnecting off.
     pub fn reconnect_grace(mut self, grace: Duration) -> Self {
         self.config.reconnect_grace = grace;
+        self
+    }
+
+    /// How the world is replicated.
+    pub fn replication(mut self, options: ReplicationOptions) -> Self {
+        self.config.replication = options;
         self
     }
 

@@ -177,6 +177,7 @@ impl Server {
     fn welcome(&mut self, slot: usize, id: PlayerId) {
         let Some(player) = self.players.get_mut(&id) else { return };
         player.slot = Some(slot);
+        self.replication.connect(id);
         let welcome = Control::Welcome(Welcome {
             ticket: player.ticket,
             tick: self.tick,

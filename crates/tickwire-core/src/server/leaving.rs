@@ -144,6 +144,7 @@ impl Server {
 
     fn remove_player(&mut self, id: PlayerId, reason: DisconnectReason) {
         let Some(player) = self.players.remove(&id) else { return };
+        self.replication.remove(id);
         if let (None, Some(ledger)) = (player.slot, &mut self.ledger) {
             ledger.player_left(id);
         }

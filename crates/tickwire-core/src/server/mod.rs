@@ -4,6 +4,7 @@ mod accounting;
 mod builder;
 mod connection;
 mod event;
+mod interest;
 mod joining;
 mod leaving;
 mod links;
@@ -11,7 +12,9 @@ mod messages;
 mod receiving;
 mod sending;
 mod services;
+mod snapshots;
 mod ticks;
+mod world;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -24,6 +27,8 @@ use self::connection::{Connections, Listener, Player};
 pub use self::event::{JoinId, JoinRequest, ServerEvent};
 use crate::ledger::Ledger;
 use crate::link::{Deliveries, Workspace};
+use crate::replication::frames::Cadence;
+use crate::replication::sending::Sender;
 use crate::schema::Schema;
 use crate::session::{ConfigError, Events, Mailroom, Services, Uptime};
 use crate::tick::{AfterSend, Telemetry};
@@ -79,6 +84,7 @@ pub struct Server {
     mailroom: Mailroom,
     services: Services<PlayerId>,
     ledger: Option<Ledger>,
+    replication: Sender,
     workspace: Workspace,
     deliveries: Deliveries,
     delayed_packet: Vec<u8>,
@@ -92,6 +98,7 @@ impl Server {
 
     fn new(schema: Schema, config: Config, telemetry: Telemetry) -> Self {
         let ledger = accounting::new_ledger(&schema, config.ledger);
+        let cadence = Cadence { ticks_per_snapshot: config.ticks_per_snapshot.into() };
         Self {
             tick: config.first_tick,
             tick_multiplier: 1,
@@ -112,6 +119,12 @@ impl Server {
             mailroom: Mailroom::default(),
             services: Services::default(),
             workspace: Workspace::new(ledger.is_some()),
+            replication: Sender::new(
+                &schema,
+                cadence,
+                config.replication.clone(),
+                config.first_tick,
+            ),
             ledger,
             deliveries: Deliveries::default(),
             delayed_packet: Vec::new(),

@@ -1,8 +1,8 @@
 //! The start of a tick: everything that clients have sent.
 
-use super::Server;
 use super::connection::Phase;
 use super::ticks::TickPhase;
+use super::{Server, snapshots};
 use crate::Time;
 use crate::link::{Channel, Outcome, Stream};
 use crate::session::{Control, DisconnectReason, GAME_STREAM, Service};
@@ -163,13 +163,15 @@ impl Server {
         let connection = &mut self.connections[slot];
         while let Some(outcome) = connection.link.poll_outcome() {
             let Some(player) = connection.playing() else { continue };
-            match outcome {
-                Outcome::StateAcked(_) | Outcome::StateLost(_) => {}
-                Outcome::Delivered(stream, token) => {
-                    if let Some(service) = Service::of(stream) {
-                        self.services.delivered(service).push((player, token));
-                    }
-                }
+            if !snapshots::take_outcome(
+                &mut self.replication,
+                player,
+                &outcome,
+                self.ledger.as_mut(),
+            ) && let Outcome::Delivered(stream, token) = outcome
+                && let Some(service) = Service::of(stream)
+            {
+                self.services.delivered(service).push((player, token));
             }
         }
     }

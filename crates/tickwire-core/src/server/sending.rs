@@ -29,9 +29,18 @@ impl Server {
             connection.link.detect_losses(interval, round.now);
             self.take_outcomes(slot);
             self.advance_farewell(slot, interval);
-            if self.connections[slot].phase != Phase::Ended {
+        }
+        if self.is_snapshot_tick() {
+            self.prepare_snapshots(round);
+        }
+        for slot in self.connections.slots() {
+            if self.connections.get(slot).is_some_and(|connection| connection.phase != Phase::Ended)
+            {
                 self.send_packets(slot, round);
             }
+        }
+        if self.is_snapshot_tick() {
+            self.replication.finish(self.ledger.as_mut());
         }
         self.free_ended();
         self.flush();
@@ -45,16 +54,6 @@ impl Server {
     /// Whether the world is sent at the end of this tick.
     pub(crate) fn is_snapshot_tick(&self) -> bool {
         self.tick.0.is_multiple_of(u64::from(self.config.ticks_per_snapshot))
-    }
-
-    /// Sends one connection its packets for this tick.
-    fn send_packets(&mut self, slot: usize, mut round: Round) {
-        let is_snapshot_tick = self.is_snapshot_tick();
-        let connection = &mut self.connections[slot];
-        round.saves_for_state = connection.is_loaded && !is_snapshot_tick;
-        let transport = &mut *self.listeners[connection.listener].transport;
-        let outlet = connection.link.outlet(transport, &mut self.workspace, round);
-        outlet.finish();
     }
 
     pub(crate) fn flush(&mut self) {

@@ -91,7 +91,8 @@ impl PrefixCode {
     }
 
     fn find_long(&self, next: u32, remaining_bits: usize) -> Result<usize, WireError> {
-        let found = self.codes.iter().position(|code| next & ((1 << (code & 0xff)) - 1) == code >> 8);
+        let found =
+            self.codes.iter().position(|code| next & ((1 << (code & 0xff)) - 1) == code >> 8);
         found.ok_or(match remaining_bits < usize::from(MAX_LENGTH) + PLAIN_BITS as usize {
             true => WireError::Truncated,
             false => WireError::Invalid("a code that is in no table"),

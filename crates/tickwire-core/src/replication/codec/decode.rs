@@ -44,7 +44,8 @@ pub(crate) struct Decoder<'a, 'b, O> {
 }
 
 /// The refusal when a world outgrows the client's limit.
-pub(crate) const TOO_LARGE: WireError = WireError::Invalid("a world larger than the client's limit");
+pub(crate) const TOO_LARGE: WireError =
+    WireError::Invalid("a world larger than the client's limit");
 
 impl<O: Observer> Decoder<'_, '_, O> {
     #[inline(always)]
@@ -54,12 +55,18 @@ impl<O: Observer> Decoder<'_, '_, O> {
 
     #[inline]
     pub(crate) fn check_room(&self) -> Result<(), WireError> {
-        let used_words = self.scratch.rows.len() + self.blobs.size_words + self.archetypes.size_words;
+        let used_words =
+            self.scratch.rows.len() + self.blobs.size_words + self.archetypes.size_words;
         if used_words > self.room_words { Err(TOO_LARGE) } else { Ok(()) }
     }
 
     /// `older` must have the archetype of `base`.
-    pub(crate) fn read_difference(&mut self, base: &[i64], older: &[i64], scale: u64) -> Result<(), WireError> {
+    pub(crate) fn read_difference(
+        &mut self,
+        base: &[i64],
+        older: &[i64],
+        scale: u64,
+    ) -> Result<(), WireError> {
         let (start, id) = (self.scratch.rows.len(), archetype_of(base));
         self.scratch.rows.extend_from_slice(base);
         let part_count = self.archetypes.get(id).parts.len();
@@ -69,9 +76,15 @@ impl<O: Observer> Decoder<'_, '_, O> {
                 let shape = self.archetypes.get(id);
                 let parts = &shape.parts[first..part_count.min(first + MASK_WIDTH)];
                 let moving = parts.iter().rev().fold(0, |mask, part| {
-                    mask << 1 | usize::from(!part.is_sized && differ(&base[part.words()], &older[part.words()]))
+                    mask << 1
+                        | usize::from(
+                            !part.is_sized && differ(&base[part.words()], &older[part.words()]),
+                        )
                 });
-                changed = self.read_mask(Context::part_mask(shape.fingerprint + chunk, moving), parts.len())?;
+                changed = self.read_mask(
+                    Context::part_mask(shape.fingerprint + chunk, moving),
+                    parts.len(),
+                )?;
                 self.charge(Cost::Header);
             }
             while changed != 0 {
@@ -88,7 +101,8 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let (generation, owner) = match base {
             Some(base) => (generation_of(base), base[1]),
             None => {
-                let generation = self.reader.read_at_most(u32::MAX.into(), "a generation past the limit")?;
+                let generation =
+                    self.reader.read_at_most(u32::MAX.into(), "a generation past the limit")?;
                 (generation as u32, self.reader.read_unsigned()? as i64)
             }
         };
@@ -102,7 +116,8 @@ impl<O: Observer> Decoder<'_, '_, O> {
 
         for at in 0..self.archetypes.get(id).parts.len() {
             let part = self.archetypes.get(id).parts[at];
-            let old = base.and_then(|row| Some(&row[self.archetypes.of(row).part(part.component)?.words()]));
+            let old = base
+                .and_then(|row| Some(&row[self.archetypes.of(row).part(part.component)?.words()]));
             let Some(old) = old else {
                 self.read_whole(start, &part)?;
                 continue;
@@ -154,15 +169,25 @@ impl<O: Observer> Decoder<'_, '_, O> {
         Ok(())
     }
 
-    fn read_by_schema(&mut self, start: usize, part: &Part, base_blob: Option<i64>) -> Result<(), WireError> {
+    fn read_by_schema(
+        &mut self,
+        start: usize,
+        part: &Part,
+        base_blob: Option<i64>,
+    ) -> Result<(), WireError> {
         let first_field = self.layout.components[usize::from(part.component)].fields.start;
         let (words, mut position_bits) = (&mut self.scratch.words, self.reader.position_bits());
         words.clear();
         let base = base_blob.map(|blob| self.blobs.get(blob));
-        self.layout.info(part.component).decode(base, &mut self.reader, words, &mut |field, bits| {
-            position_bits += bits;
-            self.observer.charge(Cost::Field((first_field + field) as u32), position_bits);
-        })?;
+        self.layout.info(part.component).decode(
+            base,
+            &mut self.reader,
+            words,
+            &mut |field, bits| {
+                position_bits += bits;
+                self.observer.charge(Cost::Field((first_field + field) as u32), position_bits);
+            },
+        )?;
         let place = &mut self.scratch.rows[start..][part.words()];
         if part.is_sized {
             place[0] = self.blobs.insert(words);
@@ -246,7 +271,8 @@ impl<O: Observer> Decoder<'_, '_, O> {
                 self.charge(Cost::Field(lanes[at].field));
             }
             let change = motion.change(residual, table.weight);
-            let word = base[at].wrapping_add(change).wrapping_sub(turn.wrapping_mul(self.frame as i64));
+            let word =
+                base[at].wrapping_add(change).wrapping_sub(turn.wrapping_mul(self.frame as i64));
             self.scratch.rows[start + at] = match lanes[at].modulus {
                 modulus if modulus > 0 && !(0..modulus).contains(&word) => word.rem_euclid(modulus),
                 _ => word,

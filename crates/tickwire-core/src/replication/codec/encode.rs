@@ -36,14 +36,28 @@ pub(crate) struct Record<'a> {
 
 impl<'a> Record<'a> {
     #[inline(always)]
-    pub(crate) fn new(world: &'a World, index: u32, Recipe { baseline, for_owner }: Recipe) -> Self {
-        let (frame, row, born) = (world.open_frame(), world.row_now(index), world.marks[index as usize].born);
+    pub(crate) fn new(
+        world: &'a World,
+        index: u32,
+        Recipe { baseline, for_owner }: Recipe,
+    ) -> Self {
+        let (frame, row, born) =
+            (world.open_frame(), world.row_now(index), world.marks[index as usize].born);
         let seen_as = |row: &[i64]| world.archetypes.of(row).seen_as[usize::from(for_owner)];
         let shape_id = seen_as(row);
         let has_shape = |other: &[i64]| other[0] == row[0] || seen_as(other) == shape_id;
         let shape = world.archetypes.get(shape_id);
-        let mut record =
-            Self { kind: Kind::Whole, world, shape, row, base: row, older: row, for_owner, frame, scale: 0 };
+        let mut record = Self {
+            kind: Kind::Whole,
+            world,
+            shape,
+            row,
+            base: row,
+            older: row,
+            for_owner,
+            frame,
+            scale: 0,
+        };
         if baseline.frame < born {
             return record;
         }
@@ -84,7 +98,9 @@ impl<'a> Record<'a> {
                 for (at, part) in parts.iter().enumerate() {
                     let base = &self.base[part.words()];
                     changed |= usize::from(differ(&self.row[part.words()], base)) << at;
-                    moving |= usize::from(!part.is_sized && differ(base, &self.older[part.words()])) << at;
+                    moving |=
+                        usize::from(!part.is_sized && differ(base, &self.older[part.words()]))
+                            << at;
                 }
                 sink.symbol(Context::part_mask(self.shape.fingerprint + chunk, moving), changed);
                 sink.charge(Cost::Header);
@@ -113,9 +129,11 @@ impl<'a> Record<'a> {
         sink.charge(Cost::Header);
 
         let archetypes = &self.world.archetypes;
-        let old_shape = archetypes.get(archetypes.of(self.base).seen_as[usize::from(self.for_owner)]);
+        let old_shape =
+            archetypes.get(archetypes.of(self.base).seen_as[usize::from(self.for_owner)]);
         for part in &self.shape.parts {
-            let Some(old) = old_shape.part(part.component).filter(|_| self.kind == Kind::Reshaped) else {
+            let Some(old) = old_shape.part(part.component).filter(|_| self.kind == Kind::Reshaped)
+            else {
                 self.write_whole(part, sink);
                 continue;
             };
@@ -132,7 +150,8 @@ impl<'a> Record<'a> {
     fn write_whole(&self, part: &Part, sink: &mut impl Sink) {
         sink.charge(Cost::Whole(part.component));
         let layout = &self.world.layout;
-        let (component, words) = (&layout.components[usize::from(part.component)], &self.row[part.words()]);
+        let (component, words) =
+            (&layout.components[usize::from(part.component)], &self.row[part.words()]);
         if part.is_sized {
             self.write_by_schema(part, None, self.world.blobs.get(words[0]), sink);
         } else if component.lines.is_empty() {
@@ -141,13 +160,20 @@ impl<'a> Record<'a> {
             let first_lane = layout.bundles[component.bundles.start].lanes.start;
             for (at, lane) in layout.lanes[first_lane..][..words.len()].iter().enumerate() {
                 let slope = if lane.is_intercept { words[at - 1] } else { 0 };
-                sink.raw().write_signed(words[at].wrapping_add(slope.wrapping_mul(self.frame as i64)));
+                sink.raw()
+                    .write_signed(words[at].wrapping_add(slope.wrapping_mul(self.frame as i64)));
                 sink.charge(Cost::Field(lane.field));
             }
         }
     }
 
-    fn write_by_schema(&self, part: &Part, base: Option<&[i64]>, words: &[i64], sink: &mut impl Sink) {
+    fn write_by_schema(
+        &self,
+        part: &Part,
+        base: Option<&[i64]>,
+        words: &[i64],
+        sink: &mut impl Sink,
+    ) {
         let layout = &self.world.layout;
         let first_field = layout.components[usize::from(part.component)].fields.start;
         // The schema's codec needs the writer while the sink takes its charges.

@@ -88,7 +88,11 @@ impl Header {
         Ok(Self { frame, tables, absence, indexes: start..INDEX_END })
     }
 
-    pub(crate) fn read_end(&mut self, next: u32, reader: &mut BitReader<'_>) -> Result<(), WireError> {
+    pub(crate) fn read_end(
+        &mut self,
+        next: u32,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), WireError> {
         let rest = reader.read_at_most(u64::from(INDEX_END - next), "an index past the limit")?;
         if rest > 0 {
             self.indexes.end = next + rest as u32 - 1;

@@ -38,7 +38,9 @@ struct Candidates {
 
 impl Candidates {
     fn observe(&mut self, magnitude: u32) {
-        if usize::from(self.favourites.len) == MAX_FAVOURITES || self.favourites.as_slice().contains(&magnitude) {
+        if usize::from(self.favourites.len) == MAX_FAVOURITES
+            || self.favourites.as_slice().contains(&magnitude)
+        {
             return;
         }
         let length = bit_length(u64::from(magnitude)) - 1;
@@ -103,7 +105,13 @@ impl Learner {
     fn statistics(&mut self, context: Context) -> Option<&mut Statistics> {
         if self.positions[context.0] == 0 && self.statistics.len() < MAX_TABLES {
             let (counts, scores) = ([0; _], [0; _]);
-            self.statistics.push(Statistics { context, counts, scores, best_weight: 0, is_fresh: true });
+            self.statistics.push(Statistics {
+                context,
+                counts,
+                scores,
+                best_weight: 0,
+                is_fresh: true,
+            });
             self.positions[context.0] = self.statistics.len() as u16;
         }
         self.statistics.get_mut(usize::from(self.positions[context.0]).checked_sub(1)?)
@@ -134,7 +142,9 @@ impl Learner {
             is_better |= statistics.improve(model, &mut self.discarded);
         }
         for (lane, candidates) in self.candidates.iter().enumerate() {
-            if let Some(it) = candidates.as_ref().filter(|it| it.favourites != *newest.favourites(lane)) {
+            if let Some(it) =
+                candidates.as_ref().filter(|it| it.favourites != *newest.favourites(lane))
+            {
                 model.set_favourites(lane, it.favourites);
             }
         }

@@ -38,7 +38,12 @@ impl Context {
     /// For which lanes missed their prediction, given which were `moving`.
     #[inline(always)]
     pub(crate) fn lane_mask(layout: &Layout, bundle: usize, moving: usize) -> Self {
-        Self(Self::FIRST_LANE + layout.lanes.len() * MOTION_CLASSES + bundle * MASK_CONTEXTS + moving)
+        Self(
+            Self::FIRST_LANE
+                + layout.lanes.len() * MOTION_CLASSES
+                + bundle * MASK_CONTEXTS
+                + moving,
+        )
     }
 
     pub(super) fn count(layout: &Layout) -> usize {
@@ -57,11 +62,13 @@ pub(crate) struct Table {
 
 /// Masks of 1 to 6 bits, steps, ages, gaps, and then residuals by motion class.
 static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
-    let table = |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
+    let table =
+        |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
     let falling = |peak: usize, per_halving: usize| {
         std::array::from_fn(|symbol| 1 << 10 >> (symbol.abs_diff(peak) / per_halving).min(11))
     };
-    let masks = (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0)));
+    let masks =
+        (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0)));
     let others = [step::expected_counts(), falling(4, 4), falling(1, 1)];
     let residuals = (0..MOTION_CLASSES).map(|class| falling((4 * class).clamp(4, 30), 5));
     masks.chain(others).chain(residuals).map(table).collect()
@@ -80,7 +87,8 @@ pub(crate) struct Model {
 
 impl Clone for Model {
     fn clone(&self) -> Self {
-        let mut copy = Self { version: 0, positions: Vec::new(), tables: Vec::new(), favourites: Vec::new() };
+        let mut copy =
+            Self { version: 0, positions: Vec::new(), tables: Vec::new(), favourites: Vec::new() };
         copy.clone_from(self);
         copy
     }

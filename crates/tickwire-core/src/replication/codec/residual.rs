@@ -139,7 +139,8 @@ pub(crate) fn classify(residual: i64, favourites: &Favourites) -> (usize, Tail) 
     if length >= LONG_CLASS {
         return (2 * LONG_CLASS as usize + sign, Tail::Number);
     }
-    let (class, bits) = if magnitude < 4 { (magnitude as u32 - 1, 0) } else { (length, length - 1) };
+    let (class, bits) =
+        if magnitude < 4 { (magnitude as u32 - 1, 0) } else { (length, length - 1) };
     (2 * class as usize + sign, Tail::Bits(bits))
 }
 

@@ -60,7 +60,11 @@ pub(crate) struct Encoder<'a, const LEDGER: bool> {
 }
 
 impl<'a, const LEDGER: bool> Encoder<'a, LEDGER> {
-    pub(crate) fn new(model: &'a Model, out: &'a mut BitWriter, costs: &'a mut Vec<(Cost, u32)>) -> Self {
+    pub(crate) fn new(
+        model: &'a Model,
+        out: &'a mut BitWriter,
+        costs: &'a mut Vec<(Cost, u32)>,
+    ) -> Self {
         Self { model, charged_bits: out.len_bits(), out, costs }
     }
 }
@@ -80,7 +84,8 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     #[inline(always)]
     fn residual(&mut self, lane: usize, motion: Motion, residual: i64) {
         let (symbol, tail) = classify(residual, self.model.favourites(lane));
-        let (bits, count) = self.model.table(Context::residual(lane, motion.class())).code.code(symbol);
+        let (bits, count) =
+            self.model.table(Context::residual(lane, motion.class())).code.code(symbol);
         match tail {
             Tail::Bits(extra) => {
                 let low = residual.unsigned_abs() & ((1 << extra) - 1);

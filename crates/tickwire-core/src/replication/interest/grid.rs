@@ -29,7 +29,14 @@ pub(super) struct Grid {
 impl Grid {
     pub(super) fn new(cell_size: f32) -> Self {
         let bounds = [(i32::MAX, i32::MIN); 3];
-        Self { cell_size, by_key: IntMap::default(), cells: Vec::new(), places: Vec::new(), bounds, len: 0 }
+        Self {
+            cell_size,
+            by_key: IntMap::default(),
+            cells: Vec::new(),
+            places: Vec::new(),
+            bounds,
+            len: 0,
+        }
     }
 
     #[inline]
@@ -69,7 +76,9 @@ impl Grid {
     }
 
     pub(super) fn remove(&mut self, index: u32) {
-        let Some(place) = self.places.get_mut(index as usize).and_then(Option::take) else { return };
+        let Some(place) = self.places.get_mut(index as usize).and_then(Option::take) else {
+            return;
+        };
         let members = &mut self.cells[place.cell as usize];
         members.swap_remove(place.member as usize);
         if let Some(&(moved, _)) = members.get(place.member as usize) {
@@ -112,7 +121,8 @@ impl Grid {
     /// the grid's memory is left over from entities that have gone or moved on.
     pub(super) fn fit(&mut self, radius: f32, index_end: u32) {
         let ideal = if radius.is_normal() { radius / 2.0 } else { self.cell_size };
-        let is_spare = self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end as usize;
+        let is_spare =
+            self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end as usize;
         if is_spare || !(0.5..=2.0).contains(&(self.cell_size / ideal)) {
             let old = std::mem::replace(self, Self::new(ideal));
             old.cells.into_iter().flatten().for_each(|(index, point)| self.put(index, point));

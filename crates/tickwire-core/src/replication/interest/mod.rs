@@ -54,7 +54,13 @@ pub(crate) struct Interest {
 impl Interest {
     pub(crate) fn new() -> Self {
         let (traits, is_only_nearby) = (Vec::new(), Vec::new());
-        Self { traits, is_only_nearby, grid: Grid::new(32.0), circles: BTreeSet::new(), filter: None }
+        Self {
+            traits,
+            is_only_nearby,
+            grid: Grid::new(32.0),
+            circles: BTreeSet::new(),
+            filter: None,
+        }
     }
 
     #[inline]
@@ -101,7 +107,12 @@ impl Interest {
         self.traits_mut(index).weight = weight;
     }
 
-    pub(crate) fn change_owner(&mut self, index: u32, old: Option<PlayerId>, new: Option<PlayerId>) {
+    pub(crate) fn change_owner(
+        &mut self,
+        index: u32,
+        old: Option<PlayerId>,
+        new: Option<PlayerId>,
+    ) {
         if let Some(old) = old {
             self.circles.remove(&(Circle::Owner(old), index));
         }
@@ -134,9 +145,11 @@ impl Interest {
         was_visible: bool,
     ) -> bool {
         let Some(entity) = world.entity(index) else { return false };
-        let (row, &Traits { visibility, position, .. }) = (world.row_now(index), self.traits(index));
+        let (row, &Traits { visibility, position, .. }) =
+            (world.row_now(index), self.traits(index));
         if visibility == Visibility::EVERYONE {
-            return owner_of(row) == Some(player) && world.archetypes.of(row).has_owner_only_parts();
+            return owner_of(row) == Some(player)
+                && world.archetypes.of(row).has_owner_only_parts();
         }
         if owner_of(row) == Some(player) || sight.revealed.contains(&entity) {
             return true;
@@ -150,7 +163,9 @@ impl Interest {
         };
         let is_seen = visibility.team.is_some() && visibility.team == sight.team
             || is_reached && visibility.room.is_none_or(|room| sight.rooms.contains(&room));
-        is_seen && (!visibility.is_filtered || self.filter.as_ref().is_some_and(|it| it(player, entity)))
+        is_seen
+            && (!visibility.is_filtered
+                || self.filter.as_ref().is_some_and(|it| it(player, entity)))
     }
 
     /// Collects, in order, every index that [`lists`](Self::lists) is true of.
@@ -176,7 +191,9 @@ impl Interest {
         }
         if !self.circles.is_empty() {
             let rooms = sight.rooms.iter().map(|&room| Circle::Room(Some(room)));
-            let circles = rooms.chain([Circle::Room(None), Circle::Owner(player)]).chain(sight.team.map(Circle::Team));
+            let circles = rooms
+                .chain([Circle::Room(None), Circle::Owner(player)])
+                .chain(sight.team.map(Circle::Team));
             found.extend(circles.flat_map(|circle| self.members(circle)).filter(lists));
         }
         found.extend(sight.revealed.iter().map(|entity| entity.index()).filter(lists));
@@ -198,5 +215,8 @@ impl Interest {
 
 fn circles(visibility: Visibility) -> impl Iterator<Item = Circle> {
     let is_in_a_room = visibility.reach == Reach::Everywhere && visibility != Visibility::EVERYONE;
-    is_in_a_room.then_some(Circle::Room(visibility.room)).into_iter().chain(visibility.team.map(Circle::Team))
+    is_in_a_room
+        .then_some(Circle::Room(visibility.room))
+        .into_iter()
+        .chain(visibility.team.map(Circle::Team))
 }

@@ -113,7 +113,12 @@ impl View {
     /// A circle or sphere. A radius that is negative or NaN counts as zero.
     pub fn new(center: impl Into<Point>, radius: f32) -> Self {
         let radius = radius.max(0.0);
-        Self { center: center.into(), radius, margin: radius / 10.0, full_rate_radius: f32::INFINITY }
+        Self {
+            center: center.into(),
+            radius,
+            margin: radius / 10.0,
+            full_rate_radius: f32::INFINITY,
+        }
     }
 
     /// How far beyond the radius an entity must go to be hidden again, so that one on the edge
@@ -128,6 +133,12 @@ impl View {
     #[must_use]
     pub fn full_rate_within(self, radius: f32) -> Self {
         Self { full_rate_radius: radius.max(0.0), ..self }
+    }
+
+    /// Whether a change of view is too large to wait for the viewer's turn.
+    pub(crate) fn jumps(from: Option<Self>, to: Option<Self>) -> bool {
+        let Some((from, to)) = from.zip(to) else { return from.is_some() != to.is_some() };
+        from.radius != to.radius || from.center.distance_squared(to.center) > to.margin * to.margin
     }
 
     pub(crate) fn radius(&self) -> f32 {

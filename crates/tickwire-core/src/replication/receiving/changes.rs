@@ -5,7 +5,9 @@
 
 use super::Receiver;
 use crate::Entity;
-use crate::replication::archetype::{ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of};
+use crate::replication::archetype::{
+    ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of,
+};
 use crate::replication::blobs::Blobs;
 use crate::replication::world::SINGLETONS;
 use crate::schema::ComponentId;
@@ -49,7 +51,13 @@ pub(super) struct News {
 impl News {
     /// Notes that `new` is about to replace `old` as the newest row.
     #[inline]
-    pub(super) fn note(&mut self, old: &[i64], new: &[i64], archetypes: &Archetypes, blobs: &Blobs) {
+    pub(super) fn note(
+        &mut self,
+        old: &[i64],
+        new: &[i64],
+        archetypes: &Archetypes,
+        blobs: &Blobs,
+    ) {
         if new.is_empty() || old.is_empty() || generation_of(old) != generation_of(new) {
             self.changed = u64::MAX;
             return;
@@ -59,7 +67,8 @@ impl News {
             self.changed = u64::MAX;
         }
         for (at, part) in archetypes.of(new).parts.iter().enumerate() {
-            let before = if is_same_shape { Some(part) } else { archetypes.of(old).part(part.component) };
+            let before =
+                if is_same_shape { Some(part) } else { archetypes.of(old).part(part.component) };
             let is_changed = before.is_none_or(|before| {
                 let (old, new) = (&old[before.words()], &new[part.words()]);
                 differ(old, new) && (!part.is_sized || blobs.get(old[0]) != blobs.get(new[0]))
@@ -96,14 +105,25 @@ impl Receiver {
             Some(told) if told.2 != owner => self.changes.push_back(Change::OwnerChanged(entity)),
             _ => {}
         }
-        let (old, new) = (self.archetypes.get(kept.map_or(EMPTY, |told| told.1)), self.archetypes.get(shape));
+        let (old, new) =
+            (self.archetypes.get(kept.map_or(EMPTY, |told| told.1)), self.archetypes.get(shape));
         for part in old.parts.iter().filter(|part| new.part(part.component).is_none()) {
             let id = self.layout.id(part.component);
-            self.changes.push_back(if is_entity { Change::Removed(entity, id) } else { Change::SingletonRemoved(id) });
+            self.changes.push_back(if is_entity {
+                Change::Removed(entity, id)
+            } else {
+                Change::SingletonRemoved(id)
+            });
         }
-        for (_, part) in new.parts.iter().enumerate().filter(|(at, _)| news.changed >> at.min(&63) & 1 == 1) {
+        for (_, part) in
+            new.parts.iter().enumerate().filter(|(at, _)| news.changed >> at.min(&63) & 1 == 1)
+        {
             let id = self.layout.id(part.component);
-            self.changes.push_back(if is_entity { Change::Changed(entity, id) } else { Change::SingletonChanged(id) });
+            self.changes.push_back(if is_entity {
+                Change::Changed(entity, id)
+            } else {
+                Change::SingletonChanged(id)
+            });
         }
     }
 }

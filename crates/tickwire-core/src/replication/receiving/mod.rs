@@ -73,6 +73,8 @@ pub(crate) struct Receiver {
     next_sweep: Frame,
     scratch: Scratch,
     incoming: Vec<Incoming>,
+    /// The parts so far of a record that is larger than a packet.
+    large: Vec<u8>,
 }
 
 impl Receiver {
@@ -98,6 +100,7 @@ impl Receiver {
             next_sweep: 0,
             scratch: Scratch::default(),
             incoming: Vec::new(),
+            large: Vec::new(),
             layout,
         }
     }
@@ -115,6 +118,7 @@ impl Receiver {
         (self.coverage, self.unpolled) = Default::default();
         (self.newest, self.newest_tables, self.next_sweep) = (0, 0, 0);
         self.owned.clear();
+        self.large = Vec::new();
     }
 
     pub(crate) fn read_tables(&mut self, bytes: &[u8]) -> Result<(), WireError> {
@@ -127,13 +131,29 @@ impl Receiver {
         to.0.read_update(&mut reader)
     }
 
+    /// Takes a part of a large record, whose first byte says whether more follow.
+    pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Refusal> {
+        let (&has_more, bytes) = part.split_first().ok_or(WireError::Truncated)?;
+        if (self.large.len() + bytes.len()) / 8 + self.size_words > self.limit_words {
+            return Err(Refusal::TooLarge);
+        }
+        self.large.extend_from_slice(bytes);
+        if has_more != 0 {
+            return Ok(());
+        }
+        let record = std::mem::take(&mut self.large);
+        self.read_packet(&record, true)
+    }
+
     /// Applies all of a packet or none of it. A large record is read with the built-in tables.
     pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Refusal> {
         let mut reader = BitReader::new(bytes);
         let mut header = Header::read_start(&mut reader, self.newest)?;
         let (tables, tables_frame) = &self.tables[header.tables];
         // Tables sent after the packet have taken the place of the ones that it needs.
-        if !is_large && (header.frame + MAX_LATENESS_FRAMES < self.newest || header.frame <= *tables_frame) {
+        if !is_large
+            && (header.frame + MAX_LATENESS_FRAMES < self.newest || header.frame <= *tables_frame)
+        {
             return Err(WireError::Invalid("a snapshot that came too late").into());
         }
         self.scratch.rows.clear();
@@ -147,7 +167,9 @@ impl Receiver {
             reader,
             frame: header.frame,
             observer: (),
-            room_words: self.limit_words.saturating_sub(self.size_words + REPLICA_WORDS * self.replicas.all.len()),
+            room_words: self
+                .limit_words
+                .saturating_sub(self.size_words + REPLICA_WORDS * self.replicas.all.len()),
         };
         let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
         if result.is_ok() {
@@ -168,7 +190,8 @@ impl Receiver {
             } else {
                 if frame > replica.newest() {
                     let (mut news, old) = (replica.news, replica.row());
-                    let [was, is] = [old, row].map(|row| if row.is_empty() { None } else { owner_of(row) });
+                    let [was, is] =
+                        [old, row].map(|row| if row.is_empty() { None } else { owner_of(row) });
                     if was != is {
                         was.map(|owner| self.owned.remove(&(owner, record.index)));
                         self.owned.extend(is.map(|owner| (owner, record.index)));
@@ -179,7 +202,13 @@ impl Receiver {
                     }
                     replica.news = news;
                 }
-                replica.insert(frame, row, record.kind == Kind::Hidden, &self.archetypes, &mut self.blobs);
+                replica.insert(
+                    frame,
+                    row,
+                    record.kind == Kind::Hidden,
+                    &self.archetypes,
+                    &mut self.blobs,
+                );
             }
             self.size_words += replica.size_words();
         }

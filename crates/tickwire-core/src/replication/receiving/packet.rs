@@ -46,7 +46,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
                     next - 1
                 }
                 Step::Skip(_) => return Err(WireError::Invalid(PAST_THE_END)),
-                Step::Mark(Mark::Aside) => self.reader.read_at_most(u64::from(INDEX_END - 1), PAST_THE_END)? as u32,
+                Step::Mark(Mark::Aside) => {
+                    self.reader.read_at_most(u64::from(INDEX_END - 1), PAST_THE_END)? as u32
+                }
                 Step::Mark(Mark::End) => return header.read_end(next, &mut self.reader),
                 Step::Mark(Mark::Kind(marked)) => {
                     kind = marked;
@@ -54,7 +56,11 @@ impl<O: Observer> Decoder<'_, '_, O> {
                 }
                 Step::Mark(mark) => {
                     let baseline = step::read_baseline(self.model, &mut self.reader, self.frame)?;
-                    if mark == Mark::Rebase { common = baseline } else { own = Some(baseline) }
+                    if mark == Mark::Rebase {
+                        common = baseline
+                    } else {
+                        own = Some(baseline)
+                    }
                     continue;
                 }
             };
@@ -69,7 +75,13 @@ impl<O: Observer> Decoder<'_, '_, O> {
     }
 
     #[inline(always)]
-    fn read_body(&mut self, replicas: &Replicas, index: u32, kind: Kind, baseline: Baseline) -> Result<(), WireError> {
+    fn read_body(
+        &mut self,
+        replicas: &Replicas,
+        index: u32,
+        kind: Kind,
+        baseline: Baseline,
+    ) -> Result<(), WireError> {
         const MISSING: WireError = WireError::Invalid("a difference from a state that is not here");
         match kind {
             Kind::Despawned | Kind::Hidden | Kind::Held => return Ok(()),
@@ -77,7 +89,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
             _ => {}
         }
         let replica = replicas.get(index).ok_or(MISSING)?;
-        let row_in = |frame| replica.at(frame).map(|(_, row)| row).filter(|row| !row.is_empty()).ok_or(MISSING);
+        let row_in = |frame| {
+            replica.at(frame).map(|(_, row)| row).filter(|row| !row.is_empty()).ok_or(MISSING)
+        };
         let base = row_in(baseline.frame)?;
         match kind {
             Kind::Reshaped => self.read_with_shape(Some(base)),

@@ -54,7 +54,8 @@ impl Receiver {
     }
 
     pub(crate) fn components(&self, entity: Entity, frame: Frame) -> impl Iterator<Item = u16> {
-        let parts = self.row(entity, frame).map_or(&[][..], |(_, row)| &self.archetypes.of(row).parts);
+        let parts =
+            self.row(entity, frame).map_or(&[][..], |(_, row)| &self.archetypes.of(row).parts);
         parts.iter().map(|part| part.component)
     }
 

@@ -74,7 +74,14 @@ impl Replica {
 
     /// Adds a state in its place, unless that frame's is already here.
     #[inline]
-    pub(crate) fn insert(&mut self, frame: Frame, row: &[i64], is_hidden: bool, archetypes: &Archetypes, blobs: &mut Blobs) {
+    pub(crate) fn insert(
+        &mut self,
+        frame: Frame,
+        row: &[i64],
+        is_hidden: bool,
+        archetypes: &Archetypes,
+        blobs: &mut Blobs,
+    ) {
         if self.states.len() >= MAX_STATES {
             self.forget_before(self.newest().saturating_sub(HISTORY_FRAMES), archetypes, blobs);
         }
@@ -109,7 +116,9 @@ impl Replica {
 
     fn forget_first(&mut self, count: usize, archetypes: &Archetypes, blobs: &mut Blobs) {
         if blobs.size_words > 0 {
-            (0..count).for_each(|at| for_each_blob(self.state(at).1, archetypes, |blob| blobs.release(blob)));
+            (0..count).for_each(|at| {
+                for_each_blob(self.state(at).1, archetypes, |blob| blobs.release(blob))
+            });
         }
         let cut = self.start(count);
         self.words.drain(..cut);

@@ -21,7 +21,13 @@ pub(super) struct Uses {
 }
 
 impl Uses {
-    pub(super) fn count(&mut self, encodings: &Encodings, outbox: &Outbox, packet: &Packet, ledger: &mut Ledger) {
+    pub(super) fn count(
+        &mut self,
+        encodings: &Encodings,
+        outbox: &Outbox,
+        packet: &Packet,
+        ledger: &mut Ledger,
+    ) {
         self.steps.resize(encodings.records.len() + 1, [0; 2]);
         let mut header_bits = packet.bytes.len() * 8;
         for piece in &outbox.pieces[packet.pieces.clone()] {
@@ -29,7 +35,8 @@ impl Uses {
             self.steps[first][0] += 1;
             self.steps[first + 1][1] += 1;
             self.steps[end].iter_mut().for_each(|step| *step -= 1);
-            header_bits -= piece.step_bits + encodings.records[end - 1].end - encodings.records[first].start;
+            header_bits -=
+                piece.step_bits + encodings.records[end - 1].end - encodings.records[first].start;
             charge_step(&encodings.records[first], piece.step_bits as u64, 1, ledger);
         }
         ledger.charge(Overhead::SnapshotHeaders, header_bits as u64, 1);
@@ -43,7 +50,9 @@ impl Uses {
 #[inline]
 fn charge_step(record: &Encoded, bits: u64, recipients: u64, ledger: &mut Ledger) {
     match record.kind {
-        Kind::Despawned | Kind::Hidden => ledger.charge(Overhead::Removals, bits * recipients, recipients),
+        Kind::Despawned | Kind::Hidden => {
+            ledger.charge(Overhead::Removals, bits * recipients, recipients)
+        }
         Kind::Held => ledger.charge(Overhead::SnapshotHeaders, bits * recipients, 0),
         _ => ledger.records.headers.add(bits * recipients, recipients),
     }
@@ -62,10 +71,11 @@ pub(super) struct Accounts {
 impl Accounts {
     pub(super) fn new(layout: &Layout) -> Self {
         let (components, mut end) = (layout.components.len(), 0);
-        let starts = [1, components, components, layout.field_count, layout.bundles.len()].map(|len| {
-            end += len;
-            end - len
-        });
+        let starts =
+            [1, components, components, layout.field_count, layout.bundles.len()].map(|len| {
+                end += len;
+                end - len
+            });
         Self { starts, pending: vec![0; end], turns: vec![0; layout.bundles.len()] }
     }
 
@@ -77,10 +87,18 @@ impl Accounts {
 
     #[inline]
     fn add(&mut self, costs: &[(Cost, u32)], recipients: u64) {
-        costs.iter().for_each(|&(cost, amount)| *self.pending(cost) += u64::from(amount) * recipients);
+        costs
+            .iter()
+            .for_each(|&(cost, amount)| *self.pending(cost) += u64::from(amount) * recipients);
     }
 
-    pub(super) fn add_uses(&mut self, world: &World, encodings: &Encodings, uses: &mut Uses, ledger: &mut Ledger) {
+    pub(super) fn add_uses(
+        &mut self,
+        world: &World,
+        encodings: &Encodings,
+        uses: &mut Uses,
+        ledger: &mut Ledger,
+    ) {
         let ([mut bodies, mut steps], mut previous_end) = ([0; 2], 0);
         for (at, (record, change)) in encodings.records.iter().zip(&uses.steps).enumerate() {
             (bodies, steps) = (bodies + change[0], steps + change[1]);
@@ -91,7 +109,11 @@ impl Accounts {
                 if ledger.counts_entities()
                     && let Some(entity) = world.entity(record.index)
                 {
-                    ledger.charge_entity(entity, field_bits(encodings.costs_of(at)) * bodies as u64, bodies as u64);
+                    ledger.charge_entity(
+                        entity,
+                        field_bits(encodings.costs_of(at)) * bodies as u64,
+                        bodies as u64,
+                    );
                 }
             }
         }
@@ -102,7 +124,8 @@ impl Accounts {
     pub(super) fn add_delivered(&mut self, delivered: &Delivered, ledger: &mut Ledger) {
         for (entity, costs) in &delivered.costs {
             self.add(costs, 1);
-            let header_bits = costs.iter().filter(|it| it.0 == Cost::Header).map(|it| u64::from(it.1));
+            let header_bits =
+                costs.iter().filter(|it| it.0 == Cost::Header).map(|it| u64::from(it.1));
             ledger.refund(Overhead::Messages, header_bits.sum::<u64>() + field_bits(costs));
             ledger.records.headers.add(0, 1);
             ledger.charge_entity(*entity, field_bits(costs), 1);
@@ -111,7 +134,10 @@ impl Accounts {
 
     pub(super) fn post(&mut self, layout: &Layout, ledger: &mut Ledger) {
         for (at, bundle) in layout.bundles.iter().enumerate() {
-            let (bits, lanes) = (std::mem::take(self.pending(Cost::Mask(at as u32))), &layout.lanes[bundle.lanes.clone()]);
+            let (bits, lanes) = (
+                std::mem::take(self.pending(Cost::Mask(at as u32))),
+                &layout.lanes[bundle.lanes.clone()],
+            );
             let (share, odd) = (bits / lanes.len() as u64, (bits % lanes.len() as u64) as usize);
             for turn in (0..lanes.len()).filter(|_| bits > 0) {
                 let lane = lanes[(self.turns[at] + turn) % lanes.len()];
@@ -122,8 +148,8 @@ impl Accounts {
         let records = &mut ledger.records;
         records.headers.add(std::mem::take(self.pending(Cost::Header)), 0);
         for (at, component) in layout.components.iter().enumerate() {
-            let [difference, whole] =
-                [Cost::Difference, Cost::Whole].map(|cost| std::mem::take(self.pending(cost(at as u16))));
+            let [difference, whole] = [Cost::Difference, Cost::Whole]
+                .map(|cost| std::mem::take(self.pending(cost(at as u16))));
             records.difference += difference;
             records.whole += whole;
             records.components[at].add(0, difference + whole);

@@ -17,7 +17,13 @@ const STEP_BITS: usize = 8;
 const REMOVAL_WEIGHT: f32 = 4.0;
 
 impl Worker {
-    pub(super) fn plan_each(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, room: Room, is_chained: bool) -> Absence {
+    pub(super) fn plan_each(
+        &mut self,
+        scene: &Scene<'_>,
+        viewer: &mut Viewer,
+        room: Room,
+        is_chained: bool,
+    ) -> Absence {
         let connection = &mut viewer.connection;
         self.dues.clear();
         let has_spent = due::gather(scene, viewer.player, connection, is_chained, &mut self.dues);
@@ -46,18 +52,22 @@ impl Worker {
         self.carry_out(scene, viewer, absence);
         if has_spent {
             let Connection { entries, coverage, .. } = &mut viewer.connection;
-            entries.all.retain(|entry| !entry.is_spent(scene.frame, coverage.known(entry.index).newest()));
+            entries
+                .all
+                .retain(|entry| !entry.is_spent(scene.frame, coverage.known(entry.index).newest()));
         }
         absence
     }
 
     fn hold_the_distant(&mut self, scene: &Scene<'_>, connection: &Connection, view: &View) {
         let updates = self.dues.iter_mut().filter(|due| {
-            let has_baseline = due.recipe.baseline.frame >= scene.world.marks[due.index as usize].born;
+            let has_baseline =
+                due.recipe.baseline.frame >= scene.world.marks[due.index as usize].born;
             has_baseline && due.removal.is_none() && !due.is_owned && due.group == 0
         });
         for due in updates {
-            let interval = scene.interest.traits(due.index).position.map_or(1, |it| view.interval_frames(it));
+            let interval =
+                scene.interest.traits(due.index).position.map_or(1, |it| view.interval_frames(it));
             let is_its_turn = (scene.frame + u64::from(due.index)).is_multiple_of(interval);
             if !is_its_turn && waited_frames(scene, connection, due) < interval {
                 due.fate = Fate::Hold;
@@ -68,7 +78,12 @@ impl Worker {
     /// Sorts the members of groups together, and holds a group if any member is in transit.
     fn index_groups(&mut self) {
         self.grouped.clear();
-        self.grouped.extend((0..).zip(&self.dues).filter(|(_, due)| due.group != 0).map(|(at, due)| (due.group, at)));
+        self.grouped.extend(
+            (0..)
+                .zip(&self.dues)
+                .filter(|(_, due)| due.group != 0)
+                .map(|(at, due)| (due.group, at)),
+        );
         self.grouped.sort_unstable();
         for members in self.grouped.chunk_by(|a, b| a.0 == b.0) {
             if members.iter().any(|&(_, at)| self.dues[at].fate == Fate::Hold) {
@@ -81,7 +96,10 @@ impl Worker {
     pub(super) fn fellows(&self, at: usize) -> std::ops::Range<usize> {
         match self.dues[at].group {
             0 => 0..0,
-            group => self.grouped.partition_point(|it| it.0 < group)..self.grouped.partition_point(|it| it.0 <= group),
+            group => {
+                self.grouped.partition_point(|it| it.0 < group)
+                    ..self.grouped.partition_point(|it| it.0 <= group)
+            }
         }
     }
 
@@ -106,7 +124,9 @@ impl Worker {
     fn measure(&mut self, scene: &Scene<'_>, model: &Model, room: Room, at: usize) -> usize {
         let mut size_bits = self.encode(scene, model, at);
         if self.dues[at].group != 0 {
-            let members = self.fellows(at).map(|fellow| self.encode(scene, model, self.grouped[fellow].1) + ASIDE_BITS);
+            let members = self
+                .fellows(at)
+                .map(|fellow| self.encode(scene, model, self.grouped[fellow].1) + ASIDE_BITS);
             size_bits = members.sum();
         }
         if size_bits > room.record_bits() {
@@ -134,10 +154,17 @@ impl Worker {
         true
     }
 
-    fn take_by_priority(&mut self, scene: &Scene<'_>, connection: &Connection, view: Option<View>, room: Room) {
+    fn take_by_priority(
+        &mut self,
+        scene: &Scene<'_>,
+        connection: &Connection,
+        view: Option<View>,
+        room: Room,
+    ) {
         let mut queue = std::mem::take(&mut self.queue);
         queue.clear();
-        for (at, due) in self.dues.iter_mut().enumerate().filter(|(_, due)| due.fate == Fate::Send) {
+        for (at, due) in self.dues.iter_mut().enumerate().filter(|(_, due)| due.fate == Fate::Send)
+        {
             let traits = scene.interest.traits(due.index);
             let weight = match (due.removal, view, traits.position) {
                 _ if due.is_owned => f32::INFINITY,
@@ -150,7 +177,8 @@ impl Worker {
         }
         queue.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
-        let marks_bytes = Some(queue.len() * STEP_BITS / 8).map_or(0, |it| it.min(room.budget_bytes / 4));
+        let marks_bytes =
+            Some(queue.len() * STEP_BITS / 8).map_or(0, |it| it.min(room.budget_bytes / 4));
         let (mut total_bits, mut has_taken) = (Header::MAX_BITS / 2 + 8 * marks_bytes, false);
         for &(priority, at) in &queue {
             if self.dues[at].fate == Fate::Hold {
@@ -176,11 +204,21 @@ impl Worker {
             if self.dues[..sorted].binary_search_by_key(&index, |due| due.index).is_ok() {
                 continue;
             }
-            let judge = Judge::new(scene, (viewer.player, connection.first_frame), connection.coverage.known(index), false);
+            let judge = Judge::new(
+                scene,
+                (viewer.player, connection.first_frame),
+                connection.coverage.known(index),
+                false,
+            );
             let entries = &mut connection.entries.all;
-            let entry = entries.binary_search_by_key(&index, |entry| entry.index).ok().map(|at| (at, &mut entries[at]));
+            let entry = entries
+                .binary_search_by_key(&index, |entry| entry.index)
+                .ok()
+                .map(|at| (at, &mut entries[at]));
             self.dues.extend(judge.judge(index, entry, true).map(|due| Due { group: 0, ..due }));
-            if self.encode(scene, &connection.tables.model, self.dues.len() - 1) > room.record_bits() {
+            if self.encode(scene, &connection.tables.model, self.dues.len() - 1)
+                > room.record_bits()
+            {
                 self.dues.pop();
             }
         }
@@ -202,10 +240,12 @@ impl Worker {
                 let entry = &mut entries.all[at];
                 entry.delay.hold(scene.frame, due.known);
                 entry.is_in_transit |= due.fate == Fate::Ship;
-                let waited_ticks = (1 + entry.delay.waited_frames(scene.frame)) * scene.cadence.ticks_per_snapshot;
+                let waited_ticks =
+                    (1 + entry.delay.waited_frames(scene.frame)) * scene.cadence.ticks_per_snapshot;
                 viewer.stats.held_back += 1;
                 viewer.stats.longest_wait_ticks = viewer.stats.longest_wait_ticks.max(waited_ticks);
-                record = (absence != Absence::Unknown).then(|| self.encodings.bare(&tables.model, due.index, Kind::Held));
+                record = (absence != Absence::Unknown)
+                    .then(|| self.encodings.bare(&tables.model, due.index, Kind::Held));
             } else if let Some(at) = due.entry {
                 entries.all[at as usize].delay.release(scene.frame);
             }

@@ -60,13 +60,19 @@ impl<'a> Judge<'a> {
 
     /// `None` when the viewer is up to date, unless `is_forced`.
     #[inline(always)]
-    pub(super) fn judge(&self, index: u32, entry: Option<(usize, &mut Entry)>, is_forced: bool) -> Option<Due> {
+    pub(super) fn judge(
+        &self,
+        index: u32,
+        entry: Option<(usize, &mut Entry)>,
+        is_forced: bool,
+    ) -> Option<Due> {
         let Scene { world, frame, .. } = *self.scene;
         let marks = &world.marks[index as usize];
         let (position, mut entry) = entry.unzip();
         let known = entry.as_mut().map_or(self.covered, |entry| entry.delay.known(self.covered));
-        let (is_listed, since, last_held) =
-            entry.as_ref().map_or((false, 0, 0), |it| (it.is_listed, it.since, it.delay.held.newest()));
+        let (is_listed, since, last_held) = entry
+            .as_ref()
+            .map_or((false, 0, 0), |it| (it.is_listed, it.since, it.delay.held.newest()));
 
         let is_shown = marks.is_public || is_listed;
         let is_owned = marks.is_owned && owner_of(world.row_now(index)) == Some(self.player);
@@ -80,7 +86,10 @@ impl<'a> Judge<'a> {
         // A group's member is sent until it is acknowledged, so that it is there beside any other.
         let is_covered_by_chain = self.is_chained && last_held + 1 < frame && marks.group == 0;
         let is_in_transit = entry.as_ref().is_some_and(|entry| entry.is_in_transit);
-        if (changed <= known.newest() || is_covered_by_chain && changed < frame) && !is_forced && !is_in_transit {
+        if (changed <= known.newest() || is_covered_by_chain && changed < frame)
+            && !is_forced
+            && !is_in_transit
+        {
             if let Some(entry) = entry {
                 entry.delay.release(frame);
             }

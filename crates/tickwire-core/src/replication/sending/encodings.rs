@@ -41,10 +41,11 @@ pub(super) struct StreamKey {
 impl StreamKey {
     /// The indexes to look at: the recently changed, or else all.
     pub(super) fn candidates(self, world: &World) -> impl Iterator<Item = u32> {
-        let (recent, all) = match !self.is_complete && self.since + MAX_AGE_FRAMES >= world.open_frame() {
-            true => (&world.recently_listed[..], 0..0),
-            false => (&[][..], 0..world.index_end()),
-        };
+        let (recent, all) =
+            match !self.is_complete && self.since + MAX_AGE_FRAMES >= world.open_frame() {
+                true => (&world.recently_listed[..], 0..0),
+                false => (&[][..], 0..world.index_end()),
+            };
         recent.iter().copied().chain(all)
     }
 }
@@ -98,16 +99,32 @@ impl Encodings {
         stream
     }
 
-    fn encode_stream<const LEDGER: bool>(&mut self, world: &World, model: &Model, key: StreamKey) -> Stream {
+    fn encode_stream<const LEDGER: bool>(
+        &mut self,
+        world: &World,
+        model: &Model,
+        key: StreamKey,
+    ) -> Stream {
         let recipe = Recipe { baseline: key.baseline, for_owner: false };
         let (first, mut next, mut largest_bits) = (self.records.len(), 0, 0);
         key.candidates(world).for_each(|index| {
             let marks = &world.marks[index as usize];
             if marks.listed > key.since || key.is_complete && marks.is_public {
                 let record = marks.is_public.then(|| Record::new(world, index, recipe));
-                let kind = record.as_ref().map_or_else(|| removal(world.was_hidden(index)), |it| it.kind);
-                step::write(&mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs), kind, index - next);
-                largest_bits = largest_bits.max(self.push::<LEDGER>(model, index, kind, recipe, record.as_ref()));
+                let kind =
+                    record.as_ref().map_or_else(|| removal(world.was_hidden(index)), |it| it.kind);
+                step::write(
+                    &mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs),
+                    kind,
+                    index - next,
+                );
+                largest_bits = largest_bits.max(self.push::<LEDGER>(
+                    model,
+                    index,
+                    kind,
+                    recipe,
+                    record.as_ref(),
+                ));
                 next = index + 1;
             }
         });
@@ -130,16 +147,33 @@ impl Encodings {
         }
         let (end, costs_end) = (self.bits.len_bits(), self.costs.len() as u32);
         let (model_version, next) = (model.version, u32::MAX);
-        self.records.push(Encoded { index, kind, recipe, start, end, costs_end, model_version, next });
+        self.records.push(Encoded {
+            index,
+            kind,
+            recipe,
+            start,
+            end,
+            costs_end,
+            model_version,
+            next,
+        });
         end - start
     }
 
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
-    pub(super) fn single(&mut self, world: &World, model: &Model, index: u32, recipe: Recipe) -> usize {
+    pub(super) fn single(
+        &mut self,
+        world: &World,
+        model: &Model,
+        index: u32,
+        recipe: Recipe,
+    ) -> usize {
         if self.latest.len() <= index as usize {
             self.latest.resize(world.index_end() as usize, u32::MAX);
         }
-        let is_its = |at: &u32| self.records.get(*at as usize).is_some_and(|it| it.index == index && it.has_body());
+        let is_its = |at: &u32| {
+            self.records.get(*at as usize).is_some_and(|it| it.index == index && it.has_body())
+        };
         let latest = Some(self.latest[index as usize]).filter(is_its).unwrap_or(u32::MAX);
         let mut at = latest as usize;
         while let Some(record) = self.records.get(at) {

@@ -134,7 +134,8 @@ impl Entries {
                 (false, true) => join(entry),
                 (true, false) => {
                     (entry.is_listed, entry.since) = (false, frame);
-                    entry.is_hidden = world.entity(index).is_some_and(|it| it.generation() == entry.generation);
+                    entry.is_hidden =
+                        world.entity(index).is_some_and(|it| it.generation() == entry.generation);
                 }
                 _ => {}
             }
@@ -150,10 +151,14 @@ impl Entries {
             }
         };
         if world.reshaped.len() > self.all.len() / 8 {
-            let is_new = |entry: &&mut Entry| world.marks[entry.index as usize].born == world.open_frame();
+            let is_new =
+                |entry: &&mut Entry| world.marks[entry.index as usize].born == world.open_frame();
             self.all.iter_mut().filter(is_new).for_each(renew);
         } else {
-            world.reshaped.iter().for_each(|&index| self.get_mut(index).into_iter().for_each(renew));
+            world
+                .reshaped
+                .iter()
+                .for_each(|&index| self.get_mut(index).into_iter().for_each(renew));
         }
     }
 

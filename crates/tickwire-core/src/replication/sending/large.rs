@@ -15,6 +15,9 @@ use crate::replication::frames::Frame;
 /// More large records wait their turn while this much is on its way to one viewer.
 const MAX_IN_TRANSIT_BYTES: usize = 256 << 10;
 
+/// Small enough for any link's queue, whatever the record's size.
+const PART_BYTES: usize = 64 << 10;
+
 /// What a message's records cost. The link charges it as a message, and the ledger moves these
 /// bits to their components once it has arrived.
 pub(crate) struct Delivered {
@@ -25,9 +28,9 @@ struct Message {
     token: u64,
     frame: Frame,
     indexes: Vec<u32>,
-    len_bytes: usize,
-    /// Until the link has taken it.
-    unqueued: Option<Vec<u8>>,
+    bytes: Vec<u8>,
+    /// How much of it the link has taken.
+    queued_bytes: usize,
     receipt: Delivered,
 }
 
@@ -38,15 +41,22 @@ pub(super) struct LargeRecords {
 }
 
 impl LargeRecords {
-    /// Offers the link each message that it has not taken yet.
-    pub(super) fn offer(&mut self, mut queue: impl FnMut(&[u8], u64) -> bool) {
+    /// Offers the link what it has not taken yet, in parts that start with whether more follow.
+    pub(super) fn offer(&mut self, mut queue: impl FnMut(&[u8], Option<u64>) -> bool) {
         for message in &mut self.messages {
-            message.unqueued.take_if(|bytes| queue(bytes, message.token));
+            for part in message.bytes[message.queued_bytes..].chunks(PART_BYTES) {
+                let is_last = message.queued_bytes + part.len() == message.bytes.len();
+                if !queue(&[&[u8::from(!is_last)], part].concat(), is_last.then_some(message.token))
+                {
+                    return;
+                }
+                message.queued_bytes += part.len();
+            }
         }
     }
 
     pub(super) fn arrived(&mut self, token: u64, entries: &mut Entries) -> Option<Delivered> {
-        let message = self.messages.swap_remove(self.messages.iter().position(|it| it.token == token)?);
+        let message = self.messages.remove(self.messages.iter().position(|it| it.token == token)?);
         for &index in &message.indexes {
             if let Some(entry) = entries.get_mut(index) {
                 entry.is_in_transit = false;
@@ -57,7 +67,8 @@ impl LargeRecords {
     }
 
     fn is_full(&self) -> bool {
-        self.messages.iter().map(|message| message.len_bytes).sum::<usize>() >= MAX_IN_TRANSIT_BYTES
+        self.messages.iter().map(|message| message.bytes.len()).sum::<usize>()
+            >= MAX_IN_TRANSIT_BYTES
     }
 }
 
@@ -66,11 +77,13 @@ impl Worker {
     /// go first.
     #[cold]
     pub(super) fn ship(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
-        let mut waiting: Vec<_> = (0..self.dues.len()).filter(|&at| self.dues[at].fate == Fate::Ship).collect();
+        let mut waiting: Vec<_> =
+            (0..self.dues.len()).filter(|&at| self.dues[at].fate == Fate::Ship).collect();
         waiting.retain(|&at| self.leads(at));
         waiting.sort_by_key(|&at| self.dues[at].known);
         for at in waiting {
-            let mut members: Vec<_> = self.grouped[self.fellows(at)].iter().map(|&(_, at)| at).collect();
+            let mut members: Vec<_> =
+                self.grouped[self.fellows(at)].iter().map(|&(_, at)| at).collect();
             members.extend(members.is_empty().then_some(at));
             if viewer.connection.large.is_full() {
                 members.iter().for_each(|&at| self.dues[at].fate = Fate::Hold);
@@ -96,12 +109,21 @@ impl Worker {
             let entity = scene.world.entity(due.index).filter(|_| due.removal.is_none());
             costs.extend(entity.map(|entity| (entity, self.encodings.costs_of(at).to_vec())));
         }
-        let header = Header { frame: scene.frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
+        let header =
+            Header { frame: scene.frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
         let mut outbox = Outbox::default();
-        Packer::new(&mut outbox, &self.encodings, model, (header, false), usize::MAX).pack(&items, |_| 0..0);
+        Packer::new(&mut outbox, &self.encodings, model, (header, false), usize::MAX)
+            .pack(&items, |_| 0..0);
         let bytes = outbox.bits.as_bytes().to_vec();
         let indexes = members.iter().map(|&at| self.dues[at].index).collect();
-        let (frame, len_bytes) = (scene.frame, bytes.len());
-        Message { token, frame, indexes, len_bytes, unqueued: Some(bytes), receipt: Delivered { costs } }
+
+        Message {
+            token,
+            frame: scene.frame,
+            indexes,
+            bytes,
+            queued_bytes: 0,
+            receipt: Delivered { costs },
+        }
     }
 }

@@ -16,6 +16,7 @@ mod worker;
 
 use std::sync::Arc;
 
+use super::WorldError;
 use super::codec::learner::Learner;
 use super::codec::model::Model;
 use super::frames::{Cadence, Frame, HISTORY_FRAMES};
@@ -25,7 +26,7 @@ use super::layout::Layout;
 use super::options::{ReplicationOptions, Resend};
 use super::world::World;
 use crate::ledger::Ledger;
-use crate::schema::Schema;
+use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId, Tick};
 use accounts::Accounts;
@@ -49,7 +50,10 @@ pub(crate) struct Sender {
     pub(crate) viewers: Vec<Viewer>,
     /// Values that were NaN or out of range.
     pub(crate) clamped_values: u64,
+    /// The value being written.
     pub(crate) words: Vec<i64>,
+    /// Since the last frame. The ledger hears of them once that frame's records are charged.
+    pub(crate) despawned: Vec<Entity>,
     options: ReplicationOptions,
     sends_once: bool,
     workers: Vec<Worker>,
@@ -60,7 +64,12 @@ pub(crate) struct Sender {
 }
 
 impl Sender {
-    pub(crate) fn new(schema: &Schema, cadence: Cadence, options: ReplicationOptions, first: Tick) -> Self {
+    pub(crate) fn new(
+        schema: &Schema,
+        cadence: Cadence,
+        options: ReplicationOptions,
+        first: Tick,
+    ) -> Self {
         let layout = Layout::new(schema);
         let built_in = Arc::new(Model::built_in(&layout));
         let has_tolerance = layout.components.iter().any(|component| !component.lines.is_empty());
@@ -70,6 +79,7 @@ impl Sender {
             viewers: Vec::new(),
             clamped_values: 0,
             words: Vec::new(),
+            despawned: Vec::new(),
             sends_once: options.resend.map_or(has_tolerance, |resend| resend == Resend::OnLoss),
             workers: (0..options.threads).map(|_| Worker::default()).collect(),
             options,
@@ -79,6 +89,21 @@ impl Sender {
             message: BitWriter::default(),
             world: World::new(layout, cadence.frame_at(first + (cadence.ticks_per_snapshot - 1))),
         }
+    }
+
+    /// Stores the value in `words`, of which `clamped` fields were NaN or out of range.
+    #[inline]
+    pub(crate) fn set_written(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        clamped: u32,
+    ) -> Result<(), WorldError> {
+        if !self.world.set(entity, component.index() as u16, &self.words) {
+            return Err(WorldError::NoSuchEntity(entity));
+        }
+        self.clamped_values += u64::from(clamped);
+        Ok(())
     }
 
     pub(crate) fn position(&self, player: PlayerId) -> Option<usize> {
@@ -124,8 +149,11 @@ impl Sender {
 
     /// Whether the player sees the entity, or will in the next snapshot.
     pub(crate) fn is_visible(&self, player: PlayerId, entity: Entity) -> bool {
-        let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else { return false };
-        let (index, was_listed) = (entity.index(), viewer.connection.entries.is_listed(entity.index()));
+        let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else {
+            return false;
+        };
+        let (index, was_listed) =
+            (entity.index(), viewer.connection.entries.is_listed(entity.index()));
         !self.world.marks[index as usize].is_restricted
             || self.interest.lists(&self.world, (player, &viewer.sight), index, was_listed)
     }
@@ -134,7 +162,8 @@ impl Sender {
     pub(crate) fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
         let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.entries.all);
         entries.iter().filter_map(|entry| {
-            let waited_frames = Some(entry.delay.waited_frames(self.world.open_frame())).filter(|&it| it > 0)?;
+            let waited_frames =
+                Some(entry.delay.waited_frames(self.world.open_frame())).filter(|&it| it > 0)?;
             Some((self.world.entity(entry.index)?, waited_frames * self.cadence.ticks_per_snapshot))
         })
     }
@@ -146,8 +175,10 @@ impl Sender {
     /// Commits the open frame, and makes the packets of every viewer who was given room.
     pub(crate) fn prepare(&mut self, has_ledger: bool) {
         self.world.commit();
-        let (frame, share, viewers) = (self.world.open_frame(), self.viewers_per_worker(), self.viewers.len());
-        let widest = self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
+        let (frame, share, viewers) =
+            (self.world.open_frame(), self.viewers_per_worker(), self.viewers.len());
+        let widest =
+            self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
         let scene = Scene {
             world: &self.world,
@@ -155,7 +186,8 @@ impl Sender {
             built_in: &self.built_in,
             frame,
             cadence: self.cadence,
-            is_thinned: viewers > 4 && self.world.recently_listed.len() * viewers.min(12) > THINNING_RECORDS,
+            is_thinned: viewers > 4
+                && self.world.recently_listed.len() * viewers.min(12) > THINNING_RECORDS,
             sends_once: self.sends_once,
             refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, 4) as u64,
         };
@@ -163,7 +195,8 @@ impl Sender {
         if self.workers.len() > 1 {
             use rayon::prelude::*;
             let shares = self.workers.par_iter_mut().zip(self.viewers.par_chunks_mut(share));
-            return shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+            return shares
+                .for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
         }
         let shares = self.workers.iter_mut().zip(self.viewers.chunks_mut(share));
         shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
@@ -175,22 +208,39 @@ impl Sender {
         tables.offer(self.learner.newest(), self.world.open_frame(), &mut self.message, queue);
     }
 
-    /// Offers a viewer's large records to `queue`, each with its token.
-    pub(crate) fn offer_large_records(&mut self, at: usize, queue: impl FnMut(&[u8], u64) -> bool) {
+    /// Offers a viewer's large records to `queue`, in parts. A record's last part has its token.
+    pub(crate) fn offer_large_records(
+        &mut self,
+        at: usize,
+        queue: impl FnMut(&[u8], Option<u64>) -> bool,
+    ) {
         self.viewers[at].connection.large.offer(queue);
     }
 
-    pub(crate) fn large_record_arrived(&mut self, at: usize, token: u64, ledger: Option<&mut Ledger>) {
-        if let (Some(delivered), Some(ledger)) = (self.viewers[at].connection.large_record_arrived(token), ledger) {
+    pub(crate) fn large_record_arrived(
+        &mut self,
+        at: usize,
+        token: u64,
+        ledger: Option<&mut Ledger>,
+    ) {
+        if let (Some(delivered), Some(ledger)) =
+            (self.viewers[at].connection.large_record_arrived(token), ledger)
+        {
             self.accounts.add_delivered(&delivered, ledger);
             self.accounts.post(&self.world.layout, ledger);
         }
     }
 
     /// Hands a viewer's packets to `send`, each with its token, and charges those that it sends.
-    pub(crate) fn deliver(&mut self, at: usize, mut ledger: Option<&mut Ledger>, mut send: impl FnMut(&[u8], u64) -> bool) {
+    pub(crate) fn deliver(
+        &mut self,
+        at: usize,
+        mut ledger: Option<&mut Ledger>,
+        mut send: impl FnMut(&[u8], u64) -> bool,
+    ) {
         let share = self.viewers_per_worker();
-        let (viewer, Worker { encodings, outbox, uses, .. }) = (&mut self.viewers[at], &mut self.workers[at / share]);
+        let (viewer, Worker { encodings, outbox, uses, .. }) =
+            (&mut self.viewers[at], &mut self.workers[at / share]);
         let packets = &outbox.packets[viewer.packets.clone()];
         let bytes = |packet: &pack::Packet| &outbox.bits.as_bytes()[packet.bytes.clone()];
         for packet in packets {
@@ -204,8 +254,10 @@ impl Sender {
             let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
             let records = pieces.flat_map(|piece| &encodings.records[piece.records.clone()]);
             let recipes = records.filter(|it| it.needs_baseline()).map(|it| (it.index, it.recipe));
-            let (model, packets) = (Arc::clone(&viewer.connection.tables.model), packets.iter().map(bytes));
-            viewer.kept = Some(KeptSnapshot::new(&self.world, self.cadence, model, packets, recipes));
+            let (model, packets) =
+                (Arc::clone(&viewer.connection.tables.model), packets.iter().map(bytes));
+            viewer.kept =
+                Some(KeptSnapshot::new(&self.world, self.cadence, model, packets, recipes));
         }
     }
 
@@ -216,10 +268,14 @@ impl Sender {
                 self.accounts.add_uses(&self.world, encodings, uses, ledger);
             }
             self.accounts.post(&self.world.layout, ledger);
+            self.despawned.drain(..).for_each(|entity| ledger.entity_despawned(entity));
         }
         let frame = self.world.open_frame();
-        let turns = (0..self.viewers.len()).map(|turn| (turn + frame as usize % self.viewers.len()) % self.viewers.len());
-        let sampled = turns.filter(|_| self.options.learns_codes).find(|&at| !self.viewers[at].packets.is_empty());
+        let turns = (0..self.viewers.len())
+            .map(|turn| (turn + frame as usize % self.viewers.len()) % self.viewers.len());
+        let sampled = turns
+            .filter(|_| self.options.learns_codes)
+            .find(|&at| !self.viewers[at].packets.is_empty());
         if let Some(at) = sampled {
             let Worker { encodings, outbox, .. } = &self.workers[at / self.viewers_per_worker()];
             let packets = &outbox.packets[self.viewers[at].packets.clone()];
@@ -233,7 +289,8 @@ impl Sender {
     }
 
     fn shrink(&mut self) {
-        let connections = self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
+        let connections =
+            self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
         let known_to_all = connections.map(|it| it.oldest_needed()).min().unwrap_or(Frame::MAX);
         self.world.shrink(known_to_all);
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
@@ -242,5 +299,6 @@ impl Sender {
             viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
         }
         super::shrink::shrink(&mut self.viewers, 0);
+        super::shrink::shrink(&mut self.despawned, 0);
     }
 }

@@ -96,11 +96,26 @@ impl<'a> Packer<'a> {
         packet_bytes: usize,
     ) -> Self {
         let (packet_bits, baseline) = (packet_bytes.saturating_mul(8), Baseline::default());
-        Self { outbox, encodings, model, header, has_short_frame, packet_bits, start_bits: 0, first_piece: 0, baseline, next: 0 }
+        Self {
+            outbox,
+            encodings,
+            model,
+            header,
+            has_short_frame,
+            packet_bits,
+            start_bits: 0,
+            first_piece: 0,
+            baseline,
+            next: 0,
+        }
     }
 
     /// Packs `items`, which are in order of index. `members` gives the records of a group.
-    pub(super) fn pack<M: Iterator<Item = usize>>(mut self, items: &[Item], members: impl Fn(u32) -> M) {
+    pub(super) fn pack<M: Iterator<Item = usize>>(
+        mut self,
+        items: &[Item],
+        members: impl Fn(u32) -> M,
+    ) {
         self.open(0, items.first().map(|item| item.common).unwrap_or_default());
         for item in items {
             let mut records = item.records.clone();
@@ -108,9 +123,12 @@ impl<'a> Packer<'a> {
                 let before = (self.outbox.bits.len_bits(), self.outbox.pieces.len(), self.next);
                 let taken = self.write_run(records.clone(), item.common);
                 if item.group != 0 {
-                    members(item.group).filter(|&at| at != records.start).for_each(|at| self.write_aside(at));
+                    members(item.group)
+                        .filter(|&at| at != records.start)
+                        .for_each(|at| self.write_aside(at));
                 }
-                if self.outbox.bits.len_bits() <= self.limit_bits() || before.1 == self.first_piece {
+                if self.outbox.bits.len_bits() <= self.limit_bits() || before.1 == self.first_piece
+                {
                     records.start += taken;
                     self.outbox.groups.extend((item.group != 0).then_some(item.group));
                     continue;
@@ -136,7 +154,8 @@ impl<'a> Packer<'a> {
     }
 
     fn open(&mut self, start: u32, baseline: Baseline) {
-        (self.start_bits, self.first_piece) = (self.outbox.bits.len_bits(), self.outbox.pieces.len());
+        (self.start_bits, self.first_piece) =
+            (self.outbox.bits.len_bits(), self.outbox.pieces.len());
         (self.header.indexes.start, self.next, self.baseline) = (start, start, baseline);
         self.outbox.groups.clear();
         self.header.write_start(self.has_short_frame, &mut self.outbox.bits);
@@ -168,10 +187,14 @@ impl<'a> Packer<'a> {
     /// Writes as many of `records` as fit, and at least one.
     #[inline]
     fn write_run(&mut self, records: Range<usize>, common: Baseline) -> usize {
-        let (before_bits, run) = (self.outbox.bits.len_bits(), &self.encodings.records[records.clone()]);
+        let (before_bits, run) =
+            (self.outbox.bits.len_bits(), &self.encodings.records[records.clone()]);
         let (first, baseline) = (&run[0], run[0].recipe.baseline);
         if baseline != self.baseline && (run.len() > 1 || first.needs_baseline()) {
-            self.write_baseline(if baseline == common { Mark::Rebase } else { Mark::OwnBaseline }, baseline);
+            self.write_baseline(
+                if baseline == common { Mark::Rebase } else { Mark::OwnBaseline },
+                baseline,
+            );
             if baseline == common {
                 self.baseline = baseline;
             }
@@ -201,7 +224,8 @@ impl<'a> Packer<'a> {
     #[inline(always)]
     fn copy(&mut self, records: Range<usize>, step_start_bits: usize) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
-        let bits = self.encodings.records[records.start].start..self.encodings.records[records.end - 1].end;
+        let bits = self.encodings.records[records.start].start
+            ..self.encodings.records[records.end - 1].end;
         self.outbox.bits.append(&self.encodings.bits, bits);
         self.outbox.pieces.push(Piece { records, step_bits });
     }

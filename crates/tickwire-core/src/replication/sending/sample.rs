@@ -11,17 +11,26 @@ use crate::replication::world::World;
 const EAGER_RECORDS: usize = 256;
 const SETTLED_RECORDS: usize = 48;
 
-pub(super) fn observe(learner: &mut Learner, world: &World, encodings: &Encodings, outbox: &Outbox, packets: &[Packet]) {
+pub(super) fn observe(
+    learner: &mut Learner,
+    world: &World,
+    encodings: &Encodings,
+    outbox: &Outbox,
+    packets: &[Packet],
+) {
     let (Some(first), Some(last)) = (packets.first(), packets.last()) else { return };
     let pieces = &outbox.pieces[first.pieces.start..last.pieces.end];
     let total: usize = pieces.iter().map(|piece| piece.records.len()).sum();
     let wanted = if learner.is_settled() { SETTLED_RECORDS } else { EAGER_RECORDS };
     let frame = world.open_frame();
     // A different stretch each frame, picked by a hash so that it keeps step with nothing.
-    let skipped = (frame.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % total.div_ceil(wanted).max(1) * wanted;
+    let skipped = (frame.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
+        % total.div_ceil(wanted).max(1)
+        * wanted;
 
     let records = || pieces.iter().flat_map(|piece| &encodings.records[piece.records.clone()]);
-    let mut next = skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |it| it.index + 1);
+    let mut next =
+        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |it| it.index + 1);
     let mut baseline = None;
     for record in records().skip(skipped).take(wanted) {
         if record.needs_baseline() && baseline != Some(record.recipe.baseline) {

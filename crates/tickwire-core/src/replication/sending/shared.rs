@@ -12,7 +12,12 @@ use crate::replication::frames::FrameSet;
 
 impl Scene<'_> {
     /// What the viewer needs of the indexes whose `known` frames these are.
-    pub(super) fn stream_key(&self, connection: &Connection, known: FrameSet, is_chained: bool) -> StreamKey {
+    pub(super) fn stream_key(
+        &self,
+        connection: &Connection,
+        known: FrameSet,
+        is_chained: bool,
+    ) -> StreamKey {
         let baseline = baseline::choose(known, self.frame, self.is_thinned);
         let since = match (is_chained, baseline.frame) {
             (true, _) => self.frame - 1,
@@ -35,14 +40,16 @@ impl Worker {
     ) -> bool {
         let mut total_bits = 0;
         let key_of = |known| scene.stream_key(connection, known, is_chained);
-        let mut spans = connection.coverage.spans().map(|(range, known)| (range, key_of(known))).peekable();
+        let mut spans =
+            connection.coverage.spans().map(|(range, known)| (range, key_of(known))).peekable();
         while let Some((mut indexes, key)) = spans.next() {
             while let Some((more, _)) = spans.next_if(|(_, next)| *next == key) {
                 indexes.end = more.end;
             }
             let stream = self.encodings.stream(scene.world, &connection.tables.model, key);
             let records = &self.encodings.records[stream.records.clone()];
-            let [first, end] = [indexes.start, indexes.end].map(|at| records.partition_point(|it| it.index < at));
+            let [first, end] =
+                [indexes.start, indexes.end].map(|at| records.partition_point(|it| it.index < at));
             if first < end {
                 total_bits += records[end - 1].end - records[first].start + Header::MAX_BITS;
                 if total_bits / 8 > room.budget_bytes || stream.largest_bits > room.record_bits() {

@@ -100,7 +100,9 @@ impl Connection {
 
     /// Whether the viewer has all that it may see, as of the frame `committed`.
     pub(crate) fn is_current(&self, committed: Frame) -> bool {
-        self.last_frame == committed && self.last_due < committed && self.acknowledged() >= self.last_due
+        self.last_frame == committed
+            && self.last_due < committed
+            && self.acknowledged() >= self.last_due
     }
 
     /// Takes the fate of a packet, named by its [`token`].

@@ -115,7 +115,8 @@ impl Worker {
         }
         connection.note_prepared(scene.frame, absence);
         viewer.stats.snapshots += 1;
-        let header = Header { frame: scene.frame, tables: connection.tables.slot, absence, indexes: 0..0 };
+        let header =
+            Header { frame: scene.frame, tables: connection.tables.slot, absence, indexes: 0..0 };
         let has_short_frame = acknowledged > 0 && scene.frame - acknowledged < SHORT_FRAME_REACH;
         let members = |group: u32| {
             let first = self.grouped.partition_point(|it| it.0 < group);
@@ -123,8 +124,14 @@ impl Worker {
             members.filter_map(|&(_, at)| Some(self.dues[at].record? as usize))
         };
         let model = &connection.tables.model;
-        Packer::new(&mut self.outbox, &self.encodings, model, (header, has_short_frame), room.packet_bytes)
-            .pack(&self.items, members);
+        Packer::new(
+            &mut self.outbox,
+            &self.encodings,
+            model,
+            (header, has_short_frame),
+            room.packet_bytes,
+        )
+        .pack(&self.items, members);
     }
 
     pub(super) fn shrink(&mut self, index_end: u32) {

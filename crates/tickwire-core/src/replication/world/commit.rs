@@ -95,9 +95,12 @@ impl World {
     /// Gives back what a burst of entities took. Every viewer has `known_to_all` or later.
     pub(crate) fn shrink(&mut self, known_to_all: Frame) {
         let forgotten = known_to_all.min(self.open.saturating_sub(2 * HISTORY_FRAMES));
-        let is_spare = |slot: &super::Slot| slot.row.is_empty() && slot.changes.newest() < forgotten;
+        let is_spare =
+            |slot: &super::Slot| slot.row.is_empty() && slot.changes.newest() < forgotten;
         if self.free.len() > 64 + self.living / 8 {
-            while let Some(slot) = self.slots.pop_if(|slot| is_spare(slot) && slot.next_generation > 0) {
+            while let Some(slot) =
+                self.slots.pop_if(|slot| is_spare(slot) && slot.next_generation > 0)
+            {
                 self.first_generation = self.first_generation.max(slot.next_generation);
             }
             if self.slots.is_empty() {

@@ -15,7 +15,10 @@ impl World {
             Some(part) if part.is_sized => self.set_sized(index, part, words),
             Some(part) if differ(&row[part.value()], words) => {
                 // What is sent under a tolerance is decided when the frame is committed.
-                self.prepare_change(index, if part.has_lines() { Audience::Nobody } else { part.audience });
+                self.prepare_change(
+                    index,
+                    if part.has_lines() { Audience::Nobody } else { part.audience },
+                );
                 self.slots[index as usize].row[part.value()].copy_from_slice(words);
                 if part.has_lines() {
                     self.start_coasting(index);
@@ -100,6 +103,10 @@ impl World {
     #[inline]
     pub(crate) fn value<'a>(&'a self, row: &'a [i64], component: u16) -> Option<&'a [i64]> {
         let part = self.archetypes.of(row).part(component)?;
-        Some(if part.is_sized { self.blobs.get(row[part.words().start]) } else { &row[part.value()] })
+        Some(if part.is_sized {
+            self.blobs.get(row[part.words().start])
+        } else {
+            &row[part.value()]
+        })
     }
 }

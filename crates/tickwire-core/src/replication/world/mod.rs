@@ -176,6 +176,8 @@ impl World {
             self.restart(entity.index());
             self.slots[entity.index() as usize].row[1] = archetype::header(EMPTY, 0, owner)[1];
             self.marks[entity.index() as usize].is_owned = owner.is_some();
+            // What is sent under a tolerance depends on whether there is an owner.
+            self.start_coasting(entity.index());
         }
     }
 
@@ -241,7 +243,7 @@ impl World {
 
     /// `None` if the entity did not exist in `frame`, or that is too long ago.
     pub(crate) fn past_row(&self, entity: Entity, frame: Frame) -> Option<&[i64]> {
-        if entity.index() >= self.index_end() || self.open.saturating_sub(frame) > HISTORY_FRAMES {
+        if entity.index() >= self.index_end() || !self.remembers(frame) {
             return None;
         }
         let row = self.row_in(entity.index(), frame);
@@ -253,11 +255,16 @@ impl World {
         (!row.is_empty()).then(|| Entity::new(index, generation_of(row)))
     }
 
-    /// The entities that existed in `frame`, which must be within the history.
-    pub(crate) fn entities_in(&self, frame: Frame) -> impl Iterator<Item = (Entity, &[i64])> {
-        let rows = (1..self.index_end()).map(move |index| (index, self.row_in(index, frame)));
-        let living = rows.filter(|(_, row)| !row.is_empty());
-        living.map(|(index, row)| (Entity::new(index, generation_of(row)), row))
+    /// The entities that existed in `frame`. None if that is too long ago.
+    pub(crate) fn entities_in(&self, frame: Frame) -> impl Iterator<Item = Entity> {
+        let end = if self.remembers(frame) { self.index_end() } else { 0 };
+        let rows = (1..end).map(move |index| (index, self.row_in(index, frame)));
+        rows.filter(|(_, row)| !row.is_empty())
+            .map(|(index, row)| Entity::new(index, generation_of(row)))
+    }
+
+    fn remembers(&self, frame: Frame) -> bool {
+        self.open.saturating_sub(frame) < HISTORY_FRAMES
     }
 
     /// Whether the entity that everyone last saw at this index lives on, out of their sight.

@@ -1,0 +1,60 @@
+//! Hands what the link delivers to replication.
+
+use super::Client;
+use crate::replication::frames::Cadence;
+use crate::replication::receiving::{Receiver, Refusal};
+use crate::schema::Schema;
+use crate::session::Service;
+use crate::wire::WireError;
+
+const TOO_LARGE: WireError =
+    WireError::Invalid("a world past the client's limit (raise `max_world_bytes`)");
+
+impl Client {
+    /// Starts the copy of the world from nothing, for a new connection.
+    pub(super) fn start_replication(&mut self, schema: &Schema, ticks_per_snapshot: u32) {
+        let cadence = Cadence { ticks_per_snapshot: ticks_per_snapshot.max(1).into() };
+        match &mut self.replication {
+            Some(world) => world.restart(),
+            None => {
+                self.replication =
+                    Some(Box::new(Receiver::new(schema, cadence, self.config.max_world_bytes)))
+            }
+        }
+    }
+
+    /// Applies a state payload. Its packet is acknowledged only after `Ok(true)`.
+    pub(super) fn take_state(&mut self, payload: &[u8]) -> Result<bool, WireError> {
+        let is_ready = self.is_connected() && self.is_loaded();
+        let Some(world) = self.replication.as_mut().filter(|_| is_ready) else { return Ok(false) };
+        match world.read_packet(payload, false) {
+            Ok(()) => Ok(true),
+            Err(Refusal::TooLarge) => Err(TOO_LARGE),
+            Err(Refusal::Unusable(cause)) => {
+                tracing::debug!(%cause, "a snapshot was dropped");
+                Ok(false)
+            }
+        }
+    }
+
+    /// Takes a service's message. Replication's are read at once, as later packets rely on them.
+    pub(super) fn take_service_message(
+        &mut self,
+        service: Service,
+        bytes: &[u8],
+    ) -> Result<(), WireError> {
+        match (service, &mut self.replication) {
+            (Service::CodeTables, Some(world)) => world.read_tables(bytes),
+            (Service::LargeRecords, Some(world)) => {
+                world.read_large_part(bytes).map_err(|refusal| match refusal {
+                    Refusal::TooLarge => TOO_LARGE,
+                    Refusal::Unusable(cause) => cause,
+                })
+            }
+            _ => {
+                self.services.inbox(service).push((), bytes);
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Why a write to the world was refused.
+
+use crate::Entity;
+use crate::schema::ValueError;
+
+/// Why a write to the world was refused. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorldError {
+    /// The entity was despawned, or was never spawned here.
+    #[error("entity {0} does not exist")]
+    NoSuchEntity(Entity),
+    /// The schema has no such component.
+    #[error("`{0}` is not a component of the schema (add it with `SchemaBuilder::component`)")]
+    UnknownComponent(String),
+    /// The value does not fit its schema.
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    /// Every entity index is taken.
+    #[error("the world has 4,194,303 entities, which is the limit")]
+    Full,
+}

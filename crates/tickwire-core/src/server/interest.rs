@@ -1,0 +1,115 @@
+//! Who sees what, and what goes first.
+
+use super::Server;
+use crate::replication::interest::Sight;
+use crate::replication::{Point, View, Visibility, WorldError};
+use crate::{Entity, PlayerId};
+
+/// Weights are kept within this, so that waiting always outgrows them in the end.
+const WEIGHTS: std::ops::RangeInclusive<f32> = 0.01..=1000.0;
+
+impl Server {
+    /// Says who is sent an entity. Set it in the tick of the spawn, and nobody else hears of it.
+    pub fn set_visibility(
+        &mut self,
+        entity: Entity,
+        visibility: Visibility,
+    ) -> Result<(), WorldError> {
+        self.check_entity(entity)?;
+        let sender = &mut self.replication;
+        if sender.interest.set_visibility(entity.index(), visibility) {
+            sender.world.set_restricted(entity.index(), visibility != Visibility::EVERYONE);
+            sender.world.reshaped.push(entity.index());
+        }
+        Ok(())
+    }
+
+    /// Says where an entity is, for [`Visibility::NEARBY`] and for priority. This is not sent.
+    #[inline]
+    pub fn set_position(
+        &mut self,
+        entity: Entity,
+        position: impl Into<Point>,
+    ) -> Result<(), WorldError> {
+        self.check_entity(entity)?;
+        self.replication.interest.set_position(entity.index(), position.into());
+        Ok(())
+    }
+
+    /// Where the game last said that an entity is.
+    pub fn position(&self, entity: Entity) -> Option<Point> {
+        self.replication.interest.traits(entity.index()).position.filter(|_| self.contains(entity))
+    }
+
+    /// How much an entity matters when not everything fits a player's budget.
+    ///
+    /// The default is 1, and it is kept from 0.01 to 1,000. NaN counts as the least.
+    pub fn set_priority(&mut self, entity: Entity, weight: f32) -> Result<(), WorldError> {
+        self.check_entity(entity)?;
+        self.replication
+            .interest
+            .set_weight(entity.index(), weight.max(*WEIGHTS.start()).min(*WEIGHTS.end()));
+        Ok(())
+    }
+
+    /// Says where a player is looking from. Without a view, nothing is nearby.
+    ///
+    /// Like all that is said of a player, it lasts through a reconnect, and does nothing for one
+    /// who has left.
+    pub fn set_view(&mut self, player: PlayerId, view: impl Into<Option<View>>) {
+        let view = view.into();
+        if let Some(viewer) = self.replication.viewer_mut(player) {
+            viewer.is_stale |= View::jumps(viewer.sight.view, view);
+            viewer.sight.view = view;
+        }
+    }
+
+    /// Puts a player in a room. A player can be in several.
+    pub fn join_room(&mut self, player: PlayerId, room: u32) {
+        self.change_sight(player, |sight| sight.rooms.insert(room));
+    }
+
+    /// Takes a player out of a room.
+    pub fn leave_room(&mut self, player: PlayerId, room: u32) {
+        self.change_sight(player, |sight| sight.rooms.remove(&room));
+    }
+
+    /// Puts a player in a team, or in none.
+    pub fn set_team(&mut self, player: PlayerId, team: Option<u32>) {
+        self.change_sight(player, |sight| std::mem::replace(&mut sight.team, team) != team);
+    }
+
+    /// Shows an entity to a player whatever its visibility, until [`unreveal`](Self::unreveal).
+    pub fn reveal(&mut self, player: PlayerId, entity: Entity) {
+        if self.contains(entity) {
+            self.change_sight(player, |sight| sight.revealed.insert(entity));
+        }
+    }
+
+    /// Leaves it to the entity's visibility again whether the player sees it.
+    pub fn unreveal(&mut self, player: PlayerId, entity: Entity) {
+        self.change_sight(player, |sight| sight.revealed.remove(&entity));
+    }
+
+    fn change_sight(&mut self, player: PlayerId, change: impl FnOnce(&mut Sight) -> bool) {
+        if let Some(viewer) = self.replication.viewer_mut(player) {
+            viewer.is_stale |= change(&mut viewer.sight);
+        }
+    }
+
+    /// Sets the game's own rule, such as line of sight, for entities whose visibility is
+    /// [`filtered`](Visibility::filtered). It is asked about those that a player would otherwise
+    /// see. Until there is a rule, they are hidden.
+    pub fn set_visibility_filter(
+        &mut self,
+        filter: impl Fn(PlayerId, Entity) -> bool + Send + Sync + 'static,
+    ) {
+        self.replication.interest.filter = Some(Box::new(filter));
+        self.replication.viewers.iter_mut().for_each(|viewer| viewer.is_stale = true);
+    }
+
+    /// Whether the player may see the entity, as things stand now.
+    pub fn is_visible(&self, player: PlayerId, entity: Entity) -> bool {
+        self.replication.is_visible(player, entity)
+    }
+}

@@ -1,0 +1,119 @@
+//! Joins replication to the players' links, and reports how it is going.
+
+use super::Server;
+use super::connection::Phase;
+use crate::ledger::Ledger;
+use crate::link::{Channel, Outcome, Round};
+use crate::replication::sending::{Room, Sender};
+use crate::replication::{KeptSnapshot, ReplicationStats};
+use crate::session::Service;
+use crate::{Entity, PlayerId, Tick};
+
+impl Server {
+    /// Commits the world, and makes the packets of each player who has loaded.
+    pub(super) fn prepare_snapshots(&mut self, round: Round) {
+        for slot in self.connections.slots() {
+            let Some(connection) = self.connections.get_mut(slot) else { continue };
+            let Some(viewer) = connection.playing().filter(|_| connection.is_loaded) else {
+                continue;
+            };
+            let transport = &mut *self.listeners[connection.listener].transport;
+            let outlet = connection.link.outlet(transport, &mut self.workspace, round);
+            if let Some(viewer) = self.replication.viewer_mut(viewer) {
+                viewer.room = Some(Room {
+                    packet_bytes: outlet.room_bytes(),
+                    budget_bytes: outlet.allowance_bytes(),
+                });
+            }
+        }
+        self.replication.prepare(self.ledger.is_some());
+    }
+
+    /// Sends one connection its packets for this tick.
+    pub(super) fn send_packets(&mut self, slot: usize, mut round: Round) {
+        let is_snapshot_tick = self.is_snapshot_tick();
+        let (connection, sender) = (&mut self.connections[slot], &mut self.replication);
+        round.saves_for_state = connection.is_loaded && !is_snapshot_tick;
+        let is_served =
+            connection.phase == Phase::Playing && connection.is_loaded && is_snapshot_tick;
+        let viewer =
+            connection.player.filter(|_| is_served).and_then(|player| sender.position(player));
+        let link = &mut connection.link;
+        if let Some(at) = viewer {
+            let channel = Channel::ReliableOrdered;
+            sender.offer_tables(at, |bytes| {
+                Service::CodeTables.send(link, channel, bytes, Some(0)).is_ok()
+            });
+            sender.offer_large_records(at, |bytes, token| {
+                Service::LargeRecords.send(link, channel, bytes, token).is_ok()
+            });
+        }
+        let transport = &mut *self.listeners[connection.listener].transport;
+        let mut outlet = link.outlet(transport, &mut self.workspace, round);
+        if let Some(at) = viewer {
+            sender.deliver(at, self.ledger.as_mut(), |payload, token| {
+                payload.len() <= outlet.room_bytes() && outlet.send_state(payload, token)
+            });
+        }
+        outlet.finish();
+    }
+
+    /// The newest tick for which the player has acknowledged every packet's share of the world.
+    pub fn acknowledged_tick(&self, player: PlayerId) -> Option<Tick> {
+        let frame = self.replication.viewer(player)?.connection.acknowledged();
+        (frame > 0).then(|| self.replication.cadence.tick_of(frame))
+    }
+
+    /// Whether the player has acknowledged everything that they may see, and nothing has been
+    /// written since.
+    pub fn is_current(&self, player: PlayerId) -> bool {
+        let world = &self.replication.world;
+        let viewer = self.replication.viewer(player).filter(|_| self.is_loaded(player));
+        !world.is_settling()
+            && viewer
+                .is_some_and(|it| !it.is_stale && it.connection.is_current(world.open_frame() - 1))
+    }
+
+    /// How replication to a player is going. `None` if there is no such player.
+    pub fn replication_stats(&self, player: PlayerId) -> Option<ReplicationStats> {
+        Some(self.replication.viewer(player)?.stats)
+    }
+
+    /// The entities whose changes the player's last snapshot held back, each with the ticks that
+    /// it has waited.
+    pub fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
+        self.replication.held_back(player)
+    }
+
+    /// Asks for a copy of the next snapshot sent to a player. Otherwise none is kept.
+    pub fn keep_snapshot(&mut self, player: PlayerId) {
+        if let Some(viewer) = self.replication.viewer_mut(player) {
+            viewer.wants_kept = true;
+        }
+    }
+
+    /// Takes the copy that [`keep_snapshot`](Self::keep_snapshot) asked for, once there is one.
+    pub fn take_snapshot(&mut self, player: PlayerId) -> Option<KeptSnapshot> {
+        self.replication.viewer_mut(player)?.kept.take()
+    }
+}
+
+/// Gives replication an outcome of a player's link, and says whether it was replication's.
+pub(super) fn take_outcome(
+    sender: &mut Sender,
+    player: PlayerId,
+    outcome: &Outcome,
+    ledger: Option<&mut Ledger>,
+) -> bool {
+    let Some(at) = sender.position(player) else { return false };
+    match *outcome {
+        Outcome::StateAcked(token) => sender.viewers[at].connection.settle(token, true),
+        Outcome::StateLost(token) => sender.viewers[at].connection.settle(token, false),
+        Outcome::Delivered(stream, token) => match Service::of(stream) {
+            Some(Service::CodeTables) => sender.viewers[at].connection.tables_arrived(),
+            Some(Service::LargeRecords) => sender.large_record_arrived(at, token, ledger),
+            _ => return false,
+        },
+    }
+    true
+}
