@@ -34,8 +34,7 @@ mod tests {
     fn whatever_is_written_reads_back() {
         let mut rng = fastrand::Rng::with_seed(1);
         let values: Vec<(u64, u32)> = (0..2000)
-            .map(|_| rng.u32(0..=64))
-            .map(|count| (rng.u64(..).checked_shr(64 - count).unwrap_or(0), count))
+            .map(|at| (rng.u64(..).checked_shr(64 - at % 65).unwrap_or(0), at % 65))
             .collect();
         let mut writer = BitWriter::default();
         for &(value, count) in &values {
