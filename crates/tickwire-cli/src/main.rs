@@ -1,9 +1,14 @@
 //! The `tickwire` command.
 
+mod arguments;
 mod commands;
+mod hosting;
+mod meadow;
 mod output;
+mod playback;
 mod progress;
 mod recording;
+mod report;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,10 @@
 //! Server-authoritative multiplayer networking that accounts for every bit.
 
+#[cfg(all(feature = "fleet", not(target_family = "wasm")))]
+pub mod fleet;
 mod link_spec;
+#[cfg(all(feature = "quic", not(target_family = "wasm")))]
+pub mod swarm;
 
 pub use link_spec::read_link_spec;
 pub use tickwire_core::*;

@@ -1,21 +1,45 @@
 //! One module per subcommand.
 
+mod demo;
+mod measure;
 mod proxy;
 mod schema;
+mod serve;
+mod swarm;
+mod ticket;
+mod watch;
 
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run a built-in world with a server and clients, and report where the bandwidth went
+    Demo(demo::Args),
+    /// Find what a recording would cost, on a virtual clock and as fast as possible
+    Measure(measure::Args),
+    /// Play a recording in real time over encrypted UDP
+    Serve(serve::Args),
+    /// Join a server and write what it sends
+    Watch(watch::Args),
+    /// Join many real clients to a server, and report how they fare
+    Swarm(swarm::Args),
     /// Put a simulated link in front of any UDP program
     Proxy(proxy::Args),
     /// Print a schema that loses nothing of a recording, to save and edit
     Schema(schema::Args),
+    /// Sign a join ticket, as a matchmaker does
+    Ticket(ticket::Args),
 }
 
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Demo(args) => demo::run(args),
+            Self::Measure(args) => measure::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Watch(args) => watch::run(args),
+            Self::Swarm(args) => swarm::run(args),
+            Self::Ticket(args) => ticket::run(args),
             Self::Proxy(args) => proxy::run(args),
             Self::Schema(args) => schema::run(args),
         }

@@ -17,7 +17,7 @@ use anyhow::Result;
 
 pub use number::Number;
 pub use reader::{Frame, Reader};
-pub use spec::{ComponentSpec, FieldSpec, Kind, RESERVED_PREFIX, Spec};
+pub use spec::{FieldSpec, Kind, Spec};
 pub use survey::{Column, Survey, ticks_between};
 use text::Source;
 

@@ -188,6 +188,11 @@ impl Simulation {
         self.each(|way| way.queue_ms = Some(bounded(queue_ms, MAX_QUEUE_MS)))
     }
 
+    /// Whether a cap or a trace may limit how much gets through.
+    pub fn limits_rate(&self) -> bool {
+        [&self.up, &self.down].iter().any(|way| way.rate_kbps > 0.0 || way.trace.is_some())
+    }
+
     /// The added round trip, without what a cap or a trace adds.
     pub fn latency_ms(&self) -> f64 {
         self.up.delay_ms + self.down.delay_ms

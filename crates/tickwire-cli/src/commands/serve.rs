@@ -1,0 +1,34 @@
+//! `tickwire serve`: plays a recording in real time to whoever joins.
+
+use anyhow::Result;
+use tickwire::link::Budget;
+
+use crate::arguments::PlayArgs;
+use crate::hosting::{Host, ListenArgs};
+use crate::output::note;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    play: PlayArgs,
+    /// The UDP address to listen on. Port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
+    listen: String,
+    /// Start once N clients have joined
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    wait: u16,
+    /// Print the report as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    hosting: ListenArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (player, server) = args.play.open(Budget::Adaptive)?;
+    let (server, listener) = args.hosting.listen(&args.listen, server)?;
+    if args.wait > 0 {
+        note(format_args!("waiting for {} to join", args.wait));
+    }
+    listener.run(&mut Host::new(server, player, args.wait.into()))?.print(args.json)
+}

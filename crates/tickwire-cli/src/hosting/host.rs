@@ -1,0 +1,162 @@
+//! A server that waits for its clients, plays a game, lets the last state arrive, and closes.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tickwire::{PlayerId, Server, ServerEvent, Time};
+
+use super::Game;
+use crate::progress::Progress;
+use crate::report::{Played, Report};
+
+/// How long the last state may take to arrive.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// After Ctrl-C, for the last state and again for the goodbyes.
+const HURRIED_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Waiting,
+    Playing,
+    Delivering { since: Time },
+    Closing { since: Time },
+}
+
+pub struct Host<G> {
+    pub server: Server,
+    game: G,
+    awaited_clients: usize,
+    phase: Phase,
+    /// The players who are being sent the world.
+    audience: BTreeSet<PlayerId>,
+    played: Played,
+    /// The ledger's total and snapshot bits when the game began.
+    bits_at_start: (u64, u64),
+    progress: Option<Progress>,
+    /// Whether some client could not be given the last state in time.
+    pub gave_up: bool,
+}
+
+impl<G: Game> Host<G> {
+    pub fn new(server: Server, game: G, awaited_clients: usize) -> Self {
+        Self {
+            played: Played { rate_hz: server.tick_rate_hz(), ..Played::default() },
+            server,
+            game,
+            awaited_clients,
+            phase: Phase::Waiting,
+            audience: BTreeSet::new(),
+            bits_at_start: (0, 0),
+            progress: None,
+            gave_up: false,
+        }
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.phase == Phase::Playing
+    }
+
+    pub fn is_closing(&self) -> bool {
+        matches!(self.phase, Phase::Closing { .. })
+    }
+
+    pub fn audience_size(&self) -> usize {
+        self.audience.len()
+    }
+
+    /// Takes in packets. It may be called between ticks too.
+    pub fn receive(
+        &mut self,
+        now: Time,
+        mut on_event: impl FnMut(&mut Server, &ServerEvent),
+    ) -> Result<()> {
+        self.server.receive(now);
+        while let Some(event) = self.server.poll_event() {
+            match event {
+                ServerEvent::Joined(_) => self.played.clients += 1,
+                ServerEvent::Loaded(player) => drop(self.audience.insert(player)),
+                ServerEvent::Interrupted(player, _) | ServerEvent::Left(player, _) => {
+                    self.audience.remove(&player);
+                }
+                _ => {}
+            }
+            on_event(&mut self.server, &event);
+            self.game.on_event(&mut self.server, &event)?;
+        }
+        Ok(())
+    }
+
+    /// Steps and sends one tick. `stop` cuts the game short.
+    pub fn tick(&mut self, now: Time, stop: bool) -> Result<()> {
+        if self.phase == Phase::Waiting && (stop || self.audience.len() >= self.awaited_clients) {
+            self.phase = Phase::Playing;
+            self.bits_at_start = self.bits();
+            let length = self.game.length_ticks();
+            self.progress = length.map(|_| Progress::new("playing", length));
+        }
+        self.played.is_interrupted |= stop;
+        match self.phase {
+            Phase::Playing if stop => {
+                self.game.stop(&mut self.server)?;
+                self.phase = Phase::Delivering { since: now };
+            }
+            Phase::Playing => self.play(now)?,
+            Phase::Delivering { since } => self.close_once_delivered(now, since),
+            Phase::Waiting | Phase::Closing { .. } => {}
+        }
+        self.server.send(now);
+        if matches!(self.phase, Phase::Playing | Phase::Delivering { .. }) {
+            let (total, snapshots) = self.bits();
+            self.played.total_bits = total - self.bits_at_start.0;
+            self.played.snapshot_bits = snapshots - self.bits_at_start.1;
+        }
+        Ok(())
+    }
+
+    fn play(&mut self, now: Time) -> Result<()> {
+        self.game.step(&mut self.server)?;
+        self.played.ticks += 1;
+        self.played.client_ticks += self.audience.len() as u64;
+        if let Some(progress) = &mut self.progress {
+            progress.show(self.played.ticks);
+        }
+        if Some(self.played.ticks) == self.game.length_ticks() {
+            self.phase = Phase::Delivering { since: now };
+        }
+        Ok(())
+    }
+
+    fn close_once_delivered(&mut self, now: Time, since: Time) {
+        self.progress = None;
+        let is_delivered = self.audience.iter().all(|&player| self.server.is_current(player));
+        if is_delivered || now - since >= self.patience() {
+            self.gave_up = !is_delivered;
+            let why =
+                if self.played.is_interrupted { "it was stopped" } else { "the match is over" };
+            self.server.close(why);
+            self.phase = Phase::Closing { since: now };
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        if self.played.is_interrupted { HURRIED_PATIENCE } else { PATIENCE }
+    }
+
+    fn bits(&self) -> (u64, u64) {
+        self.server.ledger().map_or((0, 0), |ledger| (ledger.total_bits(), ledger.snapshot_bits()))
+    }
+
+    pub fn is_over(&self, now: Time) -> bool {
+        self.server.is_closed()
+            || matches!(self.phase, Phase::Closing { since } if now - since >= self.patience())
+    }
+
+    pub fn report(&mut self) -> Result<Report> {
+        self.progress = None;
+        let ledger = self.server.ledger().context("the server kept no ledger")?;
+        let mut report = Report::new(ledger, &self.played);
+        self.game.amend(&mut report);
+        Ok(report)
+    }
+}

@@ -1,0 +1,180 @@
+//! A host on a UDP socket, in real time.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use signal_hook::consts::SIGINT;
+use tickwire::fleet::{Agones, Drain, TicketChecker};
+use tickwire::quic::{Identity, JoinAddress, QuicServer, Waiter};
+use tickwire::{Server, ServerBuilder, ServerEvent, Time};
+
+use super::tick_times::TickTimes;
+use super::{Game, Host, Interrupt};
+use crate::arguments::parse_seconds;
+use crate::output::{note, say};
+use crate::report::Report;
+
+/// Between ticks the socket is read at most this often, which keeps round trips and simulated
+/// delays exact.
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// With more clients than this the socket is read once a tick, and comings and goings are not told.
+const FEW_CLIENTS: usize = 32;
+/// A server that has fallen further behind does not hurry to catch up.
+const MAX_LAG: Duration = Duration::from_millis(250);
+const MAX_CLIENTS: usize = 16_384;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Hosting")]
+pub struct ListenArgs {
+    /// Keep the server's own certificate in this file, so that its fingerprint stays the same
+    #[arg(long, value_name = "FILE", conflicts_with = "cert")]
+    identity: Option<PathBuf>,
+    /// Use this certificate chain
+    #[arg(long, value_name = "PEM", requires = "key")]
+    cert: Option<PathBuf>,
+    /// The private key of --cert
+    #[arg(long, value_name = "PEM", requires = "cert")]
+    key: Option<PathBuf>,
+    /// Admit only clients with a ticket that this Ed25519 public key verifies
+    #[arg(long, value_name = "PEM")]
+    ticket_key: Option<PathBuf>,
+    /// Report readiness, health and shutdown to the Agones sidecar
+    #[arg(long)]
+    agones: bool,
+    /// After SIGTERM, how long those who are playing may go on
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = parse_seconds)]
+    drain: Duration,
+}
+
+pub struct Listener {
+    pub join: JoinAddress,
+    waiter: Waiter,
+    tickets: Option<TicketChecker>,
+    agones: Option<Agones>,
+    drain: Drain,
+    interrupt: Interrupt,
+}
+
+impl ListenArgs {
+    pub fn needs_tickets(&self) -> bool {
+        self.ticket_key.is_some()
+    }
+
+    /// Builds the server on a socket, and prints how to join it.
+    pub fn listen(&self, address: &str, server: ServerBuilder) -> Result<(Server, Listener)> {
+        let identity = match (&self.identity, &self.cert, &self.key) {
+            (Some(path), ..) => Identity::load_or_create(path)?,
+            (_, Some(cert), Some(key)) => Identity::from_pem_files(cert, key)?,
+            _ => Identity::generate()?,
+        };
+        let tickets = self.ticket_key.as_ref().map(|path| {
+            let pem = crate::arguments::read_key(path)?;
+            TicketChecker::from_pem(&pem, identity.fingerprint())
+                .context(path.display().to_string())
+        });
+        let tickets = tickets.transpose()?;
+        let quic =
+            QuicServer::builder().identity(identity).max_connections(MAX_CLIENTS).bind(address)?;
+        let mut server = server.max_players(MAX_CLIENTS).authenticate(tickets.is_some()).build()?;
+        let listener = Listener {
+            join: quic.join_address(),
+            waiter: quic.waiter(),
+            tickets,
+            agones: self.agones.then(Agones::from_env).transpose()?,
+            drain: Drain::on_termination(self.drain).context("cannot catch SIGTERM")?,
+            interrupt: Interrupt::on(&[SIGINT])?,
+        };
+        say(format_args!("listening on {}", quic.local_addr()));
+        say(format_args!("join with: tickwire watch {}", listener.join));
+        if let Some(agones) = &listener.agones {
+            agones.ready(quic.fingerprint());
+        }
+        server.listen(quic);
+        Ok((server, listener))
+    }
+}
+
+impl Listener {
+    /// Setting this does what Ctrl-C does.
+    pub fn stop_flag(&self) -> Arc<AtomicBool> {
+        self.interrupt.flag()
+    }
+
+    /// Runs the host to its end.
+    pub fn run(mut self, host: &mut Host<impl Game>) -> Result<Report> {
+        let (start, mut times) = (Instant::now(), TickTimes::new());
+        let clock = || Time::from(start.elapsed());
+        let mut due = clock();
+        while !host.is_over(clock()) {
+            let (woke, now) = (Instant::now(), clock());
+            let is_quiet = host.audience_size() > FEW_CLIENTS;
+            host.receive(now, |server, event| self.on_event(server, event, is_quiet))?;
+            let is_due = now >= due;
+            if is_due {
+                self.tick(host, now)?;
+                due = (due + host.server.tick_interval()).max(now - MAX_LAG);
+            }
+            times.add_work(woke);
+            if is_due {
+                times.end_tick(host.is_playing());
+            }
+            self.rest(host, due - clock());
+        }
+        if host.gave_up {
+            note("note: a client did not acknowledge the last tick in time");
+        }
+        let mut report = host.report()?;
+        report.interrupted |= self.drain.has_begun();
+        times.amend(&mut report);
+        if let Some(Err(error)) = self.agones.take().map(Agones::shutdown) {
+            note(format_args!("note: {error}"));
+        }
+        Ok(report)
+    }
+
+    fn tick(&mut self, host: &mut Host<impl Game>, now: Time) -> Result<()> {
+        self.drain.update(&mut host.server, now);
+        host.tick(now, self.interrupt.has_come())?;
+        if let Some(agones) = &self.agones {
+            agones.report_tick(host.server.tick());
+        }
+        Ok(())
+    }
+
+    fn rest(&self, host: &Host<impl Game>, until_tick: Duration) {
+        if host.server.simulation().is_active() {
+            std::thread::sleep(until_tick.min(POLL_INTERVAL));
+        } else if host.server.players().nth(FEW_CLIENTS).is_some() || until_tick <= POLL_INTERVAL {
+            std::thread::sleep(until_tick);
+        } else {
+            std::thread::sleep(POLL_INTERVAL);
+            self.waiter.wait(until_tick - POLL_INTERVAL);
+        }
+    }
+
+    fn on_event(&self, server: &mut Server, event: &ServerEvent, is_quiet: bool) {
+        match (event, &self.tickets) {
+            (ServerEvent::JoinRequested(request), Some(tickets)) => {
+                match tickets.check(&request.credentials, SystemTime::now()) {
+                    Ok(_) => drop(server.accept(request.id)),
+                    Err(error) => server.refuse(request.id, &error.to_string()),
+                }
+            }
+            _ if is_quiet => {}
+            (ServerEvent::Joined(player), _) => {
+                let from = server.address(*player).map(|address| format!(" from {address}"));
+                note(format_args!("{player} joined{}", from.unwrap_or_default()));
+            }
+            (ServerEvent::Interrupted(player, reason), _) => {
+                note(format_args!("{player}: {reason}"))
+            }
+            (ServerEvent::Left(player, tickwire::DisconnectReason::Left), _) => {
+                note(format_args!("{player} left"));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! A recording played into a server, and written out again from a client.
+//!
+//! A watcher has no files, so what it needs to write the recording's own rows travels with the
+//! world: the order of the columns as the schema's annotation, each entity's id as a component
+//! that never changes, and the tick numbers as one entity that holds a [`Clock`](clock::Clock).
+
+mod clock;
+mod columns;
+mod player;
+mod schema;
+mod seen;
+mod seen_file;
+
+pub use clock::has_last_tick;
+pub use player::Player;
+pub use seen::Seen;
+pub use seen_file::SeenFile;
+
+const ID_COMPONENT: &str = "tickwire:id";
+const CLOCK_COMPONENT: &str = "tickwire:clock";

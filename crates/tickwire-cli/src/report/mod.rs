@@ -1,0 +1,141 @@
+//! Where the bandwidth went, for people and as JSON.
+
+mod text;
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use tickwire::ledger::{Ledger, Row};
+
+use crate::output::say;
+
+/// The part of a server's life from its game's first tick until the last one had arrived.
+#[derive(Default)]
+pub struct Played {
+    pub rate_hz: f64,
+    pub ticks: u64,
+    /// Everyone who ever joined.
+    pub clients: u64,
+    /// The sum over the ticks of the clients that were being served.
+    pub client_ticks: u64,
+    pub total_bits: u64,
+    pub snapshot_bits: u64,
+    pub is_interrupted: bool,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub ticks: u64,
+    pub rate_hz: f64,
+    pub clients: u64,
+    /// UDP payload, or without a socket, the packets' own bytes.
+    sent_bytes: u64,
+    kbit_per_second: Option<f64>,
+    pub snapshot_bits_per_tick: Option<f64>,
+    pub interrupted: bool,
+    ledger: Tables,
+    /// What only some commands measure.
+    #[serde(flatten)]
+    extra: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip)]
+    extra_lines: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Tables {
+    total_bits: u64,
+    record_bits: u64,
+    snapshot_bits: u64,
+    difference_records: u64,
+    whole_records: u64,
+    call_count: u64,
+    components: Vec<Line>,
+    fields: Vec<Line>,
+    calls: Vec<Line>,
+    entities: Option<Vec<Line>>,
+    connections: Vec<Line>,
+    overhead: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    name: String,
+    bits: u64,
+    count: u64,
+}
+
+impl Report {
+    pub fn new(ledger: &Ledger, played: &Played) -> Self {
+        let &Played { rate_hz, ticks, clients, client_ticks, .. } = played;
+        let per_tick = played.snapshot_bits as f64 / client_ticks as f64;
+        let kbit_per_second = played.total_bits as f64 / 1000.0 * rate_hz / ticks as f64;
+        Self {
+            ticks,
+            rate_hz,
+            clients,
+            sent_bytes: ledger.total_bits() / 8,
+            kbit_per_second: (ticks > 0).then_some(kbit_per_second),
+            snapshot_bits_per_tick: (client_ticks > 0).then_some(per_tick),
+            interrupted: played.is_interrupted,
+            ledger: Tables {
+                total_bits: ledger.total_bits(),
+                record_bits: ledger.record_bits(),
+                snapshot_bits: ledger.snapshot_bits(),
+                difference_records: ledger.difference_records(),
+                whole_records: ledger.whole_records(),
+                call_count: ledger.call_count(),
+                components: lines(ledger.components()),
+                fields: lines(ledger.fields()),
+                calls: lines(ledger.calls()),
+                entities: ledger.entities().map(lines),
+                connections: lines(ledger.connections()),
+                overhead: lines(ledger.overhead()),
+            },
+            extra: serde_json::Map::new(),
+            extra_lines: Vec::new(),
+        }
+    }
+
+    /// Gives entities other names. Rows that then share a name become one.
+    pub fn rename_entities(&mut self, rename: impl Fn(&str) -> Option<String>) {
+        let Some(entities) = &mut self.ledger.entities else { return };
+        let mut sums: HashMap<String, (u64, u64)> = HashMap::new();
+        for line in entities.drain(..) {
+            let sum = sums.entry(rename(&line.name).unwrap_or(line.name)).or_default();
+            *sum = (sum.0 + line.bits, sum.1 + line.count);
+        }
+        entities.extend(sums.into_iter().map(|(name, (bits, count))| Line { name, bits, count }));
+        sort(entities);
+    }
+
+    /// Adds a figure to the JSON.
+    pub fn add(&mut self, key: &str, value: impl Into<serde_json::Value>) {
+        self.extra.insert(key.to_owned(), value.into());
+    }
+
+    /// Adds a line to the text's summary.
+    pub fn add_line(&mut self, line: String) {
+        self.extra_lines.push(line);
+    }
+
+    pub fn print(&self, as_json: bool) -> anyhow::Result<()> {
+        if as_json {
+            say(serde_json::to_string(self)?);
+        } else {
+            say(self.to_string().trim_end());
+        }
+        Ok(())
+    }
+}
+
+fn lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Line> {
+    let line = |row: Row| Line { name: row.name.into_owned(), bits: row.bits, count: row.count };
+    let mut lines: Vec<_> = rows.map(line).collect();
+    sort(&mut lines);
+    lines
+}
+
+/// Dearest first.
+fn sort(lines: &mut [Line]) {
+    lines.sort_by(|a, b| b.bits.cmp(&a.bits).then_with(|| a.name.cmp(&b.name)));
+}

@@ -1,0 +1,113 @@
+"""Checks `tickwire` on the real recordings, with a reader that shares no code with it.
+
+usage: recordings.py TICKWIRE FOLDER
+"""
+
+import csv
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice, zip_longest
+from pathlib import Path
+
+MAX_BITS_PER_TICK = {"quake_4on4_dm2": 690, "rocket_league_3v3": 780, "crowd_bottleneck": 1950}
+MAX_LOSSY_RATIO = 1.15
+MAX_BITS_WITH_TOLERANCE = 700
+SERVED_TICKS = 90
+
+Row = dict[str, str]
+World = tuple[int, dict[str, Row]]
+
+
+def worlds(rows: Iterable[Row]) -> Iterator[World]:
+    for tick, group in groupby(rows, lambda row: int(row["tick"])):
+        yield tick, {row["entity"]: row for row in group}
+
+
+class Recording:
+    def __init__(self, tickwire: str, folder: Path, name: str, seen: Path) -> None:
+        self.tickwire, self.name, self.seen = tickwire, name, seen
+        self.path = folder / f"{name}.csv.gz"
+        schema = folder / f"{name}.toml"
+        self.arguments = [str(self.path), "--schema", str(schema), "--json"]
+        components = tomllib.loads(schema.read_text()).values()
+        self.steps: dict[str, float] = {
+            column: options.get("step", 0)
+            for fields in components
+            for column, options in fields.items()
+        }
+
+    def measure(self, *options: str) -> float:
+        command = [self.tickwire, "measure", *self.arguments, *options]
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+        return float(json.loads(output.splitlines()[-1])["snapshot_bits_per_tick"])
+
+    def serve(self) -> None:
+        options = ["--listen", "127.0.0.1:0", "--wait", "1", "--ticks", str(SERVED_TICKS)]
+        command = [self.tickwire, "serve", *self.arguments, *options]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                lines = server.stdout or []
+                join = next(line for line in lines if "tickwire watch" in line).split()[-1]
+                watch = [self.tickwire, "watch", join, "--seen", str(self.seen)]
+                subprocess.run(watch, check=True, stdout=subprocess.DEVNULL, timeout=60)
+                server.communicate(timeout=60)
+            finally:
+                server.kill()
+
+    def wrong_rows(self, ticks: int | None = None, slack: dict[str, float] | None = None) -> int:
+        """How many rows are missing, surplus, or further off than half a step and the slack."""
+        limits = {
+            column: max(step / 2, (slack or {}).get(column, 0)) + 1e-9
+            for column, step in self.steps.items()
+        }
+        wrong = 0
+        nothing: World = (-1, {})
+        with gzip.open(self.path, "rt") as recorded, self.seen.open() as seen:
+            truth = islice(worlds(csv.DictReader(recorded)), ticks)
+            pairs = zip_longest(truth, worlds(csv.DictReader(seen)), fillvalue=nothing)
+            for (tick, rows), (seen_tick, seen_rows) in pairs:
+                wrong += len(rows.keys() ^ seen_rows.keys()) + (tick != seen_tick)
+                for entity in rows.keys() & seen_rows.keys():
+                    row, seen_row = rows[entity], seen_rows[entity]
+                    wrong += row != seen_row and any(
+                        abs(float(row[column]) - float(seen_row[column])) > limit
+                        for column, limit in limits.items()
+                    )
+        return wrong
+
+
+def checks(recording: Recording) -> Iterator[tuple[str, float, float]]:
+    """What was measured, its value, and the most that it may be."""
+    seen = ["--seen", str(recording.seen)]
+    clean = recording.measure("--link", "rtt=100ms", *seen)
+    yield "bits per tick", clean, MAX_BITS_PER_TICK[recording.name]
+    yield "wrong rows", recording.wrong_rows(), 0
+    lossy = recording.measure("--link", "rtt=100ms,loss=5%")
+    yield "cost at 5% loss", lossy / clean, MAX_LOSSY_RATIO
+    recording.serve()
+    yield "wrong rows over UDP", recording.wrong_rows(SERVED_TICKS), 0
+    if recording.name == "crowd_bottleneck":
+        loose = recording.measure("--link", "rtt=100ms", "--tolerance", "x=2,y=2", *seen)
+        yield "bits per tick at 2 cm", loose, MAX_BITS_WITH_TOLERANCE
+        yield "wrong rows at 2 cm", recording.wrong_rows(slack={"x": 2, "y": 2}), 0
+
+
+def main(tickwire: str, folder: str) -> int:
+    failures = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in MAX_BITS_PER_TICK:
+            recording = Recording(tickwire, Path(folder), name, Path(scratch, "seen.csv"))
+            for what, value, limit in checks(recording):
+                verdict = "ok" if value <= limit else "FAILED"
+                print(f"{name:20}{what:24}{value:10.2f}  at most {limit:<6}{verdict}", flush=True)
+                failures += value > limit
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)
