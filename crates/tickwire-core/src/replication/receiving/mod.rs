@@ -72,6 +72,8 @@ pub(crate) struct Receiver {
     limit_words: usize,
     next_sweep: Frame,
     scratch: Scratch,
+    /// Since the last sweep.
+    peak_scratch_words: usize,
     incoming: Vec<Incoming>,
     /// The parts so far of a record that is larger than a packet.
     large: Vec<u8>,
@@ -99,6 +101,7 @@ impl Receiver {
             limit_words: limit_bytes / 8,
             next_sweep: 0,
             scratch: Scratch::default(),
+            peak_scratch_words: 0,
             incoming: Vec::new(),
             large: Vec::new(),
             layout,
@@ -172,6 +175,7 @@ impl Receiver {
                 .saturating_sub(self.size_words + REPLICA_WORDS * self.replicas.all.len()),
         };
         let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
+        self.peak_scratch_words = self.peak_scratch_words.max(self.scratch.rows.len());
         if result.is_ok() {
             self.apply(&header);
         }
@@ -240,6 +244,8 @@ impl Receiver {
         self.unread.retain(|&index| self.replicas.get(index).is_some());
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();
-        shrink(&mut self.scratch.rows, 1 << 16);
+        let peak_words = std::mem::take(&mut self.peak_scratch_words);
+        shrink(&mut self.scratch.rows, peak_words);
+        shrink(&mut self.incoming, peak_words / 2);
     }
 }

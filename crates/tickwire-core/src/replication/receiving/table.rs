@@ -35,6 +35,8 @@ impl Replicas {
 
     /// Removes each replica that `empty` has emptied and says so of.
     pub(super) fn sweep(&mut self, mut empty: impl FnMut(&mut Replica) -> bool) {
+        // What was spare at the last sweep and is still spare is mostly not needed.
+        self.spare.truncate(self.spare.len() / 2);
         for at in (0..self.all.len()).rev() {
             if empty(&mut self.all[at]) {
                 let replica = self.all.swap_remove(at);
@@ -44,9 +46,9 @@ impl Replicas {
             }
         }
         self.spare.truncate(64 + self.all.len() / 4);
-        if self.all.capacity() > 4 * self.all.len() + 256 {
-            self.all.shrink_to(2 * self.all.len());
-            self.positions.shrink_to(2 * self.all.len());
+        if self.all.capacity() > 3 * self.all.len() + 256 {
+            self.all.shrink_to_fit();
+            self.positions.shrink_to_fit();
             self.spare.shrink_to_fit();
         }
     }

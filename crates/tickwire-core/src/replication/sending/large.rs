@@ -4,7 +4,7 @@
 
 use super::due::Fate;
 use super::entries::Entries;
-use super::pack::{Item, Outbox, Packer};
+use super::pack::{Framing, Item, Outbox, Packer};
 use super::viewer::Viewer;
 use super::worker::{Scene, Worker};
 use crate::Entity;
@@ -112,8 +112,9 @@ impl Worker {
         let header =
             Header { frame: scene.frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
         let mut outbox = Outbox::default();
-        Packer::new(&mut outbox, &self.encodings, model, (header, false), usize::MAX)
-            .pack(&items, |_| 0..0);
+        let framing =
+            Framing { header, has_short_frame: false, is_chained: false, packet_bytes: usize::MAX };
+        Packer::new(&mut outbox, &self.encodings, model, framing).pack(&items, |_| 0..0);
         let bytes = outbox.bits.as_bytes().to_vec();
         let indexes = members.iter().map(|&at| self.dues[at].index).collect();
 

@@ -73,12 +73,22 @@ impl Outbox {
     }
 }
 
+/// What all of one viewer's packets of a frame have in common.
+pub(super) struct Framing {
+    pub(super) header: Header,
+    pub(super) has_short_frame: bool,
+    /// Whether changes sent in earlier frames were left out. An ack then counts only if theirs do.
+    pub(super) is_chained: bool,
+    pub(super) packet_bytes: usize,
+}
+
 pub(super) struct Packer<'a> {
     outbox: &'a mut Outbox,
     encodings: &'a Encodings,
     model: &'a Model,
     header: Header,
     has_short_frame: bool,
+    is_chained: bool,
     packet_bits: usize,
     start_bits: usize,
     first_piece: usize,
@@ -92,8 +102,7 @@ impl<'a> Packer<'a> {
         outbox: &'a mut Outbox,
         encodings: &'a Encodings,
         model: &'a Model,
-        (header, has_short_frame): (Header, bool),
-        packet_bytes: usize,
+        Framing { header, has_short_frame, is_chained, packet_bytes }: Framing,
     ) -> Self {
         let (packet_bits, baseline) = (packet_bytes.saturating_mul(8), Baseline::default());
         Self {
@@ -102,6 +111,7 @@ impl<'a> Packer<'a> {
             model,
             header,
             has_short_frame,
+            is_chained,
             packet_bits,
             start_bits: 0,
             first_piece: 0,
@@ -172,7 +182,7 @@ impl<'a> Packer<'a> {
         self.outbox.packets.push(Packet {
             bytes: self.start_bits / 8..bits.len_bits() / 8,
             pieces: self.first_piece..self.outbox.pieces.len(),
-            token: viewer::token(&self.header),
+            token: viewer::token(&self.header, self.is_chained),
         });
     }
 

@@ -132,11 +132,11 @@ impl Connection {
 }
 
 /// All that an ack needs to say, in the one number that the link keeps with a packet.
-pub(super) fn token(header: &Header) -> u64 {
+pub(super) fn token(header: &Header, is_chained: bool) -> u64 {
     (header.frame % (1 << TOKEN_FRAME_BITS))
         | u64::from(header.indexes.start) << TOKEN_FRAME_BITS
         | u64::from(header.indexes.end) << (TOKEN_FRAME_BITS + INDEX_BITS)
-        | u64::from(header.absence == Absence::Chained) << 63
+        | u64::from(is_chained) << 63
 }
 
 /// A client holds two sets of code tables: the one in use, and the next while it is on its way.

@@ -4,7 +4,7 @@
 use super::accounts::Uses;
 use super::due::Due;
 use super::encodings::Encodings;
-use super::pack::{Item, Outbox, Packer};
+use super::pack::{Framing, Item, Outbox, Packer};
 use super::viewer::Viewer;
 use crate::replication::codec::header::{Absence, Header, SHORT_FRAME_REACH};
 use crate::replication::codec::model::Model;
@@ -124,14 +124,9 @@ impl Worker {
             members.filter_map(|&(_, at)| Some(self.dues[at].record? as usize))
         };
         let model = &connection.tables.model;
-        Packer::new(
-            &mut self.outbox,
-            &self.encodings,
-            model,
-            (header, has_short_frame),
-            room.packet_bytes,
-        )
-        .pack(&self.items, members);
+        let framing =
+            Framing { header, has_short_frame, is_chained, packet_bytes: room.packet_bytes };
+        Packer::new(&mut self.outbox, &self.encodings, model, framing).pack(&self.items, members);
     }
 
     pub(super) fn shrink(&mut self, index_end: u32) {

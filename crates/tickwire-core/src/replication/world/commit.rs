@@ -112,7 +112,7 @@ impl World {
             for Reverse(index) in &self.free {
                 self.slots[*index as usize].row = Vec::new();
             }
-            self.free.shrink_to(2 * self.free.len() + 64);
+            self.free.shrink_to(self.free.len() + 64);
             self.slots.shrink_to(end + end / 8);
             self.marks.shrink_to(end + end / 8);
         }

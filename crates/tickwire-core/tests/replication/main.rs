@@ -1,0 +1,15 @@
+//! Replication, as a game sees it.
+
+mod bandwidth;
+mod budget;
+mod changes;
+mod churn;
+mod decoder;
+mod game;
+mod interest;
+mod large;
+mod ledger;
+mod memory;
+mod threads;
+mod together;
+mod tolerance;
