@@ -3,7 +3,31 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::DesyncReport;
+use super::stream::Purpose;
 use crate::{PlayerId, Tick};
+
+/// How many reports and fallbacks a status keeps.
+const MAX_LISTED: usize = 32;
+
+/// What a tool needs to show a mirror.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MirrorStatus {
+    /// The totals.
+    pub stats: MirrorStats,
+    /// The newest 32 desync reports, oldest first.
+    pub reports: Vec<DesyncReport>,
+    /// The newest 32 fallbacks still in force, oldest first.
+    pub fallbacks: Vec<RotaFallback>,
+}
+
+pub(super) fn push_newest<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == MAX_LISTED {
+        list.remove(0);
+    }
+    list.push(item);
+}
 
 /// Totals since a mirror started. A server counts what it sent, summed over its clients, and a
 /// client what it received. Bytes are those of mirroring's own messages, without packet headers.
@@ -46,6 +70,17 @@ pub struct MirrorStats {
     pub hash_time: Option<Duration>,
     /// Time spent in the game's step function. `None` without a stopwatch.
     pub step_time: Option<Duration>,
+}
+
+impl MirrorStats {
+    pub(super) fn count_bytes(&mut self, purpose: Purpose, bytes: usize) {
+        *match purpose {
+            Purpose::Edit => &mut self.edit_bytes,
+            Purpose::Repair => &mut self.repair_bytes,
+            Purpose::Rota => &mut self.rota_bytes,
+            Purpose::Copy => &mut self.copy_bytes,
+        } += bytes as u64;
+    }
 }
 
 /// A class that kept diverging on one client, and is now streamed to it instead of hashed.

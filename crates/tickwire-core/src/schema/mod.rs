@@ -20,6 +20,7 @@ mod plan;
 mod projection;
 mod registry;
 mod rotation;
+mod rounding;
 mod rust;
 mod scalar;
 mod scope;

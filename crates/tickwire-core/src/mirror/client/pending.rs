@@ -1,0 +1,104 @@
+//! A player's own edits, from when they are made until they are in the world or refused.
+
+use std::collections::VecDeque;
+
+use crate::link::Channel;
+use crate::mirror::event::Bulletin;
+use crate::mirror::protocol::{MAX_PENDING_BYTES, MAX_PENDING_EDITS, ToServer, write_blob};
+use crate::mirror::{EditId, MirrorError, Refusal};
+use crate::session::Service;
+use crate::{Client, Tick};
+
+struct Entry<E> {
+    number: u64,
+    edit: E,
+    message: Vec<u8>,
+    accepted_tick: Option<Tick>,
+}
+
+pub(super) struct Pending<E> {
+    entries: VecDeque<Entry<E>>,
+    newest: u64,
+    /// Edits up to this number have gone out since the last copy.
+    sent: u64,
+}
+
+impl<E> Default for Pending<E> {
+    fn default() -> Self {
+        Self { entries: VecDeque::new(), newest: 0, sent: 0 }
+    }
+}
+
+impl<E> Pending<E> {
+    pub(super) fn push(
+        &mut self,
+        edit: E,
+        bytes: Vec<u8>,
+        seen: Tick,
+    ) -> Result<EditId, MirrorError> {
+        let number = self.newest + 1;
+        let span = self.entries.front().map_or(0, |oldest| number - oldest.number);
+        let held_bytes: usize = self.entries.iter().map(|entry| entry.message.len()).sum();
+        if span >= MAX_PENDING_EDITS as u64 || held_bytes + bytes.len() > MAX_PENDING_BYTES {
+            return Err(MirrorError::TooManyEdits);
+        }
+        let mut writer = ToServer::Edit.start();
+        writer.write_unsigned(number);
+        writer.write_unsigned(seen.0);
+        write_blob(&bytes, &mut writer);
+        let message = writer.as_bytes().to_vec();
+        self.entries.push_back(Entry { number, edit, message, accepted_tick: None });
+        self.newest = number;
+        Ok(EditId(number))
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (EditId, &E)> {
+        self.entries.iter().map(|entry| (EditId(entry.number), &entry.edit))
+    }
+
+    pub(super) fn send(&mut self, client: &mut Client) {
+        let sent = self.sent;
+        for entry in self.entries.iter().filter(|entry| entry.number > sent) {
+            if client
+                .send_service(Service::Edits, Channel::ReliableOrdered, &entry.message, None)
+                .is_err()
+            {
+                return;
+            }
+            self.sent = entry.number;
+        }
+    }
+
+    /// Verdicts from before a copy may be lost, so every edit is asked about again.
+    pub(super) fn send_again(&mut self) {
+        self.sent = 0;
+        self.entries.iter_mut().for_each(|entry| entry.accepted_tick = None);
+    }
+
+    pub(super) fn judge(
+        &mut self,
+        number: u64,
+        verdict: Result<Tick, Refusal>,
+        bulletin: &mut Bulletin,
+    ) {
+        let Some(index) = self.entries.iter().position(|entry| entry.number == number) else {
+            return;
+        };
+        match verdict {
+            Ok(tick) => self.entries[index].accepted_tick = Some(tick),
+            Err(_) => {
+                self.entries.remove(index);
+                bulletin.status.stats.edits_refused += 1;
+                bulletin.post_verdict(EditId(number), verdict);
+            }
+        }
+    }
+
+    /// An accepted edit stays pending until the world has it, so that it never blinks out.
+    pub(super) fn settle(&mut self, world_tick: Tick, bulletin: &mut Bulletin) {
+        self.entries.retain(|entry| {
+            let tick = entry.accepted_tick.filter(|&tick| tick <= world_tick);
+            tick.inspect(|&tick| bulletin.post_verdict(EditId(entry.number), Ok(tick))).is_none()
+        });
+    }
+}

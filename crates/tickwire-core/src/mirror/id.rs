@@ -1,0 +1,78 @@
+//! The names of mirrored objects.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::random::mix;
+use crate::{Replicate, Tick};
+
+/// The low bits of an id tell apart the objects born on one tick.
+pub(super) const SERIAL_BITS: u32 = 24;
+
+/// A mirrored object, named the same on the server and on every client.
+///
+/// An id is made from the tick of birth and the object's maker, and is never used again. No
+/// counter is shared, so one wrong birth on a client does not rename all later objects. Ids sort
+/// by tick of birth. The default id names nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Replicate)]
+pub struct ObjectId {
+    id: u64,
+}
+
+impl ObjectId {
+    pub(super) const MIN: Self = Self { id: 0 };
+    pub(super) const MAX: Self = Self { id: u64::MAX };
+
+    /// The id as one number, for storing it in another system.
+    pub const fn to_bits(self) -> u64 {
+        self.id
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub const fn from_bits(bits: u64) -> Self {
+        Self { id: bits }
+    }
+
+    pub(super) fn born(tick: Tick, serial: u64) -> Self {
+        Self { id: tick.0.wrapping_add(1) << SERIAL_BITS | serial & ((1 << SERIAL_BITS) - 1) }
+    }
+
+    pub(super) fn is_born_on(self, tick: Tick) -> bool {
+        self.id >> SERIAL_BITS == Self::born(tick, 0).id >> SERIAL_BITS
+    }
+
+    /// Globals take the ids below those of the first tick. The id follows the class's name, so
+    /// that it stays when a game adds a class.
+    pub(super) fn global(class_name: &str) -> Self {
+        let hash = xxhash_rust::xxh3::xxh3_64(class_name.as_bytes());
+        Self { id: hash >> (64 - SERIAL_BITS) | 1 }
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{:x}", self.id)
+    }
+}
+
+/// Needs no randomness from the platform, which a browser build lacks.
+#[derive(Default)]
+pub(super) struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u64(&mut self, value: u64) {
+        self.0 = mix(self.0 ^ value);
+    }
+}
+
+pub(super) type IdMap<V> = HashMap<ObjectId, V, BuildHasherDefault<IdHasher>>;
+pub(super) type IdSet = HashSet<ObjectId, BuildHasherDefault<IdHasher>>;

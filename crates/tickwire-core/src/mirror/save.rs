@@ -1,0 +1,223 @@
+//! What a mirror keeps in a store: a checkpoint of the world, and the edits since.
+//!
+//! The simulation is deterministic, so those give back every tick up to the last edit.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::authors::Authors;
+use super::classes::Catalog;
+use super::patch::{Patch, Scope};
+use super::protocol::{MAX_EDIT_BYTES, read_blob, read_option, write_blob, write_option};
+use super::{MirrorError, MirrorOptions, Simulation, World};
+use crate::schema::{Layout, LayoutProjection, Schema};
+use crate::wire::{BitReader, BitWriter, WireError};
+use crate::{PlayerId, Tick};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// An edit this far past the one before it comes from damage, and replaying to it would hang.
+pub(super) const MAX_REPLAY_TICKS: u64 = 1 << 20;
+
+/// Durable storage for one world. `tickwire::save::SaveFile` is one that uses a file.
+///
+/// A write that returns `Ok` must survive a crash, and one that fails must change nothing.
+pub trait Store: Send + Sync + 'static {
+    /// What is stored, or `None` if nothing ever was.
+    fn load(&mut self) -> io::Result<Option<Stored>>;
+
+    /// Adds an edit after the others.
+    fn append(&mut self, edit: &[u8]) -> io::Result<()>;
+
+    /// Replaces the checkpoint and removes all edits, as one step.
+    fn replace(&mut self, checkpoint: &[u8]) -> io::Result<()>;
+}
+
+/// The content of a [`Store`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The bytes last given to [`Store::replace`].
+    pub checkpoint: Vec<u8>,
+    /// Those given to [`Store::append`] since, in order.
+    pub edits: Vec<Vec<u8>>,
+}
+
+impl Stored {
+    /// A checkpoint and the edits after it.
+    pub fn new(checkpoint: Vec<u8>, edits: Vec<Vec<u8>>) -> Self {
+        Self { checkpoint, edits }
+    }
+}
+
+/// A [`Store`] for tests. Its clones share their content, so one outlives a "crashed" server.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryStore(Arc<Mutex<Option<Stored>>>);
+
+impl MemoryStore {
+    fn content(&self) -> MutexGuard<'_, Option<Stored>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Store for MemoryStore {
+    fn load(&mut self) -> io::Result<Option<Stored>> {
+        Ok(self.content().clone())
+    }
+
+    fn append(&mut self, edit: &[u8]) -> io::Result<()> {
+        self.content().get_or_insert_default().edits.push(edit.to_vec());
+        Ok(())
+    }
+
+    fn replace(&mut self, checkpoint: &[u8]) -> io::Result<()> {
+        *self.content() = Some(Stored::new(checkpoint.to_vec(), Vec::new()));
+        Ok(())
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct LoggedEdit {
+    pub(super) tick: Tick,
+    /// The player and their author key.
+    pub(super) author: Option<(PlayerId, u64)>,
+    pub(super) number: u64,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl LoggedEdit {
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let mut writer = BitWriter::default();
+        writer.write_unsigned(self.tick.0);
+        write_option(self.author.map(|author| author.0.0), &mut writer);
+        write_option(self.author.map(|author| author.1), &mut writer);
+        writer.write_unsigned(self.number);
+        write_blob(&self.bytes, &mut writer);
+        writer.as_bytes().to_vec()
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self, WireError> {
+        let reader = &mut BitReader::new(bytes);
+        Ok(Self {
+            tick: Tick(reader.read_unsigned()?),
+            author: read_option(reader)?.map(PlayerId).zip(read_option(reader)?),
+            number: reader.read_unsigned()?,
+            bytes: read_blob(reader, MAX_EDIT_BYTES)?,
+        })
+    }
+}
+
+/// It carries its schema, so that a later build can match fields by name.
+pub(super) fn checkpoint(world: &World, authors: &Authors, runs: u64) -> Vec<u8> {
+    let mut writer = BitWriter::default();
+    writer.write(FORMAT_VERSION, 16);
+    write_blob(&world.catalog.schema.to_bytes(), &mut writer);
+    writer.write_unsigned(world.tick().0);
+    writer.write_unsigned(runs);
+    authors.write(&mut writer);
+    Patch::write(world, &Scope::Everything, &mut writer);
+    writer.as_bytes().to_vec()
+}
+
+pub(super) struct Restored {
+    pub(super) world: World,
+    pub(super) authors: Authors,
+    pub(super) runs: u64,
+}
+
+fn bad(cause: impl ToString) -> MirrorError {
+    MirrorError::BadSave(cause.to_string())
+}
+
+pub(super) fn restore<S: Simulation>(
+    simulation: &mut S,
+    stored: &Stored,
+    options: &MirrorOptions,
+) -> Result<Restored, MirrorError> {
+    let reader = &mut BitReader::new(&stored.checkpoint);
+    let version = reader.read(16).map_err(bad)?;
+    if version != FORMAT_VERSION {
+        return Err(bad(format!(
+            "its format is version {version}; this build reads {FORMAT_VERSION}"
+        )));
+    }
+    let schema = Schema::from_bytes(&read_blob(reader, usize::MAX).map_err(bad)?).map_err(bad)?;
+    let tick = Tick(reader.read_unsigned().map_err(bad)?);
+    let runs = reader.read_unsigned().map_err(bad)?;
+    let authors = Authors::read(reader).map_err(bad)?;
+    let patch = Patch::read(reader, &schema, options.max_world_bytes).map_err(bad)?;
+    let mut world = World::empty(Arc::new(Catalog::of::<S>()?), tick);
+    fill(&mut world, &patch, &schema)?;
+    world.settle(0);
+    world.catalog.everything().tell(simulation);
+    let mut restored = Restored { world, authors, runs };
+    if !stored.edits.is_empty() {
+        let layout = schema.messages().first().ok_or_else(|| bad("it has no edit type"))?;
+        restored.replay(simulation, &stored.edits, layout)?;
+    }
+    Ok(restored)
+}
+
+/// Objects of a class that the game has dropped are left out.
+fn fill(world: &mut World, patch: &Patch, saved: &Schema) -> Result<(), MirrorError> {
+    let catalog = Arc::clone(&world.catalog);
+    let mut projections = Vec::new();
+    for info in saved.components() {
+        let project = |class: u16| {
+            let local = &catalog.schema.components()[usize::from(class)];
+            LayoutProjection::new(info, local).map(|projection| (class, projection))
+        };
+        projections.push(catalog.class_named(info.name()).map(project).transpose().map_err(bad)?);
+    }
+    let (clock, others) = projections.split_first().ok_or_else(|| bad("it has no classes"))?;
+    if clock.is_none() || (!others.is_empty() && others.iter().all(Option::is_none)) {
+        return Err(bad("it is another game's, as it has none of this one's classes"));
+    }
+    let mut words = Vec::new();
+    for record in &patch.records {
+        let Some((class, projection)) = &projections[usize::from(record.class)] else { continue };
+        words.clear();
+        projection.to_local_words(&patch.words[record.words.clone()], &mut words);
+        world.put(record.id, *class, record.group, &words);
+    }
+    Ok(())
+}
+
+impl Restored {
+    fn replay<S: Simulation>(
+        &mut self,
+        simulation: &mut S,
+        log: &[Vec<u8>],
+        saved: &Layout,
+    ) -> Result<(), MirrorError> {
+        let projection =
+            LayoutProjection::new(saved, self.world.catalog.edit_layout()).map_err(bad)?;
+        let log: Result<Vec<_>, _> =
+            log.iter().map(|bytes| LoggedEdit::from_bytes(bytes)).collect();
+        for edits in log.map_err(bad)?.chunk_by(|a, b| a.tick == b.tick) {
+            let tick = edits[0].tick;
+            if tick <= self.world.tick() || tick > self.world.tick() + MAX_REPLAY_TICKS {
+                return Err(bad(format!("its edit at tick {tick} is out of order")));
+            }
+            while self.world.tick() + 1 < tick {
+                self.world.run_tick(simulation, &[]);
+            }
+            self.world.begin_tick();
+            for LoggedEdit { author, number, bytes, .. } in edits {
+                let mut words = Vec::new();
+                saved
+                    .decode(None, &mut BitReader::new(bytes), &mut words, &mut |_, _| {})
+                    .map_err(bad)?;
+                let edit: S::Edit = projection.read(&words, &|_| true);
+                let verdict =
+                    self.world.apply_edit(simulation, &edit, author.map(|author| author.0));
+                verdict
+                    .map_err(|refusal| MirrorError::Replay { tick, reason: refusal.to_string() })?;
+                author.inspect(|&(_, key)| self.authors.record(key, *number, Ok(tick), tick));
+            }
+            self.world.run_steps(simulation);
+            self.world.seal();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! Edits, hashes, repair and saves, through the public API.
+
+mod determinism;
+mod edits;
+mod joining;
+mod repair;
+mod rig;
+mod rota;
+mod saves;
+mod town;
+mod world;
