@@ -14,7 +14,7 @@ const MIN_BURST: Duration = Duration::from_millis(50);
 impl Server {
     /// Ends the tick: sends each client its messages and its share of the world.
     pub fn send(&mut self, now: Time) {
-        let timer = self.start_phase(TickPhase::Send);
+        let timer = self.start_phase(TickPhase::Acks);
         self.advance_time(now);
         let interval = self.tick_interval();
         let round = Round {
@@ -30,9 +30,15 @@ impl Server {
             self.take_outcomes(slot);
             self.advance_farewell(slot, interval);
         }
+        self.telemetry.finish(timer);
         if self.is_snapshot_tick() {
+            let timer = self.start_phase(TickPhase::Snapshots);
             self.prepare_snapshots(round);
+            self.telemetry.finish(timer);
+        } else {
+            self.skip_phase(TickPhase::Snapshots);
         }
+        let timer = self.start_phase(TickPhase::Send);
         for slot in self.connections.slots() {
             if self.connections.get(slot).is_some_and(|connection| connection.phase != Phase::Ended)
             {

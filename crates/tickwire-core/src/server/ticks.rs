@@ -5,18 +5,21 @@ use super::{Server, ServerEvent};
 use crate::Time;
 use crate::session::ConfigError;
 use crate::tick::{
-    AfterSend, MAX_RING_TICKS, OverloadLevel, SystemId, SystemTimer, Telemetry, TelemetryError,
-    TickHost,
+    AfterSend, MAX_RING_TICKS, OverloadLevel, SkipReason, SystemId, SystemTimer, Telemetry,
+    TelemetryError, TickHost,
 };
 
 /// The systems that every server has, in the order of [`PHASE_NAMES`].
 #[derive(Clone, Copy)]
 pub(super) enum TickPhase {
     Receive,
+    Acks,
+    Snapshots,
     Send,
 }
 
-const PHASE_NAMES: [&str; 2] = ["tickwire receive", "tickwire send"];
+const PHASE_NAMES: [&str; 4] =
+    ["tickwire receive", "tickwire acks", "tickwire snapshots", "tickwire send"];
 
 pub(super) fn new_telemetry(config: &Config) -> Result<Telemetry, ConfigError> {
     let options = config.telemetry.clone();
@@ -53,6 +56,10 @@ impl Server {
 
     pub(super) fn start_phase(&mut self, phase: TickPhase) -> SystemTimer {
         self.telemetry.start(SystemId::at(phase as u16))
+    }
+
+    pub(super) fn skip_phase(&mut self, phase: TickPhase) {
+        self.telemetry.skip(SystemId::at(phase as u16), SkipReason::NotDue);
     }
 
     /// Records the tick, and passes a change of the overload level on to links and the game.
