@@ -1,3 +1,11 @@
 //! The inspector, as a game and its tools use it.
 
 mod alerts;
+mod api;
+mod captures;
+#[path = "../rig/game.rs"]
+mod game;
+mod guards;
+mod http;
+mod lanes;
+mod metrics;

@@ -1,0 +1,75 @@
+import { render } from "preact";
+import { useCallback, useMemo, useState } from "preact/hooks";
+import { type Feed, useFeed } from "./feed";
+import { type Figure, PickerContext } from "./figures";
+import { AlertsPane } from "./panes/alerts";
+import { BandwidthPane } from "./panes/bandwidth";
+import { ComparePane } from "./panes/compare";
+import { HeldBackPane } from "./panes/held-back";
+import { LinkPane } from "./panes/link";
+import { MirrorPane } from "./panes/mirror";
+import { PredictionPane } from "./panes/prediction";
+import { SnapshotPane } from "./panes/snapshot";
+import { TicksPane } from "./panes/ticks";
+import { ValuesPane } from "./panes/values";
+import { WorldPane } from "./panes/world";
+import type { Reading } from "./reading";
+import { TopBar } from "./top-bar";
+
+const NOTICES: Partial<Record<Feed["status"], string>> = {
+  no_session: "No session has been supplied. Attach a server or a client to this inspector.",
+  not_running: "No session is running. The panel fills again when the next one starts.",
+  not_answering: "The game has stopped answering. Anything shown is its last reading.",
+};
+
+function App() {
+  const [feed, seek] = useFeed();
+  const [picked, setPicked] = useState<Figure[]>([]);
+  const [, setThemeChanges] = useState(0);
+  const onTheme = useCallback(() => setThemeChanges((changes) => changes + 1), []);
+  const toggle = useCallback((figure: Figure) => {
+    setPicked((figures) => {
+      const others = figures.filter(({ label }) => label !== figure.label);
+      return others.length < figures.length ? others : [...figures, figure];
+    });
+  }, []);
+  const picker = useMemo(() => ({ picked, toggle }), [picked, toggle]);
+  const reading = feed.history.at(-1);
+  const notice = feed.error ?? NOTICES[feed.status];
+  return (
+    <PickerContext.Provider value={picker}>
+      <TopBar feed={feed} seek={seek} onTheme={onTheme} />
+      <p class="notice" role="status" hidden={!notice}>
+        {notice}
+      </p>
+      {reading && <Panes key={reading.session} feed={feed} reading={reading} />}
+    </PickerContext.Provider>
+  );
+}
+
+function Panes({ feed: { history, at, status }, reading }: { feed: Feed; reading: Reading }) {
+  const live = status === "running";
+  return (
+    <main class={status}>
+      <div class="column wide">
+        <BandwidthPane reading={reading} at={at} />
+        <ComparePane history={history} />
+        <MirrorPane reading={reading} />
+      </div>
+      <div class="column">
+        <LinkPane history={history} reading={reading} />
+        <TicksPane history={history} reading={reading} at={at} />
+        <HeldBackPane history={history} reading={reading} />
+      </div>
+      <div class="column">
+        <AlertsPane reading={reading} live={live} />
+        <WorldPane reading={reading} />
+        <SnapshotPane reading={reading} live={live} />
+        <PredictionPane reading={reading} />
+        <ValuesPane reading={reading} />
+      </div>
+    </main>
+  );
+}
+
+render(<App />, document.body);

@@ -1,0 +1,44 @@
+import { count, millis } from "../format";
+import type { HeldBack, Reading } from "../reading";
+import { Pane } from "../widgets/pane";
+import { Table, type TableSpec } from "../widgets/table";
+
+const PLAYERS: TableSpec<HeldBack> = {
+  title: "Recipient",
+  rows: (reading) => reading.held_back.toSorted((a, b) => b.longest_ms - a.longest_ms),
+  columns: [
+    { title: "entities", read: (row) => row.entities, format: count },
+    { title: "longest wait", unit: "ms", read: (row) => row.longest_ms, format: millis },
+    {
+      title: "snapshots skipped",
+      read: (row) => row.snapshots_skipped,
+      format: count,
+      total: true,
+    },
+  ],
+  topRows: 4,
+};
+
+const ENTITIES: TableSpec<{ name: string; waited_ms: number }> = {
+  title: "Waiting entity",
+  rows: (reading) =>
+    reading.held_back
+      .flatMap((row) =>
+        row.longest.map((one) => ({ ...one, name: `${one.entity} for ${row.name}` })),
+      )
+      .sort((a, b) => b.waited_ms - a.waited_ms),
+  columns: [{ title: "waited", unit: "ms", read: (row) => row.waited_ms, format: millis }],
+  topRows: 4,
+};
+
+/** Stays while anything was held back in the history, so that it does not blink in and out. */
+export function HeldBackPane({ history, reading }: { history: Reading[]; reading: Reading }) {
+  if (!history.some((past) => past.held_back.some((row) => row.entities > 0 || row.longest_ms > 0)))
+    return null;
+  return (
+    <Pane id="held-back" title="Held back">
+      <Table spec={PLAYERS} reading={reading} />
+      <Table spec={ENTITIES} reading={reading} />
+    </Pane>
+  );
+}

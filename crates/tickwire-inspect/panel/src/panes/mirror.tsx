@@ -1,0 +1,44 @@
+import { count } from "../format";
+import type { Mirror, Reading } from "../reading";
+import { Empty, Pane, type Stat, Stats } from "../widgets/pane";
+import { Table } from "../widgets/table";
+import { costTable } from "./bandwidth";
+
+function stat(label: string, read: (mirror: Mirror) => number, total = true): Stat {
+  return { label, total, format: count, read: ({ mirror }) => mirror && read(mirror) };
+}
+
+const STATS = [
+  stat("objects", (mirror) => mirror.objects, false),
+  stat("desyncs", (mirror) => mirror.desyncs),
+  stat("objects repaired", (mirror) => mirror.objects_repaired),
+  stat("fresh copies", (mirror) => mirror.fresh_copies),
+];
+
+const TRAFFIC = costTable("Mirror traffic", (reading) => reading.mirror?.traffic);
+
+export function MirrorPane({ reading }: { reading: Reading }) {
+  const { mirror } = reading;
+  if (!mirror) return null;
+  return (
+    <Pane id="mirror" title="Mirror">
+      <Stats stats={STATS} reading={reading} />
+      <Table spec={TRAFFIC} reading={reading} />
+      {mirror.fallbacks.map(({ sentence }) => (
+        <p class="note" key={sentence}>
+          {sentence}.
+        </p>
+      ))}
+      {mirror.reports.length === 0 && <Empty>No desync has been reported.</Empty>}
+      <ol class="alerts">
+        {mirror.reports.toReversed().map(({ sentence, followers }) => (
+          <li key={sentence} class="active">
+            <span>
+              {sentence}.{followers.length > 0 && <small> Then {followers.join(", ")}.</small>}
+            </span>
+          </li>
+        ))}
+      </ol>
+    </Pane>
+  );
+}

@@ -1,0 +1,170 @@
+import { Fragment } from "preact";
+import { useState } from "preact/hooks";
+import { post } from "../api";
+import { count, measured, plural } from "../format";
+import type { Reading, Snapshot, SnapshotRecord } from "../reading";
+import { downloadTsv } from "../tsv";
+import { Empty, FigureButton, Pane, Problem, TsvButton } from "../widgets/pane";
+import { moveFocus } from "../widgets/table";
+
+const nameOf = (record: SnapshotRecord) => `${record.entity} ${record.component}`;
+
+function save({ tick, records }: Snapshot): void {
+  const lines = records.flatMap(({ entity, component, baseline, bits, fields }) => [
+    [tick, entity, component, baseline, "", "", bits],
+    ...fields.map((f) => [tick, entity, component, baseline, f.name, f.value, f.bits]),
+  ]);
+  // A value is text so that any type fits, but a number should stay one in a spreadsheet.
+  const typed = lines.map((line) =>
+    line.map((cell, n) =>
+      n === 5 && /^-?\d{1,15}(\.\d+)?$/.test(String(cell)) ? Number(cell) : cell,
+    ),
+  );
+  downloadTsv("snapshot", [
+    ["tick", "entity", "component", "baseline", "field", "value", "bits"],
+    ...typed,
+  ]);
+}
+
+export function SnapshotPane({ reading, live }: { reading: Reading; live: boolean }) {
+  const [frozen, setFrozen] = useState<Snapshot | null>(null);
+  const [problem, setProblem] = useState<string>();
+  const [chosen, setChosen] = useState<number>();
+  const snapshot = frozen ?? reading.snapshot;
+  const { links } = reading.links;
+  const player = links.some((link) => link.player === chosen) ? chosen : snapshot?.player;
+  const choose = (player: number) => {
+    setFrozen(null);
+    setChosen(player);
+    post("snapshot", { player }).then(
+      () => setProblem(undefined),
+      (error) => setProblem(error.message),
+    );
+  };
+  const tools = (
+    <>
+      {reading.end === "server" && links.length > 0 && (
+        <select
+          aria-label="Connection"
+          disabled={!live}
+          value={String(player ?? links[0]?.player)}
+          onChange={(event) => choose(Number(event.currentTarget.value))}
+        >
+          {links.map((link) => (
+            <option key={link.player} value={String(link.player)}>
+              {link.name}
+            </option>
+          ))}
+        </select>
+      )}
+      {snapshot && (
+        <>
+          <button
+            type="button"
+            aria-pressed={frozen !== null}
+            onClick={() => setFrozen(frozen ? null : snapshot)}
+          >
+            Freeze
+          </button>
+          <TsvButton name="the snapshot" onClick={() => save(snapshot)} />
+        </>
+      )}
+    </>
+  );
+  return (
+    <Pane id="snapshot" title="The last snapshot" tools={tools}>
+      <Problem message={problem} />
+      {snapshot ? (
+        <Records snapshot={snapshot} />
+      ) : (
+        <Empty>
+          No snapshot has been captured.
+          {reading.end === "client" && " The server keeps them: inspect it."}
+        </Empty>
+      )}
+    </Pane>
+  );
+}
+
+function Records({ snapshot }: { snapshot: Snapshot }) {
+  const [open, setOpen] = useState<string | null>(null);
+  const { tick, size_bytes, records, removals } = snapshot;
+  const whole = records.filter((record) => record.baseline === null).length;
+  return (
+    <>
+      <p class="summary">
+        Tick <b>{measured(tick, String)}</b> · <b>{plural(size_bytes, "byte")}</b> ·{" "}
+        {plural(snapshot.record_count, "record")} · <span class="whole">{count(whole)} whole</span>{" "}
+        · {plural(removals.length, "removal")}
+        {records.length < snapshot.record_count && ` · the first ${count(records.length)} listed`}
+      </p>
+      {removals.length > 0 && <p class="summary removals">Removed: {removals.join(", ")}</p>}
+      <Problem message={snapshot.error && `Decoding stopped: ${snapshot.error}`} />
+      <div class="table records" hidden={records.length === 0}>
+        <table onKeyDown={moveFocus}>
+          <thead>
+            <tr>
+              <th scope="col">Record</th>
+              <th scope="col">sent as</th>
+              <th scope="col">bits</th>
+            </tr>
+          </thead>
+          <tbody>
+            {records.map((record, n) => {
+              const name = nameOf(record);
+              const toggle = () => setOpen(open === name ? null : name);
+              return (
+                <RecordRows
+                  key={name}
+                  {...{ record, toggle }}
+                  open={open === name}
+                  first={n === 0}
+                />
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
+    </>
+  );
+}
+
+interface RecordProps {
+  record: SnapshotRecord;
+  open: boolean;
+  first: boolean;
+  toggle: () => void;
+}
+
+function RecordRows({ record, open, first, toggle }: RecordProps) {
+  const name = nameOf(record);
+  const bits = (value: number, field?: string) => {
+    const read = ({ snapshot }: Reading) => {
+      const then = snapshot?.records.find((other) => nameOf(other) === name);
+      return (field ? then?.fields.find((other) => other.name === field) : then)?.bits;
+    };
+    const figure = { label: `Record ${name}${field ? `.${field}` : ""}: bits`, total: false, read };
+    return <FigureButton figure={figure} text={count(value)} tabIndex={-1} />;
+  };
+  return (
+    <Fragment>
+      <tr class={record.baseline === null ? "record whole" : "record"}>
+        <th scope="row">
+          <button type="button" tabIndex={first ? 0 : -1} aria-expanded={open} onClick={toggle}>
+            <small>{record.entity}</small> {record.component}
+          </button>
+        </th>
+        <td>{record.baseline === null ? "whole" : `difference from ${record.baseline}`}</td>
+        <td>{bits(record.bits)}</td>
+      </tr>
+      {open &&
+        record.fields.map((field) => (
+          <tr class="field" key={field.name}>
+            <th scope="row">{field.name}</th>
+            <td title={field.value}>{field.value}</td>
+            <td>{bits(field.bits, field.name)}</td>
+          </tr>
+        ))}
+    </Fragment>
+  );
+}

@@ -1,0 +1,173 @@
+/** The table of every pane: its numbers can be charted, and all of it can be exported. */
+
+import { useMemo, useState } from "preact/hooks";
+import { count, type Format, sharedPrefix } from "../format";
+import type { Reading } from "../reading";
+import { downloadTsv } from "../tsv";
+import { Bar, FigureButton, Problem, TsvButton } from "./pane";
+
+export interface Column<R> {
+  title: string;
+  /** The unit of the exported and charted number, where the title does not say it. */
+  unit?: string;
+  read: (row: R) => number | null | undefined;
+  format: Format;
+  /** Whether it only grows. */
+  total?: boolean;
+}
+
+export interface TableSpec<R extends { name: string }> {
+  title: string;
+  /** The rows in a reading, in the order to show them. */
+  rows: (reading: Reading) => readonly R[] | null | undefined;
+  /** The first gets the bar. */
+  columns: readonly [Column<R>, ...Column<R>[]];
+  note?: (row: R) => string | undefined;
+  /** One row that stands for those that are not shown. */
+  sum?: (rows: readonly R[]) => R;
+  /** Whether a row is itself such a sum. */
+  isSum?: (row: R) => boolean;
+  topRows?: number;
+}
+
+interface TableProps<R extends { name: string }> {
+  spec: TableSpec<R>;
+  reading: Reading;
+  /** While this stays the same, the rows are neither walked nor redrawn. */
+  version?: number | string;
+  /** Rows to show in place of the reading's. */
+  rows?: readonly R[];
+  /** Every row, where a reading holds only the top ones. */
+  fetchAll?: () => Promise<readonly R[]>;
+}
+
+export function Table<R extends { name: string }>(props: TableProps<R>) {
+  const version = props.version ?? props;
+  return useMemo(() => <Rows {...props} />, [version]);
+}
+
+function heading<R>({ title, unit }: Column<R>): string {
+  return unit ? `${title} (${unit})` : title;
+}
+
+function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }: TableProps<R>) {
+  const [expanded, setExpanded] = useState(false);
+  const [problem, setProblem] = useState<string>();
+  const rows = given.rows ?? spec.rows(reading) ?? [];
+  if (rows.length === 0) return null;
+
+  const top = spec.topRows ?? 8;
+  const long = rows.length > top + 1;
+  const shown = long && !expanded ? rows.slice(0, top) : rows;
+  const rest = shown.length < rows.length ? spec.sum?.(rows.slice(top)) : undefined;
+  const own = rows.filter((row) => !spec.isSum?.(row));
+  const prefix = sharedPrefix(own.map((row) => row.name));
+  const dearest = own.reduce((most, row) => Math.max(most, spec.columns[0].read(row) ?? 0), 0);
+
+  const save = async () => {
+    const all = (await fetchAll?.()) ?? rows;
+    const notes = (row: R) => (spec.note ? [spec.note(row) ?? ""] : []);
+    downloadTsv(spec.title.toLowerCase().replaceAll(" ", "-"), [
+      [spec.title, ...spec.columns.map(heading), ...(spec.note ? ["note"] : [])],
+      ...all.map((row) => [
+        row.name,
+        ...spec.columns.map((c) => c.read(row) ?? null),
+        ...notes(row),
+      ]),
+    ]);
+    setProblem(undefined);
+  };
+
+  const cell = (row: R, column: Column<R>, tabStop: boolean) => {
+    const value = column.read(row);
+    if (value == null) return "–";
+    const summed = spec.isSum?.(row);
+    const read = (past: Reading) => {
+      const then = spec.rows(past) ?? [];
+      const found = summed
+        ? spec.sum?.(then.slice(expanded ? own.length : top))
+        : then.find(({ name }) => name === row.name);
+      return found && column.read(found);
+    };
+    const label = `${spec.title} ${summed ? "others" : row.name}: ${heading(column)}`;
+    const figure = { label, total: column.total ?? false, read };
+    return <FigureButton figure={figure} text={column.format(value)} tabIndex={tabStop ? 0 : -1} />;
+  };
+
+  return (
+    <div class="table" data-table={spec.title}>
+      <table onKeyDown={moveFocus}>
+        <thead>
+          <tr>
+            <th scope="col" colSpan={2}>
+              {spec.title}
+              {prefix && <span class="prefix">{prefix}…</span>}
+              <TsvButton
+                name={spec.title}
+                onClick={() => save().catch((e) => setProblem(e.message))}
+              />
+            </th>
+            {spec.columns.map((column) => (
+              <th scope="col" key={column.title}>
+                {column.title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {[...shown, ...(rest ? [rest] : [])].map((row) => {
+            const [summed, note] = [spec.isSum?.(row), spec.note?.(row)];
+            const share = (spec.columns[0].read(row) ?? 0) / dearest;
+            let tabStops = row === shown[0] ? 1 : 0;
+            return (
+              <tr key={summed ? "(sum)" : row.name} class={summed ? "sum" : undefined}>
+                <th scope="row" title={row.name}>
+                  {row.name.startsWith(prefix) ? row.name.slice(prefix.length) : row.name}
+                </th>
+                <td class="bar-cell" title={note}>
+                  {note ?? (!summed && dearest > 0 && <Bar share={share} />)}
+                </td>
+                {spec.columns.map((column) => (
+                  <td key={column.title}>
+                    {cell(row, column, column.read(row) != null && tabStops-- > 0)}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+      {long && (
+        <button type="button" class="quiet more" onClick={() => setExpanded(!expanded)}>
+          {expanded ? "Show fewer" : `Show ${count(own.length - top)} more`}
+        </button>
+      )}
+      <Problem message={problem} />
+    </div>
+  );
+}
+
+const STEPS: Record<string, [number, number]> = {
+  ArrowUp: [-1, 0],
+  ArrowDown: [1, 0],
+  ArrowLeft: [0, -1],
+  ArrowRight: [0, 1],
+};
+
+/** A table's numbers are one stop for the Tab key, and the arrows move among them. */
+export function moveFocus(event: KeyboardEvent): void {
+  const step = STEPS[event.key];
+  const cell = (event.target as HTMLElement).closest<HTMLTableCellElement>("td, th");
+  const rows = cell?.closest("table")?.rows;
+  if (!step || !cell || !rows) return;
+  event.preventDefault();
+  let row = (cell.parentElement as HTMLTableRowElement).rowIndex;
+  let column = cell.cellIndex;
+  let next: HTMLElement | undefined;
+  do {
+    row += step[0];
+    column += step[1];
+    next = rows[row]?.cells[column];
+  } while (next && !next.querySelector("button"));
+  next?.querySelector("button")?.focus();
+}

@@ -1,0 +1,235 @@
+import assert from "node:assert/strict";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { test } from "node:test";
+import { download, open, watch } from "./browser";
+import { startRig } from "./rig";
+
+const HOSTILE_NAME = '=1+1 <img src=x> "\\';
+const COUNTING = ["server-link rtt=20ms", "client-link 0 rtt=20ms"];
+
+test("each missing source has its sentence, as sources come and go under one page", async (t) => {
+  const { page, run, play, sees, lacks, kill } = await open(t);
+  await sees("No session has been supplied");
+
+  await run("start plain");
+  await play(1);
+  await lacks("No session has been supplied");
+  await sees("There is no ledger");
+  await sees("Nobody is connected");
+  await sees("No snapshot has been captured");
+
+  await run("join");
+  await play(3);
+  await sees("This end counts no datagrams");
+  await lacks("No snapshot has been captured");
+  assert.equal(await page.locator(".lane").count(), 2);
+
+  await run("server-link rtt=20ms");
+  await play(6);
+  await sees("The peer has not reported");
+  await run("client-link 0 rtt=20ms");
+  await play(6);
+  assert.equal(await page.locator(".lane").count(), 5);
+
+  await run("wait 3500");
+  await sees("The game has stopped answering");
+  await play(1);
+  await lacks("The game has stopped answering");
+
+  await run("kick 1");
+  await play(2);
+  await sees("Nobody is connected");
+  await sees("No snapshot has been captured");
+
+  await run("stop");
+  await sees("No session is running");
+  assert.equal(await page.locator(".pane").count(), 0);
+
+  await run("start ledger", "server-link rtt=3s", "join");
+  await play(9);
+  await sees("No ping has come back yet");
+  await lacks("There is no ledger");
+
+  kill();
+  await sees("The game has stopped answering");
+});
+
+test("a client has no ledger and still gets its link", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start ledger", "join", ...COUNTING, "attach-client");
+  await play(10);
+  await sees("A client keeps none of its own");
+  await sees("This end records no ticks");
+  await sees("12 entities, by Position");
+  assert.equal(await page.locator(".lane").count(), 5);
+});
+
+test("a reading touches a few elements of a lane and rebuilds none, all the way round", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start ledger", "join", "server-link rtt=80ms,jitter=20ms");
+  await play(119);
+  const lane = page.locator('[data-lane="Round trip"]');
+  const newestSlot = () =>
+    lane.locator("i").evaluateAll((bars) => bars.findIndex((bar) => bar.className === "newest"));
+  for (const slot of [119, 0, 1]) {
+    const changes = await watch(lane);
+    await play(1);
+    const { touched, rebuilt } = await changes();
+    assert.ok(touched >= 2 && touched <= 3, `${touched} touched`);
+    assert.deepEqual([rebuilt, await newestSlot()], [0, slot]);
+  }
+  assert.equal(await lane.locator("i").count(), 120);
+  assert.match(await lane.locator(".scale").innerText(), /^of [12]00 ms$/);
+});
+
+test("the outbound lane starts again when the worst link changes", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start plain", "join", "join", ...COUNTING, "client-link 1 loss=30%");
+  await play(30);
+  const lane = page.locator('[data-lane="Lost outbound"]');
+  const bars = () => lane.locator("i:not(.unmeasured)").count();
+  assert.match(await lane.innerText(), /player 2/);
+  assert.ok((await bars()) > 12);
+  await run("kick 2");
+  await play(3);
+  assert.match(await lane.innerText(), /player 1\s+0%/);
+  assert.equal(await bars(), 3);
+  await page.getByLabel("Player", { exact: true }).selectOption("1");
+  assert.ok((await bars()) > 12);
+});
+
+test("resends far above the loss are explained", async (t) => {
+  const { run, play, sees } = await open(t);
+  await run("start plain", "join", "server-link rtt=20ms");
+  await run("client-link 0 rtt=60ms,up.loss=80%");
+  await play(48);
+  await sees("needless resends");
+});
+
+test("tables cut a shared prefix, sum their ends, hide when empty and rest when idle", async (t) => {
+  const { page, run, play } = await open(t);
+  const table = (title: string) => page.locator(`[data-table="${title}"]`);
+  const names = (title: string) => table(title).locator("tbody th").allInnerTexts();
+  await run("start ledger");
+  await play(1);
+  assert.equal(await page.locator("#bandwidth table").count(), 0);
+
+  await run("join", ...Array.from({ length: 12 }, (_, n) => `name ${n} game::moon${n}`));
+  await play(3);
+  assert.equal((await names("Entity")).at(-1), "(5 others)");
+  assert.equal(await table("Entity").locator(".prefix").innerText(), "game::…");
+  assert.ok((await names("Entity")).includes("moon11"));
+  await run("name 0 sun");
+  await play(1);
+  assert.ok((await names("Entity")).includes("game::moon11"));
+
+  assert.ok((await names("Component")).includes(HOSTILE_NAME));
+  assert.equal(await page.locator("img").count(), 0);
+  const tsv = await download(page.getByLabel("Export Component as TSV"));
+  assert.ok(tsv.startsWith("\uFEFFComponent\tcost (bits)\tmean (bits)\n"), tsv);
+  assert.ok(tsv.includes(`\n"'=1+1 <img src=x> ""\\"\t`), tsv);
+
+  await run("idle");
+  await play(6);
+  const [fields, overhead] = [await watch(table("Field")), await watch(table("Overhead"))];
+  await play(6);
+  assert.deepEqual(await fields(), { touched: 0, rebuilt: 0 });
+  assert.ok((await overhead()).touched > 0);
+});
+
+test("a snapshot freezes, and a record opens to its fields", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start plain", "join");
+  await play(3);
+  const summary = () => page.locator("#snapshot .summary").innerText();
+  const before = await summary();
+  await page.getByRole("button", { name: "Freeze" }).click();
+  await play(1);
+  assert.equal(await summary(), before);
+  await page.locator(".record th button").first().press("Enter");
+  assert.deepEqual(await page.locator(".field th").allInnerTexts(), ["x", "y"]);
+  await page.getByRole("button", { name: "Freeze" }).click();
+  assert.notEqual(await summary(), before);
+});
+
+test("any tick opens to its systems, and one outside the ring says so", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start plain");
+  await play(2);
+  await page.getByLabel("Tick", { exact: true }).fill("3");
+  await sees("Tick 3 took 2 ms of 25 ms");
+  await sees("run condition false");
+  await page.getByLabel("Tick", { exact: true }).fill("900");
+  await sees("tick 900 is outside the ring, which holds ticks 0 to 19");
+});
+
+test("the keyboard puts numbers on the chart, each with a look of its own", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start ledger", "join");
+  await play(4);
+  await page.locator('[data-table="Entity"] .figure').first().focus();
+  for (let row = 0; row < 8; row += 1) {
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("ArrowDown");
+  }
+  const looks = await page
+    .locator(".chart-legend svg")
+    .evaluateAll((swatches) => swatches.map((swatch) => swatch.innerHTML));
+  assert.equal(new Set(looks).size, 8);
+  const lines = (await download(page.getByLabel("Export the chart as TSV"))).trimEnd().split("\n");
+  assert.equal(lines.length, 5);
+  assert.ok(lines[4]?.split("\t").every((cell) => Number(cell) > 0));
+  assert.equal(lines[4]?.split("\t").length, 9);
+});
+
+test("with a token, the page shows alerts, overrides a rule and simulates a link", async (t) => {
+  const { page, run, play, sees } = await open(t, "token", "open-sesame");
+  const posted = () => page.waitForResponse((response) => response.request().method() === "POST");
+  await run("start plain", "publish queue lobby 12");
+  await play(1);
+  await sees("lobby: queue is 12, above 10.");
+
+  await page.getByRole("button", { name: "Rules" }).click();
+  await page.getByLabel("Rule to override").selectOption("queue");
+  await page.getByLabel("Subject").fill("lobby");
+  await Promise.all([posted(), page.getByRole("button", { name: "Override" }).click()]);
+  await play(1);
+  await page.getByLabel("Threshold of queue for lobby").fill("50");
+  await Promise.all([posted(), page.keyboard.press("Tab")]);
+  await play(1);
+  await sees("lobby: queue is back at 12.");
+
+  const link = page.getByLabel("Link to simulate");
+  await link.fill("rtt=soon");
+  await link.press("Enter");
+  await sees("link spec, at `rtt=soon`");
+  await link.fill("rtt=100ms,loss=2%");
+  await Promise.all([posted(), link.press("Enter")]);
+  await play(1);
+  await sees(/100 ms round trip.*2% loss/);
+});
+
+test("what a budget holds back is shown with its wait", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start plain", "join");
+  await play(2);
+  assert.equal(await page.locator("#held-back").count(), 0);
+  await run("budget 1 1100");
+  await play(24);
+  await sees("longest wait");
+});
+
+test("the capture of a killed game opens with a slider", async (t) => {
+  const folder = await mkdtemp(`${tmpdir()}/tickwire-`);
+  t.after(() => rm(folder, { recursive: true }));
+  const game = await startRig(t, "capture", `${folder}/match.capture`);
+  await game.run("start ledger", "play 4", "join", "play 16");
+  game.kill();
+
+  const { page, sees, lacks } = await open(t, "replay", `${folder}/match.capture`);
+  await sees("server · 0:04 · 1 player");
+  await lacks("Nobody is connected");
+  await page.getByLabel("Time", { exact: true }).fill("2");
+  await sees("Nobody is connected");
+});

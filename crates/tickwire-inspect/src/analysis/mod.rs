@@ -1,0 +1,111 @@
+//! What follows from one reading and those before it: shares, rates, totals and alerts.
+
+mod links;
+mod names;
+mod rules;
+mod share;
+mod totals;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tickwire_core::Time;
+
+use self::links::LinkTracker;
+use self::names::EntityNames;
+pub(crate) use self::rules::built_in_rules;
+use self::share::{Share, Tracked};
+pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
+use crate::alerts::Alerts;
+use crate::reading::{Reading, Table};
+
+/// Fewer records than this say nothing about the share sent as a difference.
+const MIN_RECORDS: u64 = 20;
+
+/// The little that is remembered of one session.
+#[derive(Debug, Default)]
+pub(crate) struct Analysis {
+    pub entity_names: EntityNames,
+    links: LinkTracker,
+    inputs: HashMap<String, Tracked>,
+    differences: Tracked,
+    bits_per_ms: Option<Tracked>,
+    last_entities: Option<(u64, Table)>,
+}
+
+impl Analysis {
+    /// Fills in what `reading` lacks, adds it to `totals`, and shows it to `alerts`.
+    pub fn complete(&mut self, reading: &mut Reading, totals: &mut Totals, alerts: &mut Alerts) {
+        let now = Time::from(Duration::from_millis(reading.at_ms));
+        let end = reading.end.name();
+        let mut observe = |rule: &str, subject: &str, value: Option<f64>| {
+            alerts.observe(rule, subject, value.unwrap_or(f64::NAN), now);
+        };
+        self.links.update(&mut reading.links, totals);
+        for link in &reading.links.links {
+            let (inbound, outbound) = self.links.recent_loss(&link.id);
+            observe(rules::ROUND_TRIP, &link.name, link.lanes.round_trip_ms);
+            observe(rules::INBOUND_LOSS, &link.name, inbound.percent());
+            observe(rules::OUTBOUND_LOSS, &link.name, outbound.percent());
+        }
+        let mut inputs = std::mem::take(&mut self.inputs);
+        for row in &reading.inputs {
+            let mut starved = inputs.remove(&row.name).unwrap_or_default();
+            totals.starved_inputs.add(starved.advance(row.starved, row.played));
+            observe(rules::STARVED_INPUT, &row.name, starved.recent().percent());
+            self.inputs.insert(row.name.clone(), starved);
+        }
+        if let Some(ticks) = &reading.ticks {
+            totals.add_ticks(ticks);
+            let ratios: Vec<f64> = ticks.ticks.iter().filter_map(|t| t.overrun_ratio).collect();
+            let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
+            observe(rules::OVERRUN, end, Some(mean * 100.0));
+        }
+        if let Some(ledger) = &mut reading.ledger {
+            let records = ledger.difference_records + ledger.whole_records;
+            self.differences.advance(ledger.difference_records, records);
+            let recent = Some(self.differences.recent()).filter(|share| share.whole >= MIN_RECORDS);
+            observe(rules::DIFFERENCE_SHARE, end, recent.and_then(Share::percent));
+            let start = || Tracked::starting_at(ledger.total_bits, reading.at_ms);
+            let rate = self.bits_per_ms.get_or_insert_with(start);
+            rate.advance(ledger.total_bits, reading.at_ms);
+            ledger.recent_kbit_per_second = rate.recent().ratio();
+        }
+        for fallback in reading.mirror.iter().flat_map(|mirror| &mirror.fallbacks) {
+            observe(rules::ROTA_FALLBACK, &fallback.subject, Some(fallback.desyncs.into()));
+        }
+        for value in &reading.values {
+            observe(&value.name, &value.subject, Some(value.value));
+        }
+        alerts.sweep(now);
+        reading.alerts = (&*alerts).into();
+        self.price_world(reading);
+        self.entity_names.apply(reading);
+    }
+
+    /// An entity's cost is what its row has gained since the last reading.
+    fn price_world(&mut self, reading: &mut Reading) {
+        let entities = reading.ledger.as_ref().and_then(|ledger| ledger.entities.clone());
+        let now = entities.map(|table| (reading.at_ms, table));
+        let last = std::mem::replace(&mut self.last_entities, now.clone());
+        let (Some(world), Some((then_ms, before)), Some((now_ms, after))) =
+            (&mut reading.world, last, now)
+        else {
+            return;
+        };
+        let seconds = now_ms.saturating_sub(then_ms) as f32 / 1000.0;
+        let names = world.points.iter().map(|point| (point.entity.clone(), [0; 2]));
+        let mut bits: HashMap<String, [u64; 2]> = names.collect();
+        for (side, table) in [before, after].iter().enumerate() {
+            for row in table.iter() {
+                if let Some(pair) = bits.get_mut(&row.name) {
+                    pair[side] = row.bits;
+                }
+            }
+        }
+        for point in world.points.iter_mut().filter(|_| seconds > 0.0) {
+            let [before, after] = bits[&point.entity];
+            point.bits_per_second = Some(after.saturating_sub(before) as f32 / seconds);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! OpenMetrics. Counters only grow, so that a fleet's can be summed, and no label names a player
+//! or an entity. What was not measured is left out.
+
+use std::fmt::{Display, Write};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
+use crate::hub::{Hub, Status};
+use crate::reading::{Ledger, Reading, Row};
+use crate::web::Response;
+
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+/// The most values of one label. A ledger table's further rows are summed as `(others)`.
+const MAX_LABELS: usize = 256;
+
+pub(super) fn respond(hub: &Hub) -> Response {
+    let mut text = Text::default();
+    let running = hub.signals.status() == Status::Running;
+    text.gauge("running", "Whether a session is ticking.", u8::from(running));
+    let dropped = hub.signals.dropped_readings.load(Relaxed);
+    text.counter("dropped_readings", "Readings that the inspector had no room for.", dropped);
+    let (totals, alerts) = {
+        let state = hub.state();
+        let active = |name: &str| state.alerts.active().filter(|it| it.rule == name).count();
+        let rules = state.alerts.rules().map(|rule| (rule.name().to_owned(), active(rule.name())));
+        (state.totals.clone(), rules.take(MAX_LABELS).collect::<Vec<_>>())
+    };
+    text.family("active_alerts", "gauge", "Alerts that have fired and not cleared.");
+    alerts.iter().for_each(|(rule, count)| text.labelled("active_alerts", "rule", rule, count));
+    write_shares(&mut text, &totals);
+    write_ticks(&mut text, &totals);
+    if let Some(reading) = hub.latest() {
+        write_reading(&mut text, &reading);
+        reading.ledger.iter().for_each(|ledger| write_ledger(&mut text, ledger));
+    }
+    Response::ok(CONTENT_TYPE, (text.0 + "# EOF\n").into_bytes())
+}
+
+fn write_shares(text: &mut Text, totals: &Totals) {
+    let shares = [
+        (
+            totals.inbound,
+            "inbound_expected_packets",
+            "inbound_missing_packets",
+            "Packets from peers",
+        ),
+        (
+            totals.outbound,
+            "outbound_expected_packets",
+            "outbound_missing_packets",
+            "Packets to peers",
+        ),
+        (totals.resent, "reliable_packets", "resent_packets", "Reliable packets"),
+        (totals.starved_inputs, "inputs", "starved_inputs", "Inputs played"),
+    ];
+    for (share, whole, part, what) in shares.into_iter().filter(|(share, ..)| share.whole > 0) {
+        text.counter(whole, &format!("{what}, in all."), share.whole);
+        text.counter(part, &format!("A part of tickwire_{whole}_total."), share.part);
+    }
+}
+
+fn write_ticks(text: &mut Text, totals: &Totals) {
+    if totals.ticks > 0 {
+        text.counter("ticks", "Ticks run.", totals.ticks);
+    }
+    let timed = totals.overruns.whole;
+    if timed == 0 {
+        return;
+    }
+    text.counter("tick_overruns", "Ticks longer than the base interval.", totals.overruns.part);
+    text.family("tick_duration_seconds", "histogram", "How long ticks took.");
+    for (bound, count) in TICK_BUCKETS_SECONDS.iter().zip(totals.tick_buckets) {
+        text.labelled("tick_duration_seconds_bucket", "le", &bound.to_string(), count);
+    }
+    text.labelled("tick_duration_seconds_bucket", "le", "+Inf", timed);
+    text.sample("tick_duration_seconds_count", timed);
+    text.sample("tick_duration_seconds_sum", totals.tick_seconds);
+    text.family("system_seconds", "counter", "Time spent in each system.");
+    for (system, seconds) in &totals.system_seconds {
+        text.labelled("system_seconds_total", "system", system, seconds);
+    }
+}
+
+fn write_reading(text: &mut Text, reading: &Reading) {
+    text.gauge("connections", "Connected players.", reading.links.links.len());
+    let session = reading.links.session;
+    if let Some((round_trip_ms, jitter_ms)) = session.round_trip_ms.zip(session.jitter_ms) {
+        text.gauge("worst_round_trip_seconds", "The longest round trip.", round_trip_ms / 1000.0);
+        text.gauge("worst_jitter_seconds", "The widest deviation of one.", jitter_ms / 1000.0);
+    }
+    if let Some(tick) = reading.ticks.as_ref().and_then(|ticks| ticks.ticks.last()) {
+        text.gauge("overload_level", "From 0, normal, to 4, shedding players.", tick.level);
+        text.gauge("tick_multiplier", "Base intervals per tick.", tick.multiplier);
+    }
+    if let Some(rollbacks) = &reading.rollbacks {
+        text.counter("rollbacks", "Predictions that were corrected.", rollbacks.total);
+    }
+    if let Some(mirror) = &reading.mirror {
+        text.counter("desyncs", "Times that a mirror diverged.", mirror.desyncs);
+    }
+}
+
+fn write_ledger(text: &mut Text, ledger: &Ledger) {
+    text.counter("sent_bytes", "Bytes that the transports sent.", ledger.total_bits / 8);
+    text.family("records", "counter", "Records, by how they were sent.");
+    text.labelled("records_total", "sent_as", "difference", ledger.difference_records);
+    text.labelled("records_total", "sent_as", "whole", ledger.whole_records);
+    let tables = [
+        ("component", &ledger.components),
+        ("field", &ledger.fields),
+        ("call", &ledger.calls),
+        ("overhead", &ledger.overhead),
+    ];
+    for (label, rows) in tables {
+        text.family(&format!("{label}_bytes"), "counter", &format!("Bytes sent, by {label}."));
+        let (named, rest) = rows.split_at(rows.len().min(MAX_LABELS));
+        let others = (!rest.is_empty()).then(|| Row { name: "(others)".into(), ..Row::sum(rest) });
+        for row in named.iter().chain(&others) {
+            text.labelled(&format!("{label}_bytes_total"), label, &row.name, row.bits as f64 / 8.0);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Text(String);
+
+impl Text {
+    fn line(&mut self, line: std::fmt::Arguments) {
+        let _infallible = writeln!(self.0, "{line}");
+    }
+
+    fn family(&mut self, name: &str, kind: &str, help: &str) {
+        self.line(format_args!("# TYPE tickwire_{name} {kind}\n# HELP tickwire_{name} {help}"));
+    }
+
+    fn sample(&mut self, name: &str, value: impl Display) {
+        self.line(format_args!("tickwire_{name} {value}"));
+    }
+
+    fn labelled(&mut self, name: &str, label: &str, text: &str, value: impl Display) {
+        let text = text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+        let text = text.replace(char::is_control, "\u{fffd}");
+        self.line(format_args!("tickwire_{name}{{{label}=\"{text}\"}} {value}"));
+    }
+
+    fn gauge(&mut self, name: &str, help: &str, value: impl Display) {
+        self.family(name, "gauge", help);
+        self.sample(name, value);
+    }
+
+    fn counter(&mut self, name: &str, help: &str, value: u64) {
+        self.family(name, "counter", help);
+        self.sample(&format!("{name}_total"), value);
+    }
+}

@@ -1,0 +1,32 @@
+//! Reading a client, which has a link and a world, but neither a ledger nor ticks.
+
+use tickwire_core::Client;
+use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::tick::AfterSend;
+
+use super::{End, Inspectable, Probe, world};
+use crate::reading::{self, Link};
+use crate::worker::Sample;
+
+impl Inspectable for Client {}
+
+#[expect(private_interfaces)]
+impl End for Client {
+    fn set_hook(&mut self, hook: Option<AfterSend<Self>>) {
+        self.set_after_send(hook);
+    }
+
+    fn simulate(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
+        self.set_simulation(simulation)
+    }
+
+    fn read(&mut self, _: &mut Probe, sample: &mut Sample) {
+        let reading = &mut sample.reading;
+        reading.end = reading::End::Client;
+        reading.simulation = self.simulation().into();
+        reading.links.links.extend(self.link_stats().map(|stats| Link::read(None, &stats)));
+        if reading.detailed {
+            reading.world = world::of_client(self);
+        }
+    }
+}

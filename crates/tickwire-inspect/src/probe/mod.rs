@@ -1,0 +1,131 @@
+//! The part that runs on the game's thread: it copies what it must, and hands it over.
+
+mod client;
+mod server;
+mod world;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::TrySendError;
+use std::time::Duration;
+
+use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::tick::AfterSend;
+use tickwire_core::{PlayerId, Time};
+
+use self::sealed::End;
+use crate::hub::lock;
+use crate::inspector::{Inspector, Shared};
+use crate::reading::Ledger;
+use crate::worker::{Job, Sample};
+
+const READING_INTERVAL_MS: u64 = 250;
+
+/// What an inspector can be attached to: a `Server` or a `Client`.
+pub trait Inspectable: End {}
+
+// The trait cannot be named outside the crate, so its signatures expose nothing.
+#[expect(private_interfaces)]
+mod sealed {
+    use super::*;
+
+    pub trait End: Sized + 'static {
+        fn set_hook(&mut self, hook: Option<AfterSend<Self>>);
+        fn simulate(&mut self, simulation: Simulation) -> Result<(), SimulationError>;
+        /// Fills in what this kind of end has. `sample.reading.detailed` says how much is wanted.
+        fn read(&mut self, probe: &mut Probe, sample: &mut Sample);
+    }
+}
+
+/// What is carried from one reading of a session to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Probe {
+    session: u64,
+    at_ms: u64,
+    next_tick: u64,
+    ledger: Option<Ledger>,
+    wanted_player: Option<u64>,
+    /// Whose snapshot the server was last asked to keep.
+    kept_player: Option<PlayerId>,
+}
+
+/// Lives in the end's hook, so the session ends when the end is dropped.
+struct Attachment {
+    inspector: Inspector,
+    session: u64,
+    origin: Option<Time>,
+    due: Time,
+}
+
+pub(crate) fn attach(inspector: &Inspector, end: &mut impl End) {
+    let session = inspector.0.hub.signals.begin_session();
+    *lock(&inspector.0.probe) = Probe { session, ..Probe::default() };
+    let mut attachment =
+        Attachment { inspector: inspector.clone(), session, origin: None, due: Time::ZERO };
+    end.set_hook(Some(Box::new(move |end, now| attachment.after_send(end, now))));
+}
+
+pub(crate) fn detach(shared: &Shared, end: &mut impl End) {
+    let probe = &mut *lock(&shared.probe);
+    if shared.hub.signals.is_running(probe.session) {
+        let sample = probe.sample(shared, end, true);
+        let _worker_gone = shared.jobs.send(Job::Take(sample));
+    }
+    end.set_hook(None);
+}
+
+impl Attachment {
+    fn after_send(&mut self, end: &mut impl End, now: Time) {
+        let shared = &*self.inspector.0;
+        if !shared.hub.signals.is_running(self.session) {
+            return;
+        }
+        let origin = *self.origin.get_or_insert(now);
+        let probe = &mut *lock(&shared.probe);
+        probe.at_ms = (now - origin).as_millis() as u64;
+        if now >= self.due {
+            let next_ms = (probe.at_ms / READING_INTERVAL_MS + 1) * READING_INTERVAL_MS;
+            self.due = origin + Duration::from_millis(next_ms);
+            probe.hand_over(shared, end);
+        }
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.inspector.0.hub.signals.end_session(self.session);
+    }
+}
+
+impl Probe {
+    fn hand_over(&mut self, shared: &Shared, end: &mut impl End) {
+        let signals = &shared.hub.signals;
+        signals.hear_game();
+        let wishes = signals.wishes.try_lock().map(|mut wishes| std::mem::take(&mut *wishes));
+        let wishes = wishes.unwrap_or_default();
+        self.wanted_player = wishes.snapshot_player.or(self.wanted_player);
+        if let Some(Err(error)) = wishes.simulation.map(|simulation| end.simulate(simulation)) {
+            tracing::warn!("{error}");
+        }
+        let first_tick = self.next_tick;
+        let job = Job::Take(self.sample(shared, end, false));
+        if let Err(TrySendError::Full(Job::Take(sample))) = shared.jobs.try_send(job) {
+            // Totals lose nothing by a dropped reading, and the next one brings the rest.
+            signals.dropped_readings.fetch_add(1, Relaxed);
+            self.next_tick = first_tick;
+            lock(&shared.notes).entity_names = sample.entity_names;
+        }
+    }
+
+    fn sample(&mut self, shared: &Shared, end: &mut impl End, last: bool) -> Box<Sample> {
+        let signals = &shared.hub.signals;
+        let mut sample = Box::new(Sample { last, ..Sample::default() });
+        let reading = &mut sample.reading;
+        reading.index = signals.readings.fetch_add(1, Relaxed);
+        reading.dropped_readings = signals.dropped_readings.load(Relaxed);
+        reading.detailed = signals.take_detail();
+        (reading.session, reading.at_ms) = (self.session, self.at_ms);
+        lock(&shared.notes).add_to(&mut sample);
+        end.read(self, &mut sample);
+        sample
+    }
+}

@@ -1,0 +1,123 @@
+//! What is known of a game at one moment, as plain data.
+//!
+//! These shapes are the JSON of the API and the body of a capture, so a field may be added (with
+//! a default) but never renamed. `panel/src/reading.ts` describes them to the page.
+
+mod ledger;
+mod links;
+mod mirror;
+mod prediction;
+mod snapshot;
+mod ticks;
+mod world;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::ledger::{Ledger, Row, Table, TableCutter};
+pub(crate) use self::links::{Lanes, Link, Links};
+pub(crate) use self::mirror::Mirror;
+pub(crate) use self::prediction::{InputRow, Rollbacks};
+pub(crate) use self::snapshot::{HeldBack, Snapshot, Wait};
+pub(crate) use self::ticks::{Tick, Ticks};
+pub(crate) use self::world::{Point, World};
+use crate::alerts::{Alert, Alerts, Rule};
+
+/// A reading lists at most this many of the alerts that are active.
+const MAX_LISTED_ALERTS: usize = 100;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Reading {
+    /// Counts the inspector's readings, dropped ones included.
+    pub index: u64,
+    /// Counts the servers and clients that it has been attached to.
+    pub session: u64,
+    /// The game's time since the session's first reading.
+    pub at_ms: u64,
+    pub dropped_readings: u64,
+    pub end: End,
+    /// Whether it has the parts that are read only while someone looks.
+    pub detailed: bool,
+    pub simulation: Simulation,
+    pub ledger: Option<Ledger>,
+    pub links: Links,
+    pub snapshot: Option<Snapshot>,
+    pub ticks: Option<Ticks>,
+    pub inputs: Vec<InputRow>,
+    pub rollbacks: Option<Rollbacks>,
+    pub world: Option<World>,
+    pub held_back: Vec<HeldBack>,
+    pub mirror: Option<Mirror>,
+    pub values: Vec<Value>,
+    pub alerts: AlertState,
+}
+
+impl Reading {
+    /// Its snapshot, if a `later` reading that has none may show it: an idle world sends nothing.
+    pub fn snapshot_for(&self, later: &Self) -> Option<Snapshot> {
+        let connected = |player| later.links.links.iter().any(|link| link.player == player);
+        let snapshot = self.snapshot.as_ref().filter(|_| self.session == later.session);
+        snapshot.filter(|snapshot| connected(snapshot.player)).cloned()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum End {
+    #[default]
+    Server,
+    Client,
+}
+
+impl End {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Client => "client",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Simulation {
+    pub available: bool,
+    pub description: String,
+}
+
+impl From<&tickwire_core::link::Simulation> for Simulation {
+    fn from(simulation: &tickwire_core::link::Simulation) -> Self {
+        let available = tickwire_core::link::Simulation::is_available();
+        Self { available, description: simulation.to_string() }
+    }
+}
+
+/// A number that the game published.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Value {
+    pub name: String,
+    pub subject: String,
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct AlertState {
+    pub rules: Vec<Rule>,
+    pub active_count: usize,
+    pub active: Vec<Alert>,
+    pub log: Vec<Alert>,
+}
+
+impl From<&Alerts> for AlertState {
+    fn from(alerts: &Alerts) -> Self {
+        Self {
+            rules: alerts.rules().cloned().collect(),
+            active_count: alerts.active().count(),
+            active: alerts.active().take(MAX_LISTED_ALERTS).cloned().collect(),
+            log: alerts.log().cloned().collect(),
+        }
+    }
+}
+
+pub(crate) fn millis(duration: std::time::Duration) -> f64 {
+    duration.as_nanos() as f64 / 1e6
+}

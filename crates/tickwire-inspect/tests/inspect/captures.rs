@@ -1,0 +1,102 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tickwire_inspect::{Capture, Inspector};
+
+use crate::game::HOSTILE_NAME;
+use crate::http::{Watched, get, json, sum_of_bits};
+
+fn recording(readings: u64) -> (Watched, PathBuf, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.capture");
+    let mut watched = Watched::with(Inspector::builder().capture(&path), 1);
+    watched.play(readings);
+    (watched, path, folder)
+}
+
+fn summary(capture: &Capture) -> Value {
+    serde_json::from_str(&capture.to_json()).unwrap()
+}
+
+fn refusal(path: &Path, bytes: &[u8]) -> String {
+    fs::write(path, bytes).unwrap();
+    Capture::open(path).unwrap_err().to_string()
+}
+
+#[test]
+fn a_capture_ends_with_the_servers_own_ledger() {
+    let (mut watched, path, _folder) = recording(5);
+    let server = &mut watched.game.harness.server;
+    watched.inspector.detach(server).unwrap();
+    let summary = summary(&Capture::open(path).unwrap());
+    let ledger = server.ledger().unwrap();
+    assert_eq!(summary["sent_bytes"], ledger.total_bits() / 8);
+    assert_eq!(sum_of_bits(&summary["ledger"]["entities"]), ledger.record_bits());
+    assert_eq!((&summary["readings"], &summary["ticks"]), (&6.into(), &server.tick().0.into()));
+}
+
+#[test]
+fn a_capture_cut_anywhere_opens_up_to_its_last_whole_reading() {
+    let (_still_running, path, folder) = recording(3);
+    let (whole, cut) = (fs::read(path).unwrap(), folder.path().join("cut"));
+    let mut counts = Vec::new();
+    for length in (0..whole.len()).step_by(97).chain([whole.len() - 1, whole.len()]) {
+        fs::write(&cut, &whole[..length]).unwrap();
+        counts.push(Capture::open(&cut).map_or(0, |capture| capture.readings()));
+    }
+    assert_eq!(counts[counts.len() - 2..], [2, 3]);
+    counts.dedup();
+    assert_eq!(counts, [0, 1, 2, 3]);
+}
+
+#[test]
+fn a_damaged_end_is_left_out_and_said_to_be() {
+    let (_watched, path, _folder) = recording(3);
+    let mut bytes = fs::read(&path).unwrap();
+    let end = bytes.len();
+    bytes[end - 20..].fill(0);
+    bytes.extend([0; 4096]);
+    fs::write(&path, bytes).unwrap();
+    let capture = Capture::open(path).unwrap();
+    assert_eq!((capture.readings(), capture.is_cut_short()), (2, true));
+}
+
+#[test]
+fn a_file_that_is_no_capture_is_refused_with_the_cause_and_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.csv");
+    assert!(refusal(&path, b"tickwire capture 2\n").contains("has version 2"));
+    assert!(refusal(&path, b"tickwire capture 1\r\n").contains("line ends were changed"));
+    assert!(refusal(&path, b"tickwire capture 1\n").contains("no whole reading"));
+    assert!(refusal(&path, b"tick,entity\n").contains("match.csv: this is not a Tickwire capture"));
+
+    let error = Inspector::builder().capture(&path).start().unwrap_err();
+    assert!(error.to_string().contains("left as it is"), "{error}");
+    assert_eq!(fs::read(path).unwrap(), b"tick,entity\n");
+}
+
+#[test]
+fn a_served_capture_answers_as_of_any_reading() {
+    let (_watched, path, _folder) = recording(6);
+    let panel = Capture::open(path).unwrap().serve("0", None).unwrap();
+    let address = panel.local_addr();
+    let total_bits = |query| json(address, query)["total_bits"].as_u64().unwrap();
+    assert!(total_bits("ledger?at=1") < total_bits("ledger?at=5"));
+    assert_eq!(total_bits("ledger"), total_bits("ledger?at=5"));
+    assert_eq!(json(address, "readings?at=3").as_array().unwrap().len(), 4);
+    assert_eq!(json(address, "ticks/20")["duration_ms"], 2.0);
+    assert_eq!(get(address, "/api/v1/ledger?at=6").0, 404);
+}
+
+#[test]
+fn a_name_that_looks_like_a_formula_stays_text_in_tsv() {
+    let (_watched, path, _folder) = recording(2);
+    let tsv = Capture::open(path).unwrap().to_tsv();
+    let cell = format!("components\t\"'{}\"\t", HOSTILE_NAME.replace('"', "\"\""));
+    assert!(
+        tsv.starts_with("table\tname\tbits\tcount\tmean_bits\n") && tsv.contains(&cell),
+        "{tsv}"
+    );
+}

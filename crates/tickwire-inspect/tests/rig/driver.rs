@@ -1,0 +1,77 @@
+//! Runs the test game one command at a time, for tests in other processes.
+//!
+//! It prints the panel's address, then `ok` after each line of standard input. With the argument
+//! `capture FILE` it also records, and with `replay FILE` it only serves that capture.
+
+mod game;
+
+use game::{Dial, Game};
+use tickwire_core::link::Budget;
+use tickwire_core::{Client, LedgerDetail, PlayerId};
+use tickwire_inspect::alerts::Rule;
+use tickwire_inspect::{Capture, Inspector};
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let wall = Dial::default();
+    let builder = Inspector::builder().listen(0).title("rig").clock(wall.clock());
+    let builder = builder.alert(Rule::above("queue", 10.0));
+    let inspector = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["replay", file] => return replay(file),
+        ["capture", file] => builder.capture(file),
+        ["token", token] => builder.token(*token),
+        _ => builder,
+    };
+    let inspector = inspector.start().unwrap();
+    println!("{}", inspector.url().unwrap());
+    let mut running = None;
+    for line in std::io::stdin().lines().map(Result::unwrap) {
+        match (&line.split(' ').collect::<Vec<_>>()[..], &mut running) {
+            (["start", ledger], _) => running = Some(start(&inspector, ledger)),
+            (["stop"], _) => running = None,
+            (["wait", millis], _) => wall.turn(millis.parse().unwrap()),
+            (command, Some(game)) => obey(game, &inspector, command),
+            (command, None) => panic!("{command:?} needs a game"),
+        }
+        println!("ok");
+    }
+}
+
+fn replay(file: &str) {
+    let panel = Capture::open(file).unwrap().serve("0", None).unwrap();
+    println!("{}", panel.url());
+    std::io::stdin().lines().for_each(drop);
+}
+
+fn start(inspector: &Inspector, ledger: &str) -> Game {
+    let detail = if ledger == "ledger" { LedgerDetail::WithEntities } else { LedgerDetail::Off };
+    let mut game = Game::new(detail);
+    inspector.attach(&mut game.harness.server);
+    game
+}
+
+fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
+    let harness = &mut game.harness;
+    let player = |id: &str| PlayerId(id.parse().unwrap());
+    match command {
+        ["play", readings] => game.play(inspector, readings.parse().unwrap()),
+        ["idle"] => game.idle = true,
+        ["physics", millis] => game.physics_ms = millis.parse().unwrap(),
+        ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),
+        ["kick", id] => assert!(harness.server.kick(player(id), "test")),
+        ["attach-client"] => inspector.attach(&mut harness.clients[0]),
+        ["server-link", spec] => harness.server.set_simulation(spec.parse().unwrap()).unwrap(),
+        ["client-link", index, spec] => {
+            let client = &mut harness.clients[index.parse::<usize>().unwrap()];
+            client.set_simulation(spec.parse().unwrap()).unwrap();
+        }
+        ["budget", id, bytes] => {
+            harness.server.set_budget(player(id), Budget::BytesPerSecond(bytes.parse().unwrap()));
+        }
+        ["name", index, name] => {
+            inspector.name_entity(game.entities[index.parse::<usize>().unwrap()], name);
+        }
+        ["publish", name, subject, value] => inspector.publish(name, subject, value.parse().ok()),
+        other => panic!("unknown command {other:?}"),
+    }
+}

@@ -1,0 +1,107 @@
+//! A small real game under an inspector, with every clock in the test's hands.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use tickwire_core::harness::Harness;
+use tickwire_core::schema::{Field, Value};
+use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
+use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
+use tickwire_inspect::Inspector;
+
+/// A component's name that would do harm if it were ever taken for anything but text.
+pub const HOSTILE_NAME: &str = "=1+1 <img src=x> \"\\";
+/// At 40 Hz, a reading is exactly ten ticks.
+const TICKS_PER_READING: u64 = 10;
+
+#[derive(Replicate)]
+struct Position {
+    #[replicate(step = 0.01)]
+    x: f32,
+    #[replicate(step = 0.01)]
+    y: f32,
+}
+
+#[derive(Replicate)]
+struct Chat {
+    line: u32,
+}
+
+/// A clock that moves only when told.
+#[derive(Clone, Default)]
+pub struct Dial(Arc<AtomicU64>);
+
+impl Dial {
+    pub fn turn(&self, millis: u64) {
+        self.0.fetch_add(millis, Relaxed);
+    }
+
+    pub fn clock(&self) -> Clock {
+        let millis = self.0.clone();
+        Clock::new(move || Time::from(Duration::from_millis(millis.load(Relaxed))))
+    }
+}
+
+pub struct Game {
+    pub harness: Harness,
+    pub entities: Vec<Entity>,
+    /// How long the physics system takes.
+    pub physics_ms: u64,
+    /// Whether nothing moves and nobody speaks.
+    pub idle: bool,
+    stopwatch: Dial,
+    systems: [SystemId; 2],
+}
+
+impl Game {
+    pub fn new(ledger: LedgerDetail) -> Self {
+        let schema = Schema::builder()
+            .component::<Position>()
+            .dynamic_component(HOSTILE_NAME, [Field::integer("n")])
+            .message::<Chat>();
+        let stopwatch = Dial::default();
+        let telemetry = TelemetryOptions::default()
+            .clock(stopwatch.clock())
+            .overload(OverloadPolicy::default());
+        let builder = Server::builder(schema.build().unwrap()).tick_rate(40).ledger(ledger);
+        let mut server = builder.telemetry(telemetry).build().unwrap();
+        let systems =
+            ["physics", "ai"].map(|name| server.telemetry_mut().add_system(name).unwrap());
+        let entities: Vec<_> = (0..12).map(|_| server.spawn()).collect();
+        let hostile = server.schema().component_named(HOSTILE_NAME).unwrap();
+        server.set_values(entities[0], hostile, &[Value::Integer(7)]).unwrap();
+        let harness = Harness::new(server, 1);
+        Self { harness, entities, physics_ms: 2, idle: false, stopwatch, systems }
+    }
+
+    /// Plays until the inspector has taken, and published, this many more readings.
+    pub fn play(&mut self, inspector: &Inspector, readings: u64) {
+        for _ in 0..readings {
+            let ticks = TICKS_PER_READING / u64::from(self.harness.server.tick_multiplier());
+            (0..ticks).for_each(|_| self.tick());
+            inspector.flush().unwrap();
+        }
+    }
+
+    fn tick(&mut self) {
+        let server = &mut self.harness.server;
+        let [physics, ai] = self.systems;
+        let timer = server.telemetry_mut().start(physics);
+        let tick = server.tick().0 as u32;
+        for (&entity, n) in self.entities.iter().zip(1u8..).filter(|_| !self.idle) {
+            let (y, x) = (tick as f32 * f32::from(n) / 100.0).sin_cos();
+            server.set(entity, &Position { x: x * f32::from(n), y: y * f32::from(n) }).unwrap();
+        }
+        self.stopwatch.turn(self.physics_ms);
+        timer.add_entities(self.entities.len());
+        server.telemetry_mut().finish(timer);
+        server.telemetry_mut().skip(ai, SkipReason::Condition);
+        if !self.idle {
+            let chat = Chat { line: tick };
+            server.send_message(Recipients::All, Channel::ReliableOrdered, &chat).unwrap();
+        }
+        self.harness.step();
+        while self.harness.server.poll_event().is_some() {}
+    }
+}
