@@ -13,6 +13,9 @@ pub use tickwire_inspect as inspect;
 #[cfg(all(feature = "quic", not(target_family = "wasm")))]
 #[doc(inline)]
 pub use tickwire_quic as quic;
+#[cfg(feature = "save")]
+#[doc(inline)]
+pub use tickwire_save as save;
 #[cfg(all(feature = "webtransport", target_family = "wasm"))]
 #[doc(inline)]
 pub use tickwire_web as web;

@@ -1,0 +1,77 @@
+//! The simulation that the server and every client run.
+
+mod build;
+mod edits;
+mod objects;
+mod passengers;
+mod paths;
+mod schedule;
+mod trains;
+
+use tickwire::PlayerId;
+use tickwire::mirror::{Changed, Classes, Conflict, Refusal, Simulation, World};
+
+pub use edits::{Edit, End};
+pub use objects::*;
+use paths::Paths;
+use schedule::Schedule;
+
+/// The railway's rules. Its fields are caches of what the world holds.
+#[derive(Debug, Default)]
+pub struct Railway {
+    schedule: Option<Schedule>,
+    paths: Paths,
+}
+
+impl Simulation for Railway {
+    type Edit = Edit;
+
+    const VERSION: u32 = 1;
+
+    fn classes(classes: Classes) -> Classes {
+        let map = classes.class::<Station>().class::<Junction>().class::<Track>();
+        let timetable = map.class::<Epoch>().class::<Line>().class::<Pattern>();
+        timetable.class::<Treasury>().class::<Train>().class::<Passenger>()
+    }
+
+    fn step(&mut self, world: &mut World) {
+        let now_s = now_s(world);
+        let schedule = self.schedule.get_or_insert_with(|| Schedule::new(world));
+        for pattern in schedule.starting(now_s) {
+            trains::place(world, pattern, now_s, now_s);
+        }
+        passengers::appear(world, schedule, now_s);
+        passengers::give_up(world, now_s);
+        trains::advance(world, &mut self.paths, now_s);
+    }
+
+    fn apply(
+        &mut self,
+        world: &mut World,
+        edit: &Edit,
+        _: Option<PlayerId>,
+    ) -> Result<(), Refusal> {
+        if edit.changes_the_map() {
+            self.paths = Paths::default();
+        }
+        edit.apply(world)
+    }
+
+    /// Two players who set one signal or tag one train at once have not seen each other's work,
+    /// so the first stands. Paying from the same purse is no conflict.
+    fn resolve(&mut self, edit: &Edit, conflict: &Conflict) -> Result<(), Refusal> {
+        if edit.subject() == Some(conflict.object) {
+            return Err("another player has just changed it".into());
+        }
+        Ok(())
+    }
+
+    fn drop_caches(&mut self, changed: &Changed) {
+        if changed.includes::<Track>() {
+            self.paths = Paths::default();
+        }
+        if changed.includes::<Pattern>() {
+            self.schedule = None;
+        }
+    }
+}
