@@ -61,6 +61,12 @@ impl Desk {
         self.read("seen.csv")
     }
 
+    /// Starts a watcher, and waits until it has joined.
+    #[cfg(unix)]
+    pub fn watch(&self, arguments: &str) -> Running {
+        Running::until(self.command(&format!("watch {arguments}")), "joined")
+    }
+
     /// Starts a server on a free port, and waits for its join string.
     pub fn start(&self, arguments: &str) -> Running {
         Running::new(self.command(arguments))
@@ -75,13 +81,20 @@ pub struct Running {
 
 impl Running {
     pub fn new(mut command: Command) -> Self {
-        command.args(["--listen", "127.0.0.1:0", "--json"]).stdout(Stdio::piped());
+        command.args(["--listen", "127.0.0.1:0"]);
+        Self::until(command, "tickwire watch")
+    }
+
+    /// Waits for a line, and keeps its last word.
+    fn until(mut command: Command, text: &str) -> Self {
+        let command = command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
-        let mut stdout = BufReader::new(child.stdout.take().unwrap());
-        let mut lines = stdout.by_ref().lines().map(Result::unwrap);
-        let line = lines.find(|line| line.contains("tickwire watch")).expect("no join string");
-        let join = line.split_whitespace().last().unwrap().to_owned();
-        Self { child, stdout, join }
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut running = Self { child, stdout, join: String::new() };
+        let mut lines = running.stdout.by_ref().lines().map(Result::unwrap);
+        let line = lines.find(|line| line.contains(text)).expect("it ended too soon");
+        running.join = line.split_whitespace().last().unwrap().to_owned();
+        running
     }
 
     pub fn address(&self) -> &str {

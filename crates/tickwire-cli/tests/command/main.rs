@@ -1,10 +1,13 @@
 //! Runs the `tickwire` binary as its users do.
 
+mod agones;
 mod bad_input;
 mod demo;
 mod desk;
+mod drain;
 mod inference;
 mod measure;
 mod saved_files;
 mod serve;
+mod tickets;
 mod world;

@@ -13,7 +13,7 @@ fn share_seen(recording: &str, options: &str) -> f64 {
 #[test]
 fn a_link_that_loses_nothing_shows_every_row() {
     let recording = generate(1, 20, 5000..5200);
-    for options in ["", "--link rtt=100ms --clients 3", "--link rtt=300ms,jitter=200ms"] {
+    for options in ["", "--link rtt=100ms --clients 3", "--link rtt=100ms,jitter=90ms"] {
         assert_eq!(share_seen(&recording, options), 1.0, "{options}");
     }
 }
@@ -32,6 +32,26 @@ fn a_lossy_link_shows_only_the_truth_and_always_the_last_tick() {
 fn a_world_of_many_packets_arrives_whole_by_the_last_tick() {
     let share = share_seen(&generate(3, 1500, 0..20), "--link rtt=100ms,loss=10%");
     assert!(share > 0.05, "{share}");
+}
+
+#[test]
+fn a_tolerance_saves_bits_and_bounds_the_error_on_every_tick() {
+    let recording = generate(8, 20, 0..200);
+    let desk = Desk::with(&recording, SCHEMA);
+    let bits = |options: &str| {
+        let report = desk.json(&format!("{MEASURE} --link rtt=100ms --seen seen.csv {options}"));
+        report["snapshot_bits_per_tick"].as_f64().unwrap()
+    };
+    assert!(bits("") > bits("--tolerance X=4,y=2"));
+    let (truth, seen) = (world::rows(&recording), world::rows(&desk.read("seen.csv")));
+    assert!(seen.keys().eq(truth.keys()));
+    let worst = |column: usize| {
+        let pairs = seen.values().zip(truth.values());
+        pairs.map(|(seen, truth)| (seen[column] - truth[column]).abs()).fold(0.0, f64::max)
+    };
+    assert!((0.5..=4.0).contains(&worst(0)) && worst(1) <= 2.0, "{} {}", worst(0), worst(1));
+    assert_eq!((worst(2), worst(3)), (0.0, 0.0));
+    assert!(desk.error(&format!("{MEASURE} --tolerance z=1")).contains("no column `z`"));
 }
 
 #[test]

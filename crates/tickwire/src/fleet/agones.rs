@@ -153,7 +153,7 @@ fn post(port: u16, path: &'static str) -> Result<(), AgonesError> {
 
 fn call(port: u16, method: Method, path: &'static str, body: &str) -> Result<(), AgonesError> {
     // Only the status matters, so the body of the answer is never read.
-    let answer = minreq::Request::new(method, format!("http://localhost:{port}{path}"))
+    let answer = minreq::Request::new(method, format!("http://127.0.0.1:{port}{path}"))
         .with_header("Content-Type", "application/json")
         .with_body(body)
         .with_follow_redirects(false)
