@@ -21,7 +21,9 @@ struct Run {
 pub(super) struct Acks {
     /// Oldest first, and never touching.
     runs: Vec<Run>,
-    newest_at: Time,
+    /// When the last packet arrived, and which. Timing the newest instead would leave out every
+    /// packet that was overtaken, and make a jittery link look fast.
+    timed: (Time, u64),
     /// The peer has seen an ack that ended here.
     heard_end: u64,
     /// Our packets from this one on would tell the peer something new.
@@ -35,9 +37,7 @@ impl Acks {
     }
 
     pub(super) fn keep(&mut self, sequence: u64, next_own: u64, now: Time) {
-        if sequence >= self.end() {
-            self.newest_at = now;
-        }
+        self.timed = self.timed.max((now, sequence));
         self.news_from = Some(next_own);
         let mut run = Run { start: sequence, end: sequence + 1, reported_from: next_own };
         let at = self.runs.partition_point(|older| older.start < sequence);
@@ -66,10 +66,14 @@ impl Acks {
         let Some(newest) = self.runs.last().filter(|_| self.news_from.is_some()) else { return 0 };
         let mut flags = ACK;
         out.low::<2>(newest.end - 1);
-        let delay = (now - self.newest_at).as_micros() / ACK_DELAY_UNIT.as_micros();
-        if delay > 0 {
-            out.varint(delay.min(u128::from(u32::MAX)) as u64);
+        let delay = (now - self.timed.0).as_micros() / ACK_DELAY_UNIT.as_micros();
+        let offset = newest.end - 1 - self.timed.1;
+        if delay > 0 || offset > 0 {
+            out.varint(delay.min(u128::from(u32::MAX)) as u64 * 2 + u64::from(offset > 0));
             flags |= ACK_DELAY;
+        }
+        if offset > 0 {
+            out.varint(offset);
         }
         let solid_start = newest.end.saturating_sub(SOLID_ACK_PACKETS);
         if self.runs.len() > 1 || newest.start > solid_start || self.heard_end < solid_start {

@@ -49,6 +49,7 @@ struct Record {
     first_chunk: u64,
     chunk_count: usize,
     acked: bool,
+    timed: bool,
 }
 
 /// What one ack told for the first time.
@@ -96,7 +97,7 @@ impl Flight {
         self.chunks.extend(chunks);
         let (first_chunk, chunk_count) =
             (self.first_chunk + before as u64, self.chunks.len() - before);
-        self.records.push_back(Record { packet, first_chunk, chunk_count, acked: false });
+        self.records.push_back(Record { packet, first_chunk, chunk_count, acked: false, timed: false });
         if packet.wants_ack {
             self.waiting_since.get_or_insert(packet.at);
             self.wants_probe = false;
@@ -131,11 +132,9 @@ impl Flight {
                 news.acked_bytes += packet.bytes;
                 news.heard = news.heard.or(packet.ack_end.map(|end| (sequence, end)));
                 oldest_wanted = packet.wants_ack.then_some(packet.at).or(oldest_wanted);
-                if sequence == newest {
-                    news.sample = Some(((now - packet.at).saturating_sub(ack.delay), packet.at));
-                }
             }
         }
+        news.sample = self.take_sample(ack, newest, now);
         if let Some((sample, _)) = news.sample {
             self.rtt.record(sample);
             if let Some(at) = oldest_wanted {
@@ -150,6 +149,13 @@ impl Flight {
                 later.into_iter().any(|record| record.packet.wants_ack).then_some(now);
         }
         news
+    }
+
+    fn take_sample(&mut self, ack: &Ack<'_>, newest: u64, now: Time) -> Option<(Duration, Time)> {
+        let index = newest.checked_sub(ack.timed_offset)?.checked_sub(self.first)?;
+        let record = self.records.get_mut(index as usize).filter(|record| !record.timed)?;
+        record.timed = true;
+        Some(((now - record.packet.at).saturating_sub(ack.delay), record.packet.at))
     }
 
     fn acknowledge(&mut self, sequence: u64, outgoing: &mut Outgoing) -> Option<SentPacket> {
@@ -207,7 +213,7 @@ impl Flight {
             self.resend_cursor += 1;
         }
         self.settle_state(now - (overdue_after + MIN_STALL) * 2, oldest_kept);
-        self.forget(oldest_kept);
+        self.forget(now - overdue_after, oldest_kept);
     }
 
     fn settle_state(&mut self, hopeless_before: Time, oldest_kept: u64) {
@@ -224,9 +230,11 @@ impl Flight {
     }
 
     /// Packets newer than every ack stay, since after a jump in delay only they can measure it.
-    fn forget(&mut self, oldest_kept: u64) {
+    /// So do those that an overtaken ack may yet time.
+    fn forget(&mut self, sent_before: Time, oldest_kept: u64) {
         while self.first < self.outcome_cursor.min(self.acked_end.max(oldest_kept)) {
-            let Some(record) = self.records.pop_front() else { break };
+            let is_old = |record: &mut Record| record.packet.at < sent_before || self.first < oldest_kept;
+            let Some(record) = self.records.pop_front_if(is_old) else { break };
             self.recent_loss.record(!record.acked);
             self.chunks.drain(..record.chunk_count);
             self.first_chunk += record.chunk_count as u64;

@@ -21,7 +21,7 @@ pub(super) const MAX_HEADER_BYTES: usize = 112;
 /// An ack without ranges covers this many packets.
 pub(super) const SOLID_ACK_PACKETS: u64 = 64;
 
-pub(super) const ACK_DELAY_UNIT: Duration = Duration::from_micros(250);
+pub(super) const ACK_DELAY_UNIT: Duration = Duration::from_micros(500);
 
 /// Where the server's clock stood when a packet left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,20 +54,23 @@ impl ClockReport {
 #[derive(Clone, Debug)]
 pub(super) struct Ack<'a> {
     pub(super) newest_low: u64,
+    /// How long ago the packet that arrived last did so, and how far below the newest it is.
     pub(super) delay: Duration,
+    pub(super) timed_offset: u64,
     ranges: Option<ByteReader<'a>>,
 }
 
 impl<'a> Ack<'a> {
     fn read(flags: u8, reader: &mut ByteReader<'a>) -> Result<Self, WireError> {
         let newest_low = reader.low::<2>()?;
-        let units = if flags & ACK_DELAY != 0 { reader.varint()? } else { 0 };
-        let delay = ACK_DELAY_UNIT * u32::try_from(units).unwrap_or(u32::MAX);
+        let word = if flags & ACK_DELAY != 0 { reader.varint()? } else { 0 };
+        let timed_offset = if word & 1 == 1 { reader.varint()? } else { 0 };
+        let delay = ACK_DELAY_UNIT * u32::try_from(word / 2).unwrap_or(u32::MAX);
         let ranges = (flags & ACK_RANGES != 0).then(|| reader.clone());
         while ranges.is_some() && reader.varint()? & 1 == 1 {
             reader.varint()?;
         }
-        Ok(Self { newest_low, delay, ranges })
+        Ok(Self { newest_low, delay, timed_offset, ranges })
     }
 
     /// Gives the start and end of each acknowledged run, newest first.

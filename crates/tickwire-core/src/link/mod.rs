@@ -22,6 +22,8 @@ mod reliable;
 mod rtt;
 mod simulation;
 mod stats;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::byte_queue::{ByteQueue, shrink};
 pub use self::channel::Channel;

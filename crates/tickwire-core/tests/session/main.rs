@@ -1,0 +1,14 @@
+//! Links, sessions and messages, through the public API.
+
+mod accounting;
+mod calls;
+mod channels;
+mod clock;
+mod faults;
+mod game;
+mod joining;
+mod leaving;
+mod loading;
+mod loss;
+mod reconnecting;
+mod tap;
