@@ -97,7 +97,13 @@ impl Flight {
         self.chunks.extend(chunks);
         let (first_chunk, chunk_count) =
             (self.first_chunk + before as u64, self.chunks.len() - before);
-        self.records.push_back(Record { packet, first_chunk, chunk_count, acked: false, timed: false });
+        self.records.push_back(Record {
+            packet,
+            first_chunk,
+            chunk_count,
+            acked: false,
+            timed: false,
+        });
         if packet.wants_ack {
             self.waiting_since.get_or_insert(packet.at);
             self.wants_probe = false;
@@ -233,7 +239,8 @@ impl Flight {
     /// So do those that an overtaken ack may yet time.
     fn forget(&mut self, sent_before: Time, oldest_kept: u64) {
         while self.first < self.outcome_cursor.min(self.acked_end.max(oldest_kept)) {
-            let is_old = |record: &mut Record| record.packet.at < sent_before || self.first < oldest_kept;
+            let is_old =
+                |record: &mut Record| record.packet.at < sent_before || self.first < oldest_kept;
             let Some(record) = self.records.pop_front_if(is_old) else { break };
             self.recent_loss.record(!record.acked);
             self.chunks.drain(..record.chunk_count);
