@@ -83,7 +83,11 @@ impl Client {
     }
 
     fn read_opened<T: Replicate>(&self) -> Option<T> {
-        Some(self.message_projection::<T>()?.1.read(&self.mailroom.words, &|_| true))
+        Some(
+            self.message_projection::<T>()?
+                .1
+                .read(&self.mailroom.words, &|entity| self.contains(entity)),
+        )
     }
 
     pub(super) fn start_call<T: Replicate>(
@@ -140,7 +144,9 @@ impl Client {
             return;
         };
         if seat.local_messages[envelope.message_index].is_none() {
-            self.mailroom.refuse(&envelope, Refusal::UnknownMessage, Some(&mut connection.link));
+            self.mailroom.refuse(&envelope, Refusal::UnknownMessage, &mut connection.link);
+        } else if let Some(entity) = envelope.entity {
+            self.take_entity_message(sender, envelope, entity, bytes);
         } else {
             self.mailroom.accept(sender, envelope, bytes);
         }

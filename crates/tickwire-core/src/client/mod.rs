@@ -1,6 +1,7 @@
 //! The client: one connection to a server, and a replica of its world.
 
 mod builder;
+mod entity_calls;
 mod event;
 mod joining;
 mod leaving;
@@ -14,6 +15,7 @@ use std::fmt;
 
 pub use self::builder::ClientBuilder;
 use self::builder::Config;
+use self::entity_calls::Waiting;
 pub use self::event::{ClientEvent, ClientStatus};
 use self::joining::{Connection, Seat};
 use self::leaving::Absence;
@@ -74,6 +76,7 @@ pub struct Client {
     ended: Option<DisconnectReason>,
     events: Events<ClientEvent>,
     mailroom: Mailroom,
+    waiting: Waiting,
     services: Services<()>,
     workspace: Workspace,
     deliveries: Deliveries,
@@ -106,6 +109,7 @@ impl Client {
             ended: None,
             events: Events::default(),
             mailroom: Mailroom::default(),
+            waiting: Waiting::default(),
             services: Services::default(),
             workspace: Workspace::default(),
             deliveries: Deliveries::default(),

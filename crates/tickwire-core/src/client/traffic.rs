@@ -20,6 +20,7 @@ impl Client {
         self.exchange(now);
         self.watch_connection();
         self.update_clock();
+        self.release_entity_messages();
         self.flush();
     }
 

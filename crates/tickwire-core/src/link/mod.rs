@@ -33,7 +33,7 @@ pub(crate) use self::flight::Outcome;
 pub(crate) use self::header::ClockReport;
 pub(crate) use self::incoming::Deliveries;
 pub(crate) use self::outgoing::QueueError;
-pub(crate) use self::outlet::{Charge, Outlet, Round, Workspace};
+pub(crate) use self::outlet::{Charge, Round, Workspace};
 pub use self::pacer::Budget;
 pub use self::rtt::RttEstimator;
 pub use self::simulation::{Direction, SimulatedLink, Simulation, SimulationError};

@@ -71,7 +71,8 @@ impl Pacer {
         }
         self.credit_bytes = limit;
         if stalled {
-            let due = now - self.probed_at >= PROBE_INTERVAL;
+            // Starting the same round again must not use up its probe.
+            let due = now == self.probed_at || now - self.probed_at >= PROBE_INTERVAL;
             self.probed_at = if due { now } else { self.probed_at };
             self.credit_bytes = if due { PROBE_BYTES } else { 0.0 };
         }

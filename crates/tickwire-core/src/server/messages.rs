@@ -80,8 +80,8 @@ impl Server {
         self.mailroom.refusals
     }
 
-    fn read_opened<T: Replicate>(&self) -> T {
-        self.schema.read_words(&self.mailroom.words, &|_| true)
+    pub(super) fn read_opened<T: Replicate>(&self) -> T {
+        self.schema.read_words(&self.mailroom.words, &|entity| self.contains(entity))
     }
 
     pub(super) fn seal<T: Replicate>(
@@ -100,8 +100,16 @@ impl Server {
     fn post(&mut self, to: Recipients, channel: Channel) -> Result<(), SendError> {
         match to {
             Recipients::One(player) => self.post_to(player, channel),
-            Recipients::All => self.post_to_many(channel, |_, _| true),
-            Recipients::AllExcept(other) => self.post_to_many(channel, |_, player| player != other),
+            _ => self.post_to_many(channel, |server, player| server.is_among(to, player)),
+        }
+    }
+
+    pub(super) fn is_among(&self, recipients: Recipients, player: PlayerId) -> bool {
+        match recipients {
+            Recipients::One(one) => player == one,
+            Recipients::All => true,
+            Recipients::AllExcept(other) => player != other,
+            Recipients::Observers(entity) => self.is_visible(player, entity),
         }
     }
 
@@ -146,13 +154,12 @@ impl Server {
         else {
             return;
         };
-        match envelope.entity {
-            Some(_) => self.mailroom.refuse(
-                &envelope,
-                Refusal::EntityGone,
-                Some(&mut self.connections[slot].link),
-            ),
-            None => self.mailroom.accept(sender, envelope, bytes),
+        let vet = |entity| self.vet_entity_call(sender.player, entity, envelope.message_index);
+        match envelope.entity.map_or(Ok(()), vet) {
+            Ok(()) => self.mailroom.accept(sender, envelope, bytes),
+            Err(reason) => {
+                self.mailroom.refuse(&envelope, reason, &mut self.connections[slot].link)
+            }
         }
     }
 }

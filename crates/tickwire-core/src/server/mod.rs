@@ -3,6 +3,7 @@
 mod accounting;
 mod builder;
 mod connection;
+mod entity_calls;
 mod event;
 mod interest;
 mod joining;
@@ -16,7 +17,7 @@ mod snapshots;
 mod ticks;
 mod world;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::hash::RandomState;
 use std::time::Duration;
@@ -82,6 +83,8 @@ pub struct Server {
     events: Events<ServerEvent>,
     join_requests: Vec<JoinRequest>,
     mailroom: Mailroom,
+    /// The messages that any observer may send on an entity, by index.
+    open_messages: BTreeSet<usize>,
     services: Services<PlayerId>,
     ledger: Option<Ledger>,
     replication: Sender,
@@ -117,6 +120,7 @@ impl Server {
             events: Events::default(),
             join_requests: Vec::new(),
             mailroom: Mailroom::default(),
+            open_messages: BTreeSet::new(),
             services: Services::default(),
             workspace: Workspace::new(ledger.is_some()),
             replication: Sender::new(

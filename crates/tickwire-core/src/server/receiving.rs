@@ -151,6 +151,10 @@ impl Server {
         }
         let Some(sender) = self.connections[slot].sender() else { return Ok(()) };
         match Service::of(stream) {
+            Some(Service::OwnerWrites) => self.take_owner_write(sender, bytes),
+            Some(Service::CodeTables | Service::LargeRecords) => {
+                return Err(WireError::Invalid("a message that only a server sends"));
+            }
             Some(service) => self.services.inbox(service).push(sender.player, bytes),
             None if stream == GAME_STREAM => self.take_game_message(slot, sender, bytes),
             None => return Err(WireError::Invalid("a message on an unknown stream")),

@@ -44,7 +44,12 @@ impl Envelope {
         }
     }
 
-    pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Self, WireError> {
+    /// The envelope at the start of a message.
+    pub(crate) fn of(bytes: &[u8]) -> Result<Self, WireError> {
+        Self::read(&mut BitReader::new(bytes))
+    }
+
+    pub(super) fn read(reader: &mut BitReader<'_>) -> Result<Self, WireError> {
         let purpose = match reader.read(2)? {
             0 => Purpose::Message,
             1 => Purpose::Call(reader.read_unsigned()?),

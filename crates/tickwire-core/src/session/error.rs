@@ -89,9 +89,6 @@ pub enum SendError {
     /// The connection that a call came on has ended, so nobody waits for the reply.
     #[error("the caller's connection has ended")]
     CallerGone,
-    /// The entity that the message names does not exist.
-    #[error("entity {0} does not exist")]
-    NoSuchEntity(Entity),
     /// Only an entity's owner may write it, and only components declared owner-writable.
     #[error(
         "`{component}` of entity {entity} is not this client's to write; it must own the entity, and the schema must declare the component owner-writable"

@@ -5,11 +5,11 @@ use super::inbox::Inbox;
 use super::{
     CallError, CallId, Envelope, Purpose, Receipt, Refusal, Refusals, ReplyTo, SendError, Sender,
 };
-use crate::Time;
 use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
-use crate::schema::Schema;
+use crate::schema::{Layout, Schema};
 use crate::wire::{BitReader, BitWriter, WireError};
+use crate::{Entity, PlayerId, Time};
 
 pub(crate) const GAME_STREAM: Stream = Stream(1);
 
@@ -40,6 +40,8 @@ pub(crate) struct Mailroom {
     sealed: BitWriter,
     sealed_index: usize,
     inbox: Inbox,
+    /// Owners' writes, with a component's index in place of a message's.
+    writes: Inbox,
     receipts: u64,
     pub(crate) calls: Calls,
     pub(crate) refusals: Refusals,
@@ -58,10 +60,8 @@ impl Mailroom {
         limit_bytes: usize,
     ) -> Result<Receipt, SendError> {
         let info = &schema.messages()[envelope.message_index];
-        self.sealed.clear();
         self.sealed_index = envelope.message_index;
-        envelope.write(&mut self.sealed);
-        info.encode(None, &self.words, &mut self.sealed, &mut |_, _| ());
+        self.encode(info, envelope);
         let bytes = self.sealed.as_bytes().len();
         if bytes > limit_bytes + ENVELOPE_BYTES {
             return Err(SendError::TooLarge { name: info.name().into(), bytes, limit_bytes });
@@ -98,9 +98,11 @@ impl Mailroom {
     }
 
     /// Counts a message as dropped, and tells a caller who waits.
-    pub(crate) fn refuse(&mut self, envelope: &Envelope, reason: Refusal, link: Option<&mut Link>) {
+    pub(crate) fn refuse(&mut self, envelope: &Envelope, reason: Refusal, link: &mut Link) {
         self.refusals.add(reason);
-        let (Some(call), Some(link)) = (envelope.call(), link) else { return };
+        let Some(call) = envelope.call() else { return };
+        // A caller must not learn that an entity which it may not see exists.
+        let reason = if reason == Refusal::EntityHidden { Refusal::EntityGone } else { reason };
         self.sealed.clear();
         Envelope { purpose: Purpose::Refusal(call, reason), entity: None, ..*envelope }
             .write(&mut self.sealed);
@@ -125,7 +127,7 @@ impl Mailroom {
         limit_bytes: usize,
         now: Time,
     ) -> Option<Envelope> {
-        match Envelope::read(&mut BitReader::new(bytes)) {
+        match Envelope::of(bytes) {
             Ok(envelope)
                 if envelope.message_index < schema.messages().len()
                     && bytes.len() <= limit_bytes + ENVELOPE_BYTES =>
@@ -156,7 +158,7 @@ impl Mailroom {
     ) -> Option<Letter> {
         loop {
             let (heading, bytes) = self.inbox.pop_if(message_index, &is_due)?;
-            match decode(schema, bytes, &mut self.words) {
+            match decode(&schema.messages()[message_index], bytes, &mut self.words) {
                 Ok(_) => {
                     return Some(Letter { sender: heading.sender, envelope: heading.envelope });
                 }
@@ -174,21 +176,57 @@ impl Mailroom {
         now: Time,
     ) -> Option<Result<(), CallError>> {
         Some(self.calls.take(call, now)?.and_then(|reply| {
-            let index = decode(schema, &reply, &mut self.words).ok();
+            let index = Envelope::of(&reply).ok().map(|envelope| envelope.message_index);
+            let expected = index.filter(|&index| Some(index) == message_index);
+            let read = expected
+                .and_then(|index| decode(&schema.messages()[index], &reply, &mut self.words).ok());
             self.calls.recycle(reply);
-            index
-                .filter(|&index| Some(index) == message_index)
-                .map(drop)
-                .ok_or(CallError::WrongReply)
+            read.ok_or(CallError::WrongReply)
         }))
     }
 
+    /// Encodes `words` as an owner's write.
+    pub(crate) fn seal_write(&mut self, schema: &Schema, envelope: &Envelope) -> &[u8] {
+        self.encode(&schema.components()[envelope.message_index], envelope);
+        self.sealed.as_bytes()
+    }
+
+    pub(crate) fn accept_write(&mut self, sender: Sender, envelope: Envelope, bytes: &[u8]) {
+        self.writes.push(sender, envelope, bytes);
+    }
+
+    /// Takes the oldest write to a component into `words`, and says whose it is and to what.
+    pub(crate) fn open_write(
+        &mut self,
+        schema: &Schema,
+        component_index: usize,
+    ) -> Option<(PlayerId, Entity)> {
+        loop {
+            let (heading, bytes) = self.writes.pop_if(component_index, |_| true)?;
+            match (
+                decode(&schema.components()[component_index], bytes, &mut self.words),
+                heading.envelope.entity,
+            ) {
+                (Ok(()), Some(entity)) => return Some((heading.sender.player, entity)),
+                _ => self.refusals.add(Refusal::Malformed),
+            }
+        }
+    }
+
+    fn encode(&mut self, layout: &Layout, envelope: &Envelope) {
+        self.sealed.clear();
+        envelope.write(&mut self.sealed);
+        layout.encode(None, &self.words, &mut self.sealed, &mut |_, _| ());
+    }
+
     pub(crate) fn trim(&mut self) {
+        self.writes.trim(&mut self.refusals);
         self.inbox.trim(&mut self.refusals);
     }
 
     pub(crate) fn shrink(&mut self) {
         self.inbox.shrink();
+        self.writes.shrink();
         self.calls.shrink();
         if self.words.capacity() > KEPT_WORDS {
             (self.words, self.sealed) = Default::default();
@@ -196,11 +234,9 @@ impl Mailroom {
     }
 }
 
-/// Returns the message's index.
-fn decode(schema: &Schema, bytes: &[u8], words: &mut Vec<i64>) -> Result<usize, WireError> {
+fn decode(layout: &Layout, bytes: &[u8], words: &mut Vec<i64>) -> Result<(), WireError> {
     let mut reader = BitReader::new(bytes);
-    let index = Envelope::read(&mut reader)?.message_index;
+    Envelope::read(&mut reader)?;
     words.clear();
-    schema.messages()[index].decode(None, &mut reader, words, &mut |_, _| ())?;
-    Ok(index)
+    layout.decode(None, &mut reader, words, &mut |_, _| ())
 }

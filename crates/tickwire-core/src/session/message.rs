@@ -15,6 +15,8 @@ pub enum Recipients {
     All,
     /// Every player but one.
     AllExcept(PlayerId),
+    /// Every player who may see an entity.
+    Observers(Entity),
 }
 
 impl From<PlayerId> for Recipients {
@@ -51,6 +53,20 @@ pub struct FromServer<T> {
     pub entity: Option<Entity>,
     /// `Some` when the server waits for a reply.
     pub reply_to: Option<ReplyTo>,
+}
+
+/// A value that an entity's owner asks the server to set.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OwnerWrite<T> {
+    /// What the component would become.
+    pub value: T,
+    /// What it is now.
+    pub previous: T,
+    /// The owner.
+    pub player: PlayerId,
+    /// The entity.
+    pub entity: Entity,
 }
 
 /// Names one sent message, so that a reconnect can say whether it may have been lost.
@@ -117,13 +133,17 @@ pub enum Refusal {
     /// The game's own check turned down an owner's write.
     #[error("the game's check turned it down")]
     FailedCheck,
-    /// It was unreliable and for many, and one recipient's queue had no room for it.
+    /// It was unreliable and for many, and one recipient's queue was full; or too many messages
+    /// were already waiting for their entities.
     #[error("the recipient's queue had no room")]
     NoRoom,
+    /// An owner wrote a component that is not owner-writable, or that the entity lacks.
+    #[error("the component cannot be written")]
+    NotWritable,
 }
 
 impl Refusal {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 10] = [
         Self::NotOwner,
         Self::RateLimited,
         Self::EntityGone,
@@ -133,6 +153,7 @@ impl Refusal {
         Self::Unread,
         Self::FailedCheck,
         Self::NoRoom,
+        Self::NotWritable,
     ];
 }
 

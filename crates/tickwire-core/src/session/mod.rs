@@ -28,9 +28,9 @@ pub(crate) use self::events::Events;
 pub(crate) use self::farewell::Farewell;
 pub(crate) use self::inbox::Sender;
 pub(crate) use self::limits::*;
-pub(crate) use self::mailroom::{GAME_STREAM, Letter, Mailroom};
+pub(crate) use self::mailroom::{GAME_STREAM, Mailroom};
 pub use self::message::{
-    FromClient, FromServer, LostMessages, Receipt, Recipients, Refusal, Refusals,
+    FromClient, FromServer, LostMessages, OwnerWrite, Receipt, Recipients, Refusal, Refusals,
 };
 pub use self::reason::DisconnectReason;
 pub(crate) use self::service::{Service, Services};

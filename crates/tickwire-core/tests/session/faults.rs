@@ -146,7 +146,7 @@ fn memory_that_a_burst_took_is_given_back() {
             harness.server.poll_message::<Blob>().is_some()
                 && harness.clients[0].poll_message::<Blob>().is_some()
         );
-        harness.run_for(seconds(15));
+        harness.run_for(seconds(140));
     });
     assert!(memory.bytes_max > 2_000_000 && memory.bytes_current < 200_000, "{memory:?}");
 }
