@@ -146,6 +146,13 @@ impl Ledger {
         }
     }
 
+    /// Moves to a player's row what was sent before the peer had become that player.
+    pub(crate) fn refile(&mut self, player: PlayerId, bits: u64, packets: u64) {
+        self.connections.others.bits -= bits;
+        self.connections.others.count -= packets;
+        self.charge_connection(Some(player), bits, packets);
+    }
+
     pub(crate) fn counts_entities(&self) -> bool {
         self.entities.is_some()
     }

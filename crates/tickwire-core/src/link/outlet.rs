@@ -19,6 +19,9 @@ const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(250);
 const CLOCK_INTERVAL: Duration = Duration::from_millis(100);
 const LOSS_REPORT_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A link that sent an ack this recently will soon have another packet to put one in.
+const BUSY_INTERVAL: Duration = Duration::from_millis(120);
+
 /// The least time that a gap in the peer's sequence numbers gets to fill.
 const MIN_PATIENCE: Duration = Duration::from_millis(150);
 
@@ -131,6 +134,27 @@ impl Link {
         outlet
     }
 
+    /// On a busy link these take turns where they can, which keeps the largest header small.
+    fn write_ack_and_reports(&self, Round { now, clock, .. }: Round, out: &mut ByteWriter<'_>) {
+        let is_busy = self.ack_sent_at.is_some_and(|at| now - at < BUSY_INTERVAL);
+        let reports_loss = self.counts_loss && now - self.loss_sent_at >= LOSS_REPORT_INTERVAL;
+        let clock_due = self.clock_sent_at.is_none_or(|at| now - at >= CLOCK_INTERVAL);
+        let clock = clock.filter(|_| clock_due && !(is_busy && reports_loss));
+        if self.owes_ack || !is_busy || !(reports_loss || clock.is_some()) {
+            let flags = self.acks.write(now, out);
+            out.flag(0, flags);
+        }
+        if let Some(clock) = clock {
+            out.flag(0, CLOCK);
+            clock.write(out);
+        }
+        if reports_loss {
+            out.flag(0, LOSS);
+            out.varint(self.arrivals.expected);
+            out.varint(self.arrivals.missing);
+        }
+    }
+
     /// Runs the timers: gives up on overdue packets, in both directions.
     pub(crate) fn detect_losses(&mut self, interval: Duration, now: Time) {
         self.flight.detect_losses(interval, &mut self.outgoing, now);
@@ -193,7 +217,7 @@ impl Outlet<'_> {
 
     /// Acks and reports ride in the first packet of a round only.
     fn prepare_header(&mut self) {
-        let (link, now) = (&*self.link, self.round.now);
+        let link = &*self.link;
         let mut out = ByteWriter::new(&mut self.header.bytes);
         let sequence = link.flight.next_sequence();
         if !self.long_sequence {
@@ -204,18 +228,7 @@ impl Outlet<'_> {
             out.low::<4>(sequence);
         }
         if self.sent_packets == 0 {
-            let flags = link.acks.write(now, &mut out);
-            out.flag(0, flags);
-            let clock_due = link.clock_sent_at.is_none_or(|at| now - at >= CLOCK_INTERVAL);
-            if let Some(clock) = self.round.clock.filter(|_| clock_due) {
-                out.flag(0, CLOCK);
-                clock.write(&mut out);
-            }
-            if link.counts_loss && now - link.loss_sent_at >= LOSS_REPORT_INTERVAL {
-                out.flag(0, LOSS);
-                out.varint(link.arrivals.expected);
-                out.varint(link.arrivals.missing);
-            }
+            link.write_ack_and_reports(self.round, &mut out);
         }
         self.header.len = out.len();
     }
@@ -281,6 +294,9 @@ impl Outlet<'_> {
         link.pacer.spend(packet.bytes);
         link.owes_ack = false;
         link.sent_at = Some(packet.at);
+        if packet.ack_end.is_some() {
+            link.ack_sent_at = Some(packet.at);
+        }
         if self.header.bytes[0] & CLOCK != 0 {
             link.clock_sent_at = Some(packet.at);
         }

@@ -1,6 +1,8 @@
 //! Charges the ledger for everything but state payloads, which replication charges itself.
 
+use super::connection::Charged;
 use super::{LedgerDetail, Server};
+use crate::PlayerId;
 use crate::ledger::{Ledger, Overhead};
 use crate::link::{Account, Charge};
 use crate::schema::Schema;
@@ -42,6 +44,7 @@ impl Server {
             let total_bytes = listener.transport.total_sent_bytes().unwrap_or(0);
             let stray_bytes = total_bytes.saturating_sub(listener.accounted_bytes);
             listener.accounted_bytes += stray_bytes;
+            listener.stray_bytes += stray_bytes;
             ledger.charge(Overhead::Transport, stray_bytes * 8, 0);
             ledger.charge_connection(None, stray_bytes * 8, 0);
         }
@@ -54,22 +57,45 @@ impl Server {
         };
         let (listener, link) = (&mut self.listeners[connection.listener], &connection.link);
         let (before, (packets, sent_bytes)) = (connection.charged, link.sent_packets_and_bytes());
-        let handed_bytes = link.port.handed_bytes;
+        let (handed_bytes, known_bytes) =
+            (link.port.handed_bytes, before.transport_bytes.unwrap_or(0));
         let on_network_bytes = listener.transport.sent_bytes(link.port.peer).unwrap_or(0);
-        let transport_bytes =
-            on_network_bytes.saturating_sub(handed_bytes).max(before.transport_bytes);
-        connection.charged =
-            super::connection::Charged { packets, sent_bytes, handed_bytes, transport_bytes };
+        let transport_bytes = on_network_bytes.saturating_sub(handed_bytes).max(known_bytes);
+        let mut charged = Charged {
+            packets,
+            sent_bytes,
+            handed_bytes,
+            transport_bytes: Some(transport_bytes),
+            ..before
+        };
 
-        let (new_packets, added_bytes) =
-            (packets - before.packets, transport_bytes - before.transport_bytes);
+        let mut added_bytes = transport_bytes - known_bytes;
+        if before.transport_bytes.is_none() {
+            // The transport's handshake came before the connection, and was charged as stray.
+            charged.unfiled_bytes = added_bytes.min(listener.stray_bytes);
+            listener.stray_bytes -= charged.unfiled_bytes;
+            added_bytes -= charged.unfiled_bytes;
+        }
         listener.accounted_bytes += handed_bytes - before.handed_bytes + added_bytes;
+        let (new_bytes, new_packets) =
+            (sent_bytes - before.sent_bytes + added_bytes, packets - before.packets);
         if added_bytes > 0 {
             ledger.charge(Overhead::Transport, added_bytes * 8, new_packets);
         }
-        let bytes = sent_bytes - before.sent_bytes + added_bytes;
-        if bytes > 0 {
-            ledger.charge_connection(connection.player, bytes * 8, new_packets);
+        charged.file(ledger, connection.player, new_bytes, new_packets);
+        connection.charged = charged;
+    }
+}
+
+impl Charged {
+    /// Puts bytes in the table by connection: among the others until there is a player.
+    fn file(&mut self, ledger: &mut Ledger, player: Option<PlayerId>, bytes: u64, packets: u64) {
+        ledger.charge_connection(None, bytes * 8, packets);
+        self.unfiled_bytes += bytes;
+        self.unfiled_packets += packets;
+        if let Some(player) = player.filter(|_| self.unfiled_bytes > 0) {
+            ledger.refile(player, self.unfiled_bytes * 8, self.unfiled_packets);
+            (self.unfiled_bytes, self.unfiled_packets) = (0, 0);
         }
     }
 }

@@ -14,11 +14,13 @@ pub(super) struct Listener {
     pub(super) slots: BTreeMap<PeerId, usize>,
     /// The bytes of our packets that the transport has taken, and what it added that is charged.
     pub(super) accounted_bytes: u64,
+    /// The part of that which was charged to no connection, such as handshakes under way.
+    pub(super) stray_bytes: u64,
 }
 
 impl Listener {
     pub(super) fn new(transport: Box<dyn Transport>) -> Self {
-        Self { transport, slots: BTreeMap::new(), accounted_bytes: 0 }
+        Self { transport, slots: BTreeMap::new(), accounted_bytes: 0, stray_bytes: 0 }
     }
 }
 
@@ -62,7 +64,11 @@ pub(super) struct Charged {
     pub(super) packets: u64,
     pub(super) sent_bytes: u64,
     pub(super) handed_bytes: u64,
-    pub(super) transport_bytes: u64,
+    /// `None` before the first charge.
+    pub(super) transport_bytes: Option<u64>,
+    /// Charged while there was no player to charge.
+    pub(super) unfiled_bytes: u64,
+    pub(super) unfiled_packets: u64,
 }
 
 impl Connection {

@@ -28,14 +28,14 @@ impl Server {
     }
 
     /// Starts to close: nobody can join, and each client is told why once its reliable messages
-    /// have arrived, or the time-out has passed.
+    /// and the last state of the world have arrived, or the time-out has passed.
     ///
     /// Keep calling `receive` and `send` until [`is_closed`](Self::is_closed).
     pub fn close(&mut self, why: &str) {
         if self.closing.is_some() {
             return;
         }
-        self.closing = Some(why.into());
+        (self.closing, self.closed_at) = (Some(why.into()), self.tick);
         let reason = DisconnectReason::ServerClosed(why.into());
         for slot in self.connections.slots() {
             match self.connections.get(slot).map(|connection| connection.phase) {
@@ -218,15 +218,28 @@ impl Server {
     }
 
     pub(super) fn advance_farewell(&mut self, slot: usize, interval: Duration) {
+        let connection = &self.connections[slot];
+        let leaving = connection.farewell.as_ref().and(connection.playing());
+        let is_settled = leaving.is_none_or(|player| self.has_last_state(player));
         let connection = &mut self.connections[slot];
         let Some(farewell) = &mut connection.farewell else { return };
-        let is_over = farewell.advance(&mut connection.link, true, interval, self.uptime.awake);
+        let is_over =
+            farewell.advance(&mut connection.link, is_settled, interval, self.uptime.awake);
         let (is_said, reason) = (farewell.is_said(), farewell.reason.clone());
         if is_over {
             self.end(slot, reason);
         } else if is_said {
             self.vacate(slot, reason, false);
         }
+    }
+
+    /// A game that goes on changing the world has no last state, and gets a second's worth sent.
+    fn has_last_state(&self, player: PlayerId) -> bool {
+        let enough = self.closed_at + self.config.tick_rate_hz.ceil() as u64;
+        let is_changing = self.replication.world.is_settling();
+        !self.is_loaded(player)
+            || self.is_current(player)
+            || (is_changing && self.acknowledged_tick(player) >= Some(enough))
     }
 
     /// Closes and frees the connections that have ended.

@@ -80,6 +80,7 @@ pub struct Server {
     level_number: u64,
     /// The game's words, once it has closed the server.
     closing: Option<String>,
+    closed_at: Tick,
     events: Events<ServerEvent>,
     join_requests: Vec<JoinRequest>,
     mailroom: Mailroom,
@@ -117,6 +118,7 @@ impl Server {
             level: String::new(),
             level_number: 0,
             closing: None,
+            closed_at: Tick(0),
             events: Events::default(),
             join_requests: Vec::new(),
             mailroom: Mailroom::default(),

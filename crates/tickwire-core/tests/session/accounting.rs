@@ -50,6 +50,7 @@ fn the_ledger_equals_what_the_socket_sent_on_every_tick() {
             .iter()
             .all(|name| overhead_bits(ledger, name) > 0)
     );
+    assert_eq!(ledger.connections().count(), 3, "handshakes are filed under their players");
     assert_eq!(ledger.elapsed(), harness.now().since_origin());
 }
 

@@ -37,6 +37,7 @@ impl Remote {
 struct Tap {
     inner: InProcess,
     remote: Remote,
+    handshaking: Vec<PeerId>,
 }
 
 /// Joins this many clients through a tap on the server's end.
@@ -45,18 +46,23 @@ pub fn join_through_tap(harness: &mut Harness, clients: usize) -> (Remote, Vec<P
     let connect =
         |_| Client::builder(crate::game::schema()).connect(inner.connector().connect()).unwrap();
     harness.clients.extend((0..clients).map(connect));
-    harness.server.listen(Tap { inner, remote: remote.clone() });
-    harness.run(30);
+    harness.server.listen(Tap { inner, remote: remote.clone(), handshaking: Vec::new() });
+    harness.run(40);
     (remote, harness.clients.iter().map(|client| client.player().unwrap()).collect())
 }
 
 impl Transport for Tap {
     fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
         let mut controls = self.remote.controls();
+        // A handshake costs bytes for a while before there is a connection.
+        if now >= Time::from_millis(50) {
+            self.handshaking.drain(..).for_each(|peer| on_event(TransportEvent::Connected(peer)));
+        }
         self.inner.poll(now, &mut |event| {
             if let TransportEvent::Connected(peer) = event {
                 controls.peers.push(peer);
                 controls.sent_bytes.insert(peer, HANDSHAKE_BYTES);
+                return self.handshaking.push(peer);
             }
             on_event(event);
         });

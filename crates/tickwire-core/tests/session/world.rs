@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_core::harness::Harness;
-use tickwire_core::{Channel, Client, Entity, LedgerDetail, Recipients};
+use tickwire_core::{Channel, Client, Entity, LedgerDetail, Recipients, Tick};
 
 use crate::game::*;
 use crate::tap::join_through_tap;
@@ -167,4 +167,50 @@ fn five_percent_loss_makes_snapshots_at_most_fifteen_percent_dearer() {
         harness.server.ledger().unwrap().snapshot_bits() as f64
     });
     assert!(lossy <= 1.15 * clean, "{lossy} against {clean}");
+}
+
+#[test]
+fn closing_does_not_wait_for_a_world_that_never_stops_changing() {
+    let (mut harness, _) = joined("rtt=100ms");
+    let entities = populate(&mut harness, 20);
+    harness.server.close("");
+    play(&mut harness, &entities, 100);
+    assert!(harness.server.is_closed());
+}
+
+#[test]
+fn jitter_alone_is_never_taken_for_a_stall() {
+    for seed in 0..20 {
+        let mut harness = Harness::new(server().tick_rate(30).build().unwrap(), seed);
+        harness.set_link("rtt=300ms,jitter=200ms".parse().unwrap()).unwrap();
+        let player = harness.join();
+        let entities = populate(&mut harness, 3);
+        for tick in 0..90 {
+            play(&mut harness, &entities, 1);
+            assert!(
+                !harness.server.link_stats(player).unwrap().stalled,
+                "seed {seed}, tick {tick}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_header_of_a_clean_link_exceeds_seven_bytes() {
+    let mut harness = start(
+        server().tick_rate(30).first_tick(Tick(500_000)).ledger(LedgerDetail::Standard),
+        "off",
+    );
+    join_through_tap(&mut harness, 1);
+    harness.set_link("rtt=100ms".parse().unwrap()).unwrap();
+    let entities = populate(&mut harness, 3);
+    play(&mut harness, &entities, 100);
+    let header_bits = |harness: &Harness| {
+        harness.server.ledger().unwrap().overhead().find(|row| row.name == "acks").unwrap().bits
+    };
+    for tick in 0..600 {
+        let before = header_bits(&harness);
+        play(&mut harness, &entities, 1);
+        assert!(header_bits(&harness) - before <= 7 * 8, "tick {tick}");
+    }
 }

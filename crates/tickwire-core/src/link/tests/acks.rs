@@ -58,10 +58,10 @@ fn a_client_at_five_frames_a_second_acknowledges_every_packet() {
     pair.client_every_ticks = 10;
     pair.payload_bytes = 100;
     pair.run(300, 2000);
+    assert!((80..=100).contains(&pair.rtt_ms()), "{}", pair.rtt_ms());
     pair.run(50, 0);
     assert_eq!(pair.server.next_token, 6000);
     assert_eq!(pair.server.acked().len(), 6000);
-    assert!((80..=100).contains(&pair.rtt_ms()), "{}", pair.rtt_ms());
 }
 
 #[test]
@@ -117,6 +117,7 @@ fn a_link_recovers_from_losing_more_packets_than_sixteen_bits_count() {
     pair.run(20, 4000 * 8);
     pair.set("off");
     pair.run(30, 8);
+    pair.run(1, 0);
     assert_eq!(pair.server.acked().last(), pair.client.states.last());
     assert_eq!(pair.client.states.last(), Some(&(pair.server.next_token - 1)));
     assert_eq!(pair.client.link.arrivals.missing, 80_000);
