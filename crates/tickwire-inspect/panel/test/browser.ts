@@ -24,6 +24,7 @@ export interface Session extends Rig {
 export async function open(test: TestContext, ...args: string[]): Promise<Session> {
   const rig = await startRig(test, ...args);
   const page = await browser.newPage({ viewport: { width: 1500, height: 1000 } });
+  page.setDefaultTimeout(20_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => {
@@ -40,7 +41,7 @@ export async function open(test: TestContext, ...args: string[]): Promise<Sessio
         set.call(this, (message) => {
           handler(message);
           const { reading } = JSON.parse(message.data);
-          if (reading) setTimeout(() => { window.shownIndex = reading.index; });
+          if (reading) setTimeout(() => { document.body.dataset.shown = reading.index; });
         });
       },
     });`);
@@ -53,7 +54,7 @@ export async function open(test: TestContext, ...args: string[]): Promise<Sessio
     for (let left = readings; left > 0; left -= 6) {
       played += Math.min(left, 6);
       await rig.run(`play ${Math.min(left, 6)}`);
-      await page.waitForFunction(`window.shownIndex >= ${played - 1}`);
+      await page.locator(`body[data-shown="${played - 1}"]`).waitFor();
     }
   };
   const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
