@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod hosting;
+mod inspection;
 mod meadow;
 mod output;
 mod playback;

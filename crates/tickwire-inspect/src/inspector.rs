@@ -1,16 +1,18 @@
 //! The handle that a game holds.
 
-use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::{fmt, io};
 
 use tickwire_core::Entity;
+use tickwire_core::mirror::MirrorStatus;
 use tickwire_core::tick::Clock;
 
-use crate::alerts::{Alerts, Rule};
+use crate::alerts::{Alert, Alerts, Rule};
 use crate::analysis::built_in_rules;
 use crate::api::{self, Live};
 use crate::capture::{CaptureError, CaptureWriter};
@@ -18,7 +20,7 @@ use crate::hub::{Hub, lock};
 use crate::notes::{MAX_ENTITY_NAMES, Notes};
 use crate::probe::{self, Inspectable, Probe};
 use crate::web::{ListenError, WebServer};
-use crate::worker::{Job, Worker};
+use crate::worker::{Job, OnAlert, Worker};
 
 /// Readings that wait for the worker. More are dropped, and counted.
 const QUEUE_READINGS: usize = 16;
@@ -39,7 +41,6 @@ pub enum InspectError {
 }
 
 /// The options of an [`Inspector`].
-#[derive(Debug)]
 #[must_use]
 pub struct InspectorBuilder {
     address: Option<String>,
@@ -48,6 +49,13 @@ pub struct InspectorBuilder {
     title: String,
     clock: Clock,
     alerts: Alerts,
+    on_alert: OnAlert,
+}
+
+impl fmt::Debug for InspectorBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InspectorBuilder").field("address", &self.address).finish_non_exhaustive()
+    }
 }
 
 impl InspectorBuilder {
@@ -85,13 +93,19 @@ impl InspectorBuilder {
         self
     }
 
+    /// Calls this, on the inspector's thread, when an alert fires or clears.
+    pub fn on_alert(self, tell: impl FnMut(&Alert) + Send + 'static) -> Self {
+        Self { on_alert: Box::new(tell), ..self }
+    }
+
     /// Starts its threads.
     pub fn start(self) -> Result<Inspector, InspectError> {
         let hub = Arc::new(Hub::new(self.title, self.clock, self.alerts));
         let serve = |address| api::serve(address, self.token.as_deref(), Live(hub.clone()));
         let web = self.address.as_deref().map(serve).transpose().map_err(InspectError::Listen)?;
         let capture = self.capture.as_deref().map(CaptureWriter::create).transpose();
-        let worker = Worker::new(hub.clone(), capture.map_err(InspectError::Capture)?);
+        let worker =
+            Worker::new(hub.clone(), capture.map_err(InspectError::Capture)?, self.on_alert);
         let (jobs, queue) = sync_channel(QUEUE_READINGS);
         let worker = thread::Builder::new()
             .name("tickwire-inspect".into())
@@ -146,6 +160,7 @@ impl Inspector {
             title: String::new(),
             clock: Clock::default(),
             alerts: built_in_rules(),
+            on_alert: Box::new(|_| {}),
         }
     }
 
@@ -157,6 +172,11 @@ impl Inspector {
     /// The address that it listens on.
     pub fn local_addr(&self) -> Option<SocketAddr> {
         self.0.web.as_ref().map(WebServer::local_addr)
+    }
+
+    /// Whether a page is open on it.
+    pub fn is_watched(&self) -> bool {
+        self.0.hub.signals.streams.load(Relaxed) > 0
     }
 
     /// Shows this server or client from its next `send` on, in place of any other.
@@ -193,6 +213,11 @@ impl Inspector {
         if names.len() < MAX_ENTITY_NAMES {
             names.push((entity, name.to_string()));
         }
+    }
+
+    /// Shows a mirror's traffic and desyncs. Call it every tick: it copies once a reading.
+    pub fn observe_mirror(&self, status: &MirrorStatus) {
+        lock(&self.0.notes).mirror.offer(|| status.into());
     }
 }
 

@@ -8,6 +8,7 @@ use tickwire_core::replication::KeptSnapshot;
 use tickwire_core::tick::TickRing;
 use tickwire_core::{Entity, PlayerId};
 
+use crate::alerts::Alert;
 use crate::analysis::Analysis;
 use crate::capture::{CaptureError, CaptureWriter};
 use crate::hub::Hub;
@@ -27,6 +28,8 @@ pub(crate) struct Sample {
     pub last: bool,
 }
 
+pub(crate) type OnAlert = Box<dyn FnMut(&Alert) + Send>;
+
 pub(crate) enum Job {
     Take(Box<Sample>),
     Flush(SyncSender<Result<(), CaptureError>>),
@@ -40,13 +43,24 @@ pub(crate) struct Worker {
     cutter: TableCutter,
     capture: Option<CaptureWriter>,
     capture_error: Option<CaptureError>,
+    on_alert: OnAlert,
+    last_alert_id: u64,
 }
 
 impl Worker {
-    pub fn new(hub: Arc<Hub>, capture: Option<CaptureWriter>) -> Self {
+    pub fn new(hub: Arc<Hub>, capture: Option<CaptureWriter>, on_alert: OnAlert) -> Self {
         hub.signals.capturing.store(capture.is_some(), Relaxed);
         let (analysis, cutter) = (Analysis::default(), TableCutter::top_rows());
-        Self { hub, session: 0, analysis, cutter, capture, capture_error: None }
+        Self {
+            hub,
+            session: 0,
+            analysis,
+            cutter,
+            capture,
+            capture_error: None,
+            on_alert,
+            last_alert_id: 0,
+        }
     }
 
     pub fn run(mut self, jobs: &Receiver<Job>) {
@@ -82,6 +96,12 @@ impl Worker {
             (state.latest.insert(Arc::new(reading)).clone(), !state.subscribers.is_empty())
         };
         self.hub.announce_reading();
+        for alert in &reading.alerts.log {
+            if alert.id > self.last_alert_id {
+                self.last_alert_id = alert.id;
+                (self.on_alert)(alert);
+            }
+        }
         if !watched && self.capture.is_none() {
             return;
         }

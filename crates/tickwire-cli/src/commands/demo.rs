@@ -13,6 +13,7 @@ use tickwire::{Client, LedgerDetail, Schema, Server};
 use super::swarm::allow_sockets;
 use crate::arguments::{LinkArgs, parse_rate, parse_seconds};
 use crate::hosting::{Host, ListenArgs};
+use crate::inspection::InspectArgs;
 use crate::meadow::{self, Meadow, Visitor};
 use crate::output::note;
 
@@ -22,7 +23,7 @@ const MAX_ITEMIZED_ENTITIES: u32 = 2000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How long to play [default: 20, or with `--clients 0`, until Ctrl-C]
+    /// How long to play [default: 20 and while the panel is open, or with `--clients 0`, until Ctrl-C]
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<Duration>,
     /// The size of the world. A fifth of it moves, and a client sees about 250
@@ -44,6 +45,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     hosting: ListenArgs,
+    #[command(flatten)]
+    inspect: InspectArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -57,14 +60,20 @@ pub fn run(args: Args) -> Result<()> {
         .simulation(args.link.link)
         .seed(args.link.seed);
     let (mut server, listener) = args.hosting.listen(&args.listen, server)?;
+    let inspector = args.inspect.start_by_default("demo")?;
     let length = args.seconds.or((args.clients > 0).then_some(DEFAULT_LENGTH));
     let ticks = length.map(|length| (length.as_secs_f64() * args.rate).round().max(1.0) as u64);
     let meadow = Meadow::new(&mut server, args.entities, ticks)?;
     match length {
+        Some(length) if args.seconds.is_none() => {
+            note(format_args!("playing for {length:?}, and on while the panel is open"));
+        }
         Some(length) => note(format_args!("playing for {length:?}; Ctrl-C reports sooner")),
         None => note("playing until Ctrl-C"),
     }
     let mut host = Host::new(server, meadow, args.clients.into());
+    host.show_to(inspector)?;
+    host.plays_on_while_watched = args.seconds.is_none();
     let (join, is_over) = (listener.join.clone(), Arc::new(AtomicBool::new(false)));
     let stop = listener.stop_flag();
     let (report, visit) = std::thread::scope(|scope| {
@@ -85,7 +94,7 @@ pub fn run(args: Args) -> Result<()> {
         bail!("the demo's clients could not join: {reason}");
     }
     report.add("entities", args.entities);
-    report.print(args.json)
+    host.end_inspection().and(report.print(args.json))
 }
 
 fn visit(

@@ -1,6 +1,7 @@
 //! One module per subcommand.
 
 mod demo;
+mod inspect;
 mod measure;
 mod proxy;
 mod schema;
@@ -21,6 +22,8 @@ pub enum Command {
     Serve(serve::Args),
     /// Join a server and write what it sends
     Watch(watch::Args),
+    /// Open a capture in the inspector's panel, or print its tables
+    Inspect(inspect::Args),
     /// Join many real clients to a server, and report how they fare
     Swarm(swarm::Args),
     /// Put a simulated link in front of any UDP program
@@ -38,6 +41,7 @@ impl Command {
             Self::Measure(args) => measure::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Watch(args) => watch::run(args),
+            Self::Inspect(args) => inspect::run(args),
             Self::Swarm(args) => swarm::run(args),
             Self::Ticket(args) => ticket::run(args),
             Self::Proxy(args) => proxy::run(args),

@@ -5,6 +5,7 @@ use tickwire::link::Budget;
 
 use crate::arguments::PlayArgs;
 use crate::hosting::{Host, ListenArgs};
+use crate::inspection::InspectArgs;
 use crate::output::note;
 
 #[derive(clap::Args)]
@@ -22,13 +23,20 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     hosting: ListenArgs,
+    #[command(flatten)]
+    inspect: InspectArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let (player, server) = args.play.open(Budget::Adaptive)?;
     let (server, listener) = args.hosting.listen(&args.listen, server)?;
+    let title = args.play.file.file_name().unwrap_or_default().to_string_lossy();
+    let inspector = args.inspect.start(&title)?;
     if args.wait > 0 {
         note(format_args!("waiting for {} to join", args.wait));
     }
-    listener.run(&mut Host::new(server, player, args.wait.into()))?.print(args.json)
+    let mut host = Host::new(server, player, args.wait.into());
+    host.show_to(inspector)?;
+    let report = listener.run(&mut host)?;
+    host.end_inspection().and(report.print(args.json))
 }

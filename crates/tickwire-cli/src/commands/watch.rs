@@ -12,6 +12,7 @@ use tickwire::{Client, ClientEvent, DisconnectReason};
 
 use crate::arguments::{LinkArgs, TrustArgs};
 use crate::hosting::{Guest, Interrupt};
+use crate::inspection::InspectArgs;
 use crate::output::{note, one_line, say};
 use crate::playback::{SeenFile, has_last_tick};
 use crate::progress::Progress;
@@ -35,6 +36,8 @@ pub struct Args {
     /// Print the summary as one line of JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    inspect: InspectArgs,
 }
 
 #[derive(Clone)]
@@ -59,7 +62,10 @@ pub fn run(args: Args) -> Result<()> {
     let client = Client::without_schema().credentials(credentials);
     let client = client.simulation(args.link.link).seed(args.link.seed).connect(quic)?;
     let mut guest = Guest::new(client, seen);
+    let inspector = args.inspect.start(&address.to_string())?;
+    inspector.iter().for_each(|inspector| inspector.attach(&mut guest.client));
     let outcome = watch(&mut guest, &waiter, &address);
+    let captured = inspector.map_or(Ok(()), |inspector| inspector.detach(&mut guest.client));
     let rows = guest.finish()?;
     let reason = outcome?;
     if args.json {
@@ -70,7 +76,7 @@ pub fn run(args: Args) -> Result<()> {
         let (snapshots, file) = (guest.snapshots, file.unwrap_or_default());
         say(format_args!("{}\n{snapshots} snapshots{file}", one_line(&reason.to_string())));
     }
-    Ok(())
+    Ok(captured?)
 }
 
 /// Gives the reason for a session that ended well.

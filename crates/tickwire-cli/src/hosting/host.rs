@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use tickwire::inspect::Inspector;
+use tickwire::tick::SystemId;
 use tickwire::{PlayerId, Server, ServerEvent, Time};
 
 use super::Game;
@@ -36,6 +38,10 @@ pub struct Host<G> {
     progress: Option<Progress>,
     /// Whether some client could not be given the last state in time.
     pub gave_up: bool,
+    /// With the system that the game's step is timed as.
+    inspection: Option<(Inspector, SystemId)>,
+    /// Whether an open panel keeps the game going past its length.
+    pub plays_on_while_watched: bool,
 }
 
 impl<G: Game> Host<G> {
@@ -50,7 +56,23 @@ impl<G: Game> Host<G> {
             bits_at_start: (0, 0),
             progress: None,
             gave_up: false,
+            inspection: None,
+            plays_on_while_watched: false,
         }
+    }
+
+    pub fn show_to(&mut self, inspector: Option<Inspector>) -> Result<()> {
+        let Some(inspector) = inspector else { return Ok(()) };
+        inspector.attach(&mut self.server);
+        self.game.show_to(&inspector);
+        self.inspection = Some((inspector, self.server.telemetry_mut().add_system("game")?));
+        Ok(())
+    }
+
+    /// Completes the capture, and says if it could not be written.
+    pub fn end_inspection(&mut self) -> Result<()> {
+        let Some((inspector, _)) = self.inspection.take() else { return Ok(()) };
+        Ok(inspector.detach(&mut self.server)?)
     }
 
     pub fn is_playing(&self) -> bool {
@@ -115,14 +137,21 @@ impl<G: Game> Host<G> {
     }
 
     fn play(&mut self, now: Time) -> Result<()> {
+        let system = self.inspection.as_ref().map(|&(_, system)| system);
+        let timer = system.map(|system| self.server.telemetry_mut().start(system));
         self.game.step(&mut self.server)?;
+        timer.into_iter().for_each(|timer| self.server.telemetry_mut().finish(timer));
         self.played.ticks += 1;
         self.played.client_ticks += self.audience.len() as u64;
         if let Some(progress) = &mut self.progress {
             progress.show(self.played.ticks);
         }
-        if Some(self.played.ticks) == self.game.length_ticks() {
-            self.phase = Phase::Delivering { since: now };
+        if self.game.length_ticks().is_some_and(|length| self.played.ticks >= length) {
+            self.progress = None;
+            let is_watched = self.inspection.as_ref().is_some_and(|(it, _)| it.is_watched());
+            if !(self.plays_on_while_watched && is_watched) {
+                self.phase = Phase::Delivering { since: now };
+            }
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use signal_hook::flag;
+use tickwire::inspect::Inspector;
 use tickwire::{Server, ServerEvent};
 
 pub use self::guest::Guest;
@@ -33,6 +34,9 @@ pub trait Game {
     fn on_event(&mut self, _server: &mut Server, _event: &ServerEvent) -> Result<()> {
         Ok(())
     }
+
+    /// Offers an inspector, which the game may tell what only it knows.
+    fn show_to(&mut self, _inspector: &Inspector) {}
 
     /// Adds what only the game knows to the report.
     fn amend(&self, _report: &mut Report) {}

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
+use tickwire::inspect::Inspector;
 use tickwire::schema::{ComponentId, Value};
 use tickwire::{Entity, Schema, Server};
 
@@ -29,6 +30,7 @@ pub struct Player {
     /// The recording's ids for the entities that may have a row in the ledger.
     ids: HashMap<Entity, i128>,
     values: Vec<Value>,
+    inspector: Option<Inspector>,
 }
 
 impl Player {
@@ -51,12 +53,14 @@ impl Player {
             living: Vec::new(),
             ids: HashMap::new(),
             values: Vec::new(),
+            inspector: None,
         })
     }
 
     fn set_clock(&mut self, server: &mut Server, clock: Clock) -> Result<()> {
         let entity = self.clock.map_or_else(|| server.spawn(), |(entity, _)| entity);
         self.clock = Some((entity, clock));
+        self.inspector.iter().for_each(|it| it.name_entity(entity, CLOCK_COMPONENT));
         Ok(server.set_values(entity, self.clock_component, &clock.to_values())?)
     }
 
@@ -69,6 +73,7 @@ impl Player {
         for (id, numbers) in self.frame.rows() {
             let entity = known.get(&id).copied().unwrap_or_else(|| server.spawn());
             if self.ids.insert(entity, id).is_none() {
+                self.inspector.iter().for_each(|it| it.name_entity(entity, id));
                 // An id of 2^63 or more travels as the negative number with the same bits.
                 server.set_values(entity, self.id_component, &[Value::Integer(id as i64)])?;
             }
@@ -125,6 +130,10 @@ impl Game for Player {
         let Some((_, clock)) = self.clock else { return Ok(()) };
         let last = clock.recorded_tick(server.tick() - 1).unwrap_or(clock.first);
         self.set_clock(server, Clock { last, ..clock })
+    }
+
+    fn show_to(&mut self, inspector: &Inspector) {
+        self.inspector = Some(inspector.clone());
     }
 
     fn amend(&self, report: &mut Report) {

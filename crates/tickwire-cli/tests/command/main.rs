@@ -6,6 +6,7 @@ mod demo;
 mod desk;
 mod drain;
 mod inference;
+mod inspect;
 mod measure;
 mod saved_files;
 mod serve;

@@ -47,9 +47,13 @@ test("each missing source has its sentence, as sources come and go under one pag
   assert.equal(await page.locator(".pane").count(), 0);
 
   await run("start ledger", "server-link rtt=3s", "join");
-  await play(9);
-  await sees("No ping has come back yet");
+  await play(1);
+  await sees("accounted");
   await lacks("There is no ledger");
+
+  await run("attach-client");
+  await play(2);
+  await sees("No ping has come back yet");
 
   kill();
   await sees("The game has stopped answering");
@@ -85,7 +89,9 @@ test("a reading touches a few elements of a lane and rebuilds none, all the way 
 
 test("the outbound lane starts again when the worst link changes", async (t) => {
   const { page, run, play } = await open(t);
-  await run("start plain", "join", "join", ...COUNTING, "client-link 1 loss=30%");
+  await run("start plain", "join");
+  await play(1);
+  await run("join", ...COUNTING, "client-link 1 loss=30%");
   await play(30);
   const lane = page.locator('[data-lane="Lost outbound"]');
   const bars = () => lane.locator("i:not(.unmeasured)").count();
@@ -102,7 +108,7 @@ test("the outbound lane starts again when the worst link changes", async (t) => 
 test("resends far above the loss are explained", async (t) => {
   const { run, play, sees } = await open(t);
   await run("start plain", "join", "server-link rtt=20ms");
-  await run("client-link 0 rtt=60ms,up.loss=80%");
+  await run("client-link 0 rtt=300ms,jitter=300ms");
   await play(48);
   await sees("needless resends");
 });
@@ -167,7 +173,7 @@ test("any tick opens to its systems, and one outside the ring says so", async (t
 test("the keyboard puts numbers on the chart, each with a look of its own", async (t) => {
   const { page, run, play } = await open(t);
   await run("start ledger", "join");
-  await play(4);
+  await play(6);
   await page.locator('[data-table="Entity"] .figure').first().focus();
   for (let row = 0; row < 8; row += 1) {
     await page.keyboard.press("Enter");
@@ -178,9 +184,9 @@ test("the keyboard puts numbers on the chart, each with a look of its own", asyn
     .evaluateAll((swatches) => swatches.map((swatch) => swatch.innerHTML));
   assert.equal(new Set(looks).size, 8);
   const lines = (await download(page.getByLabel("Export the chart as TSV"))).trimEnd().split("\n");
-  assert.equal(lines.length, 5);
-  assert.ok(lines[4]?.split("\t").every((cell) => Number(cell) > 0));
-  assert.equal(lines[4]?.split("\t").length, 9);
+  assert.equal(lines.length, 7);
+  assert.ok(lines[6]?.split("\t").every((cell) => Number(cell) > 0));
+  assert.equal(lines[6]?.split("\t").length, 9);
 });
 
 test("with a token, the page shows alerts, overrides a rule and simulates a link", async (t) => {
@@ -215,7 +221,7 @@ test("what a budget holds back is shown with its wait", async (t) => {
   await run("start plain", "join");
   await play(2);
   assert.equal(await page.locator("#held-back").count(), 0);
-  await run("budget 1 1100");
+  await run("budget 1 600");
   await play(24);
   await sees("longest wait");
 });

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
@@ -19,6 +19,9 @@ const MAX_WINDOW_BYTES: usize = 128 << 20;
 /// How many frames at the end may be damaged, as by a power cut, before the file is refused.
 const MAX_DAMAGED_TAIL: usize = 8;
 
+/// What a reading's ledger has, and a server's own report of it does not.
+const PANEL_ONLY: [&str; 3] = ["call_bits", "overhead_bits", "recent_kbit_per_second"];
+
 /// A recorded session. It is read from disk as needed, and needs none of the game's code.
 ///
 /// ```no_run
@@ -28,10 +31,10 @@ const MAX_DAMAGED_TAIL: usize = 8;
 /// println!("open {}", panel.url());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Capture {
     path: PathBuf,
-    file: Mutex<File>,
+    file: Arc<Mutex<File>>,
     frames: Vec<Frame>,
     cut_short: bool,
     last: Reading,
@@ -54,7 +57,7 @@ impl Capture {
         let mut file = BufReader::new(File::open(path)?);
         let start = read_header(&mut file)?;
         let (frames, cut_short) = index(&mut file, start)?;
-        let file = Mutex::new(file.into_inner());
+        let file = Arc::new(Mutex::new(file.into_inner()));
         let mut capture =
             Self { path: path.into(), file, frames, cut_short, last: Reading::default() };
         let mut failure = Cause::Empty;
@@ -84,13 +87,18 @@ impl Capture {
         self.cut_short
     }
 
-    /// Its last reading as one line of JSON, with `ledger`, `links` and `alerts` as the HTTP API
-    /// gives them.
+    /// Its last reading as one line of JSON, with `ledger` as `tickwire serve` reports it, and
+    /// `links` and `alerts` as the HTTP API gives them.
     pub fn to_json(&self) -> String {
         let mut summary = json!(self.last);
         let newest = self.last.ticks.as_ref().and_then(|ticks| ticks.ticks.last());
         summary["ticks"] = json!(newest.map(|tick| tick.tick.saturating_add(1)));
         summary["sent_bytes"] = json!(self.last.ledger.as_ref().map(|it| it.total_bits / 8));
+        if let Some(mut ledger) = summary["ledger"].as_object().cloned() {
+            summary["kbit_per_second"] = ledger.remove("kbit_per_second").into();
+            ledger.retain(|key, _| !PANEL_ONLY.contains(&key.as_str()));
+            summary["ledger"] = ledger.into();
+        }
         summary["readings"] = json!(self.readings());
         summary["cut_short"] = json!(self.cut_short);
         summary.to_string()
@@ -103,8 +111,8 @@ impl Capture {
     }
 
     /// Shows it in the panel, with a time slider, for as long as the server is kept.
-    pub fn serve(self, address: &str, token: Option<&str>) -> Result<WebServer, ListenError> {
-        api::serve(address, token, Replay(self))
+    pub fn serve(&self, address: &str, token: Option<&str>) -> Result<WebServer, ListenError> {
+        api::serve(address, token, Replay(self.clone()))
     }
 
     pub(crate) fn name(&self) -> String {

@@ -32,7 +32,7 @@ impl End for Server {
         let link = |player| Some(Link::read(Some(player), &self.link_stats(player)?));
         reading.links.links = self.players().filter_map(link).collect();
 
-        let last = probe.ledger.take();
+        let last = probe.ledger.take().filter(|_| !sample.last);
         probe.ledger = self.ledger().map(|it| Ledger::read(it, last.as_ref(), reading.detailed));
         reading.ledger = probe.ledger.clone();
 

@@ -39,6 +39,7 @@ impl Row {
 pub(crate) struct Ledger {
     pub total_bits: u64,
     pub record_bits: u64,
+    pub snapshot_bits: u64,
     pub call_bits: u64,
     pub overhead_bits: u64,
     pub kbit_per_second: Option<f64>,
@@ -61,13 +62,14 @@ impl Ledger {
         let (total_bits, record_bits) = (ledger.total_bits(), ledger.record_bits());
         let same_total = last.filter(|last| last.total_bits == total_bits);
         let same_records = last.filter(|last| last.record_bits == record_bits);
-        let same_calls = last.filter(|last| last.call_count == ledger.call_count());
+        let call_bits = ledger.calls().map(|row| row.bits).sum();
+        let same_calls = last.filter(|last| last.call_bits == call_bits);
         let calls = reuse(same_calls.map(|last| &last.calls), ledger.calls());
-        let call_bits = calls.iter().map(|row| row.bits).sum();
         let entities = ledger.entities().filter(|_| with_entities);
         Self {
             total_bits,
             record_bits,
+            snapshot_bits: ledger.snapshot_bits(),
             call_bits,
             overhead_bits: total_bits.saturating_sub(record_bits + call_bits),
             kbit_per_second: ledger.kbit_per_second(),

@@ -1,7 +1,7 @@
 //! A mirror's traffic and desyncs.
 
 use serde::{Deserialize, Serialize};
-use tickwire_core::mirror::{DesyncReport, MirrorStats, RotaFallback};
+use tickwire_core::mirror::MirrorStatus;
 
 use super::Row;
 
@@ -30,8 +30,8 @@ pub(crate) struct Fallback {
     pub sentence: String,
 }
 
-impl Mirror {
-    pub fn read(stats: &MirrorStats, reports: &[DesyncReport], fallbacks: &[RotaFallback]) -> Self {
+impl From<&MirrorStatus> for Mirror {
+    fn from(MirrorStatus { stats, reports, fallbacks, .. }: &MirrorStatus) -> Self {
         let traffic = [
             ("hashes", stats.hash_bytes, stats.digests),
             ("repairs", stats.repair_bytes, stats.repairs),
