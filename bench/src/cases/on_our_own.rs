@@ -1,0 +1,59 @@
+//! The cases that compare Tickwire with itself, or with a published figure.
+
+use anyhow::{Context, Result};
+use tickwire::LedgerDetail;
+
+use super::{TICKS, WARM_UP_TICKS};
+use crate::ours::games::circling::CirclingGame;
+use crate::ours::games::soak::SoakGame;
+use crate::ours::{Links, Match};
+use crate::race::{Contender, race};
+use crate::report::{Row, rounded};
+use crate::worlds::circling::{Circling, Movers};
+use crate::worlds::soak;
+
+/// A second server keeps the ledger, so that the time is that of a server without one.
+pub fn soak(ticks: Option<usize>) -> Result<Row> {
+    // Just under four ticks, so that the fourth tick after a packet finds its ack.
+    let links = Links { clients: soak::CLIENTS, rtt_ms: (130.0, 130.0), loss: 0.0 };
+    let plain = Match::new(SoakGame::new(), links)?;
+    let counting = Match::with(SoakGame::new(), links, |it| it.ledger(LedgerDetail::Standard))?;
+    let figures = race(vec![plain, counting], WARM_UP_TICKS, ticks.unwrap_or(3 * TICKS))?;
+    let kbit = figures[1].snapshot_bits.context("there is no ledger")? * soak::RATE_HZ / 1e3;
+    let mut row = Row::new(&figures[0]);
+    row.detail("snapshot_kbit_per_second", kbit);
+    row.judge(format!("{} kbit/s of snapshots per client", rounded(kbit)), "20", kbit <= 20.0);
+    Ok(row)
+}
+
+pub fn idle_growth(movers: Movers, ticks: Option<usize>) -> Result<Row> {
+    let with = |idle: usize| circling(1000 + idle, movers, 16);
+    ratio(with(4000)?, with(40_000)?, "with 4,000 idle entities, not 40,000", 1.2, ticks)
+}
+
+pub fn client_growth(ticks: Option<usize>) -> Result<Row> {
+    let with = |clients| circling(5000, Movers::Interleaved, clients);
+    ratio(with(10)?, with(100)?, "with 10 clients, not 100", 10.0, ticks)
+}
+
+fn circling(entities: usize, movers: Movers, clients: usize) -> Result<Box<Match<CirclingGame>>> {
+    Match::new(CirclingGame::new(Circling::new(entities, 1000, movers)), Links::spread(clients))
+}
+
+/// The row is the second contender's.
+pub fn ratio(
+    base: Box<dyn Contender>,
+    grown: Box<dyn Contender>,
+    base_is: &str,
+    most: f64,
+    ticks: Option<usize>,
+) -> Result<Row> {
+    let figures = race(vec![base, grown], WARM_UP_TICKS, ticks.unwrap_or(TICKS))?;
+    let (base_ms, mut row) = (figures[0].server_ms, Row::new(&figures[1]));
+    let ratio = row.ours_ms / base_ms;
+    row.detail_figures("base", &figures[0]);
+    row.detail("ratio", ratio);
+    let measured = format!("{ratio:.2}× the {} ms {base_is}", rounded(base_ms));
+    row.judge(measured, format!("{most}×"), ratio <= most);
+    Ok(row)
+}

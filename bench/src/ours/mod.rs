@@ -1,0 +1,193 @@
+//! Tickwire's side: a server and its clients on a virtual clock.
+
+pub mod games;
+mod mailbox;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tickwire::ledger::Ledger;
+use tickwire::link::Budget;
+use tickwire::{Client, PlayerId, Server, ServerBuilder, Time};
+
+use self::mailbox::Mailbox;
+use crate::race::{Contender, Sample, timed};
+
+/// How long joining, or the last state's arrival, may take.
+const PATIENCE_TICKS: usize = 3000;
+
+/// A world, and how it is written to a server and read from a client.
+pub trait Game: 'static {
+    fn server(&self) -> Result<ServerBuilder>;
+
+    /// Spawns the world. `players` are in the order of the clients.
+    fn start(&mut self, server: &mut Server, players: &[PlayerId]) -> Result<()>;
+
+    /// The game's own work, which is not timed.
+    fn advance(&mut self);
+
+    /// Writes what has changed.
+    fn write(&mut self, server: &mut Server) -> Result<()>;
+
+    fn check(&self, client_index: usize, client: &Client) -> Result<()>;
+}
+
+/// Round trips spread evenly between two bounds, and a share of packets lost each way.
+#[derive(Clone, Copy)]
+pub struct Links {
+    pub clients: usize,
+    pub rtt_ms: (f64, f64),
+    pub loss: f64,
+}
+
+impl Links {
+    pub fn spread(clients: usize) -> Self {
+        Self { clients, rtt_ms: (30.0, 200.0), loss: 0.01 }
+    }
+
+    fn rtt(&self, client: usize) -> Duration {
+        let ((low, high), gaps) = (self.rtt_ms, self.clients.max(2) - 1);
+        Duration::from_secs_f64((low + (high - low) * client as f64 / gaps as f64) / 1e3)
+    }
+}
+
+/// A client runs half a round trip after each of the server's ticks, as its packets arrive.
+struct Remote {
+    client: Client,
+    mailbox: Mailbox,
+    rtt: Duration,
+    returning: VecDeque<(Time, Vec<u8>)>,
+}
+
+pub struct Match<G> {
+    pub server: Server,
+    game: G,
+    mailbox: Mailbox,
+    remotes: Vec<Remote>,
+    loss: f64,
+    rng: fastrand::Rng,
+}
+
+impl<G: Game> Match<G> {
+    pub fn new(game: G, links: Links) -> Result<Box<Self>> {
+        Self::with(game, links, |server| server)
+    }
+
+    pub fn with(
+        game: G,
+        links: Links,
+        configure: impl FnOnce(ServerBuilder) -> ServerBuilder,
+    ) -> Result<Box<Self>> {
+        let mut server = configure(game.server()?.budget(Budget::Unlimited)).build()?;
+        let mailbox = Mailbox::default();
+        server.listen(mailbox.transport(links.clients));
+        let remote = |index| {
+            let mailbox = Mailbox::default();
+            let client = Client::builder(server.schema().clone()).connect(mailbox.transport(1))?;
+            Ok(Remote { client, mailbox, rtt: links.rtt(index), returning: VecDeque::new() })
+        };
+        let remotes = (0..links.clients).map(remote).collect::<Result<_>>()?;
+        let rng = fastrand::Rng::with_seed(2);
+        let mut it = Self { server, game, mailbox, remotes, loss: links.loss, rng };
+        it.settle().context("the clients did not join")?;
+        let players: Vec<_> = it.remotes.iter().filter_map(|it| it.client.player()).collect();
+        it.game.start(&mut it.server, &players)?;
+        it.settle().context("the world did not reach the clients")?;
+        Ok(Box::new(it))
+    }
+
+    /// Runs with the world standing still, until each client has acknowledged all of it.
+    fn settle(&mut self) -> Result<()> {
+        for _ in 0..PATIENCE_TICKS {
+            self.step(|_, _| Ok(()))?;
+            let mut players = self.remotes.iter().map(|remote| remote.client.player());
+            if players.all(|player| player.is_some_and(|it| self.server.is_current(it))) {
+                return Ok(());
+            }
+        }
+        let reason = self.remotes.iter().find_map(|remote| remote.client.disconnect_reason());
+        bail!("a client is still behind after {PATIENCE_TICKS} ticks (disconnected: {reason:?})")
+    }
+
+    fn step(&mut self, write: impl FnOnce(&mut G, &mut Server) -> Result<()>) -> Result<Sample> {
+        let seconds = self.server.tick().0 as f64 / self.server.tick_rate_hz();
+        let now = Time::from(Duration::from_secs_f64(seconds));
+        let bits_before = self.server.ledger().map(Ledger::snapshot_bits);
+        self.carry_to_server(now);
+        let (server, written) = timed(|| {
+            self.server.receive(now);
+            while self.server.poll_event().is_some() {}
+            let written = timed(|| write(&mut self.game, &mut self.server));
+            self.server.send(now);
+            written
+        });
+        let (writing, result) = written;
+        let (bytes, clients) = (self.carry_to_clients(), self.remotes.len() as f64);
+        let (client, ()) = timed(|| self.remotes.iter_mut().for_each(|remote| remote.run(now)));
+        self.collect_replies(now);
+        let bits = self.server.ledger().map(Ledger::snapshot_bits).zip(bits_before);
+        result.map(|()| Sample {
+            server,
+            writing,
+            client: client.div_f64(clients),
+            bytes: bytes as f64 / clients,
+            snapshot_bits: bits.map(|(after, before)| (after - before) as f64 / clients),
+        })
+    }
+
+    fn carry_to_server(&mut self, now: Time) {
+        let inbound = &mut self.mailbox.trays().inbound;
+        for (index, remote) in self.remotes.iter_mut().enumerate() {
+            while let Some((_, packet)) = remote.returning.pop_front_if(|(due, _)| *due <= now) {
+                inbound.push(index, &packet);
+            }
+        }
+    }
+
+    /// Gives the bytes sent, with those that are then lost.
+    fn carry_to_clients(&mut self) -> usize {
+        let mut bytes = 0;
+        self.mailbox.trays().outbound.drain(|index, packet| {
+            bytes += packet.len();
+            if self.rng.f64() >= self.loss {
+                self.remotes[index].mailbox.trays().inbound.push(0, packet);
+            }
+        });
+        bytes
+    }
+
+    fn collect_replies(&mut self, now: Time) {
+        for Remote { mailbox, rtt, returning, .. } in &mut self.remotes {
+            mailbox.trays().outbound.drain(|_, packet| {
+                if self.rng.f64() >= self.loss {
+                    returning.push_back((now + *rtt, packet.to_vec()));
+                }
+            });
+        }
+    }
+}
+
+impl Remote {
+    fn run(&mut self, server_now: Time) {
+        let now = server_now + self.rtt / 2;
+        self.client.receive(now);
+        while self.client.poll_event().is_some() {}
+        while self.client.poll_change().is_some() {}
+        self.client.send(now);
+    }
+}
+
+impl<G: Game> Contender for Match<G> {
+    fn tick(&mut self) -> Result<Sample> {
+        self.game.advance();
+        self.step(G::write)
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.settle()?;
+        self.remotes.iter().enumerate().try_for_each(|(index, remote)| {
+            self.game.check(index, &remote.client).context(format!("Tickwire's client {index}"))
+        })
+    }
+}

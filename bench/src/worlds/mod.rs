@@ -1,0 +1,14 @@
+//! The worlds that are replicated, in the game's own floats and apart from any library.
+
+pub mod circling;
+pub mod recording;
+pub mod soak;
+
+use anyhow::{Result, ensure};
+
+/// Checks that a position arrived within half a step, and the rounding of an `f32`.
+pub fn check_position(seen: [f32; 3], real: [f32; 3], step: f32) -> Result<()> {
+    let is_near = |(seen, real): (&f32, f32)| (seen - real).abs() <= step / 2.0 + real.abs() * 2e-7;
+    ensure!(seen.iter().zip(real).all(is_near), "the position is {seen:?}, not {real:?}");
+    Ok(())
+}
