@@ -2,10 +2,12 @@
 
 mod builder;
 mod entity_calls;
+mod drawing;
 mod event;
 mod joining;
 mod leaving;
 mod messages;
+mod prediction;
 mod services;
 mod snapshots;
 mod traffic;
@@ -20,6 +22,7 @@ pub use self::event::{ClientEvent, ClientStatus};
 use self::joining::{Connection, Seat};
 use self::leaving::Absence;
 use crate::link::{Deliveries, LinkStats, Simulation, SimulationError, Workspace};
+use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
 use crate::session::{ClockSync, DisconnectReason, Events, Mailroom, Services, Ticket, Uptime};
@@ -77,6 +80,7 @@ pub struct Client {
     events: Events<ClientEvent>,
     mailroom: Mailroom,
     waiting: Waiting,
+    pub(crate) predictor: Predictor,
     services: Services<()>,
     workspace: Workspace,
     deliveries: Deliveries,
@@ -110,6 +114,7 @@ impl Client {
             events: Events::default(),
             mailroom: Mailroom::default(),
             waiting: Waiting::default(),
+            predictor: Predictor::default(),
             services: Services::default(),
             workspace: Workspace::default(),
             deliveries: Deliveries::default(),

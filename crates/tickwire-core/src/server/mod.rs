@@ -10,6 +10,7 @@ mod joining;
 mod leaving;
 mod links;
 mod messages;
+mod prediction;
 mod receiving;
 mod sending;
 mod services;
@@ -28,6 +29,7 @@ use self::connection::{Connections, Listener, Player};
 pub use self::event::{JoinId, JoinRequest, ServerEvent};
 use crate::ledger::Ledger;
 use crate::link::{Deliveries, Workspace};
+use crate::prediction::Players;
 use crate::replication::frames::Cadence;
 use crate::replication::sending::Sender;
 use crate::schema::Schema;
@@ -86,6 +88,7 @@ pub struct Server {
     mailroom: Mailroom,
     /// The messages that any observer may send on an entity, by index.
     open_messages: BTreeSet<usize>,
+    pub(crate) prediction: Players,
     services: Services<PlayerId>,
     ledger: Option<Ledger>,
     replication: Sender,
@@ -123,6 +126,7 @@ impl Server {
             join_requests: Vec::new(),
             mailroom: Mailroom::default(),
             open_messages: BTreeSet::new(),
+            prediction: Players::default(),
             services: Services::default(),
             workspace: Workspace::new(ledger.is_some()),
             replication: Sender::new(

@@ -33,6 +33,7 @@ impl Server {
         self.telemetry.finish(timer);
         if self.is_snapshot_tick() {
             let timer = self.start_phase(TickPhase::Snapshots);
+            self.send_input_feedback();
             self.prepare_snapshots(round);
             self.telemetry.finish(timer);
         } else {

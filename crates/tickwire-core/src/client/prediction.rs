@@ -1,0 +1,188 @@
+//! The client's side of prediction: running the step ahead of the server, and rolling it back.
+
+use std::any::type_name;
+
+use super::Client;
+use crate::link::Channel;
+use crate::prediction::{
+    End, History, Input, Known, Overlay, PredictionError, Restore, Rollback, Rollbacks, Settings,
+    SpawnOutcome, Step,
+};
+use crate::schema::Replicate;
+use crate::session::Service;
+use crate::{Entity, Tick};
+
+/// A macro, so that the borrow leaves the predictor free.
+macro_rules! known {
+    ($client:expr) => {
+        $client.seat.as_ref().zip($client.replication.as_deref()).and_then(|(seat, world)| {
+            let (schema, clock, player) = (&seat.schema, &seat.clock, seat.ticket.player());
+            Some(Known { world, schema, projection: seat.projection.as_ref()?, clock, player })
+        })
+    };
+}
+
+impl Client {
+    /// Sends this frame's input, and runs `step` for each tick that has come due: none or several,
+    /// as the frame rate has it, and first again for any that the server has corrected.
+    ///
+    /// Call it once a frame, between [`receive`](Self::receive) and [`send`](Self::send). It does
+    /// nothing until the client has the world. See [`prediction`](crate::prediction) for an
+    /// example.
+    ///
+    /// An engine that must run each tick itself makes the same calls that this does:
+    ///
+    /// ```
+    /// # use tickwire_core::{Client, prediction::{Input, PredictionError, Step}};
+    /// # fn frame<I: Input>(client: &mut Client, input: &I, step: fn(&mut Step<I>)) -> Result<(), PredictionError> {
+    /// client.set_input(input)?;
+    /// if let Some(rollback) = client.reconcile() {
+    ///     println!("{rollback}"); // and restore the engine from `client.predicted`
+    /// }
+    /// while client.advance().is_some() {
+    ///     client.simulate(step)?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn predict<I: Input>(
+        &mut self,
+        input: &I,
+        mut step: impl FnMut(&mut Step<'_, I>),
+    ) -> Result<(), PredictionError> {
+        self.set_input(input)?;
+        self.reconcile();
+        while self.advance().is_some() {
+            self.simulate(&mut step)?;
+        }
+        Ok(())
+    }
+
+    /// As [`predict`](Self::predict), for a step that also keeps state outside the schema. That is
+    /// saved after each tick and restored before a replay.
+    pub fn predict_with<I: Input, S: Restore>(
+        &mut self,
+        input: &I,
+        state: &mut History<S>,
+        mut step: impl FnMut(&mut S, &mut Step<'_, I>),
+    ) -> Result<(), PredictionError> {
+        self.set_input(input)?;
+        let is_rollback = self.reconcile().is_some();
+        if let Some(tick) = self.reconciled_tick() {
+            state.settle(tick);
+        }
+        if is_rollback {
+            state.restore_settled();
+        }
+        while let Some(tick) = self.advance() {
+            self.simulate(|world| step(state, world))?;
+            state.save(tick);
+        }
+        Ok(())
+    }
+
+    /// The first part of [`predict`](Self::predict): records a frame's input for the ticks that
+    /// have come due, and queues it for the server.
+    pub fn set_input<I: Input>(&mut self, input: &I) -> Result<(), PredictionError> {
+        let id = self.config.schema.as_ref().and_then(|schema| schema.message_id::<I>());
+        id.ok_or(PredictionError::InputNotInSchema(type_name::<I>()))?;
+        let is_live = self.is_connected() && self.is_loaded();
+        let (true, Some(known), Some(connection)) = (is_live, known!(self), &mut self.connection)
+        else {
+            return Ok(());
+        };
+        self.predictor.update(known, connection.id, &connection.link.stats(), self.uptime.now);
+        while let Some(((), feedback)) = self.services.inbox(Service::Inputs).pop() {
+            self.predictor.take_feedback(known, feedback);
+        }
+        if let Some(packet) = self.predictor.record(known, input)? {
+            Service::Inputs.send(&mut connection.link, Channel::Unreliable, packet, None)?;
+        }
+        Ok(())
+    }
+
+    /// The second part of [`predict`](Self::predict): compares the server's newest state with what
+    /// was predicted for its tick.
+    ///
+    /// If they differ, the prediction is back at [`Rollback::tick`] with the server's values, and
+    /// [`advance`](Self::advance) goes through the later ticks again.
+    pub fn reconcile(&mut self) -> Option<Rollback> {
+        self.predictor.reconcile(known!(self)?).cloned()
+    }
+
+    /// The third part of [`predict`](Self::predict): opens the next tick that is due, for
+    /// [`simulate`](Self::simulate). Call it until it gives `None`, which also prepares the frame
+    /// for drawing.
+    pub fn advance(&mut self) -> Option<Tick> {
+        self.predictor.advance(known!(self)?)
+    }
+
+    /// The last part of [`predict`](Self::predict): runs `step` on the tick that
+    /// [`advance`](Self::advance) opened. It may be called more than once for a tick, as to read the
+    /// input before an engine's systems run and to write their results after.
+    pub fn simulate<I: Input, R>(
+        &mut self,
+        step: impl FnOnce(&mut Step<'_, I>) -> R,
+    ) -> Result<R, PredictionError> {
+        let time = self.predicted_tick().zip(self.clock().map(|clock| clock.tick_rate_hz()));
+        Step::run(End::Client(self), time.ok_or(PredictionError::NoTick)?, step)
+    }
+
+    /// Changes how the client predicts and draws, from the next frame on.
+    pub fn set_prediction(&mut self, settings: Settings) {
+        self.predictor.settings = settings;
+    }
+
+    /// Predicts an entity that the player does not own, such as a box that they push, or with
+    /// `false` stops predicting one that they do. It lasts while the client has the entity.
+    pub fn set_predicted(&mut self, entity: Entity, is_predicted: bool) {
+        if self.contains(entity) {
+            self.predictor.choices.insert(entity, is_predicted);
+        }
+    }
+
+    /// The entities being predicted, provisional ones included.
+    pub fn predicted_entities(&self) -> impl Iterator<Item = Entity> {
+        self.overlay().into_iter().flat_map(Overlay::predicted_entities)
+    }
+
+    /// A component as of the last predicted tick, without smoothing. What is not predicted is as
+    /// the server last sent it.
+    pub fn predicted<T: Replicate>(&self, entity: Entity) -> Option<T> {
+        self.overlay()?.get(entity)
+    }
+
+    /// The last tick that was predicted. `None` while the client predicts nothing.
+    pub fn predicted_tick(&self) -> Option<Tick> {
+        self.predictor.tick()
+    }
+
+    /// The last tick whose state from the server was compared with the prediction. No rollback
+    /// goes further back, so it is also the input log's acknowledgement.
+    pub fn reconciled_tick(&self) -> Option<Tick> {
+        self.predictor.reconciled_tick()
+    }
+
+    /// The counts of rollbacks, and the last few with their explanations.
+    pub fn rollbacks(&self) -> &Rollbacks {
+        &self.predictor.rollbacks
+    }
+
+    /// What became of the next provisional entity, for a game that keeps something by its id.
+    pub fn poll_spawn_outcome(&mut self) -> Option<SpawnOutcome> {
+        self.predictor.outcomes.pop_front()
+    }
+
+    pub(crate) fn overlay(&self) -> Option<Overlay<'_>> {
+        Some(Overlay { predictor: &self.predictor, known: known!(self)? })
+    }
+
+    pub(crate) fn set_predicted_component<T: Replicate>(
+        &mut self,
+        entity: Entity,
+        value: Option<&T>,
+    ) -> Result<(), PredictionError> {
+        let id = self.config.schema.as_ref().and_then(|schema| schema.component_id::<T>());
+        id.ok_or(PredictionError::ComponentNotInSchema(type_name::<T>()))?;
+        known!(self).map_or(Ok(()), |known| self.predictor.set(known, entity, value))
+    }
+}

@@ -1,0 +1,157 @@
+//! The client's inputs, as words: what is sent, and what a rollback replays.
+
+use std::collections::VecDeque;
+
+use super::packet::{self, Entry, MAX_PACKET_TICKS, ViewLag};
+use crate::Tick;
+use crate::schema::Layout;
+use crate::wire::BitWriter;
+
+/// Every packet repeats at least this many earlier ticks, so that a burst of loss after a clean
+/// minute is covered.
+pub const MIN_REDUNDANCY: usize = 4;
+
+const MAX_REDUNDANCY: usize = 32;
+
+/// The chance of losing every copy of an input that adaptive redundancy aims for.
+const ACCEPTED_RISK: f32 = 1e-7;
+
+/// Earlier ticks are left out of a packet that would grow past this, which every transport takes.
+const MAX_PACKET_BITS: usize = 400 * 8;
+
+/// How many earlier ticks each input packet repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Redundancy {
+    /// [`MIN_REDUNDANCY`] on a clean link, and more as the measured loss rises.
+    #[default]
+    Adaptive,
+    /// Always this many, kept between [`MIN_REDUNDANCY`] and 32.
+    Fixed(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct WordLog {
+    /// In rising order of tick, with gaps where the clock jumped.
+    entries: VecDeque<Entry>,
+    spare: Vec<Entry>,
+    capacity: usize,
+    pub(crate) redundancy: Redundancy,
+    pub(crate) loss: f32,
+    newest: Option<Tick>,
+    acknowledged: Option<Tick>,
+    unwritten: usize,
+    overflow_count: u64,
+}
+
+impl Default for WordLog {
+    fn default() -> Self {
+        Self::new(512)
+    }
+}
+
+impl WordLog {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self {
+            entries: VecDeque::new(),
+            spare: Vec::new(),
+            capacity: capacity.max(1),
+            redundancy: Redundancy::Adaptive,
+            loss: 0.0,
+            newest: None,
+            acknowledged: None,
+            unwritten: 0,
+            overflow_count: 0,
+        }
+    }
+
+    /// `false` for a tick that is not new: the server may already have played the first version.
+    pub(crate) fn record(&mut self, tick: Tick, view_lag: ViewLag, words: &[i64]) -> bool {
+        if Some(tick) <= self.newest.max(self.acknowledged) {
+            return false;
+        }
+        if self.entries.len() == self.capacity {
+            self.forget_oldest();
+            self.overflow_count += 1;
+        }
+        let mut entry = self.spare.pop().unwrap_or_default();
+        entry.assign(tick, view_lag, words);
+        self.entries.push_back(entry);
+        self.newest = Some(tick);
+        self.unwritten += 1;
+        true
+    }
+
+    pub(crate) fn get(&self, tick: Tick) -> Option<&Entry> {
+        let at = self.entries.binary_search_by_key(&tick, |entry| entry.tick).ok()?;
+        self.entries.get(at)
+    }
+
+    pub(crate) fn last(&self) -> Option<&Entry> {
+        self.entries.back()
+    }
+
+    /// Writes nothing, and gives `false`, when the log is empty.
+    pub(crate) fn write(&mut self, layout: &Layout, out: &mut BitWriter) -> bool {
+        let Some(newest) = self.entries.back() else { return false };
+        // A frame that covered several ticks owes each of them its full number of copies.
+        let earlier_count = (self.redundancy() + 1) * self.unwritten.clamp(1, MAX_PACKET_TICKS) - 1;
+        let earlier = (self.entries.iter().rev().zip(0..).skip(1).take(earlier_count))
+            .map_while(|(entry, age)| (entry.tick + age == newest.tick).then_some(entry));
+        packet::write(layout, newest, earlier, MAX_PACKET_BITS, out);
+        self.unwritten = 0;
+        true
+    }
+
+    pub(crate) fn acknowledge(&mut self, tick: Tick) {
+        if Some(tick) > self.acknowledged {
+            self.acknowledged = Some(tick);
+            while self.entries.front().is_some_and(|entry| entry.tick <= tick) {
+                self.forget_oldest();
+            }
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.entries.clear();
+        (self.newest, self.acknowledged, self.unwritten, self.loss) = (None, None, 0, 0.0);
+    }
+
+    fn forget_oldest(&mut self) {
+        let oldest = self.entries.pop_front();
+        if self.spare.len() < MAX_PACKET_TICKS {
+            self.spare.extend(oldest);
+        }
+    }
+
+    pub(crate) fn redundancy(&self) -> usize {
+        let wanted = match self.redundancy {
+            Redundancy::Fixed(ticks) => ticks,
+            Redundancy::Adaptive if self.loss > 0.0 => {
+                (ACCEPTED_RISK.ln() / self.loss.min(0.99).ln()) as usize
+            }
+            Redundancy::Adaptive => 0,
+        };
+        wanted.clamp(MIN_REDUNDANCY, MAX_REDUNDANCY)
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub(crate) fn newest(&self) -> Option<Tick> {
+        self.newest
+    }
+
+    pub(crate) fn acknowledged(&self) -> Option<Tick> {
+        self.acknowledged
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn overflow_count(&self) -> u64 {
+        self.overflow_count
+    }
+}

@@ -1,0 +1,54 @@
+//! What a player does, from the client's log to the server's buffer.
+
+mod buffer;
+mod feedback;
+mod log;
+mod packet;
+mod steering;
+mod typed;
+
+pub use buffer::InputStats;
+pub(crate) use buffer::WordBuffer;
+pub(crate) use feedback::{Feedback, SpawnMatch};
+pub(crate) use log::WordLog;
+pub use log::{MIN_REDUNDANCY, Redundancy};
+pub(crate) use packet::ViewLag;
+pub use typed::{InputBuffer, InputLog};
+
+use crate::schema::Replicate;
+
+/// What one player does in one tick. Declare it in the schema as a message.
+///
+/// An input made only of held state, such as a direction, needs neither method. One with a
+/// one-off press implements both, and the press then happens exactly once whatever the frame rate
+/// and the link do.
+///
+/// ```
+/// # use tickwire_core::{prediction::Input, Replicate};
+/// #[derive(Replicate, Clone, Default)]
+/// struct Controls {
+///     walk: i8,
+///     jump: bool,
+/// }
+///
+/// impl Input for Controls {
+///     fn repeat(&self) -> Self {
+///         Self { jump: false, ..*self }
+///     }
+///
+///     fn merge(&mut self, unplayed: &Self) {
+///         self.jump |= unplayed.jump;
+///     }
+/// }
+/// ```
+pub trait Input: Replicate + Clone + Default {
+    /// The input for a following tick that has none of its own: the server is starved, or one
+    /// frame covers several ticks. Clear one-off presses here.
+    fn repeat(&self) -> Self {
+        self.clone()
+    }
+
+    /// Takes over the one-off presses of an earlier input that no tick played: its frame fell
+    /// between two ticks, or it reached the server late.
+    fn merge(&mut self, _unplayed: &Self) {}
+}

@@ -1,0 +1,180 @@
+//! A client's world as its step and its renderer see it: predictions over the server's state.
+
+use super::frame::{self, Frame, Member};
+use super::known::{Known, NOW};
+use super::predictor::Predictor;
+use super::{Input, PredictionError};
+use crate::replication::frames::Frame as Snapshot;
+use crate::schema::Replicate;
+use crate::{Entity, PlayerId};
+
+/// Reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Overlay<'a> {
+    pub(crate) predictor: &'a Predictor,
+    pub(crate) known: Known<'a>,
+}
+
+impl<'a> Overlay<'a> {
+    fn last(self) -> Option<&'a Frame> {
+        self.predictor.frames.back()
+    }
+
+    fn member(self, entity: Entity) -> Option<Member> {
+        self.last()?.member(entity)
+    }
+
+    pub(crate) fn predicted_entities(self) -> impl Iterator<Item = Entity> {
+        let members = self.last().map_or(&[][..], Frame::members);
+        members.iter().filter(|member| member.is_alive).map(|member| member.entity)
+    }
+
+    /// What is predicted, and everything else as of a snapshot.
+    fn entities_in(self, snapshot: Snapshot) -> impl Iterator<Item = Entity> {
+        let others = self.known.world.entities(snapshot);
+        self.predicted_entities().chain(others.filter(move |&entity| self.is_remote(entity)))
+    }
+
+    /// Something of the player's that has gone was last shown predicted, ahead of the drawn tick,
+    /// and must not come back from the past.
+    fn is_remote(self, entity: Entity) -> bool {
+        self.member(entity).is_none() && !self.predictor.has_departed(entity)
+    }
+
+    pub(crate) fn entities(self) -> impl Iterator<Item = Entity> {
+        self.entities_in(NOW)
+    }
+
+    pub(crate) fn entities_at(self, tick: f64) -> impl Iterator<Item = Entity> {
+        self.entities_in(self.known.frame_at(tick))
+    }
+
+    pub(crate) fn contains(self, entity: Entity) -> bool {
+        self.member(entity).map_or_else(|| self.known.world.exists(entity, NOW), |m| m.is_alive)
+    }
+
+    pub(crate) fn owner(self, entity: Entity) -> Option<PlayerId> {
+        match self.member(entity) {
+            Some(Member { spawned: Some(_), .. }) => Some(self.known.player),
+            _ => self.known.world.owner(entity),
+        }
+    }
+
+    pub(crate) fn get<T: Replicate>(self, entity: Entity) -> Option<T> {
+        let (component, projection) = self.known.projection.component::<T>()?;
+        if self.member(entity).is_some_and(|member| !member.is_alive) {
+            return None;
+        }
+        match self.last().and_then(|frame| frame.get(entity, component)) {
+            Some(words) => Some(projection.read(words?, &|entity| self.contains(entity))),
+            None => self.known.latest(entity),
+        }
+    }
+
+    pub(crate) fn input<I: Input>(self, player: PlayerId) -> Option<I> {
+        let entry = self.predictor.sender.log.get(self.last()?.tick)?;
+        let (_, projection) = self.known.projection.message::<I>()?;
+        (player == self.known.player).then(|| projection.read(&entry.words, &|_| true))
+    }
+
+    /// The tick that was being drawn when the input of the tick being stepped was made.
+    pub(crate) fn view_tick(self) -> f64 {
+        let entry = self.last().and_then(|frame| self.predictor.sender.log.get(frame.tick));
+        let logged = entry.map(|entry| entry.tick.0 as f64 - entry.view_lag.ticks());
+        logged.unwrap_or(self.known.clock.drawn_tick())
+    }
+
+    pub(crate) fn seen<T: Replicate>(self, entity: Entity) -> Option<T> {
+        match self.owner(entity) == Some(self.known.player) {
+            true => self.get(entity),
+            false => self.interpolated(entity, self.view_tick()),
+        }
+    }
+
+    fn interpolated<T: Replicate>(self, entity: Entity, tick: f64) -> Option<T> {
+        let limit = self.predictor.settings.max_extrapolation;
+        let limit_ticks = limit.div_duration_f64(self.known.clock.tick_interval());
+        self.known.interpolated(entity, tick, limit_ticks)
+    }
+
+    pub(crate) fn is_extrapolated(self, entity: Entity) -> bool {
+        self.is_remote(entity) && self.known.is_extrapolated(entity, self.known.clock.drawn_tick())
+    }
+
+    pub(crate) fn drawn<T: Replicate>(self, entity: Entity) -> Option<T> {
+        let interpolated = || self.interpolated(entity, self.known.clock.drawn_tick());
+        if self.is_remote(entity) {
+            return interpolated();
+        }
+        self.member(entity).filter(|member| member.is_alive)?;
+        let (component, projection) = self.known.projection.component::<T>()?;
+        let [before, last] = &self.predictor.shown;
+        let Some(to) = last.get(entity, component) else {
+            return interpolated().or_else(|| self.get(entity));
+        };
+        let (to, exists) = (to?, |entity| self.contains(entity));
+        let fraction =
+            (self.predictor.sender.present(self.known) - last.tick.0 as f64).clamp(0.0, 1.0);
+        // What cannot be blended comes from the last tick, so that an input shows at once.
+        let blended = before.get(entity, component).flatten().and_then(|from| {
+            self.known.blend((component, projection), to, from, 0.999 * (1.0 - fraction), &exists)
+        });
+        Some(blended.unwrap_or_else(|| projection.read(to, &exists)))
+    }
+}
+
+/// Writes. Those to an entity that is not predicted are the server's business, and do nothing.
+impl Predictor {
+    pub(crate) fn set<T: Replicate>(
+        &mut self,
+        known: Known<'_>,
+        entity: Entity,
+        value: Option<&T>,
+    ) -> Result<(), PredictionError> {
+        let frame = self.frames.back_mut().filter(|frame| frame.is_alive(entity));
+        let (Some(frame), Some((component, projection))) =
+            (frame, known.projection.component::<T>())
+        else {
+            return Ok(());
+        };
+        // The server's value is never sent, so there would be nothing to correct it with.
+        let is_hidden = known.schema.components()[component.index()].is_owner_only()
+            && known.world.exists(entity, NOW)
+            && known.world.owner(entity) != Some(known.player);
+        self.words.clear();
+        value.map(|value| projection.write(value, &mut self.words)).transpose()?;
+        if !is_hidden {
+            frame.set(entity, component, value.map(|_| &self.words[..]));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn spawn(&mut self) -> Option<Entity> {
+        let frame = self.frames.back_mut()?;
+        let entity = frame::provisional(frame.tick, self.spawned);
+        self.spawned = self.spawned.checked_add(1)?;
+        frame.put_member(Member { entity, is_alive: true, spawned: Some(frame.tick) });
+        Some(entity)
+    }
+
+    pub(crate) fn despawn(&mut self, entity: Entity) {
+        if let Some(frame) = self.frames.back_mut()
+            && let Some(member) = frame.member(entity)
+        {
+            frame.put_member(Member { is_alive: false, ..member });
+        }
+    }
+
+    pub(crate) fn list_entities(&mut self) {
+        let members = self.frames.back().map_or(&[][..], Frame::members);
+        self.listed.extend(members.iter().map(|member| member.entity));
+    }
+
+    pub(crate) fn is_replaying(&self) -> bool {
+        self.replay_until.is_some()
+    }
+
+    pub(crate) fn fire(&mut self, key: u64) -> bool {
+        self.tick().is_some_and(|tick| self.effects.fire(tick, key))
+    }
+}

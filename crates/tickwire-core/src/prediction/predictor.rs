@@ -1,0 +1,201 @@
+//! A client's predicted ticks, from the last that the server confirmed to the present.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::effects::Effects;
+use super::frame::{self, Frame};
+use super::known::Known;
+use super::sender::Sender;
+use super::smoothing::Smoothing;
+use super::{Input, PredictionError, Rollbacks, Settings};
+use crate::link::LinkStats;
+use crate::{Entity, Tick, Time};
+
+const MAX_UNREAD_SPAWNS: usize = 1024;
+const MAX_SPARE_FRAMES: usize = 64;
+
+/// If the clock jumps back by more than this, the server refused the inputs in between.
+const MAX_WAIT_TICKS: f64 = 64.0;
+
+/// What became of an entity that the client's step spawned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SpawnOutcome {
+    /// The server spawned it too, and from now on it goes by the server's id.
+    Matched {
+        /// The id that [`Step::spawn`](super::Step::spawn) gave.
+        provisional: Entity,
+        /// The server's id.
+        entity: Entity,
+    },
+    /// It was mispredicted, and is gone.
+    Withdrawn(Entity),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Predictor {
+    pub(crate) settings: Settings,
+    pub(crate) rollbacks: Rollbacks,
+    /// Where the game has overruled "predict what is owned".
+    pub(crate) choices: BTreeMap<Entity, bool>,
+    pub(crate) outcomes: VecDeque<SpawnOutcome>,
+    pub(super) sender: Sender,
+    /// Consecutive ticks. The first has been reconciled, and the last is being stepped or shown.
+    pub(super) frames: VecDeque<Frame>,
+    spare_frames: Vec<Frame>,
+    /// The tick that was reconciled before the first frame's.
+    pub(super) compared: Tick,
+    /// During a replay, the tick that it must reach.
+    pub(super) replay_until: Option<Tick>,
+    /// The last two ticks with smoothing applied, which drawing blends.
+    pub(super) shown: [Frame; 2],
+    pub(super) smoothing: Smoothing,
+    pub(super) effects: Effects,
+    /// Predicted entities that the server no longer has, with the tick on which that was learnt.
+    pub(super) departed: Vec<(Entity, Tick)>,
+    /// How many entities the step has spawned in the last frame.
+    pub(super) spawned: u16,
+    pub(crate) listed: Vec<Entity>,
+    pub(super) words: Vec<i64>,
+    connection: Option<u64>,
+    /// It falls only when the world starts again.
+    newest_snapshot: Option<Tick>,
+    updated_at: Time,
+}
+
+impl Predictor {
+    /// Catches up with the connection and the time, before a frame's other work.
+    pub(crate) fn update(
+        &mut self,
+        known: Known<'_>,
+        connection: u64,
+        link: &LinkStats,
+        now: Time,
+    ) {
+        let elapsed = now - std::mem::replace(&mut self.updated_at, now);
+        let newest_before = std::mem::replace(&mut self.newest_snapshot, known.newest_tick());
+        let log = &self.sender.log;
+        let is_new = self.connection.replace(connection) != Some(connection)
+            || known.newest_tick() < newest_before
+            || log.newest() > Some(Tick((self.sender.present(known) + MAX_WAIT_TICKS) as u64));
+        if is_new {
+            self.sender.restart();
+        }
+        if is_new || !self.settings.is_enabled {
+            self.forget_predictions();
+        }
+        self.sender.log.redundancy = self.settings.redundancy;
+        self.sender.steer(known, link, elapsed.as_secs_f64());
+        self.smoothing.fade(elapsed, self.settings.smoothing);
+    }
+
+    pub(crate) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
+        self.sender.take_feedback(bytes, known.clock.ticks_per_snapshot());
+    }
+
+    /// The packet to send, if a tick has come due.
+    pub(crate) fn record<I: Input>(
+        &mut self,
+        known: Known<'_>,
+        input: &I,
+    ) -> Result<Option<&[u8]>, PredictionError> {
+        Ok(self.sender.record(known, input)?.then(|| self.sender.packet.as_bytes()))
+    }
+
+    fn forget_predictions(&mut self) {
+        self.frames.clear();
+        self.withdraw_vanished();
+        self.shown.iter_mut().for_each(Frame::clear);
+        self.smoothing.stop();
+        self.departed.clear();
+        self.effects = Effects::default();
+        self.replay_until = None;
+    }
+
+    pub(super) fn has_departed(&self, entity: Entity) -> bool {
+        self.departed.iter().any(|departed| departed.0 == entity)
+    }
+
+    pub(crate) fn tick(&self) -> Option<Tick> {
+        Some(self.frames.back()?.tick)
+    }
+
+    pub(crate) fn reconciled_tick(&self) -> Option<Tick> {
+        self.sender.log.acknowledged()
+    }
+
+    /// Opens the next tick that is due, as a copy of the one before.
+    pub(crate) fn advance(&mut self, known: Known<'_>) -> Option<Tick> {
+        let (first, last) = (self.frames.front()?.tick, self.tick()?);
+        let due =
+            self.sender.log.newest().unwrap_or(last).min(first + self.settings.max_replay_ticks);
+        if self.replay_until.is_some_and(|until| last >= until.min(due)) {
+            self.end_replay();
+        }
+        if last >= due {
+            self.show(known);
+            return None;
+        }
+        let mut frame = self.spare_frames.pop().unwrap_or_default();
+        frame.copy_from(self.frames.back()?);
+        frame.tick = last + 1;
+        self.frames.push_back(frame);
+        self.spawned = 0;
+        self.tick()
+    }
+
+    /// Drops every frame but the first, which has been corrected.
+    pub(super) fn start_replay(&mut self) {
+        self.replay_until = self.replay_until.max(self.tick());
+        while self.frames.len() > 1 {
+            let frame = self.frames.pop_back();
+            self.recycle(frame);
+        }
+        self.effects.start_replay();
+    }
+
+    fn end_replay(&mut self) {
+        self.replay_until = None;
+        self.effects.end_replay();
+        self.withdraw_vanished();
+        match self.frames.back() {
+            Some(last) if last.tick == self.shown[1].tick && !self.settings.smoothing.is_zero() => {
+                self.smoothing.start(&self.shown[1], last);
+            }
+            _ => self.smoothing.stop(),
+        }
+    }
+
+    /// Reports the provisional entities that were being shown and no longer exist.
+    fn withdraw_vanished(&mut self) {
+        for at in 0..self.shown[1].members().len() {
+            let frame::Member { entity, is_alive, .. } = self.shown[1].members()[at];
+            let remains = self.frames.back().is_some_and(|last| last.member(entity).is_some());
+            if is_alive && frame::is_provisional(entity) && !remains {
+                self.report(SpawnOutcome::Withdrawn(entity));
+            }
+        }
+    }
+
+    pub(super) fn report(&mut self, outcome: SpawnOutcome) {
+        if self.outcomes.len() == MAX_UNREAD_SPAWNS {
+            self.outcomes.pop_front();
+        }
+        self.outcomes.push_back(outcome);
+    }
+
+    pub(super) fn recycle(&mut self, frame: Option<Frame>) {
+        if self.spare_frames.len() < MAX_SPARE_FRAMES {
+            self.spare_frames.extend(frame);
+        }
+    }
+
+    pub(super) fn show(&mut self, known: Known<'_>) {
+        let count = self.frames.len();
+        for (shown, at) in
+            self.shown.iter_mut().zip([count.saturating_sub(2), count.saturating_sub(1)])
+        {
+            self.smoothing.apply(known.schema, &self.frames[at], shown);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Compares the prediction for the server's newest tick with the server's state, and corrects it.
+
+use super::frame::{self, Frame, Member};
+use super::known::{Known, NOW};
+use super::predictor::Predictor;
+use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome};
+use crate::{Entity, Tick};
+
+/// How long a predicted spawn waits for word of it, and then for the server's copy.
+const SPAWN_PATIENCE_TICKS: u64 = 32;
+
+/// The first thing found to be wrong.
+type Finding = Option<(Entity, RollbackCause, Option<Mismatch>)>;
+
+impl Predictor {
+    /// Gives the rollback, if one is needed. The replay is then due.
+    pub(crate) fn reconcile(&mut self, known: Known<'_>) -> Option<&Rollback> {
+        // An empty world gets no snapshots, so the word that inputs were played stands in for one.
+        let heard = self.sender.heard.filter(|_| known.world.entities(NOW).next().is_none());
+        let tick = known.newest_tick().max(heard)?;
+        if Some(tick) < self.reconciled_tick() || self.awaits_word_of_spawn(tick) {
+            return None;
+        }
+        if self.reconciled_tick() < Some(tick) {
+            self.compared = self.reconciled_tick().unwrap_or(tick);
+        }
+        self.sender.log.acknowledge(tick);
+        self.choices.retain(|&entity, _| known.world.exists(entity, NOW));
+        self.departed.retain(|&(entity, tick)| {
+            known.clock.drawn_tick() < tick.0 as f64 && !known.world.exists(entity, NOW)
+        });
+        if !self.settings.is_enabled {
+            return None;
+        }
+        // A new correction starts from what would be drawn now, with the old one already faded.
+        if self.smoothing.is_active() && !self.is_replaying() {
+            self.show(known);
+        }
+        let fell_behind = self.start_frames_at(tick);
+        self.match_spawns(tick);
+        let (entity, cause, mismatch) = self.correct_first_frame(known)?;
+        let input_missed = self.sender.was_missed(self.compared, tick);
+        let cause = match cause {
+            RollbackCause::Mispredicted if fell_behind => RollbackCause::FellBehind,
+            RollbackCause::Mispredicted if input_missed => RollbackCause::InputMissed,
+            cause => cause,
+        };
+        let replayed_ticks = self.frames.len() as u64 - 1;
+        self.start_replay();
+        self.rollbacks.add(Rollback {
+            tick,
+            entity,
+            cause,
+            mismatch,
+            input_missed,
+            replayed_ticks,
+        });
+        self.rollbacks.recent().next_back()
+    }
+
+    /// Without the server's word, its copy of a spawn could not be told from a new entity.
+    fn awaits_word_of_spawn(&self, tick: Tick) -> bool {
+        let members = self.frames.back().map_or(&[][..], Frame::members);
+        let unmatched = members.iter().filter(|member| frame::is_provisional(member.entity));
+        unmatched.filter_map(|member| member.spawned).any(|spawned| {
+            (spawned..spawned + SPAWN_PATIENCE_TICKS).contains(&tick)
+                && self.sender.heard < Some(spawned)
+        })
+    }
+
+    /// Makes `tick` the first frame. `true` if it had not been predicted.
+    fn start_frames_at(&mut self, tick: Tick) -> bool {
+        while self.frames.len() > 1 && self.frames[0].tick < tick {
+            let frame = self.frames.pop_front();
+            self.recycle(frame);
+        }
+        if self.frames.is_empty() {
+            self.frames.push_back(Frame::default());
+        }
+        self.effects.settle(tick);
+        std::mem::replace(&mut self.frames[0].tick, tick) != tick
+    }
+
+    fn match_spawns(&mut self, tick: Tick) {
+        while let Some(at) = self.sender.spawns.iter().position(|spawn| spawn.tick <= tick) {
+            let spawn = self.sender.spawns.swap_remove(at);
+            let (provisional, entity) =
+                (frame::provisional(spawn.tick, spawn.ordinal), spawn.entity);
+            if self.frames[0].member(provisional).is_some() && !frame::is_provisional(entity) {
+                let frames = self.frames.iter_mut().chain(&mut self.shown);
+                frames.for_each(|frame| frame.rename(provisional, entity));
+                self.smoothing.rename(provisional, entity);
+                self.report(SpawnOutcome::Matched { provisional, entity });
+            }
+            if !spawn.is_alive {
+                self.stop_waiting_for(entity);
+            }
+        }
+    }
+
+    fn stop_waiting_for(&mut self, entity: Entity) {
+        for frame in &mut self.frames {
+            if let Some(member) = frame.member(entity) {
+                frame.put_member(Member { spawned: None, ..member });
+            }
+        }
+    }
+
+    fn is_wanted(&self, known: Known<'_>, entity: Entity) -> bool {
+        let is_owned = || known.world.owner(entity) == Some(known.player);
+        self.choices.get(&entity).copied().unwrap_or_else(is_owned)
+    }
+
+    fn correct_first_frame(&mut self, known: Known<'_>) -> Finding {
+        let mut first = None;
+        let mut entities = std::mem::take(&mut self.listed);
+        entities.extend(self.frames[0].members().iter().map(|member| member.entity));
+        for &entity in &entities {
+            let finding = self.correct_member(known, entity);
+            first = first.or(finding);
+        }
+        entities.clear();
+        entities.extend(known.world.owned_by(known.player).chain(self.choices.keys().copied()));
+        for &entity in &entities {
+            if self.frames[0].member(entity).is_none() && self.is_wanted(known, entity) {
+                self.frames[0].put_member(Member { entity, is_alive: true, spawned: None });
+                first = first.or(Some((entity, RollbackCause::Appeared, None)));
+            }
+        }
+        entities.clear();
+        self.listed = entities;
+        first
+    }
+
+    fn correct_member(&mut self, known: Known<'_>, entity: Entity) -> Finding {
+        let (tick, member) = (self.frames[0].tick, self.frames[0].member(entity)?);
+        if !known.world.exists(entity, NOW) {
+            let cause = match member.spawned {
+                _ if frame::is_provisional(entity) => RollbackCause::SpawnWithdrawn,
+                Some(spawned) if tick < spawned + SPAWN_PATIENCE_TICKS => return None,
+                _ => RollbackCause::Despawned,
+            };
+            self.frames.iter_mut().for_each(|frame| frame.forget(entity));
+            self.departed.push((entity, tick));
+            return member.is_alive.then_some((entity, cause, None));
+        }
+        if !self.is_wanted(known, entity) {
+            self.frames.iter_mut().for_each(|frame| frame.forget(entity));
+            return None;
+        }
+        if member.spawned.is_some() {
+            self.stop_waiting_for(entity);
+        }
+        // A state from an earlier tick says nothing of this one, so the prediction stands.
+        if !known.is_current(entity) {
+            return None;
+        }
+        let mismatch = correct_components(&mut self.frames[0], known, entity);
+        self.frames[0].put_member(Member { entity, is_alive: true, spawned: None });
+        match member.is_alive {
+            true => Some((entity, RollbackCause::Mispredicted, Some(mismatch?))),
+            false => Some((entity, RollbackCause::Survived, None)),
+        }
+    }
+}
+
+/// Gives an entity's predicted components the server's values, and names the first that differed.
+fn correct_components(frame: &mut Frame, known: Known<'_>, entity: Entity) -> Option<Mismatch> {
+    let mut first = None;
+    for at in 0.. {
+        let Some((component, _)) = frame.components(entity).nth(at) else { break };
+        let mut correct = |actual: Option<&[i64]>| {
+            let predicted = frame.get(entity, component).flatten();
+            if predicted != actual {
+                let layout = &known.schema.components()[component.index()];
+                first.get_or_insert_with(|| Mismatch::new(layout, predicted, actual));
+                frame.set(entity, component, actual);
+            }
+        };
+        if known.world.with_words(entity, component.0, NOW, |words| correct(Some(words))).is_none()
+        {
+            correct(None);
+        }
+    }
+    first
+}

@@ -1,0 +1,163 @@
+//! Why each rollback happened, and the totals.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+
+use crate::schema::{Layout, Value};
+use crate::{Entity, Tick};
+
+const RECENT_ROLLBACKS: usize = 32;
+
+/// What made the client replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum RollbackCause {
+    /// A field differed although the server had every input: something that the client cannot
+    /// know changed it, or the step is not deterministic.
+    Mispredicted,
+    /// A field differed after the server had to play a tick without the client's input.
+    InputMissed,
+    /// An entity began to be predicted, and had to be brought up to the present.
+    Appeared,
+    /// The server despawned or hid an entity that the client predicted to live.
+    Despawned,
+    /// The server kept an entity that the client predicted to be despawned.
+    Survived,
+    /// The server did not spawn what the client predicted.
+    SpawnWithdrawn,
+    /// The server's state was for a tick that the client had not reached, as after a pause.
+    FellBehind,
+}
+
+impl fmt::Display for RollbackCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Mispredicted => "mispredicted",
+            Self::InputMissed => "input missed",
+            Self::Appeared => "appeared",
+            Self::Despawned => "despawned",
+            Self::Survived => "survived",
+            Self::SpawnWithdrawn => "spawn withdrawn",
+            Self::FellBehind => "fell behind",
+        })
+    }
+}
+
+/// The first field in which a prediction was wrong.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// `Component.field`, or `Component` when only one end had the component.
+    pub field: String,
+    /// The client's value. For a whole component, whether it was there.
+    pub predicted: Value,
+    /// The server's.
+    pub actual: Value,
+}
+
+impl Mismatch {
+    pub(super) fn new(layout: &Layout, predicted: Option<&[i64]>, actual: Option<&[i64]>) -> Self {
+        let differing = predicted.zip(actual).and_then(|(predicted, actual)| {
+            let index = layout.first_difference(predicted, actual)?;
+            Some(Self {
+                field: format!("{}.{}", layout.name(), layout.fields()[index].name()),
+                predicted: layout.value(predicted, index),
+                actual: layout.value(actual, index),
+            })
+        });
+        differing.unwrap_or_else(|| Self {
+            field: layout.name().to_owned(),
+            predicted: Value::Bool(predicted.is_some()),
+            actual: Value::Bool(actual.is_some()),
+        })
+    }
+}
+
+/// One rollback, explained. It displays as a sentence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rollback {
+    /// The tick that was restored. The replay starts with the one after it.
+    pub tick: Tick,
+    /// The first entity found to be wrong.
+    pub entity: Entity,
+    /// How it was wrong.
+    pub cause: RollbackCause,
+    /// The field, when it was one that differed.
+    pub mismatch: Option<Mismatch>,
+    /// Whether the server lacked the input of this tick, or of one since the last comparison.
+    pub input_missed: bool,
+    /// How many ticks were simulated again.
+    pub replayed_ticks: u64,
+}
+
+impl fmt::Display for Rollback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tick {}: entity {} ", self.tick, self.entity)?;
+        match (&self.mismatch, self.cause) {
+            (Some(Mismatch { field, predicted, actual }), _) => {
+                write!(f, "had {field} = {actual} on the server, predicted {predicted}")
+            }
+            (_, RollbackCause::Appeared) => f.write_str("began to be predicted"),
+            (_, RollbackCause::Survived) => f.write_str("was not despawned by the server"),
+            (_, RollbackCause::SpawnWithdrawn) => f.write_str("was not spawned by the server"),
+            _ => f.write_str("was despawned or hidden by the server"),
+        }?;
+        if self.cause == RollbackCause::FellBehind {
+            f.write_str("; the client had fallen behind")?;
+        }
+        if self.input_missed {
+            f.write_str("; the server lacked an input")?;
+        }
+        Ok(())
+    }
+}
+
+/// A client's rollbacks since it was made.
+#[derive(Clone, Debug, Default)]
+pub struct Rollbacks {
+    replayed_ticks: u64,
+    by_cause: BTreeMap<RollbackCause, u64>,
+    by_field: BTreeMap<String, u64>,
+    recent: VecDeque<Rollback>,
+}
+
+impl Rollbacks {
+    pub(super) fn add(&mut self, rollback: Rollback) {
+        tracing::debug!("rollback at {rollback}");
+        self.replayed_ticks += rollback.replayed_ticks;
+        *self.by_cause.entry(rollback.cause).or_default() += 1;
+        if let Some(mismatch) = &rollback.mismatch {
+            *self.by_field.entry(mismatch.field.clone()).or_default() += 1;
+        }
+        if self.recent.len() == RECENT_ROLLBACKS {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(rollback);
+    }
+
+    /// How many there have been.
+    pub fn count(&self) -> u64 {
+        self.by_cause.values().sum()
+    }
+
+    /// How many ticks they simulated again, in all.
+    pub fn replayed_ticks(&self) -> u64 {
+        self.replayed_ticks
+    }
+
+    /// The count for each cause that has occurred.
+    pub fn by_cause(&self) -> impl Iterator<Item = (RollbackCause, u64)> {
+        self.by_cause.iter().map(|(&cause, &count)| (cause, count))
+    }
+
+    /// The count for each [`Mismatch::field`] that has occurred.
+    pub fn by_field(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.by_field.iter().map(|(field, &count)| (field.as_str(), count))
+    }
+
+    /// The last 32, oldest first.
+    pub fn recent(&self) -> impl DoubleEndedIterator<Item = &Rollback> {
+        self.recent.iter()
+    }
+}

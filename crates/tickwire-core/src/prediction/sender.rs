@@ -1,0 +1,138 @@
+//! The client's side of inputs: which tick is due, and what goes to the server for it.
+
+use std::any::type_name;
+
+use super::input::{Feedback, SpawnMatch, ViewLag, WordLog};
+use super::known::Known;
+use super::{Input, PredictionError};
+use crate::Tick;
+use crate::link::LinkStats;
+use crate::wire::{BitReader, BitWriter};
+
+/// A frame that covers more ticks than this records only its last ones. The server has long since
+/// played the others.
+const MAX_TICKS_PER_FRAME: u64 = 32;
+
+/// How much faster or slower steering may run the client's ticks.
+const MAX_SLEW: f64 = 0.05;
+
+/// The server's advice takes a round trip and about this long to reflect a change.
+const ADVICE_DELAY_TICKS: f64 = 20.0;
+
+const MAX_STEERING_TICKS: f64 = 32.0;
+const MAX_UNMATCHED_SPAWNS: usize = 256;
+
+#[derive(Debug, Default)]
+pub(super) struct Sender {
+    pub(super) log: WordLog,
+    /// The input of the frames since the last tick, for its presses.
+    unplayed_words: Vec<i64>,
+    has_unplayed: bool,
+    /// What the server's advice has added to the clock's own lead.
+    steering_ticks: f64,
+    /// How much longer the last advice is followed. It runs out in an outage.
+    advice_left_ticks: f64,
+    shortfall_ticks: f64,
+    /// The tick of the newest feedback.
+    pub(super) heard: Option<Tick>,
+    /// Bit `n` is set when the server lacked the input of the tick `n` before `heard`.
+    missed: u64,
+    pub(super) spawns: Vec<SpawnMatch>,
+    feedback: Feedback,
+    words: Vec<i64>,
+    pub(super) packet: BitWriter,
+}
+
+impl Sender {
+    pub(super) fn restart(&mut self) {
+        let mut log = std::mem::take(&mut self.log);
+        log.clear();
+        *self = Self { log, ..Self::default() };
+    }
+
+    /// The fractional tick that the player is living in.
+    pub(super) fn present(&self, known: Known<'_>) -> f64 {
+        (known.clock.predicted_tick() + self.steering_ticks).max(0.0)
+    }
+
+    pub(super) fn take_feedback(&mut self, bytes: &[u8], snapshot_ticks: u32) {
+        let feedback = &mut self.feedback;
+        if feedback.read(&mut BitReader::new(bytes)).is_err() || Some(feedback.tick) <= self.heard {
+            return;
+        }
+        let elapsed = self.heard.map_or(64, |heard| (feedback.tick.0 - heard.0).min(64) as u32);
+        self.missed = self.missed.unbounded_shl(elapsed) | feedback.missed;
+        self.heard = Some(feedback.tick);
+        self.shortfall_ticks = f64::from(feedback.shortfall_sixteenths) / 16.0;
+        self.advice_left_ticks = ADVICE_DELAY_TICKS + f64::from(snapshot_ticks);
+        self.spawns.extend_from_slice(&feedback.spawns);
+        self.spawns.drain(..self.spawns.len().saturating_sub(MAX_UNMATCHED_SPAWNS));
+    }
+
+    /// Whether the server lacked the input of a tick after `after`, up to `last`.
+    pub(super) fn was_missed(&self, after: Tick, last: Tick) -> bool {
+        let Some(heard) = self.heard else { return false };
+        let ages = heard.0.saturating_sub(last.0)..heard.0.saturating_sub(after.0).min(64);
+        ages.into_iter().any(|age| self.missed >> age & 1 == 1)
+    }
+
+    pub(super) fn steer(&mut self, known: Known<'_>, link: &LinkStats, elapsed_seconds: f64) {
+        let tick_seconds = known.clock.tick_interval().as_secs_f64();
+        let ticks = (elapsed_seconds / tick_seconds).min(self.advice_left_ticks);
+        self.advice_left_ticks -= ticks;
+        // Any faster, and the correction would overshoot before its effect was reported.
+        let rtt_ticks = link.rtt.unwrap_or_default().as_secs_f64() / tick_seconds;
+        let slew = 0.5 * self.shortfall_ticks / (rtt_ticks + ADVICE_DELAY_TICKS);
+        self.steering_ticks = (self.steering_ticks + slew.clamp(-MAX_SLEW, MAX_SLEW) * ticks)
+            .clamp(-MAX_STEERING_TICKS, MAX_STEERING_TICKS);
+        self.log.loss = link.recent_outbound_loss.unwrap_or(0.0);
+    }
+
+    /// Records a frame's input for the ticks that have come due, and writes `packet` if any has.
+    pub(super) fn record<I: Input>(
+        &mut self,
+        known: Known<'_>,
+        input: &I,
+    ) -> Result<bool, PredictionError> {
+        let unknown = PredictionError::InputUnknownToServer(type_name::<I>());
+        let (id, projection) = known.projection.message::<I>().ok_or(unknown)?;
+        let mut input = input.clone();
+        if std::mem::take(&mut self.has_unplayed) {
+            input.merge(&projection.read(&self.unplayed_words, &|_| true));
+        }
+        self.unplayed_words.clear();
+        projection.write(&input, &mut self.unplayed_words)?;
+        let due = Tick(self.present(known) as u64);
+        if Some(due) <= self.log.newest().max(self.log.acknowledged()) {
+            self.has_unplayed = true;
+            return Ok(false);
+        }
+        let lag_ticks = due.0 as f64 - known.clock.drawn_tick();
+        let first = self.log.newest().map_or(due, |last| (last + 1).max(due - MAX_TICKS_PER_FRAME));
+        // A press goes to the frame's last tick, which is the one most sure to be in time.
+        if first < due {
+            self.words.clear();
+            projection.write(&input.repeat(), &mut self.words)?;
+            for tick in first.0..due.0 {
+                self.log.record(
+                    Tick(tick),
+                    view_lag(&self.log, &self.words, lag_ticks),
+                    &self.words,
+                );
+            }
+        }
+        let words = &self.unplayed_words;
+        self.log.record(due, view_lag(&self.log, words, lag_ticks), words);
+        self.packet.clear();
+        self.packet.write_unsigned(id.index() as u64);
+        Ok(self.log.write(&known.schema.messages()[id.index()], &mut self.packet))
+    }
+}
+
+/// The lag wobbles with the frame rate. An unchanged input keeps the old one while that is near,
+/// and so costs one bit.
+fn view_lag(log: &WordLog, words: &[i64], lag_ticks: f64) -> ViewLag {
+    let same = log.last().filter(|last| last.words == words).map(|last| last.view_lag);
+    same.filter(|lag| (lag.ticks() - lag_ticks).abs() < 1.0)
+        .unwrap_or(ViewLag::from_ticks(lag_ticks))
+}

@@ -1,0 +1,71 @@
+//! Fades corrections out of what is drawn. The simulation never sees any of it.
+
+use std::time::Duration;
+
+use super::frame::Frame;
+use crate::Entity;
+use crate::schema::Schema;
+
+/// Below this share, what is left of a correction is dropped.
+const FADED: f64 = 0.002;
+
+/// What is drawn is the prediction plus `weight × (shown − corrected)`.
+#[derive(Debug, Default)]
+pub(super) struct Smoothing {
+    shown: Frame,
+    corrected: Frame,
+    weight: f64,
+    words: Vec<i64>,
+}
+
+impl Smoothing {
+    pub(super) fn is_active(&self) -> bool {
+        self.weight > 0.0
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.weight = 0.0;
+    }
+
+    pub(super) fn fade(&mut self, elapsed: Duration, half_life: Duration) {
+        self.weight *= 0.5f64.powf(elapsed.as_secs_f64() / half_life.as_secs_f64());
+        if self.weight < FADED || half_life.is_zero() {
+            self.stop();
+        }
+    }
+
+    pub(super) fn rename(&mut self, from: Entity, to: Entity) {
+        self.shown.rename(from, to);
+        self.corrected.rename(from, to);
+    }
+
+    /// Starts from what was being drawn for a tick, `shown`, toward its replayed state.
+    pub(super) fn start(&mut self, shown: &Frame, corrected: &Frame) {
+        self.shown.copy_from(shown);
+        self.corrected.copy_from(corrected);
+        self.weight = 1.0;
+    }
+
+    /// Makes `out` the frame as it should be drawn.
+    pub(super) fn apply(&mut self, schema: &Schema, frame: &Frame, out: &mut Frame) {
+        out.copy_from(frame);
+        if !self.is_active() {
+            return;
+        }
+        for entity in frame.members().iter().map(|member| member.entity) {
+            for (component, words) in frame.components(entity) {
+                let layout = &schema.components()[component.index()];
+                if let Some(words) = words
+                    && let Some(Some(shown)) = self.shown.get(entity, component)
+                    && let Some(Some(corrected)) = self.corrected.get(entity, component)
+                    && shown != corrected
+                    && !layout.jumps(shown, corrected)
+                {
+                    self.words.clear();
+                    layout.shift(words, shown, corrected, self.weight, &mut self.words);
+                    out.set(entity, component, Some(&self.words));
+                }
+            }
+        }
+    }
+}

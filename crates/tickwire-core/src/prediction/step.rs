@@ -1,0 +1,235 @@
+//! The world as one tick of the game's step sees it, on either end.
+
+use std::any::type_name;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::marker::PhantomData;
+
+use super::{Input, Overlay, PredictionError};
+use crate::replication::WorldError;
+use crate::schema::Replicate;
+use crate::{Client, Entity, PlayerId, Server, Tick};
+
+/// What `spawn` gives when it makes nothing. No world contains it.
+const NOTHING: Entity = Entity::new(u32::MAX - 1, u32::MAX);
+
+pub(crate) enum End<'a> {
+    Server(&'a mut Server),
+    Client(&'a mut Client),
+}
+
+/// One tick of the world, for the one function that both the server and its clients run.
+///
+/// On the server it is the whole world. On a client, writes count only for the entities that it
+/// predicts, and all else reads as the server last sent it, so the function needs no branches for
+/// where it runs. Values read back quantized on both ends.
+///
+/// See the [module](super) for an example.
+pub struct Step<'a, I> {
+    end: End<'a>,
+    tick: Tick,
+    delta_seconds: f32,
+    error: Option<PredictionError>,
+    input: PhantomData<fn() -> I>,
+}
+
+impl<'a, I: Input> Step<'a, I> {
+    /// Runs `step`, and gives the first mistake that it made.
+    pub(crate) fn run<R>(
+        end: End<'a>,
+        (tick, tick_rate_hz): (Tick, f64),
+        step: impl FnOnce(&mut Self) -> R,
+    ) -> Result<R, PredictionError> {
+        let delta_seconds = tick_rate_hz.recip() as f32;
+        let mut this = Self { end, tick, delta_seconds, error: None, input: PhantomData };
+        let output = step(&mut this);
+        this.error.map_or(Ok(output), Err)
+    }
+
+    fn read<R>(
+        &self,
+        on_server: impl FnOnce(&Server) -> Option<R>,
+        on_client: impl FnOnce(Overlay<'_>) -> Option<R>,
+    ) -> Option<R> {
+        match &self.end {
+            End::Server(server) => on_server(server),
+            End::Client(client) => on_client(client.overlay()?),
+        }
+    }
+
+    fn fail(&mut self, error: PredictionError) {
+        self.error.get_or_insert(error);
+    }
+
+    /// The tick being simulated.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The game time that a tick covers. It stays the same when overload slows the ticks.
+    pub fn delta_seconds(&self) -> f32 {
+        self.delta_seconds
+    }
+
+    /// Whether this is the server, for what a client should not guess at.
+    pub fn is_server(&self) -> bool {
+        matches!(self.end, End::Server(_))
+    }
+
+    /// Whether a client is simulating this tick again, after a rollback.
+    pub fn is_replay(&self) -> bool {
+        self.read(|_| None, |overlay| Some(overlay.predictor.is_replaying())).unwrap_or(false)
+    }
+
+    /// Whether a one-off effect, such as a sound, should happen: `false` when a replay meets it
+    /// again, even some ticks earlier or later, and `true` when it is new. On the server it is
+    /// always new.
+    ///
+    /// `key` tells effects apart, as in `("shot", entity)`.
+    pub fn once(&mut self, key: impl Hash) -> bool {
+        let End::Client(client) = &mut self.end else { return true };
+        let mut hasher = DefaultHasher::new();
+        key.hash(&mut hasher);
+        client.predictor.fire(hasher.finish())
+    }
+
+    /// This tick's input from the player who owns `entity`. An input names no entity, so a player
+    /// can drive nothing else.
+    pub fn input(&self, entity: Entity) -> Option<I> {
+        self.input_of(self.owner(entity)?)
+    }
+
+    /// This tick's input from a player. `None` before their first, while they are reconnecting,
+    /// and on any other player's client.
+    pub fn input_of(&self, player: PlayerId) -> Option<I> {
+        self.read(|server| server.played_input(player), |overlay| overlay.input(player))
+    }
+
+    /// The player who owns an entity.
+    pub fn owner(&self, entity: Entity) -> Option<PlayerId> {
+        self.read(|server| server.owner(entity), |overlay| overlay.owner(entity))
+    }
+
+    /// Whether an entity exists.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.read(|server| Some(server.contains(entity)), |overlay| Some(overlay.contains(entity)))
+            == Some(true)
+    }
+
+    /// An entity's component.
+    pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
+        self.read(|server| server.get(entity), |overlay| overlay.get(entity))
+    }
+
+    /// A match-wide value, as the server last set it.
+    pub fn singleton<T: Replicate>(&self) -> Option<T> {
+        match &self.end {
+            End::Server(server) => server.singleton(),
+            End::Client(client) => client.singleton(),
+        }
+    }
+
+    /// A component as a player saw it when they made this tick's input. See [`Server::seen_by`].
+    ///
+    /// A client gives what it was drawing then, so both ends judge a shot alike.
+    pub fn seen_by<T: Replicate>(&self, player: PlayerId, entity: Entity) -> Option<T> {
+        self.read(|server| server.seen_by(player, entity), |overlay| overlay.seen(entity))
+    }
+
+    /// Every entity that has a `T`, predicted or not.
+    pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
+        let (server, overlay) = match &self.end {
+            End::Server(server) => (Some(server.entities()), None),
+            End::Client(client) => (None, client.overlay()),
+        };
+        let entities = server.into_iter().flatten();
+        let entities = entities.chain(overlay.into_iter().flat_map(Overlay::entities));
+        entities.filter_map(|entity| Some((entity, self.get(entity)?)))
+    }
+
+    /// Calls `visit` for each entity with a `T` that this end simulates: all of them on the server,
+    /// and the predicted ones on a client. Those that `visit` spawns are left out.
+    pub fn each<T: Replicate>(&mut self, mut visit: impl FnMut(&mut Self, Entity, T)) {
+        // The list is a stack, so that a nested call needs no list of its own.
+        let start = self.listed().len();
+        match &mut self.end {
+            End::Server(server) => server.list_entities_with::<T>(),
+            End::Client(client) => client.predictor.list_entities(),
+        }
+        for at in start..self.listed().len() {
+            let entity = self.listed()[at];
+            if let Some(value) = self.get(entity) {
+                visit(self, entity, value);
+            }
+        }
+        self.listed().truncate(start);
+    }
+
+    fn listed(&mut self) -> &mut Vec<Entity> {
+        match &mut self.end {
+            End::Server(server) => &mut server.prediction.listed,
+            End::Client(client) => &mut client.predictor.listed,
+        }
+    }
+
+    /// Inserts or changes a component. It does nothing to an entity that does not exist.
+    ///
+    /// A type that is not in the schema, or a value past its length limit, is reported by the call
+    /// that runs the step.
+    pub fn set<T: Replicate>(&mut self, entity: Entity, value: &T) {
+        let result = match &mut self.end {
+            End::Client(client) => client.set_predicted_component(entity, Some(value)),
+            End::Server(server) => match server.set(entity, value) {
+                Err(WorldError::Value(error)) => Err(error.into()),
+                Err(WorldError::UnknownComponent(_)) => {
+                    Err(PredictionError::ComponentNotInSchema(type_name::<T>()))
+                }
+                _ => Ok(()),
+            },
+        };
+        result.unwrap_or_else(|error| self.fail(error));
+    }
+
+    /// Takes a component away.
+    pub fn remove<T: Replicate>(&mut self, entity: Entity) {
+        match &mut self.end {
+            End::Server(server) => drop(server.remove::<T>(entity)),
+            End::Client(client) => {
+                let result = client.set_predicted_component::<T>(entity, None);
+                result.unwrap_or_else(|error| self.fail(error));
+            }
+        }
+    }
+
+    /// Spawns an entity for a player, or with `None` for nobody.
+    ///
+    /// On that player's client it shows at once, under a provisional id, and is later
+    /// [matched or withdrawn](super::SpawnOutcome). Spawns are matched by their tick and their order
+    /// within it. On other clients the id names nothing.
+    pub fn spawn(&mut self, owner: impl Into<Option<PlayerId>>) -> Entity {
+        let owner = owner.into();
+        let entity = match &mut self.end {
+            End::Server(server) => server.spawn_in_step(owner),
+            End::Client(client) if client.player() == owner => client.predictor.spawn(),
+            End::Client(_) => return NOTHING,
+        };
+        entity.unwrap_or_else(|| {
+            self.fail(PredictionError::TooManyEntities);
+            NOTHING
+        })
+    }
+
+    /// Despawns an entity.
+    pub fn despawn(&mut self, entity: Entity) {
+        match &mut self.end {
+            End::Server(server) => drop(server.despawn(entity)),
+            End::Client(client) => client.predictor.despawn(entity),
+        }
+    }
+}
+
+impl<I> fmt::Debug for Step<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Step").field("tick", &self.tick).finish_non_exhaustive()
+    }
+}

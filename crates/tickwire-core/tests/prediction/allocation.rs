@@ -1,0 +1,14 @@
+use crate::game::{IDLE, Match, Pad};
+
+#[test]
+fn a_steady_predicted_tick_allocates_nothing() {
+    let mut game = Match::on("off");
+    let mut pace = |ticks: i32| {
+        for tick in 0..ticks {
+            game.play(1, Pad { walk: (tick % 3 - 1) as i8, jump: tick % 5 == 0, ..IDLE });
+            assert!(game.drawn_x(game.avatar).abs() < 1.0);
+        }
+    };
+    pace(900);
+    assert_eq!(allocation_counter::measure(|| pace(120)).count_total, 0);
+}
