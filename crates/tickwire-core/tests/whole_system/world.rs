@@ -1,0 +1,281 @@
+//! A world of random components that changes in every way.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use tickwire_core::replication::Visibility;
+use tickwire_core::schema::{Access, ComponentId, Field, SchemaBuilder, Value};
+use tickwire_core::{Change, Client, Entity, PlayerId, Replicate, Server};
+
+use crate::run::{Module, Run, Verdict};
+
+/// Moves steadily, and is checked against the server's past on every tick.
+#[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
+struct Place {
+    x: i32,
+    speed: i8,
+}
+
+/// Sometimes larger than a packet.
+#[derive(Replicate, Clone, Debug, Default, PartialEq)]
+struct Inventory(Vec<u32>);
+
+#[derive(Replicate, Clone, Copy, Debug, PartialEq)]
+struct Score(u32);
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Bool,
+    Integer,
+    Float,
+    Stepped,
+    Tolerant,
+    Angle,
+    Rotation,
+    Text,
+    Reference,
+}
+
+impl Kind {
+    fn random(rng: &mut Rng) -> Self {
+        use Kind::*;
+        [Bool, Integer, Float, Stepped, Tolerant, Angle, Rotation, Text, Reference][rng.usize(..9)]
+    }
+
+    fn field(self, name: String) -> Field {
+        match self {
+            Self::Bool => Field::bool(name),
+            Self::Integer => Field::integer(name),
+            Self::Float => Field::float(name),
+            Self::Stepped => Field::float(name).step(0.01),
+            Self::Tolerant => Field::float(name).step(0.01).tolerance(0.5),
+            Self::Angle => Field::float(name).step(1.0).wrap(360.0),
+            Self::Rotation => Field::rotation(name).bits(10),
+            Self::Text => Field::text(name).max_len(40),
+            Self::Reference => Field::entity(name),
+        }
+    }
+
+    /// Drawn from few values half of the time, so that a field often goes back to an old one.
+    fn value(self, rng: &mut Rng, entities: &[Entity]) -> Value {
+        let number = if rng.bool() { rng.i64(0..3) } else { rng.i64(..) >> rng.u32(..64) };
+        match self {
+            Self::Bool => Value::Bool(rng.bool()),
+            Self::Integer => Value::Integer(number),
+            Self::Float | Self::Stepped | Self::Tolerant | Self::Angle => {
+                Value::Float((number % 100_000) as f64 / 7.0)
+            }
+            Self::Rotation => Value::Rotation([(); 4].map(|()| rng.f64() - 0.5)),
+            Self::Text => Value::Text(number.to_string()),
+            Self::Reference => {
+                rng.choice(entities).map_or(Value::Absent, |&entity| Value::Entity(entity))
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct World {
+    /// The random components, by name.
+    kinds: Vec<(String, Vec<Kind>)>,
+    size: usize,
+    entities: Vec<Entity>,
+    /// By client: what its changes have told of.
+    told: BTreeMap<usize, BTreeSet<Entity>>,
+}
+
+impl World {
+    fn change(
+        &mut self,
+        run: &mut Run,
+        entity: Entity,
+    ) -> Result<(), tickwire_core::replication::WorldError> {
+        let players: Vec<PlayerId> = run.harness.server.players().collect();
+        let (server, rng) = (&mut run.harness.server, &mut run.rng);
+        let (name, kinds) = &self.kinds[rng.usize(..self.kinds.len())];
+        let component = server.schema().component_named(name).unwrap();
+        match rng.u8(..24) {
+            0 | 1 => {
+                self.entities.retain(|&other| other != entity);
+                server.despawn(entity);
+            }
+            2 => _ = server.remove_by_id(entity, component),
+            3 => server.set_owner(entity, rng.choice(players))?,
+            4 | 5 => {
+                let choices = [
+                    Visibility::EVERYONE,
+                    Visibility::EVERYONE,
+                    Visibility::OWNER,
+                    Visibility::room(0),
+                    Visibility::room(1),
+                ];
+                server.set_visibility(entity, choices[rng.usize(..5)])?;
+            }
+            6 => rng.choice(players).into_iter().for_each(|player| match rng.bool() {
+                true => server.join_room(player, rng.u32(..2)),
+                false => server.leave_room(player, rng.u32(..2)),
+            }),
+            7 => server.group(&[entity, self.entities[rng.usize(..self.entities.len())]])?,
+            8 => server.set_singleton(&Score(rng.u32(..4)))?,
+            9 => {
+                let mut items = server.get::<Inventory>(entity).unwrap_or_default().0;
+                let most = if rng.u8(..10) == 0 { 900 } else { items.len() + 3 };
+                items.resize_with(rng.usize(most / 2..most), || rng.u32(..));
+                server.set(entity, &Inventory(items))?;
+            }
+            10..=12 => server.set(
+                entity,
+                &Place { x: rng.i32(-500..500), speed: rng.i8(-1..2) * rng.i8(0..9) },
+            )?,
+            _ => {
+                let values: Vec<Value> =
+                    kinds.iter().map(|kind| kind.value(rng, &self.entities)).collect();
+                server.set_values(entity, component, &values)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn stir(&mut self, run: &mut Run) -> Result<(), tickwire_core::replication::WorldError> {
+        while self.entities.len() < self.size && !run.one_in(20) {
+            self.entities.push(run.harness.server.spawn());
+        }
+        for _ in 0..run.rng.usize(..2 + self.size / 8) {
+            if let Some(entity) = run.pick(&self.entities) {
+                self.change(run, entity)?;
+            }
+        }
+        for &entity in &self.entities {
+            if let Some(place) = run.harness.server.get::<Place>(entity) {
+                run.harness
+                    .server
+                    .set(entity, &Place { x: place.x + i32::from(place.speed), ..place })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_changes(&mut self, index: usize, client: &mut Client) -> Verdict {
+        let told = self.told.entry(index).or_default();
+        while let Some(change) = client.poll_change() {
+            let is_in_order = match change {
+                Change::Spawned(entity) => told.insert(entity),
+                Change::Despawned(entity) | Change::Hidden(entity) => told.remove(&entity),
+                Change::Changed(entity, _)
+                | Change::Removed(entity, _)
+                | Change::OwnerChanged(entity) => told.contains(&entity),
+                _ => true,
+            };
+            if !is_in_order {
+                return Err(format!("client {index} was told {change:?} out of order"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What a client calls confirmed must be what the server had on that tick.
+fn check_confirmed(server: &Server, client: &Client, entity: Entity) -> Verdict {
+    let is_remembered = |tick: &tickwire_core::Tick| *tick + 50 > server.tick();
+    let Some(tick) = client.confirmed_tick(entity).filter(is_remembered) else { return Ok(()) };
+    let (theirs, ours) =
+        (client.get_at::<Place>(entity, tick), server.get_at::<Place>(entity, tick));
+    if theirs != ours {
+        return Err(format!(
+            "a client has {theirs:?} confirmed for {entity} on tick {tick}, when it was {ours:?}"
+        ));
+    }
+    Ok(())
+}
+
+/// A component as `player` should have it.
+fn expected(
+    server: &Server,
+    player: PlayerId,
+    entity: Entity,
+    component: ComponentId,
+) -> Option<Vec<Value>> {
+    let access = server.schema().components()[component.index()].access();
+    let is_private = matches!(access, Access::OwnerOnly | Access::OwnerOnlyWritable)
+        && server.owner(entity) != Some(player);
+    let seen = |value| match value {
+        Value::Entity(target) if !server.is_visible(player, target) => Value::Absent,
+        value => value,
+    };
+    Some(server.values(entity, component).filter(|_| !is_private)?.into_iter().map(seen).collect())
+}
+
+fn compare(server: &Server, client: &Client, player: PlayerId, told: &BTreeSet<Entity>) -> Verdict {
+    let visible: BTreeSet<Entity> =
+        server.entities().filter(|&entity| server.is_visible(player, entity)).collect();
+    if let Some(entity) = visible.symmetric_difference(&client.entities().collect()).next() {
+        return Err(format!(
+            "{} {entity}",
+            if visible.contains(entity) { "lacks" } else { "still has" }
+        ));
+    }
+    if *told != visible || client.singleton::<Score>() != server.singleton() {
+        return Err("has a wrong singleton, or was not told of every spawn and despawn".into());
+    }
+    for entity in visible {
+        if client.owner(entity) != server.owner(entity) {
+            return Err(format!("has the wrong owner for {entity}"));
+        }
+        for info in client.schema().unwrap().components() {
+            let (theirs, ours) =
+                (client.values(entity, info.id()), expected(server, player, entity, info.id()));
+            if theirs != ours {
+                return Err(format!(
+                    "has `{}` ({:?}) of {entity} as {theirs:?} and not {ours:?}",
+                    info.name(),
+                    info.access()
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Module for World {
+    fn declare(&mut self, mut schema: SchemaBuilder, rng: &mut Rng) -> SchemaBuilder {
+        let most = [8, 30, 30, 150][rng.usize(..4)];
+        self.size = rng.usize(1..most);
+        for number in 0..rng.usize(1..6) {
+            let kinds: Vec<Kind> = (0..rng.usize(..6)).map(|_| Kind::random(rng)).collect();
+            let fields =
+                kinds.iter().enumerate().map(|(at, kind)| kind.field(format!("field{at}")));
+            let access =
+                [Access::Everyone, Access::Everyone, Access::OwnerOnly, Access::ServerOnly]
+                    [rng.usize(..4)];
+            let name = format!("Random{number}");
+            schema = schema.dynamic_component_with(&name, fields, access);
+            self.kinds.push((name, kinds));
+        }
+        schema.component::<Place>().component::<Inventory>().component::<Score>()
+    }
+
+    fn play(&mut self, run: &mut Run) -> Verdict {
+        for index in run.running() {
+            self.follow_changes(index, &mut run.harness.clients[index])?;
+            for _ in 0..3 {
+                if let Some(entity) = run.pick(&self.entities) {
+                    check_confirmed(&run.harness.server, &run.harness.clients[index], entity)?;
+                }
+            }
+        }
+        if run.is_healing { Ok(()) } else { self.stir(run).map_err(|error| error.to_string()) }
+    }
+
+    fn check(&mut self, run: &mut Run) -> Verdict {
+        for (index, player) in run.survivors() {
+            let verdict = compare(
+                &run.harness.server,
+                &run.harness.clients[index],
+                player,
+                self.told.entry(index).or_default(),
+            );
+            verdict.map_err(|cause| format!("client {index} {cause}"))?;
+        }
+        Ok(())
+    }
+}
