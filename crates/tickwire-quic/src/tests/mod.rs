@@ -7,4 +7,5 @@ mod datagrams;
 mod faults;
 mod network;
 mod rig;
+mod sessions;
 mod trust;

@@ -1,7 +1,7 @@
 //! A network in memory: one server, and clients that each have a simulated link to it.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tickwire_core::Time;
 use tickwire_core::link::{Direction, SimulatedLink};
@@ -36,7 +36,8 @@ pub(super) struct Net(Arc<Mutex<State>>);
 
 impl Net {
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap()
+        // A transport that is dropped by a failing test still sends its goodbye.
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn set_link(&self, line: usize, spec: &str) {
