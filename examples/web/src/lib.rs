@@ -1,0 +1,6 @@
+//! The WebAssembly behind the pages in `page/`. Rust runs the client, and hands each frame to
+//! JavaScript as JSON to draw.
+
+mod connection;
+pub mod proof;
+mod viewer;
