@@ -8,11 +8,13 @@ import { Viewer } from "./wasm/web.js";
 
 const COLOURS = ["#c3e88d", "#82aaff", "#ffc777", "#ff757f", "#c099ff", "#4fd6be", "#fca7ea"];
 const MARGIN_PIXELS = 28;
+const EASE_MS = 400;
 
 /** @type {Map<string | null, string>} */
 const colours = new Map();
 /** @type {{ x: number, y: number, reach: number } | undefined} */
 let camera;
+let followedAtMs = 0;
 
 /** @param {string | null} kind */
 function colourOf(kind) {
@@ -39,8 +41,11 @@ function follow(dots) {
   const reach = Math.max(right - left, bottom - top) / 2 || 1;
   const goal = { x: (left + right) / 2, y: (top + bottom) / 2, reach };
   if (!camera || reach > 1.5 * camera.reach) camera = goal;
+  const nowMs = performance.now();
+  const share = 1 - Math.exp((followedAtMs - nowMs) / EASE_MS);
+  followedAtMs = nowMs;
   for (const key of /** @type {const} */ (["x", "y", "reach"])) {
-    camera[key] += (goal[key] - camera[key]) * 0.03;
+    camera[key] += (goal[key] - camera[key]) * share;
   }
   return camera;
 }
