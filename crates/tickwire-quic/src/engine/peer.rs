@@ -113,6 +113,10 @@ impl Peer {
         self.connection.datagrams().max_size()?.min(PACKET_BYTES).checked_sub(self.prefix().len())
     }
 
+    /// `false` only if the packet will never arrive, since its sequence number is then used again.
+    ///
+    /// QUIC holds a packet back while it checks a new address, and cannot be made to drop it. That
+    /// one counts as sent, and those behind it are refused.
     pub(super) fn send(
         &mut self,
         packet: &[u8],
@@ -120,26 +124,37 @@ impl Peer {
         now: Instant,
         outlet: &mut Outlet,
     ) -> bool {
+        self.empty_queue(now, outlet);
+        if self.has_queued() {
+            return false;
+        }
         pool.extend_from_slice(self.prefix());
         pool.extend_from_slice(packet);
-        let is_queued = self.connection.datagrams().send(pool.split().freeze(), false).is_ok();
-        let mut is_sent = true;
-        // Stopping once the packet has left keeps QUIC from adding a probe of its own.
-        while let Some(has_left) = self.transmit(now, outlet) {
-            is_sent = has_left;
-            if is_queued && self.connection.datagrams().send_buffer_space() == self.empty_space {
-                break;
-            }
+        if self.connection.datagrams().send(pool.split().freeze(), false).is_err() {
+            return false;
         }
-        if is_queued {
-            self.last_packet_at = now;
-        }
+        let is_dropped = self.empty_queue(now, outlet) == Some(false);
+        self.last_packet_at = now;
         // Right after a send no probe is due, so this only does the bookkeeping.
         if now >= self.timers_due {
             self.timers_due = now + TIMER_PERIOD;
             self.connection.handle_timeout(now);
         }
-        is_queued && is_sent
+        !is_dropped
+    }
+
+    fn has_queued(&mut self) -> bool {
+        self.connection.datagrams().send_buffer_space() != self.empty_space
+    }
+
+    /// Whether the queued packet left this machine. `None` if there is none, or it is held back.
+    fn empty_queue(&mut self, now: Instant, outlet: &mut Outlet) -> Option<bool> {
+        let mut has_left = None;
+        // Stopping once the packet is out keeps QUIC from adding a probe of its own.
+        while self.has_queued() {
+            has_left = Some(self.transmit(now, outlet)?);
+        }
+        has_left
     }
 
     /// The time until which QUIC's own frames are left to wait, if it is after `now`.

@@ -17,7 +17,7 @@ pub(super) const DATAGRAM_BYTES: usize = 1200;
 /// What is left for a packet when there is still room for an ack to ride along.
 pub(super) const PACKET_BYTES: usize = 1160;
 
-/// Holds one packet of any size and a little more. A longer queue would only make state stale.
+/// Holds one packet. A longer queue would only make state stale.
 pub(super) const SEND_QUEUE_BYTES: usize = 1280;
 
 /// Only a backstop: time-outs belong to the session, which knows when a client is loading.

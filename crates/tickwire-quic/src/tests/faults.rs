@@ -35,6 +35,30 @@ fn a_client_whose_address_changes_stays_connected() {
 }
 
 #[test]
+fn a_packet_that_was_reported_as_dropped_never_arrives() {
+    let (mut rig, mut rng) = (Rig::playing(1, "off"), fastrand::Rng::with_seed(1));
+    let (server, client) = (rig.server.peer(), rig.clients[0].peer());
+    let mut dropped = Vec::new();
+    // A packet is known by its length.
+    for len in 101..1100 {
+        if rng.u8(..25) == 0 {
+            rig.net.state().lines[0].address.set_port(len as u16);
+        }
+        rig.net.state().lines[0].is_unsendable = rng.u8(..3) == 0;
+        let now = rig.now();
+        dropped.extend((!rig.server.send(server, len, now)).then_some(len));
+        rig.clients[0].send(client, 50, now);
+        rig.run(1, None);
+    }
+    assert!(dropped.len() > 300 && rig.clients[0].lengths.len() > 200);
+    assert_eq!(dropped.iter().find(|len| rig.clients[0].lengths.contains(len)), None);
+
+    rig.net.state().lines[0].is_unsendable = false;
+    rig.run(30, Some(50));
+    assert_eq!(delivered(&mut rig, 30), (30, 30));
+}
+
+#[test]
 fn a_client_may_come_out_of_an_outage_with_a_new_address() {
     let mut rig = Rig::playing(1, "rtt=100ms");
     rig.net.set_link(0, "loss=100%");
@@ -65,7 +89,7 @@ fn a_peer_that_acknowledges_nothing_is_not_sent_to_without_end() {
     rig.net.set_link(0, "loss=100%");
     let (peer, now) = (rig.server.peer(), rig.now());
     let sent = (0..20_000).take_while(|_| rig.server.send(peer, 1, now)).count();
-    assert!((16_000..16_500).contains(&sent), "{sent}");
+    assert!((16_300..16_390).contains(&sent), "{sent}");
 
     rig.net.set_link(0, "off");
     rig.run(120, Some(10));

@@ -1,6 +1,6 @@
 //! Bare transports on the network in memory, stepped at 30 Hz.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,12 +18,13 @@ pub(super) struct End<T> {
     pub(super) transport: T,
     /// The open connections, with how many packets each has delivered.
     pub(super) received: BTreeMap<PeerId, usize>,
+    pub(super) lengths: BTreeSet<usize>,
     pub(super) causes: Vec<String>,
 }
 
 impl<T: Transport> End<T> {
     pub(super) fn new(transport: T) -> Self {
-        Self { transport, received: BTreeMap::new(), causes: Vec::new() }
+        Self { transport, received: BTreeMap::new(), lengths: BTreeSet::new(), causes: Vec::new() }
     }
 
     pub(super) fn peer(&self) -> PeerId {
@@ -44,6 +45,7 @@ impl<T: Transport> End<T> {
             TransportEvent::Connected(peer) => assert_eq!(self.received.insert(peer, 0), None),
             TransportEvent::Packet(peer, bytes) => {
                 assert!(bytes.iter().all(|&byte| byte == bytes.len() as u8));
+                self.lengths.insert(bytes.len());
                 *self.received.get_mut(&peer).expect("a connected peer") += 1;
             }
             TransportEvent::Closed(peer, cause) => {

@@ -181,8 +181,10 @@ fn the_ledger_totals_the_bytes_that_the_socket_sent_through_every_fault() {
     };
     game.net.set_link(0, "rtt=60ms,loss=20%");
     game.net.state().lines[1].is_unsendable = true;
-    game.net.state().lines[2].address = "203.0.113.7:4000".parse().unwrap();
     check(&mut game, 30);
+    // While the new address is checked, one packet that has been charged waits in QUIC.
+    game.net.state().lines[2].address = "203.0.113.7:4000".parse().unwrap();
+    game.run(10);
     game.net.state().lines[1].is_unsendable = false;
     let kicked = game.clients[3].player().unwrap();
     game.server.kick(kicked, "a test");
