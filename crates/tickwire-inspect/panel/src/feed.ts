@@ -26,9 +26,8 @@ function extend(history: Reading[], reading: Reading): Reading[] {
 }
 
 function apply(feed: Feed, { reading, ...event }: StreamEvent): Feed {
-  const ended = event.status === "no_session" || event.status === "not_running";
   const history = reading ? extend(feed.history, reading) : feed.history;
-  return { ...event, history: ended ? [] : history };
+  return { ...event, history: event.status === "no_session" ? [] : history };
 }
 
 export function useFeed(): [Feed, (at: number) => void] {

@@ -18,7 +18,7 @@ import { TopBar } from "./top-bar";
 
 const NOTICES: Partial<Record<Feed["status"], string>> = {
   no_session: "No session has been supplied. Attach a server or a client to this inspector.",
-  not_running: "No session is running. The panel fills again when the next one starts.",
+  not_running: "No session is running. Anything shown is the last reading of one that ended.",
   not_answering: "The game has stopped answering. Anything shown is its last reading.",
 };
 

@@ -44,6 +44,8 @@ test("each missing source has its sentence, as sources come and go under one pag
 
   await run("stop");
   await sees("No session is running");
+  await page.reload();
+  await sees("No session is running");
   assert.equal(await page.locator(".pane").count(), 0);
 
   await run("start ledger", "server-link rtt=3s", "join");

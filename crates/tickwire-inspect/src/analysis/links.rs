@@ -62,7 +62,7 @@ impl LinkTracker {
         links.outbound_link = self.outbound_link.clone();
     }
 
-    /// Inbound and outbound, over the last two seconds.
+    /// Inbound and outbound, over the last four seconds.
     pub fn recent_loss(&self, id: &str) -> (Share, Share) {
         let recent = |history: &History| (history.inbound.recent(), history.outbound.recent());
         self.links.get(id).map(recent).unwrap_or_default()

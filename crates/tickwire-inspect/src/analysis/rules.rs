@@ -22,12 +22,12 @@ pub(crate) fn built_in_rules() -> Alerts {
             .cleared_sentence("The round trip to {subject} is back at {value}."),
         Rule::above(INBOUND_LOSS, 5.0)
             .unit("%")
-            .hold(seconds(3))
+            .hold(seconds(5))
             .sentence("{value} of packets from {subject} are lost, above {threshold}.")
             .cleared_sentence("Loss from {subject} is back at {value}."),
         Rule::above(OUTBOUND_LOSS, 5.0)
             .unit("%")
-            .hold(seconds(3))
+            .hold(seconds(5))
             .sentence("{value} of packets to {subject} are lost, above {threshold}.")
             .cleared_sentence("Loss to {subject} is back at {value}."),
         Rule::above(OVERRUN, 100.0)
@@ -37,7 +37,7 @@ pub(crate) fn built_in_rules() -> Alerts {
             .cleared_sentence("The {subject}'s ticks are back at {value} of their interval."),
         Rule::above(STARVED_INPUT, 5.0)
             .unit("%")
-            .hold(seconds(3))
+            .hold(seconds(5))
             .sentence("{value} of ticks have no input from {subject}, above {threshold}.")
             .cleared_sentence("Ticks without input from {subject} are back at {value}."),
         Rule::below(DIFFERENCE_SHARE, 50.0)

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-/// Two seconds. One reading holds too few packets for an alert to judge by.
-const RECENT_READINGS: usize = 8;
+/// Four seconds. One reading holds too few packets for an alert to judge by, and a peer's report
+/// comes once a second and may be lost.
+const RECENT_READINGS: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Share {

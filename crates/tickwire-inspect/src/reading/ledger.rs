@@ -43,7 +43,7 @@ pub(crate) struct Ledger {
     pub call_bits: u64,
     pub overhead_bits: u64,
     pub kbit_per_second: Option<f64>,
-    /// Over the last two seconds.
+    /// Over the last four seconds.
     pub recent_kbit_per_second: Option<f64>,
     pub difference_records: u64,
     pub whole_records: u64,
