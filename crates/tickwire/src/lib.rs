@@ -13,13 +13,9 @@ pub use tickwire_inspect as inspect;
 #[cfg(all(feature = "quic", not(target_family = "wasm")))]
 #[doc(inline)]
 pub use tickwire_quic as quic;
-<<<<<<< HEAD
 #[cfg(feature = "save")]
 #[doc(inline)]
 pub use tickwire_save as save;
-#[cfg(all(feature = "webtransport", target_family = "wasm"))]
-=======
 #[cfg(feature = "webtransport")]
->>>>>>> 5b15cac (Offer the browser transport on every target)
 #[doc(inline)]
 pub use tickwire_web as web;
