@@ -1,0 +1,129 @@
+//! A server and bots on real sockets and the real clock.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use arena::Error;
+use arena::bot::{self, Bot};
+use arena::host::{self, Host};
+use arena::player::{self, Player};
+use arena::protocol::TICK_RATE;
+use arena::scene::Scene;
+use tickwire::inspect::{Inspectable, Inspector};
+use tickwire::link::Simulation;
+use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::tick::Pacer;
+use tickwire::{Client, DisconnectReason, LedgerDetail, Server, Time};
+
+pub fn connect(address: &str, link: &Simulation) -> Result<Client, Error> {
+    Ok(player::client().simulation(link.clone()).connect(QuicClient::connect(address)?)?)
+}
+
+pub fn inspect(
+    address: Option<&str>,
+    title: &str,
+    end: &mut impl Inspectable,
+) -> Result<(), Error> {
+    let Some(address) = address else { return Ok(()) };
+    let inspector = Inspector::builder().listen(address).title(format!("arena {title}")).start()?;
+    println!("inspect the {title} at {}", inspector.url().unwrap_or_default());
+    inspector.attach(end);
+    Ok(())
+}
+
+/// `Ok(true)` once the server has closed the match, and an error for any other end.
+pub fn is_over(client: &Client) -> Result<bool, Error> {
+    match client.disconnect_reason() {
+        None => Ok(false),
+        Some(DisconnectReason::ServerClosed(_) | DisconnectReason::Left) => Ok(true),
+        Some(reason) => Err(reason.to_string().into()),
+    }
+}
+
+struct Metronome {
+    start: Instant,
+    pacer: Pacer,
+}
+
+impl Metronome {
+    fn new() -> Self {
+        Self { start: Instant::now(), pacer: Pacer::new(TICK_RATE) }
+    }
+
+    fn now(&self) -> Time {
+        self.start.elapsed().into()
+    }
+
+    fn wait(&mut self) -> Time {
+        while !self.pacer.take_tick(self.now()) {
+            thread::sleep(self.pacer.next_deadline() - self.now());
+        }
+        self.now()
+    }
+}
+
+pub struct Dedicated {
+    server: Server,
+    pub join_address: String,
+}
+
+impl Dedicated {
+    pub fn bind(listen: &str, inspect_at: Option<&str>) -> Result<Self, Error> {
+        let (quic, builder) = (QuicServer::bind(listen)?, host::server());
+        let join_address = quic.join_address().to_string();
+        let mut server = match inspect_at {
+            Some(_) => builder.ledger(LedgerDetail::WithEntities).build()?,
+            None => builder.build()?,
+        };
+        server.listen(quic);
+        inspect(inspect_at, "server", &mut server)?;
+        println!("join with: arena join '{join_address}'");
+        Ok(Self { server, join_address })
+    }
+
+    pub fn run(mut self, seconds: Option<u32>) -> Result<(), Error> {
+        let (mut clock, mut host) = (Metronome::new(), Host::default());
+        let mut end = seconds.map(|seconds| Time::from(Duration::from_secs(seconds.into())));
+        while !self.server.is_closed() {
+            clock.pacer.set_multiplier(self.server.tick_multiplier());
+            let now = clock.wait();
+            self.server.receive(now);
+            host.tick(&mut self.server)?;
+            if end.take_if(|&mut end| now >= end).is_some() {
+                self.server.close("the match is over");
+            }
+            self.server.send(clock.now());
+        }
+        Ok(())
+    }
+}
+
+pub struct Bots(Vec<(Client, Bot, Player)>);
+
+impl Bots {
+    pub fn connect(address: &str, count: u8, link: &Simulation) -> Result<Self, Error> {
+        let bots = (0..count).map(|number| {
+            let seed = u64::from(std::process::id()) << 8 | u64::from(number);
+            Ok((connect(address, link)?, Bot::new(seed), Player::new(&bot::name(number.into()))))
+        });
+        bots.collect::<Result<_, Error>>().map(Self)
+    }
+
+    pub fn run(mut self) -> Result<(), Error> {
+        let (mut clock, mut is_playing) = (Metronome::new(), true);
+        while std::mem::take(&mut is_playing) {
+            clock.wait();
+            for (client, bot, player) in &mut self.0 {
+                client.receive(clock.now());
+                let controls = bot.decide(&Scene::of(client));
+                player.frame(client, &controls, (TICK_RATE as f32).recip())?;
+                client.send(clock.now());
+                is_playing |= !is_over(client)?;
+            }
+        }
+        for fighter in self.0.first().map(|bot| Scene::of(&bot.0).fighters).unwrap_or_default() {
+            println!("{:>4}  {}", fighter.profile.score, fighter.profile.name);
+        }
+        Ok(())
+    }
+}

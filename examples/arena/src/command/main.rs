@@ -1,0 +1,154 @@
+//! The `arena` command.
+
+mod live;
+mod report;
+#[cfg(feature = "window")]
+mod window;
+
+use std::process::ExitCode;
+use std::thread;
+
+use arena::Error;
+use arena::trial::Trial;
+use clap::{Args, Parser, Subcommand, value_parser};
+use tickwire::link::Simulation;
+
+use crate::live::{Bots, Dedicated};
+
+/// A top-down shooter that shows prediction, interpolation and rewind.
+///
+/// With no command, it starts a server, some bots and a window.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Where the server listens
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    listen: String,
+    /// How many bots play
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u8).range(..64))]
+    bots: u8,
+    /// Serves the inspector for the server here, and for the window on a free port beside it
+    #[arg(long, value_name = "ADDR")]
+    inspect: Option<String>,
+    #[command(flatten)]
+    window: WindowOptions,
+}
+
+#[derive(Args)]
+struct WindowOptions {
+    /// What the other players see you called
+    #[arg(long, default_value = "You")]
+    name: String,
+    /// The simulated link to start on, like rtt=150ms,jitter=30ms,loss=2%
+    #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
+    link: Simulation,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs a dedicated server
+    Serve {
+        /// Where to listen
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
+        listen: String,
+        /// Closes after this long, and otherwise never
+        #[arg(long, value_name = "N")]
+        seconds: Option<u32>,
+        /// Serves the inspector here, like 127.0.0.1:7700
+        #[arg(long, value_name = "ADDR")]
+        inspect: Option<String>,
+    },
+    /// Joins a server in a window
+    Join {
+        /// What the server printed
+        address: String,
+        /// Serves the inspector for this client here
+        #[arg(long, value_name = "ADDR")]
+        inspect: Option<String>,
+        #[command(flatten)]
+        window: WindowOptions,
+    },
+    /// Joins a server with headless bots, until it closes
+    Bots {
+        /// What the server printed
+        address: String,
+        /// How many bots play
+        #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u8).range(1..=64))]
+        bots: u8,
+        /// Each bot's simulated link
+        #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
+        link: Simulation,
+    },
+    /// Plays bots on a virtual clock, and reports how well the link was hidden
+    Trial {
+        /// Each bot's simulated link, like rtt=150ms,jitter=30ms,loss=2%
+        #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
+        link: Simulation,
+        /// Game time to play
+        #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..))]
+        seconds: u32,
+        /// How many bots play
+        #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u8).range(1..=64))]
+        bots: u8,
+        /// Decides what the bots and their links do
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        seed: u64,
+        /// Judges shots in the server's present, not by what the shooter saw
+        #[arg(long)]
+        no_rewind: bool,
+        /// Prints one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
+}
+
+fn fail(error: &Error) -> ExitCode {
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
+}
+
+fn run(cli: Cli) -> Result<(), Error> {
+    match cli.command {
+        None => play(cli),
+        Some(Command::Serve { listen, seconds, inspect }) => {
+            Dedicated::bind(&listen, inspect.as_deref())?.run(seconds)
+        }
+        Some(Command::Join { address, inspect, window }) => {
+            open_window(&address, inspect.as_deref(), window)
+        }
+        Some(Command::Bots { address, bots, link }) => Bots::connect(&address, bots, &link)?.run(),
+        Some(Command::Trial { link, seconds, bots, seed, no_rewind, json }) => {
+            let (seconds, bots) = (seconds.into(), bots.into());
+            let report = Trial { link, seconds, bots, seed, rewinds: !no_rewind }.run()?;
+            println!("{}", if json { report::json(&report) } else { report::text(&report) });
+            Ok(())
+        }
+    }
+}
+
+fn play(cli: Cli) -> Result<(), Error> {
+    let server = Dedicated::bind(&cli.listen, cli.inspect.as_deref())?;
+    let address = server.join_address.clone();
+    let bots = Bots::connect(&address, cli.bots, &Simulation::OFF)?;
+    thread::spawn(move || server.run(None).map_err(|error| fail(&error)));
+    thread::spawn(move || bots.run().map_err(|error| fail(&error)));
+    open_window(&address, cli.inspect.map(|_| "127.0.0.1:0"), cli.window)
+}
+
+#[cfg(feature = "window")]
+fn open_window(address: &str, inspect: Option<&str>, options: WindowOptions) -> Result<(), Error> {
+    let mut client = live::connect(address, &options.link)?;
+    live::inspect(inspect, "client", &mut client)?;
+    window::open(client, &options.name)
+}
+
+#[cfg(not(feature = "window"))]
+fn open_window(_: &str, _: Option<&str>, _: WindowOptions) -> Result<(), Error> {
+    Err("this build has no window (build it with the feature `window`)".into())
+}

@@ -1,0 +1,208 @@
+//! Plays bots on a virtual clock, and counts how well the link was hidden from them.
+
+use std::collections::BTreeMap;
+
+use tickwire::harness::Harness;
+use tickwire::link::Simulation;
+use tickwire::{Client, Entity, Server, Tick};
+
+use crate::Error;
+use crate::bot::{self, Bot};
+use crate::geometry::{Ray, Vec2};
+use crate::host::{self, Host};
+use crate::player::{self, Player};
+use crate::protocol::{Aim, Controls, Life, TICK_RATE};
+use crate::rules::{self, Effect};
+use crate::scene::Scene;
+
+/// How long the bots may take to join.
+const JOIN_SECONDS: u64 = 60;
+
+/// What to play.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// Every bot gets a link like this.
+    pub link: Simulation,
+    /// Game time, from when every bot has its fighter.
+    pub seconds: u64,
+    /// How many bots play.
+    pub bots: usize,
+    /// Decides what the bots and their links do.
+    pub seed: u64,
+    /// Whether the server judges shots by what the shooter saw.
+    pub rewinds: bool,
+}
+
+/// Totals over all bots. Each bot draws one frame per tick.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// The server's ticks.
+    pub ticks: u64,
+    /// Inputs that the server handed to the game.
+    pub inputs: u64,
+    /// Those that it had to make up, as the real one had not come.
+    pub inputs_missed: u64,
+    /// Frames in which a new tick was predicted but did not show that frame's aim.
+    pub inputs_shown_late: u64,
+    /// Rollbacks, of any cause.
+    pub rollbacks: u64,
+    /// Those after the first second.
+    pub rollbacks_after_first_second: u64,
+    /// Rollbacks by cause.
+    pub rollback_causes: BTreeMap<String, u64>,
+    /// Rifle shots through a fighter as the shooter drew it, who was still alive on that tick.
+    pub shots_on_target: u64,
+    /// Those that the server also found to hit that fighter.
+    pub shots_confirmed: u64,
+    /// Frames drawn.
+    pub frames: u64,
+    /// Those in which anything was drawn past its last known state.
+    pub frames_extrapolated: u64,
+    /// The longest that any frame was drawn behind the snapshots then arriving.
+    pub interpolation_delay_ticks_max: f64,
+}
+
+struct Run {
+    harness: Harness,
+    host: Host,
+    bots: Vec<(Bot, Player)>,
+    /// Shots that looked like hits, by tick and shooter, until the server plays that tick.
+    claims: BTreeMap<(Tick, Entity), Entity>,
+    report: Report,
+}
+
+impl Trial {
+    /// Plays it. The same trial always gives the same report.
+    pub fn run(&self) -> Result<Report, Error> {
+        let mut run = self.start()?;
+        let (inputs, inputs_missed) = run.input_totals();
+        let mut early_rollbacks = 0;
+        run.report = Report::default();
+        for tick in 0..self.seconds.saturating_mul(TICK_RATE.into()) {
+            run.tick()?;
+            if tick < TICK_RATE.into() {
+                early_rollbacks = run.rollback_count();
+            }
+        }
+        let (totals, rollbacks) = (run.input_totals(), run.rollback_count());
+        let mut report = run.report;
+        (report.inputs, report.inputs_missed) = (totals.0 - inputs, totals.1 - inputs_missed);
+        report.rollbacks = rollbacks;
+        report.rollbacks_after_first_second = rollbacks - early_rollbacks;
+        for client in &run.harness.clients {
+            for (cause, count) in client.rollbacks().by_cause() {
+                *report.rollback_causes.entry(cause.to_string()).or_default() += count;
+            }
+        }
+        Ok(report)
+    }
+
+    /// A match in which every bot has joined.
+    fn start(&self) -> Result<Run, Error> {
+        let mut server = host::server().build()?;
+        if !self.rewinds {
+            server.set_max_rewind(std::time::Duration::ZERO);
+        }
+        let (mut harness, mut bots) = (Harness::new(server, self.seed), Vec::new());
+        let mut seeds = fastrand::Rng::with_seed(self.seed);
+        harness.set_link(self.link.clone())?;
+        for number in 0..self.bots {
+            harness.add_client(player::client())?;
+            bots.push((Bot::new(seeds.u64(..)), Player::new(&bot::name(number))));
+        }
+        let (host, claims, report) = Default::default();
+        let mut run = Run { harness, host, bots, claims, report };
+        while !run.harness.clients.iter().all(|client| client.owned().next().is_some()) {
+            run.tick()?;
+            if run.report.ticks > JOIN_SECONDS * u64::from(TICK_RATE) {
+                return Err(format!("the bots could not join over {}", self.link).into());
+            }
+        }
+        Ok(run)
+    }
+}
+
+impl Run {
+    fn tick(&mut self) -> Result<(), Error> {
+        self.play_server()?;
+        for (client, (bot, player)) in self.harness.clients.iter_mut().zip(&mut self.bots) {
+            if let Some(reason) = client.disconnect_reason() {
+                return Err(format!("a bot lost its connection: {reason}").into());
+            }
+            let (scene, last_tick) = (Scene::of(client), client.predicted_tick());
+            let controls = bot.decide(&scene);
+            player.frame(client, &controls, (TICK_RATE as f32).recip())?;
+            self.claims.extend(player.effects().iter().filter_map(|effect| claim(effect, &scene)));
+            let is_new_tick = last_tick.is_some() && client.predicted_tick() > last_tick;
+            self.report.inputs_shown_late += u64::from(is_new_tick && !shows(client, &controls));
+            self.report.count_frame(client);
+        }
+        self.harness.step();
+        self.report.ticks += 1;
+        Ok(())
+    }
+
+    fn play_server(&mut self) -> Result<(), Error> {
+        let server = &mut self.harness.server;
+        let mut due = Vec::new();
+        while let Some(claim) = self.claims.first_entry().filter(|c| c.key().0 <= server.tick()) {
+            let ((_, shooter), target) = claim.remove_entry();
+            due.extend(is_alive(server, target).then_some((shooter, target)));
+        }
+        self.host.tick(server)?;
+        self.report.shots_on_target += due.len() as u64;
+        for effect in self.host.effects() {
+            if let Effect::Shot(_, shot) = effect {
+                let hit = shot.shooter.zip(shot.target);
+                self.report.shots_confirmed += u64::from(hit.is_some_and(|hit| due.contains(&hit)));
+            }
+        }
+        Ok(())
+    }
+
+    fn input_totals(&self) -> (u64, u64) {
+        let server = &self.harness.server;
+        let stats = server.players().filter_map(|player| server.input_stats(player));
+        stats.fold((0, 0), |sum, stats| (sum.0 + stats.played, sum.1 + stats.starved))
+    }
+
+    fn rollback_count(&self) -> u64 {
+        self.harness.clients.iter().map(|client| client.rollbacks().count()).sum()
+    }
+}
+
+impl Report {
+    fn count_frame(&mut self, client: &Client) {
+        let delay_ticks = client.clock().map_or(0.0, |clock| clock.interpolation_delay_ticks());
+        let is_extrapolated = client.entities().any(|entity| client.is_extrapolated(entity));
+        self.frames += 1;
+        self.frames_extrapolated += u64::from(is_extrapolated);
+        self.interpolation_delay_ticks_max = self.interpolation_delay_ticks_max.max(delay_ticks);
+    }
+}
+
+fn is_alive(server: &Server, fighter: Entity) -> bool {
+    server.get::<Life>(fighter).is_some_and(|life| life.health > 0)
+}
+
+/// Judges a shot by the scene on the shooter's screen, not by what their step concluded.
+fn claim(effect: &Effect, scene: &Scene) -> Option<((Tick, Entity), Entity)> {
+    let Effect::Shot(tick, shot) = *effect else { return None };
+    let ray = Ray { origin: shot.from.into(), direction: Vec2::from_angle(shot.radians) };
+    let targets = scene.targets().map(|fighter| (fighter.entity, fighter.position));
+    Some(((tick, shot.shooter?), rules::trace(ray, targets).1?))
+}
+
+/// Whether the bot's own fighter, if it is up, already aims where its controls say.
+fn shows(client: &Client, controls: &Controls) -> bool {
+    client.owned().all(|fighter| {
+        let (Some(aim), Some(life)) =
+            (client.predicted::<Aim>(fighter), client.get::<Life>(fighter))
+        else {
+            return true;
+        };
+        let tick = client.predicted_tick().unwrap_or_default();
+        let error = Vec2::from_angle(aim.radians) - Vec2::from_angle(controls.aim_radians);
+        error.length() < 0.01 || life.is_down(tick) || life.respawns == tick.0
+    })
+}
