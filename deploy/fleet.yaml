@@ -34,7 +34,7 @@ spec:
                 - --agones
                 - --drain=30
                 - --ticket-key=/etc/tickwire/tickets.pub
-                - --inspect=0.0.0.0:7780
+                - --inspect=0.0.0.0:7878
               env:
                 - name: TICKWIRE_INSPECT_TOKEN
                   valueFrom:
@@ -43,7 +43,7 @@ spec:
                       key: token
               ports:
                 - name: metrics
-                  containerPort: 7780
+                  containerPort: 7878
               resources:
                 requests:
                   cpu: 500m

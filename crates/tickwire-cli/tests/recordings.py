@@ -51,7 +51,7 @@ class Recording:
         command = [self.tickwire, "serve", *self.arguments, *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
-                lines = server.stdout or []
+                lines: Iterable[str] = server.stdout or []
                 join = next(line for line in lines if "tickwire watch" in line).split()[-1]
                 watch = [self.tickwire, "watch", join, "--seen", str(self.seen)]
                 subprocess.run(watch, check=True, stdout=subprocess.DEVNULL, timeout=60)

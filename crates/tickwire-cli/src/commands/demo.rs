@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::value_parser;
 use tickwire::quic::JoinAddress;
 use tickwire::swarm::{Swarm, SwarmReport};
-use tickwire::{Client, LedgerDetail, Schema, Server};
+use tickwire::{Client, LedgerDetail, Schema, Server, Time};
 
 use super::swarm::allow_sockets;
 use crate::arguments::{LinkArgs, parse_rate, parse_seconds};
@@ -18,6 +18,8 @@ use crate::meadow::{self, Meadow, Visitor};
 use crate::output::note;
 
 const DEFAULT_LENGTH: Duration = Duration::from_secs(20);
+/// On a bad link, some of the demo's clients may never join.
+const LATEST_START: Time = Time::from_millis(10_000);
 /// A larger world keeps no table by entity, which would slow its ticks.
 const MAX_ITEMIZED_ENTITIES: u32 = 2000;
 
@@ -72,6 +74,7 @@ pub fn run(args: Args) -> Result<()> {
         None => note("playing until Ctrl-C"),
     }
     let mut host = Host::new(server, meadow, args.clients.into());
+    host.latest_start = Some(LATEST_START);
     host.show_to(inspector)?;
     host.plays_on_while_watched = args.seconds.is_none();
     let (join, is_over) = (listener.join.clone(), Arc::new(AtomicBool::new(false)));
@@ -79,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     let (report, visit) = std::thread::scope(|scope| {
         let visitors = scope.spawn(|| {
             let visit = visit(join, schema, args.clients.into(), is_over.clone());
-            // A server that waits for clients who have given up would wait for ever.
+            // With its clients gone, the demo has nothing left to show.
             if !visit.as_ref().is_ok_and(|visit| visit.failures.is_empty()) {
                 stop.store(true, Ordering::Relaxed);
             }
@@ -92,6 +95,9 @@ pub fn run(args: Args) -> Result<()> {
     let (mut report, visit) = (report?, visit?);
     if let (0, Some((reason, _))) = (visit.clients_joined, visit.failures.first()) {
         bail!("the demo's clients could not join: {reason}");
+    }
+    for (reason, count) in visit.failures.iter().filter(|_| !report.interrupted) {
+        note(format_args!("note: {count} of the demo's clients did not stay: {reason}"));
     }
     report.add("entities", args.entities);
     host.end_inspection().and(report.print(args.json))

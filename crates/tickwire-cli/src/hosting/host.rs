@@ -29,6 +29,8 @@ pub struct Host<G> {
     pub server: Server,
     game: G,
     awaited_clients: usize,
+    /// When the game starts even if they have not all come.
+    pub latest_start: Option<Time>,
     phase: Phase,
     /// The players who are being sent the world.
     audience: BTreeSet<PlayerId>,
@@ -51,6 +53,7 @@ impl<G: Game> Host<G> {
             server,
             game,
             awaited_clients,
+            latest_start: None,
             phase: Phase::Waiting,
             audience: BTreeSet::new(),
             bits_at_start: (0, 0),
@@ -111,7 +114,9 @@ impl<G: Game> Host<G> {
 
     /// Steps and sends one tick. `stop` cuts the game short.
     pub fn tick(&mut self, now: Time, stop: bool) -> Result<()> {
-        if self.phase == Phase::Waiting && (stop || self.audience.len() >= self.awaited_clients) {
+        let is_late = self.latest_start.is_some_and(|latest| now >= latest);
+        let has_audience = self.audience.len() >= self.awaited_clients;
+        if self.phase == Phase::Waiting && (stop || is_late || has_audience) {
             self.phase = Phase::Playing;
             self.bits_at_start = self.bits();
             let length = self.game.length_ticks();
