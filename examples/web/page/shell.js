@@ -51,7 +51,8 @@ export function blankCanvas() {
 }
 
 /**
- * Joins whatever follows the `#` in the page's address, now and whenever that changes.
+ * Joins whatever follows the `#` in the page's address, now and whenever that changes. Returns
+ * a way to get the present player.
  * @template {Player} P
  * @param {(join: string) => P} connect
  * @param {(player: P) => void} draw
@@ -70,12 +71,11 @@ export async function play(connect, draw) {
   const join = () => {
     leave();
     // The server prints the string at the end of a sentence, which people paste whole.
-    field.value =
-      location.hash
-        .slice(1)
-        .replaceAll("%23", "#")
-        .split(/%20|\s/)
-        .at(-1) ?? "";
+    const words = location.hash
+      .slice(1)
+      .replaceAll("%23", "#")
+      .split(/%2[027]|[\s']/);
+    field.value = words.findLast(Boolean) ?? "";
     if (!field.value) return;
     try {
       player = connect(field.value);
@@ -94,7 +94,7 @@ export async function play(connect, draw) {
   element("joining", HTMLFormElement).addEventListener("submit", (event) => {
     event.preventDefault();
     history.replaceState(null, "", `#${field.value.trim()}`);
-    field.blur();
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
     join();
   });
   addEventListener("hashchange", join);
@@ -103,4 +103,5 @@ export async function play(connect, draw) {
   setInterval(() => document.hidden && player?.update(performance.now()), 100);
   join();
   frame();
+  return () => player;
 }

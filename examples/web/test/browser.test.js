@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { keepScreenshot, openPage, startServer } from "./stage.js";
+import { keepScreenshot, openPage, startProgram, startServer } from "./stage.js";
 
 const OPTIONS = { timeout: 90_000 };
 const DEMO = ["demo", "--clients", "0", "--listen", "127.0.0.1:0"];
@@ -47,6 +47,52 @@ test("a wrong fingerprint and a malformed join string are explained", OPTIONS, a
   await page.getByLabel("Join string").fill("nowhere");
   await page.keyboard.press("Enter");
   await page.getByText("expected HOST:PORT#FINGERPRINT").waitFor();
+});
+
+/**
+ * Waits until the fighter's drawn place and the server's, as [x, y, x, y], meet a condition.
+ * @param {import("playwright-core").Page} page
+ * @param {(place: [number, number, number, number]) => boolean} isMet
+ */
+async function placeWhere(page, isMet) {
+  for (;;) {
+    const text = await page.locator("#place").textContent();
+    const [x, y, serverX, serverY] = (text?.match(/[\d.]+/g) ?? []).map(Number);
+    if (x && y && serverX && serverY && isMet([x, y, serverX, serverY])) return { x, y };
+    await page.waitForTimeout(20);
+  }
+}
+
+test("the arena is playable: predicted walking, firing and chat", OPTIONS, async (t) => {
+  const arena = await startServer(t, "arena", ["serve", "--listen", "127.0.0.1:0"]);
+  const page = await openPage(t, `arena.html#arena join '${arena.joinString}'`);
+  await page.getByText("Guest: 0").waitFor();
+  await page.getByLabel("Added lag").selectOption("600 ms");
+  await page.getByText(/, ([6-9]|\d\d)\d\d ms round trip/).waitFor();
+
+  const start = await placeWhere(page, () => true);
+  const [key, sign] = start.x < 20 ? ["d", 1] : ["a", -1];
+  await page.keyboard.down(key);
+  await placeWhere(page, ([x, , serverX]) => (x - serverX) * sign > 1 && (x - start.x) * sign > 3);
+  await page.keyboard.up(key);
+  await placeWhere(page, ([x, y, serverX, serverY]) => {
+    return x === serverX && y === serverY && (x - start.x) * sign > 3;
+  });
+
+  await page.getByLabel("Added lag").selectOption("None");
+  await page.waitForFunction(() => document.querySelector("progress")?.value === 1);
+  await page.mouse.click(400, 350, { button: "right" });
+  await page.waitForFunction(() => document.querySelector("progress")?.value !== 1);
+
+  await page.getByLabel("Chat").fill("<b>hello</b>");
+  await page.keyboard.press("Enter");
+  await page.getByRole("log").getByText("<b>hello</b>").waitFor();
+
+  startProgram(t, "arena", ["bots", arena.joinString, "--bots", "3"]);
+  await page.waitForFunction(() => document.querySelector("#scores")?.textContent?.split("\n")[3]);
+  await page.mouse.down();
+  await page.waitForTimeout(1500);
+  await keepScreenshot(page, "arena");
 });
 
 test("a page holds the native server's state and mirror hashes exactly", OPTIONS, async (t) => {

@@ -24,14 +24,25 @@ function findChromium() {
 }
 
 /**
- * Runs one of the workspace's debug binaries until it has printed its join string.
+ * Runs one of the workspace's debug binaries until the test ends.
+ * @param {TestContext} t
+ * @param {string} name
+ * @param {string[]} args
+ */
+export function startProgram(t, name, args) {
+  const child = spawn(join(TARGET, "debug", name), args, { stdio: ["ignore", "pipe", "pipe"] });
+  t.after(() => child.kill("SIGKILL"));
+  return child;
+}
+
+/**
+ * Starts a server, and waits until it has printed its join string.
  * @param {TestContext} t
  * @param {string} name
  * @param {string[]} args
  */
 export async function startServer(t, name, args = []) {
-  const child = spawn(join(TARGET, "debug", name), args, { stdio: ["ignore", "pipe", "pipe"] });
-  t.after(() => child.kill("SIGKILL"));
+  const child = startProgram(t, name, args);
   /** @type {string[]} */
   const lines = [];
   const exit = once(child, "close");
