@@ -49,7 +49,10 @@ pub(crate) struct Part {
     pub(crate) audience: Audience,
     pub(crate) is_sized: bool,
     start: u32,
+    /// Motion is predicted for the words up to here: not for a blob, nor for lines.
+    predicted_end: u32,
     end: u32,
+    first_lane: u32,
     /// Where the server keeps the game's own value. Under a tolerance, what is sent differs.
     value_start: u32,
     value_end: u32,
@@ -60,6 +63,16 @@ impl Part {
     #[inline(always)]
     pub(crate) fn words(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn predicted(&self) -> Range<usize> {
+        self.start as usize..self.predicted_end as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn first_lane(&self) -> usize {
+        self.first_lane as usize
     }
 
     /// On the server, the words that the game wrote.
@@ -83,6 +96,8 @@ pub(crate) struct Archetype {
     pub(crate) width: usize,
     /// What is left of it for a viewer who does not own the entity, and for one who does.
     pub(crate) seen_as: [ArchetypeId; 2],
+    /// Every part has only predicted words.
+    pub(crate) is_plain: bool,
     /// The same on both ends, unlike the id. It picks the code for the change mask.
     pub(crate) fingerprint: usize,
 }
@@ -91,6 +106,20 @@ impl Archetype {
     #[inline]
     pub(crate) fn part(&self, component: u16) -> Option<&Part> {
         self.parts.iter().find(|part| part.component == component)
+    }
+
+    /// Whether a predicted word differs between two rows of this archetype.
+    #[inline(always)]
+    pub(crate) fn moved(&self, row: &[i64], older: &[i64]) -> bool {
+        match self.is_plain {
+            true => {
+                differ(&row[HEADER_WORDS..self.sent_width], &older[HEADER_WORDS..self.sent_width])
+            }
+            false => self
+                .parts
+                .iter()
+                .any(|part| differ(&row[part.predicted()], &older[part.predicted()])),
+        }
     }
 
     pub(crate) fn has_owner_only_parts(&self) -> bool {
@@ -158,8 +187,20 @@ fn lay_out(layout: &Layout, components: &[u16], id: ArchetypeId) -> Archetype {
             value_end = width;
         }
         let (audience, is_sized) = (it.audience, it.is_sized);
-        Part { component, audience, is_sized, start, end, value_start, value_end }
+        let (predicted_end, first_lane) = (start + it.value_width as u32, it.first_lane as u32);
+        Part {
+            component,
+            audience,
+            is_sized,
+            start,
+            predicted_end,
+            end,
+            first_lane,
+            value_start,
+            value_end,
+        }
     });
-    let parts = parts.collect();
-    Archetype { parts, sent_width, width: width as usize, seen_as: [id; 2], fingerprint }
+    let parts: Vec<_> = parts.collect();
+    let is_plain = parts.iter().all(|part| part.predicted() == part.words());
+    Archetype { parts, sent_width, width: width as usize, seen_as: [id; 2], is_plain, fingerprint }
 }

@@ -1,5 +1,6 @@
 //! A snapshot kept for reading, with all that reading it needs.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::archetype::{self, Archetypes, HEADER_WORDS, generation_of, owner_of};
@@ -67,8 +68,9 @@ impl KeptSnapshot {
             blobs: Blobs::default(),
             baselines: Replicas::default(),
         };
-        let mut copy = Vec::new();
+        let (mut copy, mut arrivals) = (Vec::new(), BTreeMap::<Frame, Vec<u32>>::new());
         for (index, Recipe { baseline, for_owner }) in recipes {
+            arrivals.entry(baseline.frame).or_default().push(index);
             for frame in [baseline.older(), baseline.frame] {
                 let row = world.row_in(index, frame);
                 if row.is_empty() {
@@ -85,6 +87,9 @@ impl KeptSnapshot {
                 let replica = kept.baselines.get_or_insert(index);
                 replica.insert(frame, &copy, false, &kept.archetypes, &mut kept.blobs);
             }
+        }
+        for (frame, indexes) in arrivals {
+            kept.baselines.arrivals.add(frame, indexes.into_iter());
         }
         kept
     }

@@ -50,7 +50,9 @@ pub(crate) struct ComponentLayout {
     pub(crate) is_sized: bool,
     /// The words that the schema gives a flat value.
     pub(crate) value_width: usize,
-    pub(crate) bundles: Range<usize>,
+    pub(crate) first_lane: usize,
+    pub(crate) value_bundles: Range<usize>,
+    pub(crate) line_bundles: Range<usize>,
     pub(crate) fields: Range<usize>,
     /// Each adds a slope and an intercept after the value's words.
     pub(crate) lines: Vec<Line>,
@@ -112,6 +114,7 @@ impl Layout {
         let (first_bundle, first_lane, first_field) =
             (self.bundles.len(), self.lanes.len(), self.field_count);
         let field = |lane: usize| (first_field + usize::from(lanes[lane].field)) as u32;
+        let mut first_line_bundle = first_bundle;
         if audience != Audience::Nobody {
             let values = lanes.iter().enumerate().map(|(at, lane)| WireLane {
                 field: field(at),
@@ -119,6 +122,7 @@ impl Layout {
                 is_intercept: false,
             });
             self.add_bundles(first_lane, 1, values);
+            first_line_bundle = self.bundles.len();
             let pairs = (0..2 * lines.len()).map(|at| WireLane {
                 field: field(lines[at / 2].lane),
                 modulus: 0,
@@ -131,7 +135,9 @@ impl Layout {
             audience,
             is_sized: info.lanes().is_none(),
             value_width: lanes.len(),
-            bundles: first_bundle..self.bundles.len(),
+            first_lane,
+            value_bundles: first_bundle..first_line_bundle,
+            line_bundles: first_line_bundle..self.bundles.len(),
             fields: first_field..self.field_count,
             lines,
         });

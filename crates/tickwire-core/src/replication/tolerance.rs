@@ -13,7 +13,7 @@ pub(crate) const REST_FRAMES: u64 = 8;
 impl Line {
     /// The unit of slopes and intercepts. Smaller ones track better and cost more to correct.
     fn quantum(&self) -> i64 {
-        (self.tolerance_steps / 2).max(1)
+        self.tolerance_steps
     }
 
     fn at(&self, word: i64, [slope, intercept]: [i64; 2], frame: Frame) -> i64 {
@@ -26,8 +26,30 @@ impl Line {
         steps.saturating_add(self.quantum() / 2).div_euclid(self.quantum())
     }
 
-    fn line_through(&self, value: i64, slope: i64, frame: Frame) -> [i64; 2] {
+    fn error_steps(&self, value: i64, word: i64, pair: [i64; 2], frame: Frame) -> u64 {
+        fold(value.wrapping_sub(self.at(word, pair, frame)), self.modulus).unsigned_abs()
+    }
+
+    fn through(&self, value: i64, slope: i64, frame: Frame) -> [i64; 2] {
         [slope, self.quanta(value).wrapping_sub(slope.wrapping_mul(frame as i64))]
+    }
+
+    /// A coarse line within tolerance of `value`. Its slope is rounded, so it starts on the side
+    /// that it will drift away from if it can.
+    fn along(&self, value: i64, previous: i64, frame: Frame) -> Option<[i64; 2]> {
+        let speed = fold(value.wrapping_sub(previous), self.modulus);
+        let slope = self.quanta(speed);
+        let drift = speed.wrapping_sub(slope.wrapping_mul(self.quantum()));
+        let starts = [value.wrapping_add(drift.wrapping_mul(2)), value];
+        let mut lines = starts.into_iter().map(|start| self.through(start, slope, frame));
+        lines.find(|&pair| self.error_steps(value, 0, pair, frame) <= self.tolerance_steps as u64)
+    }
+
+    /// The word and line that show exactly `value`.
+    fn resting(&self, value: i64, frame: Frame) -> (i64, [i64; 2]) {
+        let pair = self.through(value, 0, frame);
+        let word = value.wrapping_sub(self.at(0, pair, frame));
+        (if self.modulus == 0 { word } else { word.rem_euclid(self.modulus) }, pair)
     }
 }
 
@@ -51,31 +73,23 @@ pub(crate) fn follow(
     sent: &mut [i64],
 ) {
     let (words, pairs) = sent.split_at_mut(layout.value_width);
-    let mut lines = layout.lines.iter().zip(pairs.as_chunks_mut().0).peekable();
+    let pairs = pairs.as_chunks_mut().0;
+    let strays = layout.lines.iter().zip(&*pairs).any(|(line, &pair)| {
+        line.error_steps(value[line.lane], words[line.lane], pair, frame)
+            > line.tolerance_steps as u64
+    });
+    let mut lines = layout.lines.iter().zip(pairs).peekable();
     for (lane, (word, &value)) in words.iter_mut().zip(value).enumerate() {
         let Some((line, pair)) = lines.next_if(|(line, _)| line.lane == lane) else {
             *word = value;
             continue;
         };
-        let strays = |word, pair| {
-            let error = fold(value.wrapping_sub(line.at(word, pair, frame)), line.modulus);
-            error.unsigned_abs() > line.tolerance_steps as u64
-        };
-        match previous {
-            Some(_) if !strays(*word, *pair) => continue,
-            Some(previous) => {
-                let slope = line.quanta(fold(value.wrapping_sub(previous[lane]), line.modulus));
-                (*word, *pair) = (0, line.line_through(value, slope, frame));
-                if !strays(*word, *pair) {
-                    continue;
-                }
-            }
-            None => {}
-        }
-        *pair = line.line_through(value, 0, frame);
-        *word = value.wrapping_sub(line.at(0, *pair, frame));
-        if line.modulus != 0 {
-            *word = word.rem_euclid(line.modulus);
+        // A record is going out anyway, so a line that will soon stray is corrected in it too.
+        let is_due = strays
+            && line.error_steps(value, *word, *pair, frame) > line.tolerance_steps as u64 / 3;
+        if is_due || previous.is_none() {
+            let moving = previous.and_then(|previous| line.along(value, previous[lane], frame));
+            (*word, *pair) = moving.map_or_else(|| line.resting(value, frame), |pair| (0, pair));
         }
     }
 }

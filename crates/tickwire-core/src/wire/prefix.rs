@@ -3,7 +3,7 @@
 use super::{BitReader, BitWriter, WireError};
 
 /// How many symbols a code has.
-pub(crate) const ALPHABET: usize = 64;
+pub(crate) const ALPHABET: usize = 128;
 
 /// How often each symbol was seen.
 pub(crate) type Counts = [u32; ALPHABET];
@@ -67,7 +67,7 @@ impl PrefixCode {
         Self { codes, lookup, lengths }
     }
 
-    /// A symbol's bits, and how many they are: 18 at most.
+    /// A symbol's bits, and how many they are: 19 at most.
     #[inline(always)]
     pub(crate) fn code(&self, symbol: usize) -> (u64, u32) {
         let code = self.codes[symbol % ALPHABET];
@@ -184,6 +184,6 @@ mod tests {
         let mut counts = [0; ALPHABET];
         counts[..4].copy_from_slice(&[10, 80, 20, 40]);
         let code = PrefixCode::for_counts(&counts);
-        assert_eq!([0, 1, 2, 3, 4].map(|symbol| code.code(symbol).1), [4, 1, 3, 2, 10]);
+        assert_eq!([0, 1, 2, 3, 4].map(|symbol| code.code(symbol).1), [4, 1, 3, 2, 11]);
     }
 }

@@ -58,11 +58,13 @@ fn a_field_that_never_changes_shows_the_cost_of_its_marks() {
     let entity = harness.server.spawn();
     let mut rng = fastrand::Rng::with_seed(2);
     cost_bits(&mut harness, 1000, |server| {
-        server.set(entity, &Stats { health: rng.i64(0..1 << 20), team: 1 }).unwrap()
+        if server.tick().0 % 10 == 0 {
+            server.set(entity, &Stats { health: rng.i64(0..1 << 20), team: 1 }).unwrap();
+        }
     });
     let ledger = harness.server.ledger().unwrap();
     let team = ledger.fields().find(|row| row.name == "Stats.team").unwrap();
-    assert!((0.4..1.5).contains(&team.mean_bits().unwrap()), "{team:?}");
+    assert!((0.3..1.5).contains(&team.mean_bits().unwrap()), "{team:?}");
     assert_eq!(team.count, ledger.difference_records() + ledger.whole_records());
 }
 

@@ -1,15 +1,16 @@
 //! Reads one entity's record into a new row.
 
-use super::encode::INTERCEPT_SCALE;
+use super::masks::{mask, moving_parts, set_bits};
 use super::model::{Context, Model};
-use super::residual::{Motion, Tail, declassify, fold};
+use super::residual::{Favourites, INTERCEPT_SCALE, Motion, SLOPE_SCALE, fold, read_number};
 use super::sink::Cost;
+use super::step::Kind;
 use crate::replication::archetype::{
-    self, Archetypes, HEADER_WORDS, Part, archetype_of, differ, generation_of,
+    self, Archetypes, HEADER_WORDS, Part, archetype_of, generation_of,
 };
 use crate::replication::blobs::Blobs;
 use crate::replication::frames::Frame;
-use crate::replication::layout::{Layout, MASK_WIDTH};
+use crate::replication::layout::{Bundle, Layout, MASK_WIDTH, WireLane};
 use crate::wire::{BitReader, WireError};
 
 /// Told what the bits just read were for, given the reader's position.
@@ -61,39 +62,100 @@ impl<O: Observer> Decoder<'_, '_, O> {
     }
 
     /// `older` must have the archetype of `base`.
+    #[inline(always)]
     pub(crate) fn read_difference(
         &mut self,
+        kind: Kind,
         base: &[i64],
         older: &[i64],
         scale: u64,
     ) -> Result<(), WireError> {
         let (start, id) = (self.scratch.rows.len(), archetype_of(base));
         self.scratch.rows.extend_from_slice(base);
-        let part_count = self.archetypes.get(id).parts.len();
-        for (chunk, first) in (0..part_count).step_by(MASK_WIDTH).enumerate() {
-            let mut changed = 1;
-            if part_count > 1 {
+        let (part_count, mut woken) =
+            (self.archetypes.get(id).parts.len(), usize::from(kind != Kind::Predicted));
+        for at in 0..part_count {
+            if kind != Kind::Predicted && part_count > 1 && at % MASK_WIDTH == 0 {
                 let shape = self.archetypes.get(id);
-                let parts = &shape.parts[first..part_count.min(first + MASK_WIDTH)];
-                let moving = parts.iter().rev().fold(0, |mask, part| {
-                    mask << 1
-                        | usize::from(
-                            !part.is_sized && differ(&base[part.words()], &older[part.words()]),
-                        )
-                });
-                changed = self.read_mask(
-                    Context::part_mask(shape.fingerprint + chunk, moving),
-                    parts.len(),
-                )?;
+                let parts = &shape.parts[at..part_count.min(at + MASK_WIDTH)];
+                let context = Context::part_mask(
+                    shape.fingerprint + at / MASK_WIDTH,
+                    moving_parts(parts, base, older),
+                );
+                woken = self.read_mask(context, parts.len())?;
                 self.charge(Cost::Header);
             }
-            while changed != 0 {
-                let part = self.archetypes.get(id).parts[first + changed.trailing_zeros() as usize];
-                self.read_changed(start, &part, &base[part.words()], &older[part.words()], scale)?;
-                changed &= changed - 1;
+            let part = self.archetypes.get(id).parts[at];
+            match woken >> (at % MASK_WIDTH) & 1 {
+                1 => {
+                    self.read_woken(start, &part, &base[part.words()], &older[part.words()], scale)?
+                }
+                _ => self.read_moving(
+                    start,
+                    &part,
+                    &base[part.words()],
+                    &older[part.predicted()],
+                    scale,
+                )?,
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn read_moving(
+        &mut self,
+        start: usize,
+        part: &Part,
+        base: &[i64],
+        older: &[i64],
+        scale: u64,
+    ) -> Result<(), WireError> {
+        let mut is_counted = part.has_lines();
+        if is_counted {
+            self.charge(Cost::Difference(part.component));
+        }
+        for (at, (&base, &older)) in
+            base.iter().zip(older).enumerate().filter(|(_, (base, older))| base != older)
+        {
+            if !std::mem::replace(&mut is_counted, true) {
+                self.charge(Cost::Difference(part.component));
+            }
+            self.scratch.rows[start + part.words().start + at] =
+                self.read_lane(part.first_lane() + at, base, older, scale)?;
+        }
+        if part.has_lines() { self.read_lines(start, part, base) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn read_lane(
+        &mut self,
+        lane: usize,
+        base: i64,
+        older: i64,
+        scale: u64,
+    ) -> Result<i64, WireError> {
+        let WireLane { modulus, field, .. } = self.layout.lanes[lane];
+        let word = base.wrapping_add(
+            self.read_change(lane, Motion::new(fold(base.wrapping_sub(older), modulus), scale))?,
+        );
+        self.charge(Cost::Field(field));
+        Ok(if modulus > 0 && !(0..modulus).contains(&word) {
+            word.rem_euclid(modulus)
+        } else {
+            word
+        })
+    }
+
+    #[inline(always)]
+    fn read_change(&mut self, lane: usize, motion: Motion) -> Result<i64, WireError> {
+        let table = self.model.table(Context::residual(lane, motion.class()));
+        let residual = read_number(&table.code, self.model.favourites(lane), &mut self.reader)?;
+        Ok(motion.change(residual, table.weight))
+    }
+
+    fn read_number(&mut self, context: Context) -> Result<i64, WireError> {
+        read_number(&self.model.table(context).code, &Favourites::NONE, &mut self.reader)
     }
 
     /// Reads a record that lists its components: a whole one when there is no `base`.
@@ -101,9 +163,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let (generation, owner) = match base {
             Some(base) => (generation_of(base), base[1]),
             None => {
-                let generation =
-                    self.reader.read_at_most(u32::MAX.into(), "a generation past the limit")?;
-                (generation as u32, self.reader.read_unsigned()? as i64)
+                (self.read_number(Context::GENERATION)? as u32, self.reader.read_unsigned()? as i64)
             }
         };
         self.read_components()?;
@@ -126,27 +186,31 @@ impl<O: Observer> Decoder<'_, '_, O> {
             let is_changed = self.reader.read_bit()?;
             self.charge(Cost::Header);
             if is_changed {
-                self.read_changed(start, &part, old, old, 0)?;
+                self.read_woken(start, &part, old, old, 0)?;
             }
         }
         Ok(())
     }
 
     fn read_components(&mut self) -> Result<(), WireError> {
-        const UNKNOWN: &str = "a component that is not in the schema";
-        let (known, components) = (self.layout.components.len(), &mut self.scratch.components);
-        components.clear();
+        const UNKNOWN: WireError = WireError::Invalid("a component that is not in the schema");
+        let (known, count) =
+            (self.layout.components.len() as i64, self.read_number(Context::SHAPE)?);
+        if !(0..=known).contains(&count) {
+            return Err(UNKNOWN);
+        }
+        self.scratch.components.clear();
         let mut next = 0i64;
-        for _ in 0..self.reader.read_at_most(known as u64, UNKNOWN)? {
-            let component = next.saturating_add(self.reader.read_signed()?);
-            if !(0..known as i64).contains(&component) {
-                return Err(WireError::Invalid(UNKNOWN));
+        for _ in 0..count {
+            let component = next.saturating_add(self.read_number(Context::SHAPE)?);
+            if !(0..known).contains(&component) {
+                return Err(UNKNOWN);
             }
-            components.push(component as u16);
+            self.scratch.components.push(component as u16);
             next = component + 1;
         }
-        components.sort_unstable();
-        match components.windows(2).any(|pair| pair[0] == pair[1]) {
+        self.scratch.components.sort_unstable();
+        match self.scratch.components.windows(2).any(|pair| pair[0] == pair[1]) {
             true => Err(WireError::Invalid("a component twice")),
             false => Ok(()),
         }
@@ -154,17 +218,17 @@ impl<O: Observer> Decoder<'_, '_, O> {
 
     fn read_whole(&mut self, start: usize, part: &Part) -> Result<(), WireError> {
         self.charge(Cost::Whole(part.component));
-        let layout = self.layout;
-        let component = &layout.components[usize::from(part.component)];
-        if component.lines.is_empty() {
+        let is_learned = !part.predicted().is_empty()
+            && self.model.has_learned(Context::whole(part.first_lane()));
+        if !is_learned && !part.has_lines() {
             return self.read_by_schema(start, part, None);
         }
-        let lanes = &layout.lanes[layout.bundles[component.bundles.start].lanes.start..];
-        for (at, lane) in part.words().map(|at| start + at).zip(lanes) {
-            let slope = if lane.is_intercept { self.scratch.rows[at - 1] } else { 0 };
-            let word = self.reader.read_signed()?;
+        for (at, lane) in part.words().map(|at| start + at).zip(part.first_lane()..) {
+            let WireLane { is_intercept, field, .. } = self.layout.lanes[lane];
+            let slope = if is_intercept { self.scratch.rows[at - 1] } else { 0 };
+            let word = self.read_number(Context::whole(lane))?;
             self.scratch.rows[at] = word.wrapping_sub(slope.wrapping_mul(self.frame as i64));
-            self.charge(Cost::Field(lane.field));
+            self.charge(Cost::Field(field));
         }
         Ok(())
     }
@@ -207,8 +271,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
     }
 
     /// The new row, from `start`, must already hold `base`.
-    #[inline(always)]
-    fn read_changed(
+    fn read_woken(
         &mut self,
         start: usize,
         part: &Part,
@@ -220,63 +283,44 @@ impl<O: Observer> Decoder<'_, '_, O> {
         if part.is_sized {
             return self.read_by_schema(start, part, Some(base[0]));
         }
-        for bundle in self.layout.components[usize::from(part.component)].bundles.clone() {
-            let offset = self.layout.bundles[bundle].offset;
-            let start = start + part.words().start + offset;
-            self.read_bundle(bundle, start, &base[offset..], &older[offset..], scale)?;
+        let layout = self.layout;
+        for bundle in layout.components[usize::from(part.component)].value_bundles.clone() {
+            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
+            let (start, [base, older]) = (
+                start + part.words().start + offset,
+                [base, older].map(|row| &row[offset..][..lanes.len()]),
+            );
+
+            let moving = mask(base.iter().zip(older).map(|(base, older)| base != older));
+            let woken = self.read_mask(Context::lane_mask(layout, bundle, moving), lanes.len())?;
+            self.charge(Cost::Mask(bundle as u32));
+            for at in set_bits(moving | woken) {
+                self.scratch.rows[start + at] =
+                    self.read_lane(lanes.start + at, base[at], older[at], scale)?;
+            }
         }
-        Ok(())
+        self.read_lines(start, part, base)
     }
 
-    #[inline(always)]
-    fn read_bundle(
-        &mut self,
-        bundle: usize,
-        start: usize,
-        base: &[i64],
-        older: &[i64],
-        scale: u64,
-    ) -> Result<(), WireError> {
-        let (layout, model) = (self.layout, self.model);
-        let first = layout.bundles[bundle].lanes.start;
-        let lanes = &layout.lanes[layout.bundles[bundle].lanes.clone()];
-        let (mut moving, mut intercepts, mut recent) = (0, 0, [0; MASK_WIDTH]);
-        for (at, (lane, recent)) in lanes.iter().zip(&mut recent).enumerate() {
-            *recent = fold(base[at].wrapping_sub(older[at]), lane.modulus);
-            moving |= usize::from(*recent != 0 && !lane.is_intercept) << at;
-            intercepts |= usize::from(lane.is_intercept) << at;
-        }
-        let missed = self.read_mask(Context::lane_mask(layout, bundle, moving), lanes.len())?;
-        self.charge(Cost::Mask(bundle as u32));
-
-        let mut due = missed | moving | intercepts;
-        while due != 0 {
-            let at = due.trailing_zeros() as usize;
-            due &= due - 1;
-            let (motion, turn) = if lanes[at].is_intercept {
-                let turn = self.scratch.rows[start + at - 1].wrapping_sub(base[at - 1]);
-                (Motion::new(turn, INTERCEPT_SCALE), turn)
-            } else {
-                (Motion::new(recent[at], scale), 0)
-            };
-            let table = model.table(Context::residual(first + at, motion.class()));
-            let mut residual = 0;
-            if missed >> at & 1 == 1 {
-                let symbol = table.code.read_symbol(&mut self.reader)?;
-                let magnitude = match declassify(symbol, model.favourites(first + at)) {
-                    (high, Tail::Bits(count)) => high | self.reader.read(count)?,
-                    (_, Tail::Number) => self.reader.read_unsigned()?,
-                } as i64;
-                residual = if symbol % 2 == 1 { magnitude.wrapping_neg() } else { magnitude };
-                self.charge(Cost::Field(lanes[at].field));
+    fn read_lines(&mut self, start: usize, part: &Part, base: &[i64]) -> Result<(), WireError> {
+        let layout = self.layout;
+        for bundle in layout.components[usize::from(part.component)].line_bundles.clone() {
+            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
+            let (start, base) =
+                (start + part.words().start + offset, &base[offset..][..lanes.len()]);
+            let changed =
+                self.read_mask(Context::lane_mask(self.layout, bundle, 0), base.len() / 2)?;
+            self.charge(Cost::Mask(bundle as u32));
+            for at in set_bits(changed).map(|line| 2 * line) {
+                let lane = lanes.start + at;
+                let turn = self.read_change(lane, Motion::new(base[at], SLOPE_SCALE))?;
+                let distance = self.read_change(lane + 1, Motion::new(turn, INTERCEPT_SCALE))?;
+                self.scratch.rows[start + at] = base[at].wrapping_add(turn);
+                self.scratch.rows[start + at + 1] = base[at + 1]
+                    .wrapping_add(distance)
+                    .wrapping_sub(turn.wrapping_mul(self.frame as i64));
+                self.charge(Cost::Field(self.layout.lanes[lane].field));
             }
-            let change = motion.change(residual, table.weight);
-            let word =
-                base[at].wrapping_add(change).wrapping_sub(turn.wrapping_mul(self.frame as i64));
-            self.scratch.rows[start + at] = match lanes[at].modulus {
-                modulus if modulus > 0 && !(0..modulus).contains(&word) => word.rem_euclid(modulus),
-                _ => word,
-            };
         }
         Ok(())
     }

@@ -1,16 +1,14 @@
 //! Writes one entity's record.
 
+use super::masks::{mask, moving_parts, set_bits};
 use super::model::Context;
-use super::residual::{Baseline, Motion, fold};
+use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE, fold};
 use super::sink::{Cost, Sink};
 use super::step::Kind;
-use crate::replication::archetype::{Archetype, Part, differ, generation_of};
+use crate::replication::archetype::{Archetype, HEADER_WORDS, Part, differ, generation_of};
 use crate::replication::frames::Frame;
-use crate::replication::layout::{MASK_WIDTH, WireLane};
+use crate::replication::layout::{Bundle, MASK_WIDTH, WireLane};
 use crate::replication::world::World;
-
-/// An intercept is expected to move by up to four frames of its slope's change.
-pub(super) const INTERCEPT_SCALE: u64 = 4 << 8;
 
 /// Everything that a record's bits depend on, besides the world and the code tables. Viewers
 /// who need the same recipe share the bits.
@@ -76,54 +74,114 @@ impl<'a> Record<'a> {
         } else {
             Kind::Unpredicted
         };
+        if record.kind == Kind::Difference && !record.has_woken() {
+            record.kind = Kind::Predicted;
+        }
         record
+    }
+
+    /// Whether a client can tell from its baseline that the entity is moving.
+    #[inline(always)]
+    pub(crate) fn is_mover(&self, baseline: Baseline) -> bool {
+        baseline.gap == 1 && self.scale != 0 && self.shape.moved(self.base, self.older)
+    }
+
+    #[inline(always)]
+    fn has_woken(&self) -> bool {
+        let rows = [self.row, self.base, self.older];
+        match self.shape.is_plain {
+            true => any_woke(rows.map(|row| &row[HEADER_WORDS..self.shape.sent_width])),
+            false => self.shape.parts.iter().any(|part| part_woke(part, rows)),
+        }
     }
 
     #[inline(always)]
     pub(crate) fn write(&self, sink: &mut impl Sink) {
         match self.kind {
-            Kind::Difference | Kind::Unpredicted => self.write_difference(sink),
+            Kind::Predicted => {
+                self.shape.parts.iter().for_each(|part| self.write_moving(part, sink))
+            }
+            Kind::Difference | Kind::Unpredicted => self.write_with_masks(sink),
             _ => self.write_with_shape(sink),
         }
     }
 
+    /// Writes a part in which no lane woke.
     #[inline(always)]
-    fn write_difference(&self, sink: &mut impl Sink) {
-        for (chunk, parts) in self.shape.parts.chunks(MASK_WIDTH).enumerate() {
-            let mut changed = 1;
-            // A lone component has no mask: the record would hardly be here if it were unchanged.
-            if self.shape.parts.len() > 1 {
-                let mut moving = 0;
-                changed = 0;
-                for (at, part) in parts.iter().enumerate() {
-                    let base = &self.base[part.words()];
-                    changed |= usize::from(differ(&self.row[part.words()], base)) << at;
-                    moving |=
-                        usize::from(!part.is_sized && differ(base, &self.older[part.words()]))
-                            << at;
+    fn write_moving(&self, part: &Part, sink: &mut impl Sink) {
+        let [words, base, older] =
+            [self.row, self.base, self.older].map(|row| &row[part.predicted()]);
+        let lanes = &self.world.layout.lanes[part.first_lane()..][..words.len()];
+        let mut is_counted = part.has_lines();
+        if is_counted {
+            sink.charge(Cost::Difference(part.component));
+        }
+        for at in 0..words.len() {
+            if base[at] != older[at] {
+                if !std::mem::replace(&mut is_counted, true) {
+                    sink.charge(Cost::Difference(part.component));
                 }
-                sink.symbol(Context::part_mask(self.shape.fingerprint + chunk, moving), changed);
+                self.write_lane(
+                    part.first_lane() + at,
+                    &lanes[at],
+                    [words[at], base[at], older[at]],
+                    sink,
+                );
+            }
+        }
+        if part.has_lines() {
+            self.write_lines(part, &self.base[part.words()], sink);
+        }
+    }
+
+    #[inline(always)]
+    fn write_lane(
+        &self,
+        at: usize,
+        lane: &WireLane,
+        [word, base, older]: [i64; 3],
+        sink: &mut impl Sink,
+    ) {
+        let motion = Motion::new(fold(base.wrapping_sub(older), lane.modulus), self.scale);
+        sink.change(at, motion, fold(word.wrapping_sub(base), lane.modulus));
+        sink.charge(Cost::Field(lane.field));
+    }
+
+    fn write_with_masks(&self, sink: &mut impl Sink) {
+        let rows = [self.row, self.base, self.older];
+        for (chunk, parts) in self.shape.parts.chunks(MASK_WIDTH).enumerate() {
+            // A lone component has no mask: the record would hardly be here if it had not woken.
+            let mut woken = 1;
+            if self.shape.parts.len() > 1 {
+                woken = mask(parts.iter().map(|part| part_woke(part, rows)));
+                let moving = moving_parts(parts, self.base, self.older);
+                sink.symbol(Context::part_mask(self.shape.fingerprint + chunk, moving), woken);
                 sink.charge(Cost::Header);
             }
-            while changed != 0 {
-                let part = &parts[changed.trailing_zeros() as usize];
-                self.write_changed(part, &self.base[part.words()], &self.older[part.words()], sink);
-                changed &= changed - 1;
+            for (at, part) in parts.iter().enumerate() {
+                match woken >> at & 1 {
+                    1 => self.write_woken(
+                        part,
+                        &self.base[part.words()],
+                        &self.older[part.words()],
+                        sink,
+                    ),
+                    _ => self.write_moving(part, sink),
+                }
             }
         }
     }
 
     #[cold]
     fn write_with_shape(&self, sink: &mut impl Sink) {
-        let out = sink.raw();
         if self.kind == Kind::Whole {
-            out.write_unsigned(u64::from(generation_of(self.row)));
-            out.write_unsigned(self.row[1] as u64);
+            sink.number(Context::GENERATION, generation_of(self.row).into());
+            sink.raw().write_unsigned(self.row[1] as u64);
         }
-        out.write_unsigned(self.shape.parts.len() as u64);
+        sink.number(Context::SHAPE, self.shape.parts.len() as i64);
         let mut next = 0;
         for part in &self.shape.parts {
-            out.write_signed(i64::from(part.component) - next);
+            sink.number(Context::SHAPE, i64::from(part.component) - next);
             next = i64::from(part.component) + 1;
         }
         sink.charge(Cost::Header);
@@ -142,28 +200,28 @@ impl<'a> Record<'a> {
             sink.raw().write_bit(is_changed);
             sink.charge(Cost::Header);
             if is_changed {
-                self.write_changed(part, base, base, sink);
+                self.write_woken(part, base, base, sink);
             }
         }
     }
 
     fn write_whole(&self, part: &Part, sink: &mut impl Sink) {
         sink.charge(Cost::Whole(part.component));
-        let layout = &self.world.layout;
-        let (component, words) =
-            (&layout.components[usize::from(part.component)], &self.row[part.words()]);
+        let (words, first) = (&self.row[part.words()], part.first_lane());
         if part.is_sized {
-            self.write_by_schema(part, None, self.world.blobs.get(words[0]), sink);
-        } else if component.lines.is_empty() {
-            self.write_by_schema(part, None, words, sink);
-        } else {
-            let first_lane = layout.bundles[component.bundles.start].lanes.start;
-            for (at, lane) in layout.lanes[first_lane..][..words.len()].iter().enumerate() {
-                let slope = if lane.is_intercept { words[at - 1] } else { 0 };
-                sink.raw()
-                    .write_signed(words[at].wrapping_add(slope.wrapping_mul(self.frame as i64)));
-                sink.charge(Cost::Field(lane.field));
-            }
+            return self.write_by_schema(part, None, self.world.blobs.get(words[0]), sink);
+        }
+        // Until a lane's values are learned, the ranges in the schema are the better guide.
+        if !part.has_lines() && (words.is_empty() || !sink.has_learned(Context::whole(first))) {
+            return self.write_by_schema(part, None, words, sink);
+        }
+        for (at, lane) in self.world.layout.lanes[first..][..words.len()].iter().enumerate() {
+            let slope = if lane.is_intercept { words[at - 1] } else { 0 };
+            sink.number(
+                Context::whole(first + at),
+                words[at].wrapping_add(slope.wrapping_mul(self.frame as i64)),
+            );
+            sink.charge(Cost::Field(lane.field));
         }
     }
 
@@ -184,62 +242,63 @@ impl<'a> Record<'a> {
         *sink.raw() = out;
     }
 
-    #[inline(always)]
-    fn write_changed(&self, part: &Part, base: &[i64], older: &[i64], sink: &mut impl Sink) {
+    fn write_woken(&self, part: &Part, base: &[i64], older: &[i64], sink: &mut impl Sink) {
         sink.charge(Cost::Difference(part.component));
         let (layout, words) = (&self.world.layout, &self.row[part.words()]);
         if part.is_sized {
             let blobs = &self.world.blobs;
             return self.write_by_schema(part, Some(blobs.get(base[0])), blobs.get(words[0]), sink);
         }
-        for bundle in layout.components[usize::from(part.component)].bundles.clone() {
-            let offset = layout.bundles[bundle].offset;
-            let rows = [&words[offset..], &base[offset..], &older[offset..]];
-            // A known width lets the compiler unroll the lanes and keep them in registers.
-            match layout.bundles[bundle].lanes.len() {
-                1 => self.write_bundle::<1>(bundle, rows, sink),
-                2 => self.write_bundle::<2>(bundle, rows, sink),
-                3 => self.write_bundle::<3>(bundle, rows, sink),
-                4 => self.write_bundle::<4>(bundle, rows, sink),
-                5 => self.write_bundle::<5>(bundle, rows, sink),
-                _ => self.write_bundle::<MASK_WIDTH>(bundle, rows, sink),
+        for bundle in layout.components[usize::from(part.component)].value_bundles.clone() {
+            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
+            let [words, base, older] =
+                [words, base, older].map(|row| &row[offset..][..lanes.len()]);
+
+            let moving = mask(base.iter().zip(older).map(|(base, older)| base != older));
+            let woken = mask(words.iter().zip(base).map(|(word, base)| word != base)) & !moving;
+            sink.symbol(Context::lane_mask(layout, bundle, moving), woken);
+            sink.charge(Cost::Mask(bundle as u32));
+            for at in set_bits(moving | woken) {
+                let lane = lanes.start + at;
+                self.write_lane(lane, &layout.lanes[lane], [words[at], base[at], older[at]], sink);
+            }
+        }
+        self.write_lines(part, base, sink);
+    }
+
+    /// A line that changed goes as its turn, and its distance from the old line at this frame.
+    fn write_lines(&self, part: &Part, base: &[i64], sink: &mut impl Sink) {
+        let layout = &self.world.layout;
+        for bundle in layout.components[usize::from(part.component)].line_bundles.clone() {
+            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
+            let [words, base] =
+                [&self.row[part.words()], base].map(|row| &row[offset..][..lanes.len()]);
+            let changed =
+                mask(words.chunks(2).zip(base.chunks(2)).map(|(line, old)| differ(line, old)));
+            sink.symbol(Context::lane_mask(layout, bundle, 0), changed);
+            sink.charge(Cost::Mask(bundle as u32));
+            for at in set_bits(changed).map(|line| 2 * line) {
+                let (lane, turn) = (lanes.start + at, words[at].wrapping_sub(base[at]));
+                let distance = words[at + 1]
+                    .wrapping_sub(base[at + 1])
+                    .wrapping_add(turn.wrapping_mul(self.frame as i64));
+                sink.change(lane, Motion::new(base[at], SLOPE_SCALE), turn);
+                sink.change(lane + 1, Motion::new(turn, INTERCEPT_SCALE), distance);
+                sink.charge(Cost::Field(layout.lanes[lane].field));
             }
         }
     }
+}
 
-    #[inline(always)]
-    fn write_bundle<const N: usize>(&self, bundle: usize, rows: [&[i64]; 3], sink: &mut impl Sink) {
-        let layout = &self.world.layout;
-        let first = layout.bundles[bundle].lanes.start;
-        let lanes: &[WireLane] = &layout.lanes[first..][..N];
-        let (words, base, older) = (&rows[0][..N], &rows[1][..N], &rows[2][..N]);
-        let (mut moving, mut missed) = (0, 0);
-        let mut pending = [(Motion::new(0, 0), 0); N];
-        for at in 0..N {
-            let change = fold(words[at].wrapping_sub(base[at]), lanes[at].modulus);
-            let (motion, change) = if at % 2 == 1 && lanes[at].is_intercept {
-                // Coded as the distance between the two lines at this frame, which is small.
-                let turn = words[at - 1].wrapping_sub(base[at - 1]);
-                let distance = change.wrapping_add(turn.wrapping_mul(self.frame as i64));
-                (Motion::new(turn, INTERCEPT_SCALE), distance)
-            } else if change == 0 && base[at] == older[at] {
-                continue;
-            } else {
-                let recent = fold(base[at].wrapping_sub(older[at]), lanes[at].modulus);
-                moving |= usize::from(recent != 0) << at;
-                (Motion::new(recent, self.scale), change)
-            };
-            let residual = sink.predict(first + at, motion, change);
-            missed |= usize::from(residual != 0) << at;
-            pending[at] = (motion, residual);
-        }
-        sink.symbol(Context::lane_mask(layout, bundle, moving), missed);
-        sink.charge(Cost::Mask(bundle as u32));
-        while missed != 0 {
-            let at = missed.trailing_zeros() as usize;
-            sink.residual(first + at, pending[at].0, pending[at].1);
-            sink.charge(Cost::Field(lanes[at].field));
-            missed &= missed - 1;
-        }
+#[inline(always)]
+fn any_woke([words, base, older]: [&[i64]; 3]) -> bool {
+    let lanes = words.iter().zip(base).zip(older);
+    lanes.fold(false, |any, ((word, base), older)| any | (word != base) & (base == older))
+}
+
+fn part_woke(part: &Part, rows: [&[i64]; 3]) -> bool {
+    match part.is_sized {
+        true => rows[0][part.words()] != rows[1][part.words()],
+        false => any_woke(rows.map(|row| &row[part.predicted()])),
     }
 }

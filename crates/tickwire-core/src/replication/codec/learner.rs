@@ -153,6 +153,15 @@ impl Learner {
 }
 
 impl Statistics {
+    fn weigh(&mut self, motion: Motion, change: i64) {
+        for (weight, score) in (0..).zip(&mut self.scores) {
+            let length = bit_length(motion.residual(change, weight).unsigned_abs());
+            *score += length + u32::from(length > 0);
+        }
+        let best = (0..=FULL_WEIGHT).min_by_key(|&weight| self.scores[usize::from(weight)]);
+        self.best_weight = best.unwrap_or(0);
+    }
+
     /// Puts a new table into `model` if that is worth sending.
     fn improve(&mut self, model: &mut Model, scratch: &mut BitWriter) -> bool {
         self.is_fresh = false;
@@ -179,34 +188,30 @@ impl Sink for Learner {
         }
     }
 
-    fn predict(&mut self, lane: usize, motion: Motion, change: i64) -> i64 {
-        if motion.class() == 0 {
-            return motion.residual(change, 0);
+    fn change(&mut self, lane: usize, motion: Motion, change: i64) {
+        let context = Context::residual(lane, motion.class());
+        let Some(statistics) = self.statistics(context) else { return };
+        if motion.class() > 0 {
+            statistics.weigh(motion, change);
         }
-        let Some(statistics) = self.statistics(Context::residual(lane, motion.class())) else {
-            return motion.residual(change, 0);
-        };
-        for (weight, score) in (0..).zip(&mut statistics.scores) {
-            let length = bit_length(motion.residual(change, weight).unsigned_abs());
-            *score += length + u32::from(length > 0);
+        let residual = motion.residual(change, statistics.best_weight);
+        let mut favourites = &Favourites::NONE;
+        if let Some(candidates) = &mut self.candidates[lane] {
+            if (MIN_FAVOURITE..=u32::MAX.into()).contains(&residual.unsigned_abs()) {
+                candidates.observe(residual.unsigned_abs() as u32);
+            }
+            favourites = &candidates.favourites;
         }
-        let best = (0..=FULL_WEIGHT).min_by_key(|&weight| statistics.scores[usize::from(weight)]);
-        statistics.best_weight = best.unwrap_or(0);
-        statistics.is_fresh = true;
-        motion.residual(change, statistics.best_weight)
+        let (symbol, _) = classify(residual, favourites);
+        self.symbol(context, symbol);
     }
 
-    fn residual(&mut self, lane: usize, motion: Motion, residual: i64) {
-        let mut favourites = Favourites::default();
-        if let Some(candidates) = &mut self.candidates[lane] {
-            if let Ok(magnitude) = u32::try_from(residual.unsigned_abs())
-                && u64::from(magnitude) >= MIN_FAVOURITE
-            {
-                candidates.observe(magnitude);
-            }
-            favourites = candidates.favourites;
-        }
-        self.symbol(Context::residual(lane, motion.class()), classify(residual, &favourites).0);
+    fn number(&mut self, context: Context, number: i64) {
+        self.symbol(context, classify(number, &Favourites::NONE).0);
+    }
+
+    fn has_learned(&self, _: Context) -> bool {
+        true
     }
 
     fn raw(&mut self) -> &mut BitWriter {

@@ -5,13 +5,16 @@ use std::sync::LazyLock;
 use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
 use super::step;
 use crate::replication::layout::{Layout, MASK_WIDTH};
-use crate::wire::{ALPHABET, BitReader, BitWriter, Counts, PrefixCode, WireError};
+use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
 /// The most contexts that get a table of their own. The rest keep a built-in one.
 pub(super) const MAX_TABLES: usize = 2048;
 
 const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
 const PART_MASK_KINDS: usize = 16;
+
+/// One for each class of motion, and one for the lane's value in a whole record.
+const LANE_CONTEXTS: usize = MOTION_CLASSES + 1;
 
 /// Which table codes a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +24,12 @@ impl Context {
     pub(crate) const STEP: Self = Self(0);
     pub(crate) const AGE: Self = Self(1);
     pub(crate) const GAP: Self = Self(2);
-    const FIRST_PART_MASK: usize = 3;
+    pub(crate) const GENERATION: Self = Self(3);
+    pub(crate) const SHAPE: Self = Self(4);
+    const FIRST_PART_MASK: usize = 5;
     const FIRST_LANE: usize = Self::FIRST_PART_MASK + PART_MASK_KINDS * MASK_CONTEXTS;
 
-    /// For which components changed, given which were `moving`.
+    /// For which components have a lane that woke, given which were `moving`.
     #[inline(always)]
     pub(crate) fn part_mask(kind: usize, moving: usize) -> Self {
         Self(Self::FIRST_PART_MASK + kind % PART_MASK_KINDS * MASK_CONTEXTS + moving)
@@ -32,17 +37,18 @@ impl Context {
 
     #[inline(always)]
     pub(crate) fn residual(lane: usize, motion_class: usize) -> Self {
-        Self(Self::FIRST_LANE + lane * MOTION_CLASSES + motion_class)
+        Self(Self::FIRST_LANE + lane * LANE_CONTEXTS + motion_class)
     }
 
-    /// For which lanes missed their prediction, given which were `moving`.
+    pub(crate) fn whole(lane: usize) -> Self {
+        Self::residual(lane, MOTION_CLASSES)
+    }
+
+    /// For which lanes woke, given which were `moving`.
     #[inline(always)]
     pub(crate) fn lane_mask(layout: &Layout, bundle: usize, moving: usize) -> Self {
         Self(
-            Self::FIRST_LANE
-                + layout.lanes.len() * MOTION_CLASSES
-                + bundle * MASK_CONTEXTS
-                + moving,
+            Self::FIRST_LANE + layout.lanes.len() * LANE_CONTEXTS + bundle * MASK_CONTEXTS + moving,
         )
     }
 
@@ -60,7 +66,7 @@ pub(crate) struct Table {
     version: u32,
 }
 
-/// Masks of 1 to 6 bits, steps, ages, gaps, and then residuals by motion class.
+/// Masks of 1 to 6 bits, steps, ages, gaps, generations, shapes, and then a lane's contexts.
 static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
     let table =
         |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
@@ -68,9 +74,12 @@ static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
         std::array::from_fn(|symbol| 1 << 10 >> (symbol.abs_diff(peak) / per_halving).min(11))
     };
     let masks =
-        (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0)));
-    let others = [step::expected_counts(), falling(4, 4), falling(1, 1)];
-    let residuals = (0..MOTION_CLASSES).map(|class| falling((4 * class).clamp(4, 30), 5));
+        (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0) << 8));
+    let others =
+        [step::expected_counts(), falling(4, 4), falling(1, 1), falling(0, 3), falling(0, 3)];
+    let residuals = (0..MOTION_CLASSES)
+        .map(|class| falling((7 * class).clamp(4, 50), 8))
+        .chain([falling(0, 24)]);
     masks.chain(others).chain(residuals).map(table).collect()
 });
 
@@ -106,11 +115,12 @@ impl Clone for Model {
 impl Model {
     pub(crate) fn built_in(layout: &Layout) -> Self {
         let mut positions = Vec::with_capacity(Context::count(layout));
-        let [steps, first_residual] = [MASK_WIDTH, MASK_WIDTH + 3].map(|at| at as u16);
+        let [steps, first_residual] =
+            [MASK_WIDTH, MASK_WIDTH + Context::FIRST_PART_MASK].map(|at| at as u16);
         positions.extend(steps..first_residual);
         positions.resize(Context::FIRST_LANE, MASK_WIDTH as u16 - 1);
         for _ in &layout.lanes {
-            positions.extend(first_residual..first_residual + MOTION_CLASSES as u16);
+            positions.extend(first_residual..first_residual + LANE_CONTEXTS as u16);
         }
         for bundle in &layout.bundles {
             positions.extend([bundle.lanes.len() as u16 - 1; MASK_CONTEXTS]);
@@ -127,6 +137,10 @@ impl Model {
     #[inline(always)]
     pub(crate) fn table(&self, context: Context) -> &Table {
         &self.tables[usize::from(self.positions[context.0])]
+    }
+
+    pub(crate) fn has_learned(&self, context: Context) -> bool {
+        usize::from(self.positions[context.0]) >= BUILT_IN.len()
     }
 
     #[inline(always)]
@@ -214,5 +228,3 @@ fn read_sparse(
         read(next - 1, reader)?;
     }
 }
-
-const _: () = assert!(MASK_CONTEXTS == ALPHABET);

@@ -3,7 +3,7 @@
 //! Everything is wrapping integer arithmetic, so all platforms agree and no input can panic.
 
 use crate::replication::frames::Frame;
-use crate::wire::bit_length;
+use crate::wire::{BitReader, PrefixCode, WireError, bit_length};
 
 /// How many classes of recent motion a lane has a code for.
 pub(crate) const MOTION_CLASSES: usize = 10;
@@ -12,16 +12,22 @@ pub(crate) const MOTION_CLASSES: usize = 10;
 pub(crate) const FULL_WEIGHT: u8 = 4;
 
 /// How many frequent magnitudes a lane can learn.
-pub(crate) const MAX_FAVOURITES: usize = 12;
+pub(crate) const MAX_FAVOURITES: usize = 16;
 
 /// Smaller magnitudes are cheap enough by their size class.
 pub(crate) const MIN_FAVOURITE: u64 = 8;
 
-/// Classes 0 to 2 are the magnitudes 1 to 3, and later ones are bit lengths from 3.
-const LONG_CLASS: u32 = 19;
+/// A magnitude's class is its bit length and its second bit, up to 22 bits. Longer ones share this.
+const LONG_CLASS: u32 = 44;
 
 /// Each class has a symbol per sign. Favourites follow them, likewise.
 const FIRST_FAVOURITE: usize = 2 * (LONG_CLASS as usize + 1);
+
+/// A line's turn is coded in the context of its old slope, and along it.
+pub(crate) const SLOPE_SCALE: u64 = 1 << 8;
+
+/// A new line is expected to lie up to four frames of its turn from the old one.
+pub(crate) const INTERCEPT_SCALE: u64 = 4 << 8;
 
 /// The short way round for a lane that wraps; otherwise `difference` itself.
 #[inline(always)]
@@ -111,47 +117,60 @@ pub(crate) struct Favourites {
 }
 
 impl Favourites {
+    pub(crate) const NONE: Self = Self { len: 0, magnitudes: [0; MAX_FAVOURITES] };
+
     pub(crate) fn as_slice(&self) -> &[u32] {
         &self.magnitudes[..usize::from(self.len)]
     }
 }
 
-/// What follows a residual's symbol.
+/// What follows a number's symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tail {
     /// The low bits of the magnitude, of which there may be none.
     Bits(u32),
-    /// The magnitude as a number of any size.
-    Number,
+    /// Six bits for one less than the magnitude's bit length, then its bits below the first.
+    Long,
 }
 
-/// The symbol for a residual other than zero.
+/// The symbol for a residual or any other signed number.
 #[inline(always)]
-pub(crate) fn classify(residual: i64, favourites: &Favourites) -> (usize, Tail) {
-    let (magnitude, sign) = (residual.unsigned_abs(), usize::from(residual < 0));
+pub(crate) fn classify(number: i64, favourites: &Favourites) -> (usize, Tail) {
+    let (magnitude, sign) = (number.unsigned_abs(), usize::from(number < 0));
     if favourites.len > 0
         && magnitude >= MIN_FAVOURITE
         && let Some(at) = favourites.as_slice().iter().position(|&it| u64::from(it) == magnitude)
     {
         return (FIRST_FAVOURITE + 2 * at + sign, Tail::Bits(0));
     }
-    let length = bit_length(magnitude);
-    if length >= LONG_CLASS {
-        return (2 * LONG_CLASS as usize + sign, Tail::Number);
+    let low_bits = (magnitude | 2).ilog2() - 1;
+    match 2 * low_bits + (magnitude >> low_bits) as u32 {
+        class @ ..LONG_CLASS => (2 * class as usize + sign, Tail::Bits(low_bits)),
+        _ => (2 * LONG_CLASS as usize + sign, Tail::Long),
     }
-    let (class, bits) =
-        if magnitude < 4 { (magnitude as u32 - 1, 0) } else { (length, length - 1) };
-    (2 * class as usize + sign, Tail::Bits(bits))
 }
 
-/// The inverse of [`classify`]: the magnitude before its tail is added. The sign is the symbol's
-/// lowest bit.
+/// Reads what [`classify`] named.
 #[inline(always)]
-pub(crate) fn declassify(symbol: usize, favourites: &Favourites) -> (u64, Tail) {
-    match symbol as u32 / 2 {
-        class @ 0..3 => (u64::from(class) + 1, Tail::Bits(0)),
-        class @ 3..LONG_CLASS => (1 << (class - 1), Tail::Bits(class - 1)),
-        LONG_CLASS => (0, Tail::Number),
-        _ => (u64::from(favourites.magnitudes[(symbol - FIRST_FAVOURITE) / 2]), Tail::Bits(0)),
-    }
+pub(crate) fn read_number(
+    code: &PrefixCode,
+    favourites: &Favourites,
+    reader: &mut BitReader<'_>,
+) -> Result<i64, WireError> {
+    let symbol = code.read_symbol(reader)?;
+    let magnitude = match symbol as u32 / 2 {
+        class @ ..LONG_CLASS => {
+            let low_bits = (class / 2).saturating_sub(1);
+            u64::from(class - 2 * low_bits) << low_bits | reader.read(low_bits)?
+        }
+        LONG_CLASS => {
+            let low_bits = reader.read(6)? as u32;
+            1 << low_bits | reader.read(low_bits)?
+        }
+        _ => {
+            let favourite = favourites.as_slice().get((symbol - FIRST_FAVOURITE) / 2);
+            u64::from(*favourite.ok_or(WireError::Invalid("a frequent value that is in no table"))?)
+        }
+    } as i64;
+    Ok(if symbol % 2 == 1 { magnitude.wrapping_neg() } else { magnitude })
 }

@@ -1,17 +1,18 @@
 //! Where a record's symbols go: into bits, or into the counts that codes are learned from.
 
 use super::model::{Context, Model};
-use super::residual::{Motion, Tail, classify};
-use crate::wire::BitWriter;
+use super::residual::{Favourites, Motion, Tail, classify};
+use crate::wire::{BitWriter, PrefixCode};
 
 pub(crate) trait Sink {
     fn symbol(&mut self, context: Context, symbol: usize);
 
-    /// What is left of a lane's `change` after prediction.
-    fn predict(&mut self, lane: usize, motion: Motion, change: i64) -> i64;
+    /// Takes a lane's change since the baseline.
+    fn change(&mut self, lane: usize, motion: Motion, change: i64);
 
-    /// Takes a residual other than zero.
-    fn residual(&mut self, lane: usize, motion: Motion, residual: i64);
+    fn number(&mut self, context: Context, number: i64);
+
+    fn has_learned(&self, context: Context) -> bool;
 
     /// For what is not entropy-coded.
     fn raw(&mut self) -> &mut BitWriter;
@@ -77,25 +78,22 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     }
 
     #[inline(always)]
-    fn predict(&mut self, lane: usize, motion: Motion, change: i64) -> i64 {
-        motion.residual(change, self.model.table(Context::residual(lane, motion.class())).weight)
+    fn change(&mut self, lane: usize, motion: Motion, change: i64) {
+        let table = self.model.table(Context::residual(lane, motion.class()));
+        write_number(
+            &table.code,
+            self.model.favourites(lane),
+            motion.residual(change, table.weight),
+            self.out,
+        );
     }
 
-    #[inline(always)]
-    fn residual(&mut self, lane: usize, motion: Motion, residual: i64) {
-        let (symbol, tail) = classify(residual, self.model.favourites(lane));
-        let (bits, count) =
-            self.model.table(Context::residual(lane, motion.class())).code.code(symbol);
-        match tail {
-            Tail::Bits(extra) => {
-                let low = residual.unsigned_abs() & ((1 << extra) - 1);
-                self.out.write_short(bits | low << count, count + extra);
-            }
-            Tail::Number => {
-                self.out.write_short(bits, count);
-                self.out.write_unsigned(residual.unsigned_abs());
-            }
-        }
+    fn number(&mut self, context: Context, number: i64) {
+        write_number(&self.model.table(context).code, &Favourites::NONE, number, self.out);
+    }
+
+    fn has_learned(&self, context: Context) -> bool {
+        self.model.has_learned(context)
     }
 
     #[inline(always)]
@@ -116,6 +114,22 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
             let is_count = matches!(cost, Cost::Difference(_) | Cost::Whole(_));
             self.costs.push((cost, if is_count { 1 } else { bits as u32 }));
             self.charged_bits += bits;
+        }
+    }
+}
+
+#[inline(always)]
+fn write_number(code: &PrefixCode, favourites: &Favourites, number: i64, out: &mut BitWriter) {
+    let ((symbol, tail), magnitude) = (classify(number, favourites), number.unsigned_abs());
+    let (bits, count) = code.code(symbol);
+    match tail {
+        Tail::Bits(low_bits) => {
+            out.write_short(bits | (magnitude & ((1 << low_bits) - 1)) << count, count + low_bits)
+        }
+        Tail::Long => {
+            let low_bits = magnitude.ilog2();
+            out.write_short(bits | u64::from(low_bits) << count, count + 6);
+            out.write(magnitude ^ 1 << low_bits, low_bits);
         }
     }
 }

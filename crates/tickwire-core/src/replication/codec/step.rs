@@ -1,22 +1,38 @@
 //! What stands between records: which entity comes next, and what kind of record it has.
 //!
-//! The usual step, to a difference a few indexes on, is one symbol. Any other kind of record puts
+//! The usual step, to a difference for the next moving entity or a few indexes on, is one symbol. Any other kind of record puts
 //! a symbol of its own before that one.
 
 use super::model::{Context, Model};
 use super::residual::Baseline;
 use super::sink::Sink;
 use crate::replication::frames::{Frame, MAX_AGE_FRAMES};
-use crate::wire::{BitReader, Counts, WireError, bit_length};
+use crate::wire::{BitReader, Counts, WireError};
 
 /// Skips below this have a symbol each. Longer ones go by bit length.
 const EXACT_SKIPS: u32 = 16;
-const FIRST_MARK: usize = 40;
+
+/// There is one set of skips for a predicted record, and one for any other.
+const SKIP_SYMBOLS: usize = 40;
+const NEXT_MOVER: usize = SKIP_SYMBOLS - 1;
+const FIRST_MARK: usize = 2 * SKIP_SYMBOLS;
+
+/// How a step names its entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    /// It lies this many indexes past the one after the last record's.
+    Indexes(u32),
+    /// It is the next one that moved between the baseline and the frame before. That costs the
+    /// same however sparse the indexes are, as they are in a large world seen in part.
+    ToNextMover,
+}
 
 /// What a record says of its entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// A difference, predicted from two states if the baseline has a gap.
+    /// A residual for each lane that was moving, and nothing else: no other has changed.
+    Predicted,
+    /// The same, with masks that name the lanes that woke: they were still and have changed.
     Difference,
     /// A difference for an entity that has no usable older state.
     Unpredicted,
@@ -37,7 +53,7 @@ pub(crate) enum Mark {
     Rebase,
     /// A baseline for the next record alone.
     OwnBaseline,
-    /// The next record's index follows in place of a skip, and may lie outside the packet's range.
+    /// The next skip counts from index 0, and its record may lie outside the packet's range.
     Aside,
     End,
 }
@@ -57,32 +73,40 @@ const MARKS: [Mark; 10] = [
 
 pub(super) fn expected_counts() -> Counts {
     let mut counts = [0; _];
-    counts[..24].fill(4);
-    counts[..3].copy_from_slice(&[128, 32, 16]);
+    for skips in counts[..FIRST_MARK].chunks_mut(SKIP_SYMBOLS) {
+        skips[..24].fill(4);
+        skips[NEXT_MOVER] = 128;
+        skips[..3].copy_from_slice(&[128, 32, 16]);
+    }
     counts[FIRST_MARK..][..MARKS.len()].copy_from_slice(&[32, 4, 2, 64, 4, 2, 4, 2, 2, 1]);
     counts
 }
 
-/// A difference has no mark.
+/// The two usual kinds have no mark.
 #[inline(always)]
 pub(crate) fn write_mark(sink: &mut impl Sink, mark: Mark) {
-    if mark != Mark::Kind(Kind::Difference)
+    if !matches!(mark, Mark::Kind(Kind::Predicted | Kind::Difference))
         && let Some(at) = MARKS.iter().position(|&it| it == mark)
     {
         sink.symbol(Context::STEP, FIRST_MARK + at);
     }
 }
 
-/// Writes the step to a record that lies `skip` indexes past the one after the last.
 #[inline(always)]
-pub(crate) fn write(sink: &mut impl Sink, kind: Kind, skip: u32) {
+pub(crate) fn write(sink: &mut impl Sink, kind: Kind, skip: Skip) {
     write_mark(sink, Mark::Kind(kind));
-    if skip < EXACT_SKIPS {
-        sink.symbol(Context::STEP, skip as usize);
-    } else {
-        let low_bits = bit_length(u64::from(skip)) - 1;
-        sink.symbol(Context::STEP, (EXACT_SKIPS + low_bits - EXACT_SKIPS.ilog2()) as usize);
-        sink.raw().write(u64::from(skip ^ 1 << low_bits), low_bits);
+    let first = if kind == Kind::Predicted { 0 } else { SKIP_SYMBOLS };
+    match skip {
+        Skip::ToNextMover => sink.symbol(Context::STEP, first + NEXT_MOVER),
+        Skip::Indexes(skip @ ..EXACT_SKIPS) => sink.symbol(Context::STEP, first + skip as usize),
+        Skip::Indexes(skip) => {
+            let low_bits = skip.ilog2();
+            sink.symbol(
+                Context::STEP,
+                first + (EXACT_SKIPS + low_bits - EXACT_SKIPS.ilog2()) as usize,
+            );
+            sink.raw().write(u64::from(skip ^ 1 << low_bits), low_bits);
+        }
     }
 }
 
@@ -95,18 +119,23 @@ pub(crate) fn write_baseline(sink: &mut impl Sink, baseline: Baseline, frame: Fr
 }
 
 pub(crate) enum Step {
-    Skip(u32),
+    Skip { skip: Skip, is_predicted: bool },
     Mark(Mark),
 }
 
 #[inline(always)]
 pub(crate) fn read(model: &Model, reader: &mut BitReader<'_>) -> Result<Step, WireError> {
     let symbol = model.table(Context::STEP).code.read_symbol(reader)?;
-    if symbol < EXACT_SKIPS as usize {
-        Ok(Step::Skip(symbol as u32))
-    } else if symbol < FIRST_MARK {
-        let low_bits = symbol as u32 - EXACT_SKIPS + EXACT_SKIPS.ilog2();
-        Ok(Step::Skip(1 << low_bits | reader.read(low_bits)? as u32))
+    if symbol < FIRST_MARK {
+        let skip = match symbol % SKIP_SYMBOLS {
+            NEXT_MOVER => Skip::ToNextMover,
+            exact if exact < EXACT_SKIPS as usize => Skip::Indexes(exact as u32),
+            class => {
+                let low_bits = class as u32 - EXACT_SKIPS + EXACT_SKIPS.ilog2();
+                Skip::Indexes(1 << low_bits | reader.read(low_bits)? as u32)
+            }
+        };
+        Ok(Step::Skip { skip, is_predicted: symbol < SKIP_SYMBOLS })
     } else {
         let mark = MARKS.get(symbol - FIRST_MARK).ok_or(WireError::Invalid("an unknown record"))?;
         Ok(Step::Mark(*mark))

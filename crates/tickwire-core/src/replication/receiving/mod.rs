@@ -1,5 +1,6 @@
 //! A client's copy of the world.
 
+mod arrivals;
 mod changes;
 pub(crate) mod packet;
 mod reading;
@@ -118,7 +119,7 @@ impl Receiver {
         }
         self.size_words = 0;
         self.tables = [(self.built_in.clone(), 0), (self.built_in.clone(), 0)];
-        (self.coverage, self.unpolled) = Default::default();
+        (self.coverage, self.unpolled, self.replicas.arrivals) = Default::default();
         (self.newest, self.newest_tables, self.next_sweep) = (0, 0, 0);
         self.owned.clear();
         self.large = Vec::new();
@@ -216,6 +217,8 @@ impl Receiver {
             }
             self.size_words += replica.size_words();
         }
+        let with_rows = self.incoming.iter().filter(|record| !record.row.is_empty());
+        self.replicas.arrivals.add(frame, with_rows.map(|record| record.index));
         if header.absence != Absence::Unknown {
             self.coverage.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
         }

@@ -8,12 +8,12 @@ use crate::replication::codec::decode::{Decoder, Observer};
 use crate::replication::codec::header::Header;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::Cost;
-use crate::replication::codec::step::{self, Kind, Mark, Step};
+use crate::replication::codec::step::{self, Kind, Mark, Skip, Step};
 use crate::replication::coverage::INDEX_END;
 use crate::replication::frames::Frame;
 use crate::wire::WireError;
 
-const PAST_THE_END: &str = "an index past the limit";
+const MISSING: WireError = WireError::Invalid("a difference from a state that is not here");
 
 /// One record that was read.
 #[derive(Clone, Debug)]
@@ -38,16 +38,29 @@ impl<O: Observer> Decoder<'_, '_, O> {
     ) -> Result<(), WireError> {
         let mut common = step::read_baseline(self.model, &mut self.reader, self.frame)?;
         self.charge(Cost::Header);
-        let (mut next, mut kind, mut own) = (header.indexes.start, Kind::Difference, None);
+        let (mut next, mut kind, mut own, mut is_aside) =
+            (header.indexes.start, Kind::Difference, None, false);
         loop {
             let index = match step::read(self.model, &mut self.reader)? {
-                Step::Skip(skip) if skip < INDEX_END - next => {
-                    next += skip + 1;
-                    next - 1
+                Step::Skip { skip, is_predicted } => {
+                    kind = if is_predicted { Kind::Predicted } else { kind };
+                    let index = match skip {
+                        Skip::Indexes(skip) => skip + if is_aside { 0 } else { next },
+                        Skip::ToNextMover if is_aside => return Err(MISSING),
+                        Skip::ToNextMover => {
+                            self.next_mover(replicas, next, common).ok_or(MISSING)?
+                        }
+                    };
+                    if index >= INDEX_END {
+                        return Err(WireError::Invalid("an index past the limit"));
+                    } else if !std::mem::take(&mut is_aside) {
+                        next = index + 1;
+                    }
+                    index
                 }
-                Step::Skip(_) => return Err(WireError::Invalid(PAST_THE_END)),
                 Step::Mark(Mark::Aside) => {
-                    self.reader.read_at_most(u64::from(INDEX_END - 1), PAST_THE_END)? as u32
+                    is_aside = true;
+                    continue;
                 }
                 Step::Mark(Mark::End) => return header.read_end(next, &mut self.reader),
                 Step::Mark(Mark::Kind(marked)) => {
@@ -75,6 +88,21 @@ impl<O: Observer> Decoder<'_, '_, O> {
     }
 
     #[inline(always)]
+    fn next_mover(&self, replicas: &Replicas, next: u32, baseline: Baseline) -> Option<u32> {
+        let arrived = replicas.arrivals.of(baseline.frame).filter(|_| baseline.gap == 1)?;
+        arrived[arrived.partition_point(|&index| index < next)..].iter().copied().find(|&index| {
+            let rows = replicas
+                .get(index)
+                .and_then(|it| it.at(baseline.frame).zip(it.at(baseline.older())));
+            rows.is_some_and(|((_, base), (_, older))| {
+                !base.is_empty()
+                    && base.first() == older.first()
+                    && self.archetypes.of(base).moved(base, older)
+            })
+        })
+    }
+
+    #[inline(always)]
     fn read_body(
         &mut self,
         replicas: &Replicas,
@@ -82,7 +110,6 @@ impl<O: Observer> Decoder<'_, '_, O> {
         kind: Kind,
         baseline: Baseline,
     ) -> Result<(), WireError> {
-        const MISSING: WireError = WireError::Invalid("a difference from a state that is not here");
         match kind {
             Kind::Despawned | Kind::Hidden | Kind::Held => return Ok(()),
             Kind::Whole => return self.read_with_shape(None),
@@ -95,13 +122,15 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let base = row_in(baseline.frame)?;
         match kind {
             Kind::Reshaped => self.read_with_shape(Some(base)),
-            Kind::Difference if baseline.gap > 0 => match row_in(baseline.older())? {
-                older if archetype_of(older) == archetype_of(base) => {
-                    self.read_difference(base, older, baseline.scale(self.frame))
+            Kind::Predicted | Kind::Difference if baseline.gap > 0 => {
+                match row_in(baseline.older())? {
+                    older if archetype_of(older) == archetype_of(base) => {
+                        self.read_difference(kind, base, older, baseline.scale(self.frame))
+                    }
+                    _ => Err(MISSING),
                 }
-                _ => Err(MISSING),
-            },
-            _ => self.read_difference(base, base, 0),
+            }
+            _ => self.read_difference(kind, base, base, 0),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A client's replicas, found by entity index.
 
+use super::arrivals::Arrivals;
 use super::replica::Replica;
 use crate::replication::hashing::IntMap;
 
@@ -8,6 +9,7 @@ use crate::replication::hashing::IntMap;
 pub(crate) struct Replicas {
     positions: IntMap<u32, u32>,
     pub(crate) all: Vec<Replica>,
+    pub(crate) arrivals: Arrivals,
     /// Emptied replicas, kept for their memory.
     spare: Vec<Replica>,
 }
@@ -45,6 +47,7 @@ impl Replicas {
                 self.spare.push(replica);
             }
         }
+        self.arrivals.shrink();
         self.spare.truncate(64 + self.all.len() / 4);
         if self.all.capacity() > 3 * self.all.len() + 256 {
             self.all.shrink_to_fit();

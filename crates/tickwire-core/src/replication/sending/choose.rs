@@ -232,6 +232,7 @@ impl Worker {
     fn carry_out(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, absence: Absence) {
         let Connection { entries, tables, .. } = &mut viewer.connection;
         let sorted = entries.all.len();
+        let mut is_unbroken = true;
         for due in &self.dues {
             let mut record = due.record.map(|at| at as usize);
             if due.fate != Fate::Send {
@@ -249,9 +250,16 @@ impl Worker {
             } else if let Some(at) = due.entry {
                 entries.all[at as usize].delay.release(scene.frame);
             }
+            let passes_no_mover =
+                std::mem::replace(&mut is_unbroken, record.is_some()) && due.passes_no_mover;
             if let Some(at) = record {
                 let group = if due.fate == Fate::Send { due.group } else { 0 };
-                self.items.push(Item { records: at..at + 1, common: due.common, group });
+                self.items.push(Item {
+                    records: at..at + 1,
+                    common: due.common,
+                    group,
+                    passes_no_mover,
+                });
             }
         }
         entries.sort_in(sorted);

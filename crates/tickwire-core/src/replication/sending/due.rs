@@ -33,6 +33,8 @@ pub(super) struct Due {
     /// The baseline of the indexes around it.
     pub(super) common: Baseline,
     pub(super) known: Frame,
+    /// Nothing between the due before and this one may have moved at their common baseline.
+    pub(super) passes_no_mover: bool,
     /// The position of its record, once that is encoded.
     pub(super) record: Option<u32>,
 }
@@ -56,6 +58,25 @@ impl<'a> Judge<'a> {
     ) -> Self {
         let common = baseline::choose(covered, scene.frame, scene.is_thinned);
         Self { scene, player, first_frame, is_chained, covered, common }
+    }
+
+    /// Whether the client's states might show an entity moving at the common baseline.
+    #[inline(always)]
+    fn may_be_mover(&self, index: u32, entry: Option<&Entry>) -> bool {
+        let (marks, frame) = (&self.scene.world.marks[index as usize], self.common.frame);
+        match entry {
+            None => marks.listed >= frame,
+            Some(entry) => {
+                let is_owner = marks.is_owned
+                    && owner_of(self.scene.world.row_now(index)) == Some(self.player);
+                let changed = if entry.is_listed {
+                    marks.changed[usize::from(is_owner)]
+                } else {
+                    marks.listed
+                };
+                changed.max(entry.since).max(entry.delay.held.newest() + 1) >= frame
+            }
+        }
     }
 
     /// `None` when the viewer is up to date, unless `is_forced`.
@@ -119,6 +140,7 @@ impl<'a> Judge<'a> {
             recipe: Recipe { baseline, for_owner },
             common: self.common,
             known: known.newest(),
+            passes_no_mover: false,
             record: None,
         })
     }
@@ -142,18 +164,34 @@ pub(super) fn gather(
     let mut entries = connection.entries.all.iter_mut().enumerate().peekable();
     for (indexes, covered) in connection.coverage.spans() {
         let judge = Judge::new(scene, (player, connection.first_frame), covered, is_chained);
+        // The span before had other acks, so nothing is known of its entities at this baseline.
+        let mut passes_no_mover = indexes.start == 0;
+        let mut take = |index, mut entry: Option<(usize, &mut Entry)>| match judge.judge(
+            index,
+            entry.as_mut().map(|(at, entry)| (*at, &mut **entry)),
+            false,
+        ) {
+            Some(due) => dues.push(Due {
+                passes_no_mover: std::mem::replace(&mut passes_no_mover, true),
+                ..due
+            }),
+            None => {
+                let entry = entry.map(|(_, entry)| &*entry);
+                passes_no_mover &= !judge.may_be_mover(index, entry);
+                has_spent |= entry.is_some_and(|it| it.is_spent(scene.frame, covered.newest()));
+            }
+        };
         loop {
             let entry = entries.next_if(|(_, entry)| entry.index < indexes.end);
             let end = entry.as_ref().map_or(indexes.end, |(_, entry)| entry.index);
             while let Some(index) = public.next_if(|&index| index < end) {
-                dues.extend(judge.judge(index, None, false));
+                take(index, None);
             }
-            let Some((position, entry)) = entry else { break };
-            public.next_if_eq(&entry.index);
-            match judge.judge(end, Some((position, entry)), false) {
-                Some(due) => dues.push(due),
-                None => has_spent |= entry.is_spent(scene.frame, covered.newest()),
+            if entry.is_none() {
+                break;
             }
+            public.next_if_eq(&end);
+            take(end, entry);
         }
     }
     has_spent

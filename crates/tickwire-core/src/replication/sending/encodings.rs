@@ -6,7 +6,7 @@ use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::{Cost, Encoder};
-use crate::replication::codec::step::{self, Kind};
+use crate::replication::codec::step::{self, Kind, Skip};
 use crate::replication::frames::{Frame, MAX_AGE_FRAMES};
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
@@ -17,6 +17,9 @@ pub(super) struct Encoded {
     pub(super) index: u32,
     pub(super) kind: Kind,
     pub(super) recipe: Recipe,
+    pub(super) is_mover: bool,
+    /// In a stream, whether its step is to the next mover.
+    pub(super) is_next_mover: bool,
     /// Its body's bits. In a stream, the step to it comes just before.
     pub(super) start: usize,
     pub(super) end: usize,
@@ -107,31 +110,32 @@ impl Encodings {
     ) -> Stream {
         let recipe = Recipe { baseline: key.baseline, for_owner: false };
         let (first, mut next, mut largest_bits) = (self.records.len(), 0, 0);
+        let mut may_have_passed_mover = false;
         key.candidates(world).for_each(|index| {
             let marks = &world.marks[index as usize];
-            if marks.listed > key.since || key.is_complete && marks.is_public {
-                let record = marks.is_public.then(|| Record::new(world, index, recipe));
-                let kind =
-                    record.as_ref().map_or_else(|| removal(world.was_hidden(index)), |it| it.kind);
-                step::write(
-                    &mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs),
-                    kind,
-                    index - next,
-                );
-                largest_bits = largest_bits.max(self.push::<LEDGER>(
-                    model,
-                    index,
-                    kind,
-                    recipe,
-                    record.as_ref(),
-                ));
-                next = index + 1;
+            if marks.listed <= key.since && !(key.is_complete && marks.is_public) {
+                may_have_passed_mover |= marks.listed >= key.baseline.frame;
+                return;
             }
+            let record = marks.is_public.then(|| Record::new(world, index, recipe));
+            let kind =
+                record.as_ref().map_or_else(|| removal(world.was_hidden(index)), |it| it.kind);
+            let is_mover = record.as_ref().is_some_and(|it| it.is_mover(key.baseline));
+            let is_next_mover = is_mover && !may_have_passed_mover;
+            let skip = if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(index - next) };
+            step::write(
+                &mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs),
+                kind,
+                skip,
+            );
+            let pushed = self.push::<LEDGER>(model, index, kind, recipe, record.as_ref());
+            (pushed.is_mover, pushed.is_next_mover) = (is_mover, is_next_mover);
+            largest_bits = largest_bits.max(pushed.end - pushed.start);
+            (next, may_have_passed_mover) = (index + 1, false);
         });
         Stream { key, records: first..self.records.len(), largest_bits }
     }
 
-    /// Gives the length of the body.
     #[inline(always)]
     fn push<const LEDGER: bool>(
         &mut self,
@@ -140,24 +144,26 @@ impl Encodings {
         kind: Kind,
         recipe: Recipe,
         record: Option<&Record<'_>>,
-    ) -> usize {
+    ) -> &mut Encoded {
         let start = self.bits.len_bits();
         if let Some(record) = record {
             record.write(&mut Encoder::<LEDGER>::new(model, &mut self.bits, &mut self.costs));
         }
         let (end, costs_end) = (self.bits.len_bits(), self.costs.len() as u32);
         let (model_version, next) = (model.version, u32::MAX);
-        self.records.push(Encoded {
+        let (is_mover, is_next_mover) = (false, false);
+        self.records.push_mut(Encoded {
             index,
             kind,
             recipe,
+            is_mover,
+            is_next_mover,
             start,
             end,
             costs_end,
             model_version,
             next,
-        });
-        end - start
+        })
     }
 
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
@@ -183,11 +189,11 @@ impl Encodings {
             at = record.next as usize;
         }
         let (at, record) = (self.records.len(), Record::new(world, index, recipe));
-        match self.has_ledger {
+        let pushed = match self.has_ledger {
             true => self.push::<true>(model, index, record.kind, recipe, Some(&record)),
             false => self.push::<false>(model, index, record.kind, recipe, Some(&record)),
         };
-        self.records[at].next = latest;
+        (pushed.next, pushed.is_mover) = (latest, record.is_mover(recipe.baseline));
         self.latest[index as usize] = at as u32;
         at
     }

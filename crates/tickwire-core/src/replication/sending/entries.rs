@@ -88,10 +88,13 @@ impl Entry {
     /// Whether acks alone can speak for the index again.
     pub(super) fn is_spent(&self, frame: Frame, covered: Frame) -> bool {
         let held = self.delay.held.newest();
+        // Until then, a baseline could still be from before the entity left or was last held.
+        let is_out_of_reach = frame > self.since.max(held) + HISTORY_FRAMES;
         !self.is_listed
             && !self.is_in_transit
+            && is_out_of_reach
             && covered >= self.since
-            && (held == 0 || covered > held && frame > held + HISTORY_FRAMES)
+            && covered > held
     }
 }
 

@@ -105,7 +105,12 @@ impl Worker {
                 Some(kind) => self.encodings.bare(model, due.index, kind),
                 None => self.encodings.single(scene.world, model, due.index, due.recipe),
             };
-            items.push(Item { records: at..at + 1, common: due.recipe.baseline, group: 0 });
+            items.push(Item {
+                records: at..at + 1,
+                common: due.recipe.baseline,
+                group: 0,
+                passes_no_mover: false,
+            });
             let entity = scene.world.entity(due.index).filter(|_| due.removal.is_none());
             costs.extend(entity.map(|entity| (entity, self.encodings.costs_of(at).to_vec())));
         }

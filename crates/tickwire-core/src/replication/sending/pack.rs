@@ -7,17 +7,17 @@ use super::viewer::{self, Room};
 use crate::replication::codec::header::Header;
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::codec::sink::{Encoder, Sink};
-use crate::replication::codec::step::{self, Mark};
+use crate::replication::codec::sink::Encoder;
+use crate::replication::codec::step::{self, Mark, Skip};
 use crate::replication::coverage::INDEX_END;
 use crate::replication::shrink::shrink;
 use crate::wire::BitWriter;
 
 /// The most that can stand before one record's body.
-pub(super) const ASIDE_BITS: usize = 128;
+pub(super) const ASIDE_BITS: usize = 144;
 
 /// The most that the end mark and the range's end take.
-const END_BITS: usize = 18 + 32;
+const END_BITS: usize = 19 + 32;
 
 impl Room {
     /// The largest record or group that is sure to fit a packet.
@@ -33,6 +33,8 @@ pub(super) struct Item {
     /// The baseline that the items around it are likely to have.
     pub(super) common: Baseline,
     pub(super) group: u32,
+    /// Nothing between the item before and this one may have moved at their common baseline.
+    pub(super) passes_no_mover: bool,
 }
 
 /// Records that were copied in one go, and the bits written before the first.
@@ -40,6 +42,7 @@ pub(super) struct Item {
 pub(super) struct Piece {
     pub(super) records: Range<usize>,
     pub(super) step_bits: usize,
+    pub(super) is_next_mover: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -95,6 +98,8 @@ pub(super) struct Packer<'a> {
     baseline: Baseline,
     /// The index after that of the last record in order.
     next: u32,
+    /// No mover lies between `next` and the item in hand.
+    is_in_step: bool,
 }
 
 impl<'a> Packer<'a> {
@@ -117,6 +122,7 @@ impl<'a> Packer<'a> {
             first_piece: 0,
             baseline,
             next: 0,
+            is_in_step: false,
         }
     }
 
@@ -126,8 +132,11 @@ impl<'a> Packer<'a> {
         items: &[Item],
         members: impl Fn(u32) -> M,
     ) {
+        self.is_in_step = true;
         self.open(0, items.first().map(|item| item.common).unwrap_or_default());
         for item in items {
+            // An item that went aside leaves the cursor behind it.
+            self.is_in_step &= item.passes_no_mover && !self.outbox.groups.contains(&item.group);
             let mut records = item.records.clone();
             while !records.is_empty() && !self.outbox.groups.contains(&item.group) {
                 let before = (self.outbox.bits.len_bits(), self.outbox.pieces.len(), self.next);
@@ -168,6 +177,7 @@ impl<'a> Packer<'a> {
             (self.outbox.bits.len_bits(), self.outbox.pieces.len());
         (self.header.indexes.start, self.next, self.baseline) = (start, start, baseline);
         self.outbox.groups.clear();
+        self.is_in_step &= start == 0;
         self.header.write_start(self.has_short_frame, &mut self.outbox.bits);
         let frame = self.header.frame;
         self.write(|sink| step::write_baseline(sink, baseline, frame));
@@ -209,12 +219,16 @@ impl<'a> Packer<'a> {
                 self.baseline = baseline;
             }
         }
-        let skip = first.index - self.next;
+        let is_next_mover = self.is_in_step && first.is_mover && baseline == common;
+        let skip =
+            if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(first.index - self.next) };
         self.write(|sink| step::write(sink, first.kind, skip));
         let room_bits = self.limit_bits().saturating_sub(self.outbox.bits.len_bits());
         let taken = 1 + run[1..].partition_point(|record| record.end - first.start <= room_bits);
         self.next = run[taken - 1].index + 1;
-        self.copy(records.start..records.start + taken, before_bits);
+        self.copy(records.start..records.start + taken, before_bits, is_next_mover);
+        // What is left of a run did not fit, and has not been looked at.
+        self.is_in_step = taken == run.len();
         taken
     }
 
@@ -224,19 +238,18 @@ impl<'a> Packer<'a> {
             self.write_baseline(Mark::OwnBaseline, record.recipe.baseline);
         }
         self.write(|sink| {
-            step::write_mark(sink, Mark::Kind(record.kind));
             step::write_mark(sink, Mark::Aside);
-            sink.raw().write_unsigned(u64::from(record.index));
+            step::write(sink, record.kind, Skip::Indexes(record.index));
         });
-        self.copy(at..at + 1, before_bits);
+        self.copy(at..at + 1, before_bits, false);
     }
 
     #[inline(always)]
-    fn copy(&mut self, records: Range<usize>, step_start_bits: usize) {
+    fn copy(&mut self, records: Range<usize>, step_start_bits: usize, is_next_mover: bool) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
         let bits = self.encodings.records[records.start].start
             ..self.encodings.records[records.end - 1].end;
         self.outbox.bits.append(&self.encodings.bits, bits);
-        self.outbox.pieces.push(Piece { records, step_bits });
+        self.outbox.pieces.push(Piece { records, step_bits, is_next_mover });
     }
 }

@@ -4,7 +4,7 @@ use super::encodings::Encodings;
 use super::pack::{Outbox, Packet};
 use crate::replication::codec::encode::Record;
 use crate::replication::codec::learner::Learner;
-use crate::replication::codec::step::{self, Mark};
+use crate::replication::codec::step::{self, Mark, Skip};
 use crate::replication::world::World;
 
 /// Records sampled per frame, while the tables are young and after.
@@ -28,20 +28,27 @@ pub(super) fn observe(
         % total.div_ceil(wanted).max(1)
         * wanted;
 
-    let records = || pieces.iter().flat_map(|piece| &encodings.records[piece.records.clone()]);
+    let records = || {
+        pieces.iter().flat_map(|piece| {
+            let records = encodings.records[piece.records.clone()].iter().enumerate();
+            records
+                .map(|(at, it)| (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover }))
+        })
+    };
     let mut next =
-        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |it| it.index + 1);
+        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |(it, _)| it.index + 1);
     let mut baseline = None;
-    for record in records().skip(skipped).take(wanted) {
+    for (record, is_next_mover) in records().skip(skipped).take(wanted) {
         if record.needs_baseline() && baseline != Some(record.recipe.baseline) {
             if baseline.replace(record.recipe.baseline).is_some() {
                 step::write_mark(learner, Mark::OwnBaseline);
             }
             step::write_baseline(learner, record.recipe.baseline, frame);
         }
-        step::write(learner, record.kind, record.index.saturating_sub(next));
+        let skip = Skip::Indexes(record.index.saturating_sub(next));
+        step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
         next = record.index + 1;
-        if record.needs_baseline() {
+        if record.has_body() {
             Record::new(world, record.index, record.recipe).write(learner);
         }
     }

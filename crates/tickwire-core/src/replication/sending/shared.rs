@@ -55,8 +55,9 @@ impl Worker {
                 if total_bits / 8 > room.budget_bytes || stream.largest_bits > room.record_bits() {
                     return false;
                 }
+                let passes_no_mover = indexes.start == 0 && records[0].is_next_mover;
                 let records = stream.records.start + first..stream.records.start + end;
-                self.items.push(Item { records, common: key.baseline, group: 0 });
+                self.items.push(Item { records, common: key.baseline, group: 0, passes_no_mover });
             }
         }
         true
