@@ -1,8 +1,8 @@
 //! The client: one connection to a server, and a replica of its world.
 
 mod builder;
-mod entity_calls;
 mod drawing;
+mod entity_calls;
 mod event;
 mod joining;
 mod leaving;

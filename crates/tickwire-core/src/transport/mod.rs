@@ -35,7 +35,7 @@ pub enum TransportEvent<'a> {
 ///
 /// No method blocks. Trouble with one peer is that peer's [`TransportEvent::Closed`] or a lost
 /// packet, and never affects another.
-pub trait Transport: Send + 'static {
+pub trait Transport: Send + Sync + 'static {
     /// Reports what has happened since the last call, and runs the transport's timers.
     fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>));
 

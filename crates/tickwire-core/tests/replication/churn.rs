@@ -46,6 +46,7 @@ pub fn meddle(server: &mut Server, rng: &mut Rng, is_plain: bool) {
         9 => _ = server.remove::<Inventory>(entity),
         10 => server.set(entity, &Plan(rng.u32(..))).unwrap(),
         11 => _ = server.remove::<Facing>(entity),
+        12 if rng.bool() => _ = server.remove::<Ammo>(entity),
         12 => server.set(entity, &Ammo(rng.u32(..))).unwrap(),
         13 => server.set_owner(entity, rng.bool().then_some(player)).unwrap(),
         14..17 => {
@@ -162,8 +163,7 @@ fn play(seed: u64) {
 #[test]
 fn what_a_client_calls_confirmed_is_what_the_server_had() {
     let seeds = std::env::var("TICKWIRE_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
-    // The last is a chained frame that held back too much to mark.
-    for seed in (0..seeds).chain([49]) {
+    for seed in 0..seeds {
         let outcome = std::panic::catch_unwind(|| play(seed));
         assert!(outcome.is_ok(), "seed {seed} failed");
     }

@@ -79,6 +79,21 @@ fn an_owner_only_component_follows_a_handover() {
     }
 }
 
+#[test]
+fn an_owner_loses_its_last_private_component_like_any_other() {
+    let mut harness = start(builder(), "rtt=100ms", 1);
+    let entity = spawn_at(&mut harness.server, 0.0, 0.0);
+    harness.server.set_owner(entity, harness.clients[0].player()).unwrap();
+    for is_moving in [false, true] {
+        harness.server.set(entity, &Ammo(9)).unwrap();
+        settle(&mut harness);
+        harness.server.remove::<Ammo>(entity);
+        cost_bits(&mut harness, 10, |server| circle(server, &[entity][..usize::from(is_moving)]));
+        settle(&mut harness);
+        assert_eq!(harness.clients[0].get::<Ammo>(entity), None);
+    }
+}
+
 /// Every packet that the first player is sent while the world holds `secrets` from them.
 fn packets_beside(secrets: impl Fn(&mut Server, [tickwire_core::Entity; 2])) -> Vec<Vec<u8>> {
     let mut harness = start(

@@ -49,18 +49,24 @@ fn a_client_stays_within_tolerance_and_ends_exact() {
     }
 }
 
-#[test]
-fn nothing_is_sent_while_extrapolation_holds() {
+/// The records that 200 ticks at a steady speed take.
+fn gliding_records(per_tick: f64) -> u64 {
     let (mut harness, entity) = walk("rtt=100ms");
     let glide = |server: &mut Server| {
-        server
-            .set(entity, &Walker { x: server.tick().0 as f64 * 0.2, pose: 0, heading: 0.0 })
-            .unwrap();
+        let x = server.tick().0 as f64 * per_tick;
+        server.set(entity, &Walker { x, pose: 0, heading: 0.0 }).unwrap();
     };
     cost_bits(&mut harness, 30, glide);
-    let before = harness.server.ledger().unwrap().record_bits();
+    let before = harness.server.ledger().unwrap().difference_records();
     cost_bits(&mut harness, 200, glide);
-    assert_eq!(harness.server.ledger().unwrap().record_bits(), before);
+    harness.server.ledger().unwrap().difference_records() - before
+}
+
+#[test]
+fn nothing_is_sent_while_extrapolation_holds() {
+    // A line's slope is a whole number of tolerances, here of 0.09, so other speeds drift off it.
+    assert_eq!(gliding_records(0.18), 0);
+    assert!((1..=200 / 5).contains(&gliding_records(0.2)));
 }
 
 #[test]

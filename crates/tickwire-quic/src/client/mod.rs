@@ -20,7 +20,8 @@ use crate::{QuicError, Waiter};
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Opens a socket that can reach the given server.
-pub(crate) type OpenNetwork = Box<dyn Fn(SocketAddr) -> Result<Arc<dyn Network>, QuicError> + Send>;
+pub(crate) type OpenNetwork =
+    Box<dyn Fn(SocketAddr) -> Result<Arc<dyn Network>, QuicError> + Send + Sync>;
 
 struct Target {
     name: String,

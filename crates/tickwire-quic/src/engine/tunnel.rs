@@ -3,7 +3,7 @@
 use quinn_proto::Connection;
 
 /// Agreed on by ALPN. It must open before packets flow.
-pub(super) trait Tunnel: Send {
+pub(super) trait Tunnel: Send + Sync {
     /// Handles what has arrived on its streams. `Ok(true)` once it is open, and `Err` with the
     /// cause when it is over.
     fn advance(&mut self, connection: &mut Connection) -> Result<bool, &'static str>;

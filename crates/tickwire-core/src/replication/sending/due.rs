@@ -97,10 +97,10 @@ impl<'a> Judge<'a> {
 
         let is_shown = marks.is_public || is_listed;
         let is_owned = marks.is_owned && owner_of(world.row_now(index)) == Some(self.player);
-        let for_owner = is_owned && is_listed;
+
         let since = if marks.is_public { 0 } else { since };
         let changed = match is_shown {
-            true => marks.changed[usize::from(for_owner)].max(since),
+            true => marks.changed[usize::from(is_owned)].max(since),
             false if marks.listed > self.first_frame => marks.listed.max(since),
             false => since,
         };
@@ -137,7 +137,7 @@ impl<'a> Judge<'a> {
             is_owned,
             fate: if is_in_transit { Fate::Hold } else { Fate::Send },
             removal: (!is_shown).then(|| removal(is_hidden())),
-            recipe: Recipe { baseline, for_owner },
+            recipe: Recipe { baseline, for_owner: is_owned },
             common: self.common,
             known: known.newest(),
             passes_no_mover: false,
