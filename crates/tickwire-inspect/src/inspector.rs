@@ -10,6 +10,7 @@ use std::{fmt, io};
 
 use tickwire_core::Entity;
 use tickwire_core::mirror::MirrorStatus;
+use tickwire_core::prediction::Rollbacks;
 use tickwire_core::tick::Clock;
 
 use crate::alerts::{Alert, Alerts, Rule};
@@ -213,6 +214,12 @@ impl Inspector {
         if names.len() < MAX_ENTITY_NAMES {
             names.push((entity, name.to_string()));
         }
+    }
+
+    /// Shows a client's rollbacks beside the server that is attached, as for a host who also
+    /// plays. Call it every tick: it copies once a reading.
+    pub fn observe_rollbacks(&self, rollbacks: &Rollbacks) {
+        lock(&self.0.notes).rollbacks.offer(|| rollbacks.into());
     }
 
     /// Shows a mirror's traffic and desyncs. Call it every tick: it copies once a reading.

@@ -17,7 +17,7 @@ use tickwire::{Channel, Client, Entity, PlayerId, Server, ServerEvent, Time};
 
 pub use self::protocol::schema;
 use self::protocol::{
-    Announcement, Bearing, Birdsong, Census, Energy, Name, Position, Species, Whistle,
+    Announcement, Bearing, Birdsong, Census, Energy, Name, Position, Species, Steer, Whistle,
 };
 use self::walker::Walker;
 use crate::hosting::Game;
@@ -140,6 +140,12 @@ impl Game for Meadow {
         for (animal, _) in &mut self.animals {
             animal.step(server, seconds, &self.land)?;
         }
+        server.simulate(|world| {
+            for ranger in self.rangers.values_mut() {
+                let Steer(turn) = world.input(ranger.entity).unwrap_or_default();
+                ranger.veer(f32::from(turn) / 100.0 * seconds);
+            }
+        })?;
         for (&player, ranger) in &mut self.rangers {
             ranger.step(server, seconds, &self.paths)?;
             let view = View::new([ranger.position.x, ranger.position.y], VIEW_METRES);
@@ -181,6 +187,11 @@ impl Visitor {
         const WHISTLE_INTERVAL: Duration = Duration::from_secs(1);
         while client.poll_message::<Announcement>().is_some() {}
         while client.poll_message::<Birdsong>().is_some() {}
+        // The server moves the ranger, so there is nothing to predict.
+        let ranger = client.owned().next();
+        ranger.into_iter().for_each(|ranger| client.set_predicted(ranger, false));
+        let steer = Steer((now.since_origin().as_secs_f32().sin() * 40.0) as i8);
+        client.predict(&steer, |_| {}).expect("the input is in the schema");
         self.call = self.call.filter(|&call| client.poll_reply::<Bearing>(call).is_none());
         if self.call.is_none() && now >= self.next_whistle {
             self.call = client.call(&Whistle, WHISTLE_INTERVAL).ok();

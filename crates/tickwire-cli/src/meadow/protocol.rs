@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use tickwire::prediction::Input;
 use tickwire::schema::SchemaError;
 use tickwire::{Replicate, Schema};
 
@@ -71,6 +72,12 @@ pub struct Bearing {
     pub at: Position,
 }
 
+/// A player's input: which way their ranger veers, in hundredths of a radian a second.
+#[derive(Replicate, Clone, Default)]
+pub struct Steer(pub i8);
+
+impl Input for Steer {}
+
 pub fn schema() -> Result<Schema, SchemaError> {
     Schema::builder()
         .component::<Position>()
@@ -83,5 +90,6 @@ pub fn schema() -> Result<Schema, SchemaError> {
         .message::<Birdsong>()
         .message::<Whistle>()
         .message::<Bearing>()
+        .message::<Steer>()
         .build()
 }

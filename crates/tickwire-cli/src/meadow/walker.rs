@@ -30,6 +30,10 @@ impl Walker {
         (self.metres, self.turn_radians) = (1.0 + rng.f32() * 4.0, rng.f32() * 1.6 - 0.8);
     }
 
+    pub fn veer(&mut self, radians: f32) {
+        self.heading += radians;
+    }
+
     /// Moves on, and turns back at the edges of the square that `bounds` spans.
     pub fn step(&mut self, server: &mut Server, seconds: f32, bounds: &Range<f32>) -> Result<()> {
         self.heading += self.turn_radians * seconds;

@@ -12,6 +12,17 @@ export const number: Format = (value) =>
 
 export const percent: Format = (share) => `${number(Math.round(share * 1000) / 10)}%`;
 
+export const wholePercent: Format = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+
+/** Long fractions in a value's text, cut to what can be read. */
+export function shortFractions(text: string): string {
+  return text.replace(
+    /(?<![\w.])\d+\.\d{7,}/g,
+    (digits) => `${Number(Number(digits).toPrecision(7))}`,
+  );
+}
+
 export const millis: Format = (ms) =>
   ms > 0 && ms < 0.9995 ? `${number(ms * 1000)} µs` : `${number(ms)} ms`;
 

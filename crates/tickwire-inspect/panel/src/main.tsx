@@ -59,13 +59,13 @@ function Panes({ feed: { history, at, status }, reading }: { feed: Feed; reading
       <div class="column">
         <LinkPane history={history} reading={reading} />
         <TicksPane history={history} reading={reading} at={at} />
-        <HeldBackPane history={history} reading={reading} />
+        <PredictionPane reading={reading} />
       </div>
       <div class="column">
         <AlertsPane reading={reading} live={live} />
         <WorldPane reading={reading} />
         <SnapshotPane reading={reading} live={live} />
-        <PredictionPane reading={reading} />
+        <HeldBackPane history={history} reading={reading} />
         <ValuesPane reading={reading} />
       </div>
     </main>

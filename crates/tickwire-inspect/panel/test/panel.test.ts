@@ -135,7 +135,7 @@ test("tables cut a shared prefix, sum their ends, hide when empty and rest when 
   assert.ok((await names("Component")).includes(HOSTILE_NAME));
   assert.equal(await page.locator("img").count(), 0);
   const tsv = await download(page.getByLabel("Export Component as TSV"));
-  assert.ok(tsv.startsWith("\uFEFFComponent\tcost (bits)\tmean (bits)\n"), tsv);
+  assert.ok(tsv.startsWith("\uFEFFComponent\tcost (bits)\tshare\tmean (bits)\n"), tsv);
   assert.ok(tsv.includes(`\n"'=1+1 <img src=x> ""\\"\t`), tsv);
 
   await run("idle");
@@ -226,6 +226,20 @@ test("what a budget holds back is shown with its wait", async (t) => {
   await run("budget 1 600");
   await play(24);
   await sees("longest wait");
+});
+
+test("a server shows its input buffers, and a client its rollbacks by cause and field", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start plain", "join");
+  await play(1);
+  await sees("No inputs or rollbacks are reported");
+  await run("predict");
+  await play(4);
+  assert.match(await page.locator('[data-table="Input buffer"]').innerText(), /player 1/);
+  await run("attach-client");
+  await play(2);
+  assert.match(await page.locator('[data-table="Rollback field"]').innerText(), /Position\./);
+  assert.equal(await page.locator('[data-table="Rollback cause"] tbody tr').count(), 1);
 });
 
 test("the capture of a killed game opens with a slider", async (t) => {

@@ -1,4 +1,4 @@
-//! Reading a client, which has a link and a world, but neither a ledger nor ticks.
+//! Reading a client, which has a link, a world and rollbacks, but neither a ledger nor ticks.
 
 use tickwire_core::Client;
 use tickwire_core::link::{Simulation, SimulationError};
@@ -25,6 +25,9 @@ impl End for Client {
         reading.end = reading::End::Client;
         reading.simulation = self.simulation().into();
         reading.links.links.extend(self.link_stats().map(|stats| Link::read(None, &stats)));
+        if self.predicted_tick().is_some() || self.rollbacks().count() > 0 {
+            reading.rollbacks = Some(self.rollbacks().into());
+        }
         if reading.detailed {
             reading.world = world::of_client(self);
         }

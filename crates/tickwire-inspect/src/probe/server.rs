@@ -8,7 +8,7 @@ use tickwire_core::tick::AfterSend;
 use tickwire_core::{Entity, PlayerId, Server};
 
 use super::{End, Inspectable, Probe, world};
-use crate::reading::{self, HeldBack, Ledger, Link, Ticks, Wait};
+use crate::reading::{self, HeldBack, InputRow, Ledger, Link, Ticks, Wait};
 use crate::worker::Sample;
 
 const LONGEST_WAITS: usize = 16;
@@ -31,6 +31,9 @@ impl End for Server {
         reading.simulation = self.simulation().into();
         let link = |player| Some(Link::read(Some(player), &self.link_stats(player)?));
         reading.links.links = self.players().filter_map(link).collect();
+        let inputs = |player| Some(InputRow::read(player, self.input_stats(player)?));
+        let connected = self.players().filter(|&player| self.is_connected(player));
+        reading.inputs = connected.filter_map(inputs).collect();
 
         let last = probe.ledger.take().filter(|_| !sample.last);
         probe.ledger = self.ledger().map(|it| Ledger::read(it, last.as_ref(), reading.detailed));

@@ -1,6 +1,8 @@
 //! Input buffers and rollbacks.
 
 use serde::{Deserialize, Serialize};
+use tickwire_core::PlayerId;
+use tickwire_core::prediction::{self, InputStats};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,4 +30,38 @@ pub(crate) struct Rollbacks {
 pub(crate) struct Count {
     pub name: String,
     pub count: u64,
+}
+
+impl InputRow {
+    pub fn read(player: PlayerId, stats: InputStats) -> Self {
+        let InputStats { in_hand_ticks, target_ticks, played, starved, late, refused, .. } = stats;
+        Self {
+            name: player.to_string(),
+            in_hand_ticks,
+            target_ticks,
+            played,
+            starved,
+            late,
+            refused,
+        }
+    }
+}
+
+impl From<&prediction::Rollbacks> for Rollbacks {
+    fn from(rollbacks: &prediction::Rollbacks) -> Self {
+        Self {
+            total: rollbacks.count(),
+            causes: most_first(rollbacks.by_cause()),
+            fields: most_first(rollbacks.by_field()),
+            recent: rollbacks.recent().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+fn most_first(counts: impl Iterator<Item = (impl ToString, u64)>) -> Vec<Count> {
+    let counts = counts.filter(|&(_, count)| count > 0);
+    let mut counts: Vec<_> =
+        counts.map(|(name, count)| Count { name: name.to_string(), count }).collect();
+    counts.sort_by_key(|row| std::cmp::Reverse(row.count));
+    counts
 }

@@ -59,6 +59,7 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
         ["physics", millis] => game.physics_ms = millis.parse().unwrap(),
         ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),
         ["kick", id] => assert!(harness.server.kick(player(id), "test")),
+        ["predict"] => harness.server.set_owner(game.entities[11], Some(PlayerId(1))).unwrap(),
         ["attach-client"] => inspector.attach(&mut harness.clients[0]),
         ["server-link", spec] => harness.server.set_simulation(spec.parse().unwrap()).unwrap(),
         ["client-link", index, spec] => {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use tickwire_core::harness::Harness;
+use tickwire_core::prediction::Input;
 use tickwire_core::schema::{Field, Value};
 use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
 use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
@@ -27,6 +28,11 @@ struct Position {
 struct Chat {
     line: u32,
 }
+
+#[derive(Replicate, Clone, Default)]
+struct Walk(i8);
+
+impl Input for Walk {}
 
 /// A clock that moves only when told.
 #[derive(Clone, Default)]
@@ -59,7 +65,8 @@ impl Game {
         let schema = Schema::builder()
             .component::<Position>()
             .dynamic_component(HOSTILE_NAME, [Field::integer("n")])
-            .message::<Chat>();
+            .message::<Chat>()
+            .message::<Walk>();
         let stopwatch = Dial::default();
         let telemetry = TelemetryOptions::default()
             .clock(stopwatch.clock())
@@ -100,6 +107,11 @@ impl Game {
         if !self.idle {
             let chat = Chat { line: tick };
             server.send_message(Recipients::All, Channel::ReliableOrdered, &chat).unwrap();
+        }
+        server.simulate::<Walk, _>(|_| {}).unwrap();
+        // A client that owns something predicts that it stands still, which it does not.
+        for client in self.harness.clients.iter_mut().filter(|it| it.owned().next().is_some()) {
+            client.predict(&Walk(1), |_| {}).unwrap();
         }
         self.harness.step();
         while self.harness.server.poll_event().is_some() {}

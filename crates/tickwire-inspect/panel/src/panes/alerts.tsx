@@ -39,7 +39,7 @@ export function AlertsPane({ reading, live }: { reading: Reading; live: boolean 
       {editing && <Rules reading={reading} live={live} />}
       {log.length === 0 && <Empty>No alert has fired.</Empty>}
       <ol class="alerts" aria-live="polite">
-        {active.map((alert) => line(alert, "active"))}
+        {active.toSorted((a, b) => b.id - a.id).map((alert) => line(alert, "active"))}
         {active_count > active.length && <li>and {count(active_count - active.length)} more</li>}
         {past.map((alert) => line(alert, alert.cleared ? "cleared" : "past"))}
       </ol>

@@ -6,13 +6,22 @@ import { Table, type TableSpec } from "../widgets/table";
 
 type TableName = "components" | "fields" | "calls" | "entities" | "connections" | "overhead";
 
-export function costTable(title: string, rows: TableSpec<Row>["rows"]): TableSpec<Row> {
+export function costTable(
+  title: string,
+  rows: TableSpec<Row>["rows"],
+  totalBits: (reading: Reading) => number | null | undefined,
+): TableSpec<Row> {
+  const share = (row: Row, reading: Reading) => {
+    const total = totalBits(reading);
+    return total ? row.bits / total : null;
+  };
   const mean = (row: Row) => (row.count > 0 ? row.bits / row.count : null);
   return {
     title,
     rows,
     columns: [
       { title: "cost", unit: "bits", read: (row) => row.bits, format: format.bits, total: true },
+      { title: "share", read: share, format: format.wholePercent },
       { title: "mean", unit: "bits", read: mean, format: format.bits },
     ],
     isSum: (row) => row.sums !== undefined,
@@ -26,7 +35,12 @@ export function costTable(title: string, rows: TableSpec<Row>["rows"]): TableSpe
 }
 
 function ledgerTable(name: TableName, title: string, total: (ledger: Ledger) => number) {
-  return { name, total, spec: costTable(title, (reading) => reading.ledger?.[name]) };
+  const spec = costTable(
+    title,
+    ({ ledger }) => ledger?.[name],
+    ({ ledger }) => ledger && total(ledger),
+  );
+  return { name, total, spec };
 }
 
 const TABLES = [
@@ -66,7 +80,10 @@ export function BandwidthPane({ reading, at }: { reading: Reading; at?: number }
                 spec={spec}
                 reading={reading}
                 version={`${reading.session} ${at} ${total(ledger)} ${ledger[name]?.length}`}
-                fetchAll={async () => (await get<Ledger>("ledger", { at }))[name] ?? []}
+                fetchWhole={async () => ({
+                  ...reading,
+                  ledger: await get<Ledger>("ledger", { at }),
+                })}
               />
             ))}
           </div>

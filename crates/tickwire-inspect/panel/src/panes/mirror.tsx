@@ -15,7 +15,11 @@ const STATS = [
   stat("fresh copies", (mirror) => mirror.fresh_copies),
 ];
 
-const TRAFFIC = costTable("Mirror traffic", (reading) => reading.mirror?.traffic);
+const TRAFFIC = costTable(
+  "Mirror traffic",
+  ({ mirror }) => mirror?.traffic,
+  ({ mirror }) => mirror?.traffic.reduce((sum, row) => sum + row.bits, 0),
+);
 
 export function MirrorPane({ reading }: { reading: Reading }) {
   const { mirror } = reading;

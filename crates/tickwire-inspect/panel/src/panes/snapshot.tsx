@@ -1,7 +1,7 @@
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { post } from "../api";
-import { count, measured, plural } from "../format";
+import { count, measured, plural, shortFractions } from "../format";
 import type { Reading, Snapshot, SnapshotRecord } from "../reading";
 import { downloadTsv } from "../tsv";
 import { Empty, FigureButton, Pane, Problem, TsvButton } from "../widgets/pane";
@@ -161,7 +161,7 @@ function RecordRows({ record, open, first, toggle }: RecordProps) {
         record.fields.map((field) => (
           <tr class="field" key={field.name}>
             <th scope="row">{field.name}</th>
-            <td title={field.value}>{field.value}</td>
+            <td title={field.value}>{shortFractions(field.value)}</td>
             <td>{bits(field.bits, field.name)}</td>
           </tr>
         ))}

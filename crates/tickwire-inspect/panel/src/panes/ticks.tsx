@@ -46,8 +46,14 @@ const SYSTEMS: TableSpec<SystemRun & { name: string }> = {
     })),
   columns: [
     { title: "time", unit: "ms", read: (run) => run.duration_ms, format: millis },
-    { title: "entities", read: (run) => run.entities, format: count },
-    { title: "thread gap", unit: "ms", read: (run) => run.finish_gap_ms, format: millis },
+    { title: "entities", read: (run) => run.entities, format: count, optional: true },
+    {
+      title: "thread gap",
+      unit: "ms",
+      read: (run) => run.finish_gap_ms,
+      format: millis,
+      optional: true,
+    },
   ],
   note: (run) => run.skipped,
 };

@@ -10,10 +10,12 @@ export interface Column<R> {
   title: string;
   /** The unit of the exported and charted number, where the title does not say it. */
   unit?: string;
-  read: (row: R) => number | null | undefined;
+  read: (row: R, reading: Reading) => number | null | undefined;
   format: Format;
   /** Whether it only grows. */
   total?: boolean;
+  /** Whether it is left out while no row has it. */
+  optional?: boolean;
 }
 
 export interface TableSpec<R extends { name: string }> {
@@ -37,8 +39,8 @@ interface TableProps<R extends { name: string }> {
   version?: number | string;
   /** Rows to show in place of the reading's. */
   rows?: readonly R[];
-  /** Every row, where a reading holds only the top ones. */
-  fetchAll?: () => Promise<readonly R[]>;
+  /** A reading with every row, where this one holds only the top ones. */
+  fetchWhole?: () => Promise<Reading>;
 }
 
 export function Table<R extends { name: string }>(props: TableProps<R>) {
@@ -50,7 +52,7 @@ function heading<R>({ title, unit }: Column<R>): string {
   return unit ? `${title} (${unit})` : title;
 }
 
-function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }: TableProps<R>) {
+function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given }: TableProps<R>) {
   const [expanded, setExpanded] = useState(false);
   const [problem, setProblem] = useState<string>();
   const rows = given.rows ?? spec.rows(reading) ?? [];
@@ -62,16 +64,24 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
   const rest = shown.length < rows.length ? spec.sum?.(rows.slice(top)) : undefined;
   const own = rows.filter((row) => !spec.isSum?.(row));
   const prefix = sharedPrefix(own.map((row) => row.name));
-  const dearest = own.reduce((most, row) => Math.max(most, spec.columns[0].read(row) ?? 0), 0);
+  const dearest = own.reduce(
+    (most, row) => Math.max(most, spec.columns[0].read(row, reading) ?? 0),
+    0,
+  );
+
+  const columns = spec.columns.filter(
+    (c) => !c.optional || rows.some((row) => c.read(row, reading) != null),
+  );
 
   const save = async () => {
-    const all = (await fetchAll?.()) ?? rows;
+    const whole = (await fetchWhole?.()) ?? reading;
+    const all = given.rows ?? spec.rows(whole) ?? [];
     const notes = (row: R) => (spec.note ? [spec.note(row) ?? ""] : []);
     downloadTsv(spec.title.toLowerCase().replaceAll(" ", "-"), [
       [spec.title, ...spec.columns.map(heading), ...(spec.note ? ["note"] : [])],
       ...all.map((row) => [
         row.name,
-        ...spec.columns.map((c) => c.read(row) ?? null),
+        ...spec.columns.map((c) => c.read(row, whole) ?? null),
         ...notes(row),
       ]),
     ]);
@@ -79,7 +89,7 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
   };
 
   const cell = (row: R, column: Column<R>, tabStop: boolean) => {
-    const value = column.read(row);
+    const value = column.read(row, reading);
     if (value == null) return "–";
     const summed = spec.isSum?.(row);
     const read = (past: Reading) => {
@@ -87,7 +97,7 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
       const found = summed
         ? spec.sum?.(then.slice(expanded ? own.length : top))
         : then.find(({ name }) => name === row.name);
-      return found && column.read(found);
+      return found && column.read(found, past);
     };
     const label = `${spec.title} ${summed ? "others" : row.name}: ${heading(column)}`;
     const figure = { label, total: column.total ?? false, read };
@@ -107,7 +117,7 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
                 onClick={() => save().catch((e) => setProblem(e.message))}
               />
             </th>
-            {spec.columns.map((column) => (
+            {columns.map((column) => (
               <th scope="col" key={column.title}>
                 {column.title}
               </th>
@@ -117,7 +127,7 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
         <tbody>
           {[...shown, ...(rest ? [rest] : [])].map((row) => {
             const [summed, note] = [spec.isSum?.(row), spec.note?.(row)];
-            const share = (spec.columns[0].read(row) ?? 0) / dearest;
+            const share = (spec.columns[0].read(row, reading) ?? 0) / dearest;
             let tabStops = row === shown[0] ? 1 : 0;
             return (
               <tr key={summed ? "(sum)" : row.name} class={summed ? "sum" : undefined}>
@@ -127,9 +137,9 @@ function Rows<R extends { name: string }>({ spec, reading, fetchAll, ...given }:
                 <td class="bar-cell" title={note}>
                   {note ?? (!summed && dearest > 0 && <Bar share={share} />)}
                 </td>
-                {spec.columns.map((column) => (
+                {columns.map((column) => (
                   <td key={column.title}>
-                    {cell(row, column, column.read(row) != null && tabStops-- > 0)}
+                    {cell(row, column, column.read(row, reading) != null && tabStops-- > 0)}
                   </td>
                 ))}
               </tr>
