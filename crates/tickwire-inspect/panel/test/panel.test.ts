@@ -110,7 +110,7 @@ test("the outbound lane starts again when the worst link changes", async (t) => 
 test("resends far above the loss are explained", async (t) => {
   const { run, play, sees } = await open(t);
   await run("start plain", "join", "server-link rtt=20ms");
-  await run("client-link 0 rtt=300ms,jitter=300ms");
+  await run("client-link 0 rtt=60ms,up.loss=50%,up.burst=20");
   await play(48);
   await sees("needless resends");
 });
@@ -239,7 +239,17 @@ test("a server shows its input buffers, and a client its rollbacks by cause and 
   await run("attach-client");
   await play(2);
   assert.match(await page.locator('[data-table="Rollback field"]').innerText(), /Position\./);
-  assert.equal(await page.locator('[data-table="Rollback cause"] tbody tr').count(), 1);
+  assert.match(await page.locator('[data-table="Rollback cause"]').innerText(), /mispredicted/);
+});
+
+test("a mirror's pane names a desync, and goes when the mirror does", async (t) => {
+  const { page, run, play, sees, lacks } = await open(t);
+  await run("start plain", "join", "desync");
+  await play(1);
+  await sees(/player 1 diverged: at tick \d+, `height_mm` of Tree/);
+  assert.match(await page.locator("#mirror table").innerText(), /repairs\s+[1-9]/);
+  await play(5);
+  await lacks("Mirror traffic");
 });
 
 test("the capture of a killed game opens with a slider", async (t) => {

@@ -100,3 +100,19 @@ fn a_name_that_looks_like_a_formula_stays_text_in_tsv() {
         "{tsv}"
     );
 }
+
+#[test]
+fn a_capture_of_version_1_still_opens() {
+    let capture = Capture::open("tests/fixtures/version-1.capture").unwrap();
+    let summary = summary(&capture);
+    assert_eq!((capture.readings(), capture.duration().as_millis()), (8, 1750));
+    assert_eq!(summary["ledger"]["components"][0]["name"], "Position");
+    assert_eq!(sum_of_bits(&summary["ledger"]["connections"]), summary["ledger"]["total_bits"]);
+    assert_eq!(summary["links"]["links"][0]["name"], "player 1");
+    assert!(summary["links"]["links"][0]["counters"]["inbound_expected"].as_u64() > Some(0));
+    assert_eq!(summary["snapshot"]["records"][0]["fields"][0]["name"], "x");
+    assert_eq!(summary["world"]["points"].as_array().unwrap().len(), 12);
+    assert_eq!(summary["inputs"][0]["name"], "player 1");
+    assert_eq!(summary["alerts"]["active"][0]["sentence"], "lobby: queue is 12, above 10.");
+    assert_eq!(summary["ticks"], 71);
+}

@@ -3,6 +3,7 @@
 //! It prints the panel's address, then `ok` after each line of standard input. With the argument
 //! `capture FILE` it also records, and with `replay FILE` it only serves that capture.
 
+mod forest;
 mod game;
 
 use game::{Dial, Game};
@@ -60,6 +61,7 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
         ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),
         ["kick", id] => assert!(harness.server.kick(player(id), "test")),
         ["predict"] => harness.server.set_owner(game.entities[11], Some(PlayerId(1))).unwrap(),
+        ["desync"] => forest::desync(harness, inspector),
         ["attach-client"] => inspector.attach(&mut harness.clients[0]),
         ["server-link", spec] => harness.server.set_simulation(spec.parse().unwrap()).unwrap(),
         ["client-link", index, spec] => {

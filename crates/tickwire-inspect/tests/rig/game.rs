@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use tickwire_core::harness::Harness;
-use tickwire_core::prediction::Input;
+use tickwire_core::prediction::{Input, Step};
 use tickwire_core::schema::{Field, Value};
 use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
 use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
@@ -33,6 +33,12 @@ struct Chat {
 struct Walk(i8);
 
 impl Input for Walk {}
+
+fn drift(world: &mut Step<Walk>) {
+    world.each(|world, entity, Position { x, y }| {
+        world.set(entity, &Position { x: x + 1.0, y });
+    });
+}
 
 /// A clock that moves only when told.
 #[derive(Clone, Default)]
@@ -109,9 +115,9 @@ impl Game {
             server.send_message(Recipients::All, Channel::ReliableOrdered, &chat).unwrap();
         }
         server.simulate::<Walk, _>(|_| {}).unwrap();
-        // A client that owns something predicts that it stands still, which it does not.
+        // A client that owns something predicts that it drifts, while in fact it circles.
         for client in self.harness.clients.iter_mut().filter(|it| it.owned().next().is_some()) {
-            client.predict(&Walk(1), |_| {}).unwrap();
+            client.predict(&Walk(1), drift).unwrap();
         }
         self.harness.step();
         while self.harness.server.poll_event().is_some() {}
