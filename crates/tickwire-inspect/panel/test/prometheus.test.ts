@@ -70,7 +70,8 @@ test("one query to a real Prometheus gives the loss of a fleet of two servers", 
   await until("count(count_over_time(tickwire_ticks_total[1m]) >= 3)", (count) => count === 2);
 
   await all("play 400");
-  await until("sum(tickwire_ticks_total)", (ticks) => ticks === 2 * 406 * 10);
+  // A reading is taken on the first tick of its ten.
+  await until("sum(tickwire_ticks_total)", (ticks) => ticks === 2 * (405 * 10 + 1));
   const loss = await until(FLEET_LOSS, Number.isFinite);
   t.diagnostic(`servers that lose 4% and 16% give ${(loss * 100).toFixed(2)}%`);
   assert.ok(Math.abs(loss - 0.1) < 0.02, String(loss));
