@@ -59,12 +59,14 @@ impl QuicClientBuilder {
             watcher.watch(&socket);
             Ok(socket as _)
         };
-        self.connect_over(&join.to_string().parse()?, Box::new(open), waiter)
+        let join: JoinAddress = join.to_string().parse()?;
+        self.connect_over(&join, join.resolve()?, Box::new(open), waiter)
     }
 
     pub(crate) fn connect_over(
         self,
         join: &JoinAddress,
+        addresses: Vec<SocketAddr>,
         open: OpenNetwork,
         waiter: Waiter,
     ) -> Result<QuicClient, QuicError> {
@@ -73,7 +75,6 @@ impl QuicClientBuilder {
         if ServerName::try_from(name.as_str()).is_err() {
             return Err(QuicError::address(join, "the host is neither a name nor an IP address"));
         }
-        let addresses = join.resolve()?;
         let config =
             settings::client(tls::client(self.trust(join, &addresses)?, tls::NATIVE_ALPN)?);
         QuicClient::new(Target { name, addresses, config, open }, waiter)

@@ -1,7 +1,8 @@
 use tickwire_core::transport::Transport;
 
-use super::rig::Rig;
-use crate::QuicServer;
+use super::network::{Net, SERVER};
+use super::rig::{End, Rig};
+use crate::{QuicClient, QuicServer};
 
 /// How many packets the server and the first client get in `ticks`.
 fn delivered(rig: &mut Rig, ticks: usize) -> (usize, usize) {
@@ -114,6 +115,20 @@ fn a_silent_server_is_named_after_ten_seconds() {
     rig.run(300, None);
     let [cause] = &rig.clients[0].causes[..] else { panic!("{:?}", rig.clients[0].causes) };
     assert!(cause.starts_with("no answer from 192.0.2.1:7777"), "{cause}");
+}
+
+#[test]
+fn each_address_of_a_name_is_tried_until_one_answers_or_time_is_up() {
+    let mut rig = Rig::empty(QuicServer::builder(), "rtt=100ms");
+    let join = Net::join_address(&rig.identity);
+    for addresses in [["192.0.2.9:7777", SERVER], ["192.0.2.9:7777", "[2001:db8::1]:7777"]] {
+        rig.clients.push(End::new(rig.net.client_trying(QuicClient::builder(), &join, &addresses)));
+    }
+    rig.run(45, Some(10));
+    assert!(rig.clients[0].packets() > 0 && rig.clients[1].causes.is_empty());
+    rig.run(600, Some(10));
+    assert!(rig.clients[0].causes.is_empty());
+    assert!(matches!(&rig.clients[1].causes[..], [cause] if cause.starts_with("no answer from")));
 }
 
 #[test]

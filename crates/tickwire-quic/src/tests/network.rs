@@ -45,9 +45,20 @@ impl Net {
     }
 
     pub(super) fn client(&self, builder: QuicClientBuilder, join: &JoinAddress) -> QuicClient {
+        self.client_trying(builder, join, &[SERVER])
+    }
+
+    /// As if the host's name had these addresses.
+    pub(super) fn client_trying(
+        &self,
+        builder: QuicClientBuilder,
+        join: &JoinAddress,
+        addresses: &[&str],
+    ) -> QuicClient {
+        let addresses = addresses.iter().map(|address| address.parse().unwrap()).collect();
         let net = self.clone();
         let open = move |_| Ok(net.client_socket());
-        builder.connect_over(join, Box::new(open), Waiter::default()).unwrap()
+        builder.connect_over(join, addresses, Box::new(open), Waiter::default()).unwrap()
     }
 
     pub(super) fn client_socket(&self) -> Arc<dyn Network> {
@@ -106,9 +117,11 @@ struct ClientSocket {
 }
 
 impl Network for ClientSocket {
-    fn send(&self, _: Path, datagram: &[u8]) -> bool {
+    fn send(&self, path: Path, datagram: &[u8]) -> bool {
         let state = &mut *self.net.state();
-        state.lines[self.line].link.push(Direction::Outbound, state.now, datagram);
+        if path.remote == SERVER.parse().unwrap() {
+            state.lines[self.line].link.push(Direction::Outbound, state.now, datagram);
+        }
         true
     }
 
