@@ -29,6 +29,13 @@ fn a_ping_log_sets_delay_and_loss_from_its_first_packet_and_repeats() {
 }
 
 #[test]
+fn both_directions_play_a_trace_from_the_same_start() {
+    let mut link = link("trace=a.csv", &[("a.csv", PINGS.as_bytes())]);
+    assert_eq!(delays_ms(&probe(&mut link, Outbound, 8, [7000])), [20.75]);
+    assert_eq!(delays_ms(&probe(&mut link, Inbound, 8, [7250])), [30.0]);
+}
+
+#[test]
 fn a_stall_in_a_ping_log_holds_packets_for_its_whole_length_and_in_order() {
     let rtt_ms = |ms: u64| if (1000..4000).contains(&ms) { 4020 - ms } else { 20 };
     let rows: String = (0..100).map(|n| format!("{},{}\n", n * 50, rtt_ms(n * 50))).collect();

@@ -83,6 +83,15 @@ impl Lane {
         self.conditions = conditions.clone();
     }
 
+    /// Starts the trace, unless it is running. It must be before a packet is pushed.
+    pub(super) fn start_trace(&mut self, now: Time) {
+        self.playback.get_or_insert(Playback {
+            start: now,
+            cursor: Cursor::default(),
+            last_exit: now,
+        });
+    }
+
     pub(super) fn push(&mut self, now: Time, packet: &[u8]) {
         let wire_bytes = packet.len() + HEADER_BYTES;
         let capped = self.pass_cap(now, wire_bytes);
@@ -141,11 +150,10 @@ impl Lane {
         Some(self.cap_free_at)
     }
 
-    /// When the packet has passed the trace, which starts with its first packet and keeps order.
+    /// When the packet has passed the trace, which keeps order.
     fn pass_trace(&mut self, ready: Time, wire_bytes: usize) -> Option<Time> {
         let Some(trace) = &self.conditions.trace else { return Some(ready) };
-        let fresh = Playback { start: ready, cursor: Cursor::default(), last_exit: ready };
-        let playback = self.playback.get_or_insert(fresh);
+        let playback = self.playback.as_mut()?;
         let elapsed = ready - playback.start;
         let exit = match &trace.recording {
             Recording::RoundTrips(pings) => ready + pings.delay(elapsed)?,

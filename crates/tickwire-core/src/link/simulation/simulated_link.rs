@@ -79,6 +79,9 @@ impl SimulatedLink {
 
     /// Sends a packet on its way.
     pub fn push(&mut self, direction: Direction, now: Time, packet: &[u8]) {
+        // Together, so that a recorded stall hits both directions at the same time.
+        self.up.start_trace(now);
+        self.down.start_trace(now);
         self.lane(direction).push(now, packet);
     }
 
