@@ -59,7 +59,7 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<()> {
         let now = Time::from(Duration::from_secs_f64(seconds));
         host.receive(now, |_, _| {})?;
         if poll % polls_per_tick == 0 {
-            host.tick(now, false)?;
+            host.tick(|| now, false)?;
         }
         for guest in &mut *guests {
             guest.step(now, |_, _| {})?;

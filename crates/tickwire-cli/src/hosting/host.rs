@@ -113,7 +113,8 @@ impl<G: Game> Host<G> {
     }
 
     /// Steps and sends one tick. `stop` cuts the game short.
-    pub fn tick(&mut self, now: Time, stop: bool) -> Result<()> {
+    pub fn tick(&mut self, clock: impl Fn() -> Time, stop: bool) -> Result<()> {
+        let now = clock();
         let is_late = self.latest_start.is_some_and(|latest| now >= latest);
         let has_audience = self.audience.len() >= self.awaited_clients;
         if self.phase == Phase::Waiting && (stop || is_late || has_audience) {
@@ -132,7 +133,8 @@ impl<G: Game> Host<G> {
             Phase::Delivering { since } => self.close_once_delivered(now, since),
             Phase::Waiting | Phase::Closing { .. } => {}
         }
-        self.server.send(now);
+        // Read again, or the game's own time would pass for delay on the link.
+        self.server.send(clock());
         if matches!(self.phase, Phase::Playing | Phase::Delivering { .. }) {
             let (total, snapshots) = self.bits();
             self.played.total_bits = total - self.bits_at_start.0;

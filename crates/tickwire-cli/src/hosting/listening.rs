@@ -20,7 +20,10 @@ use crate::report::Report;
 /// Between ticks the socket is read at most this often, which keeps round trips and simulated
 /// delays exact.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
-/// With more clients than this the socket is read once a tick, and comings and goings are not told.
+/// For a crowd it is read less often, in larger batches. Once a tick would be too seldom: the wait
+/// would pass for a queue on the path.
+const CROWD_POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// More clients than this are a crowd, whose comings and goings are not told.
 const FEW_CLIENTS: usize = 32;
 /// A server that has fallen further behind does not hurry to catch up.
 const MAX_LAG: Duration = Duration::from_millis(250);
@@ -114,7 +117,7 @@ impl Listener {
             host.receive(now, |server, event| self.on_event(server, event, is_quiet))?;
             let is_due = now >= due;
             if is_due {
-                self.tick(host, now)?;
+                self.tick(host, clock)?;
                 due = (due + host.server.tick_interval()).max(now - MAX_LAG);
             }
             times.add_work(woke);
@@ -135,9 +138,9 @@ impl Listener {
         Ok(report)
     }
 
-    fn tick(&mut self, host: &mut Host<impl Game>, now: Time) -> Result<()> {
-        self.drain.update(&mut host.server, now);
-        host.tick(now, self.interrupt.has_come())?;
+    fn tick(&mut self, host: &mut Host<impl Game>, clock: impl Fn() -> Time) -> Result<()> {
+        self.drain.update(&mut host.server, clock());
+        host.tick(clock, self.interrupt.has_come())?;
         if let Some(agones) = &self.agones {
             agones.report_tick(host.server.tick());
         }
@@ -147,7 +150,9 @@ impl Listener {
     fn rest(&self, host: &Host<impl Game>, until_tick: Duration) {
         if host.server.simulation().is_active() {
             std::thread::sleep(until_tick.min(POLL_INTERVAL));
-        } else if host.server.players().nth(FEW_CLIENTS).is_some() || until_tick <= POLL_INTERVAL {
+        } else if host.server.players().nth(FEW_CLIENTS).is_some() {
+            std::thread::sleep(until_tick.min(CROWD_POLL_INTERVAL));
+        } else if until_tick <= POLL_INTERVAL {
             std::thread::sleep(until_tick);
         } else {
             std::thread::sleep(POLL_INTERVAL);

@@ -10,6 +10,8 @@ mod player;
 mod schema;
 mod seen;
 mod seen_file;
+#[cfg(test)]
+mod tests;
 
 pub use clock::has_last_tick;
 pub use player::Player;
