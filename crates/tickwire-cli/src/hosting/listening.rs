@@ -122,7 +122,7 @@ impl Listener {
             }
             times.add_work(woke);
             if is_due {
-                times.end_tick(host.is_playing());
+                times.end_tick(host.is_playing(), host.audience_size() > 0);
             }
             self.rest(host, due - clock());
         }

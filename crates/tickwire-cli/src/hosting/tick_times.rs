@@ -46,22 +46,34 @@ pub struct TickTimes {
     processor: Histogram,
     worked: Duration,
     processor_at_tick: Option<Duration>,
+    has_had_clients: bool,
 }
 
 impl TickTimes {
     pub fn new() -> Self {
         let [wall, processor] = [(); 2].map(|()| Histogram(vec![0; BUCKETS]));
-        Self { wall, processor, worked: Duration::ZERO, processor_at_tick: thread_time() }
+        Self {
+            wall,
+            processor,
+            worked: Duration::ZERO,
+            processor_at_tick: thread_time(),
+            has_had_clients: false,
+        }
     }
 
     pub fn add_work(&mut self, since: Instant) {
         self.worked += since.elapsed();
     }
 
-    pub fn end_tick(&mut self, counts: bool) {
+    /// Ticks without clients would flatter the figures, so they count only if none ever came.
+    pub fn end_tick(&mut self, is_playing: bool, has_clients: bool) {
+        if has_clients && !std::mem::replace(&mut self.has_had_clients, true) {
+            self.wall.0.fill(0);
+            self.processor.0.fill(0);
+        }
         let worked = std::mem::take(&mut self.worked);
         let before = std::mem::replace(&mut self.processor_at_tick, thread_time());
-        if counts {
+        if is_playing && has_clients == self.has_had_clients {
             self.wall.add(worked);
             if let (Some(before), Some(now)) = (before, self.processor_at_tick) {
                 self.processor.add(now.saturating_sub(before));
@@ -108,6 +120,16 @@ fn peak_memory_bytes() -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ticks_without_clients_count_only_until_one_comes() {
+        let mut times = TickTimes::new();
+        let counts = [false, false, true, false, true].map(|has_clients| {
+            times.end_tick(true, has_clients);
+            times.wall.0.iter().sum::<u64>()
+        });
+        assert_eq!(counts, [1, 2, 1, 1, 2]);
+    }
 
     #[test]
     fn quantiles_are_within_a_percent_and_absent_without_ticks() {
