@@ -13,4 +13,5 @@ mod loading;
 mod loss;
 mod reconnecting;
 mod tap;
+mod traces;
 mod world;

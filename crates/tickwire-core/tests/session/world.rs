@@ -8,7 +8,7 @@ use tickwire_core::{Channel, Client, Entity, LedgerDetail, Recipients, Tick};
 use crate::game::*;
 use crate::tap::join_through_tap;
 
-fn populate(harness: &mut Harness, count: usize) -> Vec<Entity> {
+pub fn populate(harness: &mut Harness, count: usize) -> Vec<Entity> {
     let entities: Vec<Entity> = (0..count).map(|_| harness.server.spawn()).collect();
     stir(harness, &entities);
     entities
@@ -24,7 +24,7 @@ fn stir(harness: &mut Harness, entities: &[Entity]) {
     }
 }
 
-fn play(harness: &mut Harness, entities: &[Entity], ticks: u64) {
+pub fn play(harness: &mut Harness, entities: &[Entity], ticks: u64) {
     for _ in 0..ticks {
         stir(harness, entities);
         harness.step();
@@ -32,7 +32,7 @@ fn play(harness: &mut Harness, entities: &[Entity], ticks: u64) {
 }
 
 /// How many ticks the client's stalest entity is behind the server.
-fn staleness(harness: &Harness, entities: &[Entity]) -> u64 {
+pub fn staleness(harness: &Harness, entities: &[Entity]) -> u64 {
     let confirmed = entities
         .iter()
         .map(|&entity| harness.clients[0].confirmed_tick(entity).map_or(0, |tick| tick.0));

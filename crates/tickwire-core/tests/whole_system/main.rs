@@ -49,7 +49,7 @@ fn play(seed: u64) -> Result<u64, String> {
 fn every_client_agrees_with_the_server_once_the_links_heal() {
     let (all, failures) = (seeds(), Mutex::new(Vec::new()));
     let left = Mutex::new(all.clone());
-    let next = || left.lock().unwrap().next().filter(|_| failures.lock().unwrap().len() < 5);
+    let next = || left.lock().unwrap().next().filter(|_| failures.lock().unwrap().is_empty());
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
