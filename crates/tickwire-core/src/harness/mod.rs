@@ -108,6 +108,8 @@ impl Harness {
     }
 
     /// Makes no call on a client for a while, as in a slow frame, a load or a debugger.
+    ///
+    /// The pause belongs to the index, so it does not follow a client when another is removed.
     pub fn pause(&mut self, client_index: usize, duration: Duration) {
         self.paused_until.resize(self.paused_until.len().max(client_index + 1), Time::ZERO);
         self.paused_until[client_index] = self.now + duration;

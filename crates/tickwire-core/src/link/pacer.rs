@@ -9,6 +9,9 @@ use crate::transport::MAX_PACKET_BYTES;
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 const PROBE_BYTES: f64 = 400.0;
 
+/// In bytes a second. With less, not even a goodbye would get out.
+const MIN_BUDGET: u64 = 256;
+
 /// A slow frame may save up this long for its one send.
 const MAX_BURST: Duration = Duration::from_millis(250);
 
@@ -22,7 +25,7 @@ pub enum Budget {
     /// Whatever the path carries without building a queue.
     #[default]
     Adaptive,
-    /// At most this many bytes a second, and less if the path carries less.
+    /// At most this many bytes a second, and less if the path carries less. It counts as at least 256.
     BytesPerSecond(u64),
     /// Everything at once, whatever the path carries. For benchmarks and local play.
     Unlimited,
@@ -47,7 +50,7 @@ impl Pacer {
         let path = self.control.bytes_per_second();
         let budget = match self.budget {
             Budget::Adaptive => Some(path),
-            Budget::BytesPerSecond(limit) => Some(path.min(limit as f64)),
+            Budget::BytesPerSecond(limit) => Some(path.min(limit.max(MIN_BUDGET) as f64)),
             Budget::Unlimited => None,
         };
         budget.into_iter().chain(self.reduced_rate).reduce(f64::min)

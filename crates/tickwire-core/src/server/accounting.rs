@@ -79,7 +79,7 @@ impl Server {
         listener.accounted_bytes += handed_bytes - before.handed_bytes + added_bytes;
         let (new_bytes, new_packets) =
             (sent_bytes - before.sent_bytes + added_bytes, packets - before.packets);
-        if added_bytes > 0 {
+        if transport_bytes > 0 {
             ledger.charge(Overhead::Transport, added_bytes * 8, new_packets);
         }
         charged.file(ledger, connection.player, new_bytes, new_packets);

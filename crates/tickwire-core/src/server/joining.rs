@@ -216,6 +216,7 @@ impl Server {
             }
             None => ServerEvent::Joined(id),
         });
+        self.configure_link(slot);
     }
 
     fn take_loaded(&mut self, slot: usize, level_number: u64) {

@@ -1,7 +1,7 @@
 //! Reading and steering each player's link.
 
 use super::Server;
-use super::connection::Connection;
+use super::connection::{Connection, Phase};
 use crate::link::{Budget, LinkStats, SimulatedLink, Simulation, SimulationError};
 use crate::{PlayerId, Time};
 
@@ -61,7 +61,10 @@ impl Server {
     pub(super) fn configure_link(&mut self, slot: usize) {
         let Some(connection) = self.connections.get_mut(slot) else { return };
         let player = connection.player.and_then(|id| self.players.get(&id));
-        connection.link.set_budget(player.map_or(self.config.budget, |player| player.budget));
+        let budget = player.map_or(self.config.budget, |player| player.budget);
+        // A small budget must not make a large schema outlast the time allowed for joining.
+        let is_exempt = connection.phase != Phase::Playing && budget != Budget::Unlimited;
+        connection.link.set_budget(if is_exempt { Budget::Adaptive } else { budget });
         let simulation =
             player.and_then(|player| player.simulation.as_ref()).unwrap_or(&self.config.simulation);
         let seed = self.config.seed ^ (connection.id + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -84,3 +84,16 @@ fn packets_that_the_servers_simulation_drops_count_as_sent() {
     assert_eq!(harness.server.ledger().unwrap().total_bits(), sent_bytes * 8);
     assert_eq!(harness.server.ledger().unwrap().call_count(), 1);
 }
+
+#[test]
+fn transport_overhead_is_counted_by_packet_also_behind_a_simulation() {
+    let mut harness = start(
+        server().ledger(LedgerDetail::Standard).simulation("rtt=80ms".parse().unwrap()),
+        "off",
+    );
+    let (_, players) = join_through_tap(&mut harness, 1);
+    harness.run(200);
+    let row = harness.server.ledger().unwrap().overhead().last().unwrap();
+    let sent_packets = harness.server.link_stats(players[0]).unwrap().sent_packets;
+    assert_eq!((&*row.name, row.count), ("transport overhead", sent_packets));
+}

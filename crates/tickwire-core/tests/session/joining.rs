@@ -1,3 +1,4 @@
+use tickwire_core::link::Budget;
 use tickwire_core::transport::{InProcess, Transport, TransportEvent};
 use tickwire_core::{
     Client, ClientBuilder, ClientEvent, DisconnectReason, JoinRequest, Replicate, Schema,
@@ -191,4 +192,18 @@ fn a_client_of_another_protocol_version_is_told_both_versions() {
     harness.run(2);
     let reason = DisconnectReason::ProtocolMismatch { server: 1, client: 7 };
     assert_eq!(server_events(&mut harness.server), [ServerEvent::JoinFailed(None, reason)]);
+}
+
+#[test]
+fn a_budget_of_nothing_stops_neither_a_join_nor_a_goodbye() {
+    let mut harness = start(server().budget(Budget::BytesPerSecond(0)), "rtt=40ms");
+    let player = harness.join();
+    assert!(harness.now().since_origin().as_millis() < 200);
+    assert_eq!(harness.server.link_stats(player).unwrap().send_rate_bytes_per_second, Some(256));
+    harness.server.kick(player, "");
+    harness.run_for(seconds(1));
+    assert_eq!(
+        harness.clients[0].disconnect_reason(),
+        Some(&DisconnectReason::Kicked(String::new()))
+    );
 }

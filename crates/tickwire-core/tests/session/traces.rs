@@ -38,13 +38,12 @@ fn slow_ticks(link: &Simulation, ticks: usize) -> Vec<bool> {
 }
 
 fn play_trace(path: &Path) {
-    let link = Simulation::parse_with(&format!("trace={}", path.display()), |name| {
-        std::fs::read(name)
-    })
-    .unwrap();
-    let is_slow = slow_ticks(&link, 300 * TICKS_PER_SECOND);
+    let link =
+        Simulation::parse_with(&format!("trace={}", path.display()), |name| std::fs::read(name))
+            .unwrap();
+    let is_slow = slow_ticks(&link, 365 * TICKS_PER_SECOND);
     let (mut harness, _) = joined("off");
-    let entities = populate(&mut harness, 60);
+    let entities = populate(&mut harness, 30);
     play(&mut harness, &entities, 10);
     harness.set_link(link).unwrap();
 
