@@ -127,7 +127,11 @@ impl Run {
         self.play_server()?;
         for (client, (bot, player)) in self.harness.clients.iter_mut().zip(&mut self.bots) {
             if let Some(reason) = client.disconnect_reason() {
-                return Err(format!("a bot lost its connection: {reason}").into());
+                return Err(format!(
+                    "a bot lost its connection over {}: {reason}",
+                    client.simulation()
+                )
+                .into());
             }
             let (scene, last_tick) = (Scene::of(client), client.predicted_tick());
             let controls = bot.decide(&scene);

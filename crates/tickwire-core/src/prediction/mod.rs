@@ -46,6 +46,7 @@ mod frame;
 mod history;
 mod input;
 mod known;
+mod lead;
 mod overlay;
 mod players;
 mod predictor;

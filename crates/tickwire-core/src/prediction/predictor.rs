@@ -85,12 +85,12 @@ impl Predictor {
             self.forget_predictions();
         }
         self.sender.log.redundancy = self.settings.redundancy;
-        self.sender.steer(known, link, elapsed.as_secs_f64());
+        self.sender.steer(known, link, elapsed);
         self.smoothing.fade(elapsed, self.settings.smoothing);
     }
 
     pub(crate) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
-        self.sender.take_feedback(bytes, known.clock.ticks_per_snapshot());
+        self.sender.take_feedback(known, bytes);
     }
 
     /// The packet to send, if a tick has come due.

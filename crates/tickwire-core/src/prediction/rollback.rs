@@ -61,8 +61,8 @@ impl Mismatch {
             let index = layout.first_difference(predicted, actual)?;
             Some(Self {
                 field: format!("{}.{}", layout.name(), layout.fields()[index].name()),
-                predicted: layout.value(predicted, index),
-                actual: layout.value(actual, index),
+                predicted: readable(layout, predicted, index),
+                actual: readable(layout, actual, index),
             })
         });
         differing.unwrap_or_else(|| Self {
@@ -70,6 +70,17 @@ impl Mismatch {
             predicted: Value::Bool(predicted.is_some()),
             actual: Value::Bool(actual.is_some()),
         })
+    }
+}
+
+/// A field's value, without the digits that lie far below its step.
+fn readable(layout: &Layout, words: &[i64], index: usize) -> Value {
+    match (layout.value(words, index), layout.fields()[index].step()) {
+        (Value::Float(number), Some(step)) => {
+            let decimals = (1.0 - step.log10()).ceil() as usize;
+            Value::Float(format!("{number:.decimals$}").parse().unwrap_or(number))
+        }
+        (value, _) => value,
     }
 }
 

@@ -1,9 +1,11 @@
 //! The client's side of inputs: which tick is due, and what goes to the server for it.
 
 use std::any::type_name;
+use std::time::Duration;
 
 use super::input::{Feedback, SpawnMatch, ViewLag, WordLog};
 use super::known::Known;
+use super::lead::Lead;
 use super::{Input, PredictionError};
 use crate::Tick;
 use crate::link::LinkStats;
@@ -13,13 +15,6 @@ use crate::wire::{BitReader, BitWriter};
 /// played the others.
 const MAX_TICKS_PER_FRAME: u64 = 32;
 
-/// How much faster or slower steering may run the client's ticks.
-const MAX_SLEW: f64 = 0.05;
-
-/// The server's advice takes a round trip and about this long to reflect a change.
-const ADVICE_DELAY_TICKS: f64 = 20.0;
-
-const MAX_STEERING_TICKS: f64 = 32.0;
 const MAX_UNMATCHED_SPAWNS: usize = 256;
 
 #[derive(Debug, Default)]
@@ -28,11 +23,7 @@ pub(super) struct Sender {
     /// The input of the frames since the last tick, for its presses.
     unplayed_words: Vec<i64>,
     has_unplayed: bool,
-    /// What the server's advice has added to the clock's own lead.
-    steering_ticks: f64,
-    /// How much longer the last advice is followed. It runs out in an outage.
-    advice_left_ticks: f64,
-    shortfall_ticks: f64,
+    lead: Lead,
     /// The tick of the newest feedback.
     pub(super) heard: Option<Tick>,
     /// Bit `n` is set when the server lacked the input of the tick `n` before `heard`.
@@ -52,10 +43,10 @@ impl Sender {
 
     /// The fractional tick that the player is living in.
     pub(super) fn present(&self, known: Known<'_>) -> f64 {
-        (known.clock.predicted_tick() + self.steering_ticks).max(0.0)
+        (known.clock.predicted_tick() + self.lead.extra_ticks).max(0.0)
     }
 
-    pub(super) fn take_feedback(&mut self, bytes: &[u8], snapshot_ticks: u32) {
+    pub(super) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
         let feedback = &mut self.feedback;
         if feedback.read(&mut BitReader::new(bytes)).is_err() || Some(feedback.tick) <= self.heard {
             return;
@@ -63,8 +54,7 @@ impl Sender {
         let elapsed = self.heard.map_or(64, |heard| (feedback.tick.0 - heard.0).min(64) as u32);
         self.missed = self.missed.unbounded_shl(elapsed) | feedback.missed;
         self.heard = Some(feedback.tick);
-        self.shortfall_ticks = f64::from(feedback.shortfall_sixteenths) / 16.0;
-        self.advice_left_ticks = ADVICE_DELAY_TICKS + f64::from(snapshot_ticks);
+        self.lead.advise(f64::from(feedback.shortfall_sixteenths) / 16.0, known.clock);
         self.spawns.extend_from_slice(&feedback.spawns);
         self.spawns.drain(..self.spawns.len().saturating_sub(MAX_UNMATCHED_SPAWNS));
     }
@@ -76,15 +66,8 @@ impl Sender {
         ages.into_iter().any(|age| self.missed >> age & 1 == 1)
     }
 
-    pub(super) fn steer(&mut self, known: Known<'_>, link: &LinkStats, elapsed_seconds: f64) {
-        let tick_seconds = known.clock.tick_interval().as_secs_f64();
-        let ticks = (elapsed_seconds / tick_seconds).min(self.advice_left_ticks);
-        self.advice_left_ticks -= ticks;
-        // Any faster, and the correction would overshoot before its effect was reported.
-        let rtt_ticks = link.rtt.unwrap_or_default().as_secs_f64() / tick_seconds;
-        let slew = 0.5 * self.shortfall_ticks / (rtt_ticks + ADVICE_DELAY_TICKS);
-        self.steering_ticks = (self.steering_ticks + slew.clamp(-MAX_SLEW, MAX_SLEW) * ticks)
-            .clamp(-MAX_STEERING_TICKS, MAX_STEERING_TICKS);
+    pub(super) fn steer(&mut self, known: Known<'_>, link: &LinkStats, elapsed: Duration) {
+        self.lead.steer(known.clock, link.rtt.unwrap_or_default(), elapsed);
         self.log.loss = link.recent_outbound_loss.unwrap_or(0.0);
     }
 

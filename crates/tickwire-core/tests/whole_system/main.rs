@@ -4,6 +4,7 @@
 mod faults;
 mod messages;
 mod players;
+mod prediction;
 mod run;
 mod world;
 
@@ -18,6 +19,7 @@ fn modules() -> Vec<Box<dyn Module>> {
     vec![
         Box::new(world::World::default()),
         Box::new(messages::Messages::default()),
+        Box::new(prediction::Prediction::default()),
         Box::new(players::Players::default()),
         Box::new(faults::Faults::default()),
     ]

@@ -1,0 +1,71 @@
+//! The arena as its players and its command's users meet it.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Output, Stdio};
+
+use arena::host::{self, Host};
+use arena::player::{self, Player};
+use arena::protocol::Controls;
+use arena::scene::Scene;
+use arena::trial::Trial;
+use tickwire::harness::Harness;
+
+fn arena(arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_arena")).args(arguments).output().unwrap()
+}
+
+#[test]
+fn a_trial_repeats_from_its_seed() {
+    let link = "rtt=100ms,jitter=30ms,loss=10%".parse().unwrap();
+    let trial = Trial { link, seconds: 4, bots: 4, seed: 1, rewinds: true };
+    let report = trial.run().unwrap();
+    assert_eq!((report.ticks, report.frames), (240, 960));
+    assert_eq!(trial.run().unwrap(), report);
+    assert_ne!(Trial { seed: 2, ..trial }.run().unwrap(), report);
+}
+
+#[test]
+fn names_and_chat_reach_everyone_cut_to_length_and_without_control_characters() {
+    let (mut game, mut host) = (Harness::new(host::server().build().unwrap(), 1), Host::default());
+    let mut players = ["Åsa\u{7} ééééééééé", "Bolt"].map(Player::new);
+    for _ in &players {
+        game.add_client(player::client()).unwrap();
+    }
+    for tick in 0..40 {
+        host.tick(&mut game.server).unwrap();
+        for (player, client) in players.iter_mut().zip(&mut game.clients) {
+            player.frame(client, &Controls::default(), 0.016).unwrap();
+        }
+        if tick == 20 {
+            players[0].say(&mut game.clients[0], &format!("hi\n{}", "é".repeat(100)));
+            players[0].say(&mut game.clients[0], "too soon");
+        }
+        game.step();
+    }
+    let line = format!("Åsa ééééé: hi{}", "é".repeat(58));
+    assert_eq!(players[1].log().collect::<Vec<_>>(), [line]);
+    assert_eq!(Scene::of(&game.clients[0]).targets().next().unwrap().profile.name, "Bolt");
+}
+
+#[test]
+fn bots_join_a_dedicated_server_and_leave_when_it_closes() {
+    let mut server = Command::new(env!("CARGO_BIN_EXE_arena"))
+        .args(["serve", "--listen", "127.0.0.1:0", "--seconds", "4"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let bots = arena(&["bots", line.split('\'').nth(1).unwrap(), "--bots", "2"]);
+    assert!(server.wait().unwrap().success() && bots.status.success(), "{bots:?}");
+    let scores = String::from_utf8(bots.stdout).unwrap();
+    assert!(scores.contains("Bolt") && scores.contains("Cog"), "{scores}");
+}
+
+#[test]
+fn a_bad_link_or_a_dead_one_fails_with_its_cause() {
+    for (link, cause) in [("rtt=soon", "soon"), ("loss=100%", "100% loss")] {
+        let output = arena(&["trial", "--bots", "1", "--link", link]);
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && error.contains(cause), "{error}");
+    }
+}
