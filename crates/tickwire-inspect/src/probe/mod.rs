@@ -66,11 +66,14 @@ pub(crate) fn attach(inspector: &Inspector, end: &mut impl End) {
 
 pub(crate) fn detach(shared: &Shared, end: &mut impl End) {
     let probe = &mut *lock(&shared.probe);
-    if shared.hub.signals.is_running(probe.session) {
+    let is_running = || shared.hub.signals.is_running(probe.session);
+    let was_running = is_running();
+    end.set_hook(None);
+    // Dropping the hook ends the session only if this is the end that was being shown.
+    if was_running && !is_running() {
         let sample = probe.sample(shared, end, true);
         let _worker_gone = shared.jobs.send(Job::Take(sample));
     }
-    end.set_hook(None);
 }
 
 impl Attachment {

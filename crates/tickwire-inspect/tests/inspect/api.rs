@@ -170,3 +170,12 @@ fn a_published_value_can_raise_an_alert_until_it_is_withdrawn() {
     let said = ["lobby: queue is 12, above 10.", "lobby: queue is no longer measured."];
     assert_eq!(sentences(&watched), said);
 }
+
+#[test]
+fn detaching_an_end_that_was_replaced_leaves_the_shown_one_alone() {
+    let mut watched = Watched::new(1);
+    watched.inspector.attach(&mut watched.game.harness.clients[0]);
+    watched.play(1);
+    watched.inspector.detach(&mut watched.game.harness.server).unwrap();
+    assert_eq!(watched.json("links")["links"][0]["name"], "the server");
+}

@@ -116,3 +116,10 @@ fn a_capture_of_version_1_still_opens() {
     assert_eq!(summary["alerts"]["active"][0]["sentence"], "lobby: queue is 12, above 10.");
     assert_eq!(summary["ticks"], 71);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_named() {
+    let error = Inspector::builder().capture("/dev/full").start().unwrap_err().to_string();
+    assert!(error.starts_with("/dev/full: cannot write the capture: No space left"), "{error}");
+}
