@@ -32,7 +32,7 @@ export function ComparePane({ history }: { history: Reading[] }) {
   useLayoutEffect(() => {
     if (!parent.current) return;
     chart.current = new Chart(parent.current, {
-      heightPx: 170,
+      heightPx: 230,
       xLabel: "seconds",
       formatX: (seconds) => clock(seconds * 1000),
       onRemove: (label) => toggle({ label, total: false, read: () => null }),
