@@ -26,7 +26,7 @@ impl Client {
             .link)
     }
 
-    /// If the channel is reliable, `token` comes back from [`poll_delivered`](Self::poll_delivered).
+    /// Queues a message on one of a service's own channels.
     pub(crate) fn send_service(
         &mut self,
         service: Service,
@@ -40,9 +40,5 @@ impl Client {
     /// Copies the oldest message for a service into `bytes`. `false` if there is none.
     pub(crate) fn poll_service(&mut self, service: Service, bytes: &mut Vec<u8>) -> bool {
         self.services.inbox(service).pop().map(|((), message)| message.clone_into(bytes)).is_some()
-    }
-
-    pub(crate) fn poll_delivered(&mut self, service: Service) -> Option<u64> {
-        self.services.delivered(service).pop().map(|((), token)| token)
     }
 }

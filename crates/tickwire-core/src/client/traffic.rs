@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Client;
 use crate::Time;
-use crate::link::{Channel, Deliveries, Outcome, Round, Stream};
+use crate::link::{Channel, Deliveries, Round, Stream};
 use crate::session::{ClockSync, Control, DisconnectReason, GAME_STREAM, Service};
 use crate::transport::TransportEvent;
 use crate::wire::WireError;
@@ -155,13 +155,8 @@ impl Client {
         if let (Some(connection), Some(transport)) = (&mut self.connection, &mut self.transport) {
             let link = &mut connection.link;
             link.detect_losses(interval, now);
-            while let Some(outcome) = link.poll_outcome() {
-                if let Outcome::Delivered(stream, token) = outcome
-                    && let Some(service) = Service::of(stream)
-                {
-                    self.services.delivered(service).push(((), token));
-                }
-            }
+            // No layer of a client waits for an outcome.
+            while link.poll_outcome().is_some() {}
             let awake = self.uptime.awake;
             if connection
                 .farewell

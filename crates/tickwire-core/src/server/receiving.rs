@@ -4,7 +4,7 @@ use super::connection::Phase;
 use super::ticks::TickPhase;
 use super::{Server, snapshots};
 use crate::Time;
-use crate::link::{Channel, Outcome, Stream};
+use crate::link::{Channel, Stream};
 use crate::session::{Control, DisconnectReason, GAME_STREAM, Service};
 use crate::transport::TransportEvent;
 use crate::wire::WireError;
@@ -167,16 +167,7 @@ impl Server {
         let connection = &mut self.connections[slot];
         while let Some(outcome) = connection.link.poll_outcome() {
             let Some(player) = connection.playing() else { continue };
-            if !snapshots::take_outcome(
-                &mut self.replication,
-                player,
-                &outcome,
-                self.ledger.as_mut(),
-            ) && let Outcome::Delivered(stream, token) = outcome
-                && let Some(service) = Service::of(stream)
-            {
-                self.services.delivered(service).push((player, token));
-            }
+            snapshots::take_outcome(&mut self.replication, player, &outcome, self.ledger.as_mut());
         }
     }
 }

@@ -1,22 +1,17 @@
 //! Raw messages between the library's own layers, on the server.
 
 use super::Server;
+use crate::PlayerId;
 use crate::link::Channel;
 use crate::session::{SendError, Service};
-use crate::{PlayerId, Time};
 
 impl Server {
-    /// The time given to the last `receive` or `send`.
-    pub(crate) fn now(&self) -> Time {
-        self.uptime.now
-    }
-
     /// A number that differs for each connection that a player has had.
     pub(crate) fn connection_id(&self, player: PlayerId) -> Option<u64> {
         Some(self.connection(player)?.id)
     }
 
-    /// If the channel is reliable, `token` comes back from [`poll_delivered`](Self::poll_delivered).
+    /// Queues a message on one of a service's own channels.
     pub(crate) fn send_service(
         &mut self,
         player: PlayerId,
@@ -39,10 +34,6 @@ impl Server {
         let (player, message) = self.services.inbox(service).pop()?;
         message.clone_into(bytes);
         Some(player)
-    }
-
-    pub(crate) fn poll_delivered(&mut self, service: Service) -> Option<(PlayerId, u64)> {
-        self.services.delivered(service).pop()
     }
 
     /// The bytes of a service's reliable messages that have not yet reached a player.

@@ -1,6 +1,6 @@
 //! Raw messages for the library's own layers.
 
-use super::{Events, SendError};
+use super::SendError;
 use crate::ledger::Overhead;
 use crate::link::{Account, ByteQueue, Channel, Link, Postage, Stream};
 
@@ -77,23 +77,17 @@ impl Service {
 #[derive(Debug)]
 pub(crate) struct Services<P> {
     inboxes: [ByteQueue<P>; Service::ALL.len()],
-    delivered: [Events<(P, u64)>; Service::ALL.len()],
 }
 
 impl<P> Default for Services<P> {
     fn default() -> Self {
-        Self { inboxes: Default::default(), delivered: Default::default() }
+        Self { inboxes: Default::default() }
     }
 }
 
 impl<P> Services<P> {
     pub(crate) fn inbox(&mut self, service: Service) -> &mut ByteQueue<P> {
         &mut self.inboxes[service.index()]
-    }
-
-    /// The tokens of our own reliable messages that have arrived.
-    pub(crate) fn delivered(&mut self, service: Service) -> &mut Events<(P, u64)> {
-        &mut self.delivered[service.index()]
     }
 
     /// Bounds what a layer that is not in use leaves unread.
@@ -103,11 +97,9 @@ impl<P> Services<P> {
                 inbox.pop();
             }
         }
-        self.delivered.iter_mut().for_each(Events::trim);
     }
 
     pub(crate) fn shrink(&mut self) {
         self.inboxes.iter_mut().for_each(ByteQueue::shrink);
-        self.delivered.iter_mut().for_each(Events::shrink);
     }
 }
