@@ -2,8 +2,12 @@
 
 mod cases;
 mod ours;
+#[cfg(feature = "replicon")]
+mod peers;
 mod race;
 mod report;
+#[cfg(feature = "sockets")]
+mod sockets;
 mod worlds;
 
 use std::path::PathBuf;

@@ -34,6 +34,8 @@ pub struct Sample {
 pub struct Figures {
     pub server_ms: f64,
     pub mean_server_ms: f64,
+    pub p99_server_ms: f64,
+    pub longest_server_ms: f64,
     pub writing_ms: f64,
     pub client_ms: f64,
     pub bytes: f64,
@@ -48,6 +50,8 @@ impl Figures {
         Self {
             server_ms: median_ms(|it| it.server),
             mean_server_ms: samples.iter().map(|it| millis(it.server)).sum::<f64>() / count,
+            p99_server_ms: quantile_ms(samples.iter().map(|it| it.server), 0.99),
+            longest_server_ms: quantile_ms(samples.iter().map(|it| it.server), 1.0),
             writing_ms: median_ms(|it| it.writing),
             client_ms: median_ms(|it| it.client),
             bytes: samples.iter().map(|it| it.bytes).sum::<f64>() / count,
@@ -83,7 +87,7 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 }
 
 /// The time that `share` of the times are at or below. There must be at least one.
-pub fn quantile_ms(times: impl Iterator<Item = Duration>, share: f64) -> f64 {
+fn quantile_ms(times: impl Iterator<Item = Duration>, share: f64) -> f64 {
     let mut times: Vec<Duration> = times.collect();
     times.sort();
     millis(times[((times.len() - 1) as f64 * share).round() as usize])

@@ -52,6 +52,8 @@ impl Row {
     pub fn detail_figures(&mut self, side: &str, figures: &Figures) {
         self.detail(format!("{side}_ms"), figures.server_ms);
         self.detail(format!("{side}_mean_ms"), figures.mean_server_ms);
+        self.detail(format!("{side}_p99_ms"), figures.p99_server_ms);
+        self.detail(format!("{side}_longest_ms"), figures.longest_server_ms);
         self.detail(format!("{side}_writing_ms"), figures.writing_ms);
         self.detail(format!("{side}_client_ms"), figures.client_ms);
         self.detail(format!("{side}_bytes"), figures.bytes);

@@ -9,6 +9,10 @@ use super::{TICKS, WARM_UP_TICKS};
 use crate::ours::games::circling::CirclingGame;
 use crate::ours::games::recording::RecordingGame;
 use crate::ours::{Links, Match};
+#[cfg(feature = "lightyear")]
+use crate::peers::lightyear::Lightyear;
+#[cfg(feature = "replicon")]
+use crate::peers::{self, Apps, replicon::Replicon};
 use crate::race::{Contender, race};
 use crate::report::{Row, rounded};
 use crate::worlds::circling::{Circling, Movers};
@@ -27,9 +31,24 @@ pub struct Duel {
 }
 
 impl Duel {
+    /// lightyear is bevy_replicon with more layers, so the smallest case is enough to place it.
+    #[cfg(feature = "lightyear")]
+    fn with_lightyear(&self) -> bool {
+        self.entities <= 1000
+    }
+
     pub fn run(self, ticks: Option<usize>) -> Result<Row> {
         let world = Circling::new(self.entities, self.moving, Movers::Interleaved);
-        let peers = Vec::new();
+        let peers = vec![
+            #[cfg(feature = "replicon")]
+            Apps::<Replicon, _>::named(peers::CirclingGame::new(world.clone()), self.links.clients),
+        ];
+        #[cfg(feature = "lightyear")]
+        let peers = {
+            let game = self.with_lightyear().then(|| peers::CirclingGame::new(world.clone()));
+            let lightyear = game.map(|it| Apps::<Lightyear, _>::named(it, self.links.clients));
+            peers.into_iter().chain(lightyear).collect()
+        };
         let ours = Match::new(CirclingGame::new(world), self.links)?;
         let mut row = against(ours, peers, WARM_UP_TICKS, ticks.unwrap_or(TICKS))?;
         if let Some((peer_ms, peer_bytes)) = row.peer_ms.zip(row.peer_bytes) {
@@ -44,7 +63,13 @@ impl Duel {
 
 pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row> {
     let recording = Rc::new(Recording::read(folder, name, ticks.unwrap_or(usize::MAX))?);
-    let peers = Vec::new();
+    let peers = vec![
+        #[cfg(feature = "replicon")]
+        Apps::<Replicon, _>::named(
+            peers::RecordingGame::new(recording.clone())?,
+            RECORDING_CLIENTS,
+        ),
+    ];
     let ours = Match::new(RecordingGame::new(recording.clone()), Links::spread(RECORDING_CLIENTS))?;
     let mut row = against(ours, peers, 0, recording.ticks.len())?;
     let client_us = |side| row.details[&format!("{side}_client_ms")] * 1e3;
@@ -55,6 +80,9 @@ pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row>
     };
     let (server, client) = (peer_ms / row.ours_ms, peer_us / ours_us);
     row.judge(format!("server {server:.1}× as fast"), "1×", server > 1.0);
+    // A median misses what happens on few ticks, such as learning code tables.
+    let means = row.details["bevy_replicon_mean_ms"] / row.details["ours_mean_ms"];
+    row.judge(format!("{means:.1}× by the means"), "1×", means > 1.0);
     let times = format!("{} against {} µs", rounded(ours_us), rounded(peer_us));
     row.judge(format!("client {client:.1}× as fast, {times}"), "1×", client > 1.0);
     Ok(row)

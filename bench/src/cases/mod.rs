@@ -1,7 +1,11 @@
 //! The list of cases.
 
 mod beside_peers;
+#[cfg(feature = "inspector")]
+mod inspected;
 mod on_our_own;
+#[cfg(feature = "sockets")]
+mod over_sockets;
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +18,7 @@ use crate::worlds::circling::Movers;
 
 /// Long enough for code tables to be learned and acknowledged.
 const WARM_UP_TICKS: usize = 120;
-const TICKS: usize = 300;
+const TICKS: usize = 120;
 
 pub struct Case {
     pub name: String,
@@ -46,6 +50,10 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         case("growth-idle", |ticks| on_our_own::idle_growth(Movers::First, ticks)),
         case("growth-idle-interleaved", |it| on_our_own::idle_growth(Movers::Interleaved, it)),
         case("growth-clients", on_our_own::client_growth),
+        #[cfg(feature = "inspector")]
+        case("inspector", inspected::run),
+        #[cfg(feature = "sockets")]
+        case("sockets-1000", over_sockets::thousand_clients),
     ]);
     Ok(cases)
 }

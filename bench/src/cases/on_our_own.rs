@@ -18,7 +18,7 @@ pub fn soak(ticks: Option<usize>) -> Result<Row> {
     let links = Links { clients: soak::CLIENTS, rtt_ms: (130.0, 130.0), loss: 0.0 };
     let plain = Match::new(SoakGame::new(), links)?;
     let counting = Match::with(SoakGame::new(), links, |it| it.ledger(LedgerDetail::Standard))?;
-    let figures = race(vec![plain, counting], WARM_UP_TICKS, ticks.unwrap_or(3 * TICKS))?;
+    let figures = race(vec![plain, counting], WARM_UP_TICKS, ticks.unwrap_or(5 * TICKS))?;
     let kbit = figures[1].snapshot_bits.context("there is no ledger")? * soak::RATE_HZ / 1e3;
     let mut row = Row::new(&figures[0]);
     row.detail("snapshot_kbit_per_second", kbit);

@@ -124,7 +124,9 @@ impl<G: Game> Match<G> {
         });
         let (writing, result) = written;
         let (bytes, clients) = (self.carry_to_clients(), self.remotes.len() as f64);
-        let (client, ()) = timed(|| self.remotes.iter_mut().for_each(|remote| remote.run(now)));
+        let (client, ()) = timed(|| {
+            self.remotes.iter_mut().for_each(|it| run_client(&mut it.client, now + it.rtt / 2))
+        });
         self.collect_replies(now);
         let bits = self.server.ledger().map(Ledger::snapshot_bits).zip(bits_before);
         result.map(|()| Sample {
@@ -168,14 +170,12 @@ impl<G: Game> Match<G> {
     }
 }
 
-impl Remote {
-    fn run(&mut self, server_now: Time) {
-        let now = server_now + self.rtt / 2;
-        self.client.receive(now);
-        while self.client.poll_event().is_some() {}
-        while self.client.poll_change().is_some() {}
-        self.client.send(now);
-    }
+/// One frame of a client whose game takes every event and change.
+pub fn run_client(client: &mut Client, now: Time) {
+    client.receive(now);
+    while client.poll_event().is_some() {}
+    while client.poll_change().is_some() {}
+    client.send(now);
 }
 
 impl<G: Game> Contender for Match<G> {
