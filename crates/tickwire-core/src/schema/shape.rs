@@ -128,6 +128,17 @@ fn check_members(members: &[Member]) -> Result<(), Problem> {
 
 #[doc(hidden)]
 impl Shape {
+    pub(super) fn has_references(&self) -> bool {
+        match &*self.kind {
+            Kind::Record { role: Role::Entity, .. } => true,
+            Kind::Record { members, .. } | Kind::Choice(Choice { variants: members, .. }) => {
+                members.iter().any(|member| member.shape.has_references())
+            }
+            Kind::Array { element, .. } | Kind::List { element, .. } => element.has_references(),
+            Kind::Scalar(_) | Kind::Bytes { .. } => false,
+        }
+    }
+
     fn leaf(kind: Kind, words: usize, flat: bool) -> Self {
         Self { kind: Arc::new(kind), words, flat, depth: 0 }
     }

@@ -206,3 +206,13 @@ fn values_print_for_people() {
     let printed: Vec<_> = values.iter().map(ToString::to_string).collect();
     assert_eq!(printed, [r#"[Say {text: "hi", to: 3v1}, Idle, Walk([0.5, 2])]"#, "none", "0x01ab"]);
 }
+
+#[test]
+fn a_reference_is_found_at_any_depth() {
+    fn has_references<T: crate::Replicate>() -> bool {
+        crate::Schema::builder().component::<T>().build().unwrap().components()[0].has_references()
+    }
+    assert!(has_references::<crate::Entity>());
+    assert!(has_references::<(u8, [Option<(bool, crate::Entity)>; 2])>());
+    assert!(!has_references::<(u32, Option<u32>)>());
+}
