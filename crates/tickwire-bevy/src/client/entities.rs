@@ -1,0 +1,156 @@
+//! Spawns and despawns a client's entities as the server's come and go.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use tickwire::schema::ComponentId;
+use tickwire::{Change, Tick};
+
+use super::NetClient;
+use super::level::Level;
+use crate::markers::{Razed, mark_controlled};
+use crate::plugin::{Part, Stage};
+use crate::{Controlled, NetId, NetIds, Owner, Placed, PredictedByAll, Simulated};
+
+/// What this frame has to write to the ECS.
+#[derive(Resource, Default)]
+pub(super) struct News {
+    /// Entities that need all of their components.
+    pub fresh: Vec<(Entity, tickwire::Entity)>,
+    pub changed: Vec<(ComponentId, tickwire::Entity)>,
+    pub singletons: Vec<ComponentId>,
+    owners: Vec<tickwire::Entity>,
+    /// Entities that the server no longer sends, each with the tick on which it is last drawn.
+    leaving: Vec<(Entity, Tick)>,
+    /// Whether a reference may read differently than on the last frame.
+    pub has_turnover: bool,
+}
+
+impl News {
+    /// Makes `entity` the copy of `id`, in place of any other.
+    pub(super) fn adopt(
+        &mut self,
+        entity: Entity,
+        id: tickwire::Entity,
+        ids: &NetIds,
+        commands: &mut Commands,
+    ) {
+        if let Some(other) = ids.entity(id).filter(|&other| other != entity) {
+            ids.unbind(other);
+            commands.queue(move |world: &mut World| release(world, other));
+        }
+        ids.unbind(entity);
+        ids.bind(id, entity);
+        self.leaving.retain(|&(leaving, _)| leaving != entity);
+        self.fresh.push((entity, id));
+        self.owners.push(id);
+        self.has_turnover = true;
+    }
+}
+
+/// Marks a copy that came from the client's own level, and so outlives the server's word of it.
+#[derive(Component)]
+pub(super) struct FromLevel;
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<News>().add_observer(forget);
+    app.add_systems(Stage::ClientApply, take_changes.in_set(Part::Entities));
+    let finish = (set_owners, mark_controlled, finish).chain();
+    app.add_systems(Stage::ClientApply, finish.in_set(Part::Finish));
+}
+
+pub(super) fn take_changes(
+    mut client: ResMut<NetClient>,
+    (mut news, mut level): (ResMut<News>, ResMut<Level>),
+    ids: Res<NetIds>,
+    simulated: Query<(), With<Simulated>>,
+    mut commands: Commands,
+) {
+    let shared = client.component_id::<PredictedByAll>();
+    while let Some(change) = client.poll_change() {
+        match change {
+            Change::Spawned(id) => match client.get::<Razed>(id) {
+                Some(Razed(number)) => level.raze(number, id),
+                None => {
+                    let placed = client.get::<Placed>(id);
+                    let known = ids.entity(id).or_else(|| level.entity(placed?));
+                    let entity = known.unwrap_or_else(|| commands.spawn_empty().id());
+                    level.note(placed, id);
+                    news.adopt(entity, id, &ids, &mut commands);
+                }
+            },
+            Change::Changed(id, component) | Change::Removed(id, component) => {
+                if Some(component) == shared {
+                    let is_owned = client.owner(id) == client.player();
+                    client.set_predicted(id, is_owned || matches!(change, Change::Changed(..)));
+                }
+                news.changed.push((component, id));
+            }
+            Change::OwnerChanged(id) => news.owners.push(id),
+            Change::Despawned(id) | Change::Hidden(id) => {
+                level.forget(id);
+                news.has_turnover = true;
+                // What is predicted is ahead of the drawn tick, and has no past to finish.
+                let last = |entity| client.newest_tick().filter(|_| !simulated.contains(entity));
+                news.leaving.extend(ids.entity(id).map(|it| (it, last(it).unwrap_or_default())));
+            }
+            Change::SingletonChanged(component) | Change::SingletonRemoved(component) => {
+                news.singletons.push(component);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn set_owners(client: Res<NetClient>, news: Res<News>, ids: Res<NetIds>, mut commands: Commands) {
+    for &id in news.owners.iter().filter(|&&id| client.contains(id)) {
+        let Some(Ok(mut entity)) = ids.entity(id).map(|it| commands.get_entity(it)) else {
+            continue;
+        };
+        match client.owner(id) {
+            Some(owner) => entity.try_insert(Owner(owner)),
+            None => entity.try_remove::<Owner>(),
+        };
+    }
+}
+
+fn finish(client: Res<NetClient>, mut news: ResMut<News>, mut commands: Commands) {
+    let News { fresh, mut leaving, .. } = std::mem::take(&mut *news);
+    for (entity, id) in fresh {
+        commands.get_entity(entity).map(|mut it| _ = it.try_insert(NetId(id))).ok();
+    }
+    // With the connection gone or the world started again, that tick will not be drawn.
+    let is_awaited = |last| client.drawn_tick() < Some(last) && Some(last) <= client.newest_tick();
+    for (entity, _) in leaving.extract_if(.., |&mut (_, last)| !is_awaited(last)) {
+        commands.queue(move |world: &mut World| release(world, entity));
+    }
+    news.leaving = leaving;
+}
+
+/// Ends an entity's life as a copy. Its replicated children are the server's to despawn.
+pub(super) fn release(world: &mut World, entity: Entity) {
+    world.resource::<NetIds>().unbind(entity);
+    let Ok(mut copy) = world.get_entity_mut(entity) else { return };
+    if copy.contains::<FromLevel>() {
+        copy.remove::<(NetId, Simulated, Owner, Controlled)>();
+        return;
+    }
+    let children = copy.get::<Children>().map(|it| it.to_vec()).unwrap_or_default();
+    for child in children {
+        if world.resource::<NetIds>().id(child).is_some() {
+            world.entity_mut(child).remove::<ChildOf>();
+        }
+    }
+    world.try_despawn(entity).ok();
+}
+
+/// The game may despawn a copy itself. It stays gone until the server next spawns or shows it.
+fn forget(despawn: On<Despawn, NetId>, mut commands: Commands) {
+    let entity = despawn.entity;
+    commands.queue(move |world: &mut World| _ = world.resource::<NetIds>().unbind(entity));
+}
+
+pub(crate) fn clear(world: &mut World) {
+    *world.resource_mut::<News>() = News::default();
+    world.resource_mut::<Level>().forget_all();
+    world.resource::<NetIds>().entities().into_iter().for_each(|entity| release(world, entity));
+}

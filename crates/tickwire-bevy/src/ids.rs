@@ -1,0 +1,152 @@
+//! The two names of a replicated entity, and references between entities.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use bevy_ecs::entity::EntityHashMap;
+use bevy_ecs::prelude::*;
+use tickwire::schema::Adapter;
+
+/// An entity's name on the network, which the methods of `Server` and `Client` take.
+///
+/// On a client it is inserted last, so an observer of `On<Add, NetId>` finds the entity whole.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[component(immutable)]
+pub struct NetId(pub(crate) tickwire::Entity);
+
+impl NetId {
+    /// The id. That of a predicted spawn changes when the server confirms it.
+    pub fn get(self) -> tickwire::Entity {
+        self.0
+    }
+}
+
+#[derive(Debug, Default)]
+struct Pairs {
+    local: HashMap<tickwire::Entity, Entity>,
+    net: EntityHashMap<tickwire::Entity>,
+    revision: u64,
+}
+
+/// Finds this app's entity for a network id, and the reverse.
+#[derive(Resource, Debug, Default)]
+pub struct NetIds(Arc<RwLock<Pairs>>);
+
+/// What [`MapEntity`] needs, since an adapter is given nothing but the value.
+struct Scope {
+    ids: NetIds,
+    references: DefaultHasher,
+}
+
+thread_local! {
+    static SCOPE: RefCell<Option<Scope>> = const { RefCell::new(None) };
+}
+
+impl NetIds {
+    fn read(&self) -> RwLockReadGuard<'_, Pairs> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Pairs> {
+        let mut pairs = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        pairs.revision += 1;
+        pairs
+    }
+
+    /// This app's entity of that id.
+    pub fn entity(&self, id: tickwire::Entity) -> Option<Entity> {
+        self.read().local.get(&id).copied()
+    }
+
+    /// The id of a replicated entity.
+    pub fn id(&self, entity: Entity) -> Option<tickwire::Entity> {
+        self.read().net.get(&entity).copied()
+    }
+
+    /// Makes [`MapEntity`] work in calls that a game makes on the server or client itself.
+    pub fn mapping<R>(&self, work: impl FnOnce() -> R) -> R {
+        let scope = Scope { ids: Self(self.0.clone()), references: DefaultHasher::new() };
+        let outer = SCOPE.replace(Some(scope));
+        let result = work();
+        SCOPE.set(outer);
+        result
+    }
+
+    /// Within [`mapping`](Self::mapping): a digest of the references read since the last call.
+    pub(crate) fn take_references() -> u64 {
+        SCOPE.with_borrow_mut(|scope| {
+            scope.as_mut().map_or(0, |it| std::mem::take(&mut it.references).finish())
+        })
+    }
+
+    /// Changes whenever a reference may have come to mean something else.
+    pub(crate) fn revision(&self) -> u64 {
+        self.read().revision
+    }
+
+    pub(crate) fn bind(&self, id: tickwire::Entity, entity: Entity) {
+        let mut pairs = self.write();
+        pairs.local.insert(id, entity);
+        pairs.net.insert(entity, id);
+    }
+
+    /// Binds an entity that this app has spawned, and simulates.
+    pub(crate) fn enrol(&self, id: tickwire::Entity, entity: Entity, commands: &mut Commands) {
+        self.bind(id, entity);
+        commands.entity(entity).try_insert((NetId(id), crate::Simulated));
+    }
+
+    pub(crate) fn unbind(&self, entity: Entity) -> Option<tickwire::Entity> {
+        let id = self.id(entity)?;
+        let Pairs { local, net, .. } = &mut *self.write();
+        net.remove(&entity);
+        local.remove(&id);
+        if local.capacity() > 8 * local.len().max(64) {
+            local.shrink_to_fit();
+            net.shrink_to_fit();
+        }
+        Some(id)
+    }
+
+    pub(crate) fn entities(&self) -> Vec<Entity> {
+        self.read().net.keys().copied().collect()
+    }
+}
+
+/// Sends a field that holds a Bevy `Entity`, so that it names the same entity on the other end.
+///
+/// While that end lacks the entity, the field reads as `None` or `Entity::PLACEHOLDER`. A
+/// component is written again when the entity comes or goes.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use tickwire_bevy::prelude::*;
+/// #[derive(Component, Replicate)]
+/// struct Squad {
+///     #[replicate(with = Option<MapEntity>)]
+///     leader: Option<Entity>,
+///     #[replicate(with = Vec<MapEntity>, max_len = 8)]
+///     members: Vec<Entity>,
+/// }
+/// ```
+#[derive(Debug)]
+pub struct MapEntity;
+
+impl Adapter<Entity> for MapEntity {
+    type Wire = tickwire::Entity;
+
+    fn to_wire(entity: &Entity) -> tickwire::Entity {
+        let id = SCOPE.with_borrow(|scope| scope.as_ref()?.ids.id(*entity));
+        id.unwrap_or(tickwire::Entity::ABSENT)
+    }
+
+    fn from_wire(id: tickwire::Entity) -> Entity {
+        let entity = SCOPE.with_borrow_mut(|scope| {
+            let Scope { ids, references } = scope.as_mut()?;
+            ids.entity(id).inspect(|entity| entity.hash(references))
+        });
+        entity.unwrap_or(Entity::PLACEHOLDER)
+    }
+}

@@ -1,0 +1,133 @@
+//! A player's input, from the frame that reads it to the ticks that play it.
+
+use bevy_app::{App, RunFixedMainLoop};
+use bevy_ecs::prelude::*;
+use tickwire::prediction::{Input, Step};
+use tickwire::{Client, PlayerId, Server};
+
+use crate::plugin::{Part, Stage};
+use crate::ticking::report;
+use crate::{NetClient, NetIds, NetServer, Owner, TickwireSystems, server};
+
+/// What this app's player is doing. Write it in `PreUpdate`, after Bevy's `InputSystems`.
+///
+/// Once a frame has taken it, it becomes its own [`repeat`](Input::repeat).
+#[derive(Resource, Clone, Debug, Default)]
+pub struct LocalInput<I: Input + Send + Sync>(pub I);
+
+/// The input of an entity's [`Owner`] for the tick being run. A client has only its own player's.
+#[derive(Component, Clone, Debug)]
+pub struct PlayerInput<I: Input + Send + Sync>(pub I);
+
+/// A host's input, which goes straight to the next tick.
+#[derive(Resource, Default)]
+struct HostInput<I: Input + Send + Sync> {
+    input: I,
+    is_unplayed: bool,
+}
+
+/// The parts of a [`Step`] that code which does not know the input's type needs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputCalls {
+    pub spawn_on_server: fn(&mut Server, PlayerId) -> Option<tickwire::Entity>,
+    pub spawn_on_client: fn(&mut Client, PlayerId) -> Option<tickwire::Entity>,
+    pub despawn_on_client: fn(&mut Client, tickwire::Entity),
+}
+
+impl InputCalls {
+    pub(crate) fn of<I: Input>() -> Self {
+        Self {
+            spawn_on_server: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
+            spawn_on_client: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
+            despawn_on_client: |end, id| {
+                _ = report(end.simulate(|it: &mut Step<I>| it.despawn(id)))
+            },
+        }
+    }
+}
+
+pub(crate) fn add<I: Input + Send + Sync>(app: &mut App) {
+    app.init_resource::<LocalInput<I>>().init_resource::<HostInput<I>>();
+    let on_host = take_host_input::<I>.run_if(resource_exists::<NetServer>);
+    let on_host = on_host.in_set(TickwireSystems::Tick).before(server::run_due_ticks);
+    app.add_systems(RunFixedMainLoop, on_host);
+    app.add_systems(Stage::ServerReceive, play_on_server::<I>.in_set(Part::Components));
+    let on_client = send::<I>.run_if(not(resource_exists::<NetServer>));
+    app.add_systems(Stage::ClientReceive, on_client.in_set(Part::Components));
+    app.add_systems(Stage::ClientBeforeTick, play_on_client::<I>);
+}
+
+fn take<I: Input + Send + Sync>(local: &mut LocalInput<I>) -> I {
+    let next = local.0.repeat();
+    std::mem::replace(&mut local.0, next)
+}
+
+fn take_host_input<I: Input + Send + Sync>(
+    mut local: ResMut<LocalInput<I>>,
+    mut host: ResMut<HostInput<I>>,
+) {
+    let mut input = take(&mut local);
+    if host.is_unplayed {
+        input.merge(&host.input);
+    }
+    *host = HostInput { input, is_unplayed: true };
+}
+
+fn send<I: Input + Send + Sync>(
+    mut client: ResMut<NetClient>,
+    mut local: ResMut<LocalInput<I>>,
+    ids: Res<NetIds>,
+) {
+    report(ids.mapping(|| client.set_input(&take(&mut local))));
+}
+
+type Driven<'w, 's, I> = Query<
+    'w,
+    's,
+    (Entity, Option<&'static Owner>, Option<&'static mut PlayerInput<I>>),
+    Or<(With<Owner>, With<PlayerInput<I>>)>,
+>;
+
+fn play_on_server<I: Input + Send + Sync>(
+    mut server: ResMut<NetServer>,
+    client: Option<Res<NetClient>>,
+    mut host: ResMut<HostInput<I>>,
+    ids: Res<NetIds>,
+    driven: Driven<I>,
+    commands: Commands,
+) {
+    let host_player = client.and_then(|client| client.player());
+    let play = |step: &mut Step<I>| {
+        hand_out(driven, commands, |player| match Some(player) == host_player {
+            true => Some(host.input.clone()),
+            false => step.input_of(player),
+        });
+    };
+    report(ids.mapping(|| server.simulate(play)));
+    *host = HostInput { input: host.input.repeat(), is_unplayed: false };
+}
+
+fn play_on_client<I: Input + Send + Sync>(
+    mut client: ResMut<NetClient>,
+    ids: Res<NetIds>,
+    driven: Driven<I>,
+    commands: Commands,
+) {
+    let play = |step: &mut Step<I>| hand_out(driven, commands, |player| step.input_of(player));
+    report(ids.mapping(|| client.simulate(play)));
+}
+
+fn hand_out<I: Input + Send + Sync>(
+    mut driven: Driven<I>,
+    mut commands: Commands,
+    input_of: impl Fn(PlayerId) -> Option<I>,
+) {
+    for (entity, owner, present) in &mut driven {
+        match (owner.and_then(|owner| input_of(owner.0)), present) {
+            (Some(input), Some(mut present)) => present.0 = input,
+            (Some(input), None) => _ = commands.entity(entity).try_insert(PlayerInput(input)),
+            (None, Some(_)) => _ = commands.entity(entity).try_remove::<PlayerInput<I>>(),
+            (None, None) => {}
+        }
+    }
+}

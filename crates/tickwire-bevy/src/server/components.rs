@@ -1,0 +1,99 @@
+//! Tells the server what has changed in components and resources.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use tickwire::Replicate;
+
+use super::NetServer;
+use crate::lifetime::Session;
+use crate::plugin::{Part, Stage};
+use crate::protocol::has_references;
+use crate::ticking::report;
+use crate::{NetId, NetIds, Owner, PredictedByAll, Protocol, Rule, Writable};
+
+pub(crate) fn add_component<C, W>(app: &mut App, rule: Rule<C, W>)
+where
+    C: Component<Mutability: Writable<C>>,
+    W: Replicate,
+{
+    let has_references = has_references::<W>();
+    let publish = (move || (rule, has_references)).pipe(publish::<C, W>);
+    app.add_systems(Stage::ServerSend, publish.in_set(Part::Components));
+    app.add_observer(remove::<C, W>);
+    if rule.is_predicted {
+        let round = (move || rule).pipe(round::<C, W>);
+        let has_input = |protocol: Res<Protocol>| protocol.input.is_some();
+        app.add_systems(Stage::ServerSend, round.run_if(has_input).in_set(Part::Messages));
+    }
+}
+
+/// A reference is written again when its target may have become replicated.
+fn publish<C: Component, W: Replicate>(
+    In((rule, has_references)): In<(Rule<C, W>, bool)>,
+    mut server: ResMut<NetServer>,
+    components: Query<(Ref<NetId>, Ref<C>)>,
+    ids: Res<NetIds>,
+    mut revision: Local<u64>,
+) {
+    let is_all_due =
+        has_references && std::mem::replace(&mut *revision, ids.revision()) != *revision;
+    ids.mapping(|| {
+        for (id, component) in &components {
+            if is_all_due || component.is_changed() || id.is_added() {
+                (rule.lend_wire)(&component, &mut |wire| _ = report(server.set(id.0, wire)));
+            }
+        }
+    });
+}
+
+/// An observer, since a frame's removals would be forgotten on frames that have no tick.
+fn remove<C: Component, W: Replicate>(
+    removal: On<Remove, C>,
+    mut server: If<ResMut<NetServer>>,
+    ids: Res<NetIds>,
+    session: Res<Session>,
+) {
+    if let Some(id) = ids.id(removal.entity).filter(|_| session.is(server.session)) {
+        server.remove::<W>(id);
+    }
+}
+
+type PredictedSomewhere = Or<(With<Owner>, With<PredictedByAll>)>;
+
+/// The server must go on from the values that a predicting client goes on from.
+fn round<C: Component<Mutability: Writable<C>>, W: Replicate>(
+    In(rule): In<Rule<C, W>>,
+    server: Res<NetServer>,
+    components: Query<(Entity, &NetId, &C), (Changed<C>, PredictedSomewhere)>,
+    ids: Res<NetIds>,
+    mut commands: Commands,
+) {
+    ids.mapping(|| {
+        for (entity, id, component) in &components {
+            if let Some(wire) = server.get::<W>(id.0) {
+                rule.store(entity, Some(component), Some(wire), &mut commands);
+            }
+        }
+    });
+}
+
+pub(crate) fn add_resource<R: Resource + Replicate>(app: &mut App) {
+    app.add_systems(Stage::ServerSend, publish_resource::<R>.in_set(Part::Components));
+}
+
+fn publish_resource<R: Resource + Replicate>(
+    mut server: ResMut<NetServer>,
+    resource: Option<Res<R>>,
+    ids: Res<NetIds>,
+    mut written: Local<(u64, u64)>,
+) {
+    let now = (server.session, ids.revision());
+    let is_due = std::mem::replace(&mut *written, now) != now;
+    match resource {
+        Some(resource) if is_due || resource.is_changed() => {
+            report(ids.mapping(|| server.set_singleton(&*resource)));
+        }
+        Some(_) => {}
+        None => _ = server.remove_singleton::<R>(),
+    }
+}

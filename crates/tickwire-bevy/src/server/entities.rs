@@ -1,0 +1,118 @@
+//! Gives each replicated entity its id and owner on the server.
+
+use std::collections::HashMap;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+use super::NetServer;
+use crate::lifetime::{Session, SpawnedInTick};
+use crate::markers::Razed;
+use crate::plugin::{Part, Stage};
+use crate::ticking::report;
+use crate::{NetId, NetIds, Owner, Placed, Protocol, Replicated, Simulated};
+
+/// The entity that stands for each placed one that is gone, within one server's life.
+#[derive(Resource, Default)]
+struct Ruins {
+    session: u64,
+    by_number: HashMap<u64, tickwire::Entity>,
+}
+
+impl Ruins {
+    fn of(&mut self, server: &NetServer) -> &mut HashMap<u64, tickwire::Entity> {
+        if std::mem::replace(&mut self.session, server.session) != server.session {
+            self.by_number.clear();
+        }
+        &mut self.by_number
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Ruins>().add_observer(despawn).add_observer(disown);
+    // Before the tick too, so that what `Update` spawned is simulated from its first tick.
+    app.add_systems(Stage::ServerReceive, spawn.in_set(Part::Entities));
+    let systems = (spawn_as_clients_predicted, spawn, set_owners, rebuild).chain();
+    app.add_systems(Stage::ServerSend, systems.in_set(Part::Entities));
+}
+
+/// A client matches its own spawns by their tick and their order within it.
+fn spawn_as_clients_predicted(
+    mut server: ResMut<NetServer>,
+    spawned: Res<SpawnedInTick>,
+    owners: Query<&Owner, (With<Replicated>, Without<NetId>)>,
+    protocol: Res<Protocol>,
+    ids: Res<NetIds>,
+    mut commands: Commands,
+) {
+    let Some(calls) = protocol.input else { return };
+    for (entity, owner) in spawned.iter().filter_map(|it| Some((it, owners.get(it).ok()?))) {
+        let id = (calls.spawn_on_server)(&mut server, owner.0).filter(|&id| server.contains(id));
+        id.into_iter().for_each(|id| ids.enrol(id, entity, &mut commands));
+    }
+}
+
+fn spawn(
+    mut server: ResMut<NetServer>,
+    entities: Query<Entity, (With<Replicated>, Without<NetId>)>,
+    ids: Res<NetIds>,
+    mut commands: Commands,
+) {
+    for entity in &entities {
+        let Some(id) = report(server.try_spawn()) else { return };
+        ids.enrol(id, entity, &mut commands);
+    }
+}
+
+type OwnerIsNew = Or<(Changed<Owner>, Added<NetId>)>;
+
+fn set_owners(mut server: ResMut<NetServer>, owners: Query<(&NetId, &Owner), OwnerIsNew>) {
+    for (id, owner) in &owners {
+        report(server.set_owner(id.0, Some(owner.0)));
+    }
+}
+
+fn disown(
+    removal: On<Remove, Owner>,
+    mut server: If<ResMut<NetServer>>,
+    ids: Res<NetIds>,
+    session: Res<Session>,
+) {
+    if let Some(id) = ids.id(removal.entity).filter(|_| session.is(server.session)) {
+        report(server.set_owner(id, None));
+    }
+}
+
+fn despawn(
+    removal: On<Remove, Replicated>,
+    mut server: If<ResMut<NetServer>>,
+    (ids, session): (Res<NetIds>, Res<Session>),
+    placed: Query<&Placed>,
+    mut ruins: ResMut<Ruins>,
+    mut commands: Commands,
+) {
+    if session.is(server.session)
+        && let Some(id) = ids.unbind(removal.entity)
+    {
+        server.despawn(id);
+        commands.entity(removal.entity).try_remove::<(NetId, Simulated)>();
+    }
+    if let Ok(&Placed(number)) = placed.get(removal.entity)
+        && !ruins.of(&server).contains_key(&number)
+        && let Some(ruin) = report(server.try_spawn())
+    {
+        report(server.set(ruin, &Razed(number)));
+        ruins.of(&server).insert(number, ruin);
+    }
+}
+
+/// A level that is loaded again has its entities back.
+fn rebuild(
+    mut server: ResMut<NetServer>,
+    placed: Query<&Placed, Added<NetId>>,
+    mut ruins: ResMut<Ruins>,
+) {
+    for placed in &placed {
+        ruins.of(&server).remove(&placed.0).map(|ruin| server.despawn(ruin));
+    }
+}

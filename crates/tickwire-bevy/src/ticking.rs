@@ -1,0 +1,73 @@
+//! Running the game's fixed schedule on the network's clock.
+
+use std::time::Duration;
+
+use bevy_app::FixedMain;
+use bevy_ecs::prelude::*;
+use bevy_time::{Fixed, Real, Time, Virtual};
+use tickwire::Tick;
+
+use crate::lifetime::SpawnedInTick;
+use crate::{NetClient, NetServer, Protocol};
+
+/// The tick that the fixed schedule is running, or last ran. It is absent before the first.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SimulationTick {
+    /// The same number on the server and on a client that predicts it.
+    pub tick: Tick,
+    /// Whether a client has run this tick before, and is running it again after a rollback.
+    pub is_replay: bool,
+}
+
+/// A run condition: this app is a server, a host, or plays alone with no [`NetClient`].
+pub fn is_authority(server: Option<Res<NetServer>>, client: Option<Res<NetClient>>) -> bool {
+    server.is_some() || client.is_none()
+}
+
+/// A run condition for the fixed schedule. Keep sounds and messages out of replays with it.
+pub fn is_replay(tick: Option<Res<SimulationTick>>) -> bool {
+    tick.is_some_and(|tick| tick.is_replay)
+}
+
+/// Whether Tickwire runs the fixed schedule, in place of Bevy's own loop.
+pub(crate) fn is_driven(
+    server: Option<Res<NetServer>>,
+    client: Option<Res<NetClient>>,
+    protocol: Res<Protocol>,
+) -> bool {
+    let predicts =
+        |client: Res<NetClient>| client.is_connected() && client.predicted_tick().is_some();
+    server.is_some() || (protocol.input.is_some() && client.is_some_and(predicts))
+}
+
+/// Real time, since pausing a game must not silence its connection.
+pub(crate) fn now(time: &Time<Real>) -> tickwire::Time {
+    time.elapsed().into()
+}
+
+/// `Time` is worked out from the tick, so that both ends and every replay read the same.
+pub(crate) fn run_tick(world: &mut World, tick: SimulationTick, rate_hz: f64) {
+    let step = Duration::from_secs_f64(rate_hz.recip());
+    let mut fixed = Time::<Fixed>::from_duration(step);
+    fixed.advance_to(Duration::from_secs_f64(tick.tick.0 as f64 / rate_hz));
+    fixed.advance_by(step);
+    *world.resource_mut::<Time>() = fixed.as_generic();
+    *world.resource_mut::<Time<Fixed>>() = fixed;
+    world.insert_resource(tick);
+    SpawnedInTick::during(world, |world| world.run_schedule(FixedMain));
+    *world.resource_mut::<Time>() = world.resource::<Time<Virtual>>().as_generic();
+}
+
+/// Says how far the next tick has come, for what smooths between ticks.
+pub(crate) fn set_overstep(world: &mut World, share: f64) {
+    let mut fixed = world.resource_mut::<Time<Fixed>>();
+    let overstep = fixed.timestep().mul_f64(share.clamp(0.0, 1.0));
+    fixed.discard_overstep(Duration::MAX);
+    fixed.accumulate_overstep(overstep);
+}
+
+/// For what a game cannot handle where it happens, such as a value past its length limit.
+pub(crate) fn report<T>(result: Result<T, impl std::fmt::Display>) -> Option<T> {
+    result.inspect_err(|error| tracing::error!("{error}")).ok()
+}

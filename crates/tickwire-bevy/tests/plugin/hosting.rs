@@ -1,0 +1,41 @@
+use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+use tickwire_bevy::prelude::*;
+
+use crate::game::{Game, count, heard};
+use crate::messages::{self, Point};
+use crate::prediction::{self, Bullet, Controls};
+
+fn with_host(register: fn(&mut bevy_app::App)) -> (Game, PlayerId) {
+    let mut game = Game::new(register);
+    let own = game.connect("rtt=0ms");
+    game.server.insert_resource(own);
+    game.settle();
+    let host = game.server.world().resource::<NetClient>().player().unwrap();
+    (game, host)
+}
+
+#[test]
+fn a_host_plays_in_the_servers_own_entities() {
+    let (mut game, host) = with_host(prediction::register);
+    let avatar = game.spawn((Transform::default(), Owner(host)));
+    game.run(2);
+    game.server.insert_resource(LocalInput(Controls { walk: 1, fire: true }));
+    game.settle();
+    assert_eq!(count::<(With<Transform>, With<Controlled>)>(&mut game.server), 1);
+    assert_eq!(count::<With<Transform>>(&mut game.server), 1);
+    assert_eq!(count::<With<Bullet>>(&mut game.server), 1);
+    assert!(game.seen::<Transform>(avatar).unwrap().translation.x > 0.5);
+}
+
+#[test]
+fn a_host_sends_and_gets_messages_as_any_player() {
+    let (mut game, host) = with_host(messages::register);
+    let flag = game.spawn(());
+    game.settle();
+    game.server.world_mut().write_message(ToServer::new(Point(flag)));
+    game.server.world_mut().write_message(ToClients::new(Recipients::All, Point(flag)));
+    game.settle();
+    assert_eq!(heard::<FromClient<Point>>(&game.server)[0].player, host);
+    assert_eq!(heard::<FromServer<Point>>(&game.server)[0].message, Point(flag));
+}

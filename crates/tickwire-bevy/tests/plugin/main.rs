@@ -1,0 +1,13 @@
+//! The plugin as a game uses it: whole apps on a virtual clock and a simulated link.
+
+mod game;
+mod hosting;
+#[cfg(feature = "inspect")]
+mod inspecting;
+mod interest;
+mod level;
+mod messages;
+mod mirroring;
+mod prediction;
+mod references;
+mod replication;

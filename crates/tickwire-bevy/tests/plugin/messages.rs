@@ -1,0 +1,43 @@
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use tickwire_bevy::prelude::*;
+
+use crate::game::{Game, heard, listen};
+
+#[derive(Replicate, Debug, PartialEq)]
+pub struct Point(#[replicate(with = MapEntity)] pub Entity);
+
+pub fn register(app: &mut App) {
+    app.add_net_message::<Point>(Channel::ReliableOrdered);
+    listen::<FromClient<Point>>(app);
+    listen::<FromServer<Point>>(app);
+}
+
+#[test]
+fn messages_go_both_ways_with_their_entities_mapped() {
+    let mut game = Game::new(register);
+    let flag = game.spawn(());
+    game.server.world_mut().write_message(ToClients::new(Recipients::All, Point(flag)).on(flag));
+    game.settle();
+    let copy = game.copy(flag).unwrap();
+    let [down] = heard::<FromServer<Point>>(&game.clients[0]) else { panic!("not one message") };
+    assert_eq!((&down.message, down.entity), (&Point(copy), Some(copy)));
+
+    game.clients[0].world_mut().write_message(ToServer::new(Point(copy)));
+    game.settle();
+    let [up] = heard::<FromClient<Point>>(&game.server) else { panic!("not one message") };
+    assert_eq!((&up.message, up.player), (&Point(flag), game.player(0)));
+}
+
+#[test]
+fn a_message_on_an_entity_arrives_only_from_its_owner() {
+    let mut game = Game::new(register);
+    let (own, other) = (game.spawn(Owner(game.player(0))), game.spawn(()));
+    game.settle();
+    for copy in [other, own].map(|entity| game.copy(entity).unwrap()) {
+        game.clients[0].world_mut().write_message(ToServer::new(Point(copy)).on(copy));
+    }
+    game.settle();
+    let entities = heard::<FromClient<Point>>(&game.server).iter().map(|it| it.entity);
+    assert_eq!(entities.collect::<Vec<_>>(), [Some(own)]);
+}
