@@ -20,9 +20,9 @@ fn begin(database: &Database) -> Result<WriteTransaction, redb::Error> {
 pub(crate) fn read(database: &Database) -> Result<Stored, redb::Error> {
     let transaction = database.begin_read()?;
     let table = transaction.open_table(CHECKPOINT)?;
-let checkpoint = table.get(())?.map(|row| row.value().to_vec()).unwrap_or_default();
+    let checkpoint = table.get(())?.map(|row| row.value().to_vec()).unwrap_or_default();
     let (table, mut edits) = (transaction.open_table(EDITS)?, Vec::new());
-for row in table.iter()? {
+    for row in table.iter()? {
         edits.push(row?.1.value().to_vec());
     }
     Ok(Stored::new(checkpoint, edits))

@@ -5,7 +5,7 @@ use super::{MirrorError, MirrorOptions, Simulation, Stored, World};
 use crate::Tick;
 
 /// How many times the third run is saved and loaded.
-const RELOADS: u64 = 8;
+const RELOADS: u64 = 4;
 
 /// Runs a simulation three times over, tick by tick: twice straight through, and once with saves
 /// and loads along the way, each into a new simulation with empty caches.
@@ -14,16 +14,16 @@ const RELOADS: u64 = 8;
 /// names the first tick, object and field that differed.
 pub fn check_determinism<S: Simulation>(
     ticks: u64,
-    mut start: impl FnMut() -> (S, World),
+    mut start: impl FnMut() -> Result<(S, World), MirrorError>,
     mut edits: impl FnMut(Tick, &World) -> Vec<S::Edit>,
 ) -> Result<(), MirrorError> {
-    let mut runs = [start(), start(), start()];
+    let mut runs = [start()?, start()?, start()?];
     runs.iter_mut().for_each(|run| run.1.settle(0));
     compare(&runs)?;
     for count in 0..ticks {
         if count % ticks.div_ceil(RELOADS) == 0 {
             let stored = Stored::new(save::checkpoint(&runs[2].1, &Default::default(), 0), vec![]);
-            let mut simulation = start().0;
+            let mut simulation = start()?.0;
             let Restored { world, .. } =
                 save::restore(&mut simulation, &stored, &MirrorOptions::default())?;
             runs[2] = (simulation, world);

@@ -81,6 +81,8 @@ pub use random::Random;
 pub use report::{DesyncReport, Difference, ObjectName};
 pub use save::{MemoryStore, Store, Stored};
 pub use server::MirrorServer;
+#[cfg(fuzzing)]
+pub use server::fuzzing::{fuzz_messages, fuzz_save};
 pub use simulation::{Changed, Conflict, Refusal, Simulation};
 pub use stats::{MirrorStats, MirrorStatus, RotaFallback};
 pub use world::{MAX_SPEED_PERCENT, World};

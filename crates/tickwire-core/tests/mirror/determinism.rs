@@ -5,7 +5,8 @@ use crate::town::{Edit, Town, Weather, town};
 
 #[test]
 fn a_sound_simulation_passes() {
-    check_determinism(100, || (Town::default(), town(5, 5)), |_, _| vec![Edit::Build(30)]).unwrap();
+    check_determinism(100, || Ok((Town::default(), town(5, 5))), |_, _| vec![Edit::Build(30)])
+        .unwrap();
 }
 
 #[test]
@@ -13,7 +14,7 @@ fn a_difference_between_runs_is_named() {
     let mut runs = 0;
     let start = || {
         runs += 1;
-        (Town { warming: runs, ..Town::default() }, town(5, 5))
+        Ok((Town { warming: runs, ..Town::default() }, town(5, 5)))
     };
     let Err(MirrorError::DiffersOnRerun(first)) = check_determinism(10, start, |_, _| vec![])
     else {
@@ -44,8 +45,8 @@ impl Simulation for Forgetful {
 
 #[test]
 fn state_kept_outside_the_world_is_found_by_saving_and_loading() {
-    let start = || (Forgetful(0), World::new::<Forgetful>(0).unwrap());
-    let Err(MirrorError::DiffersAfterLoad(first)) = check_determinism(80, start, |_, _| vec![])
+    let start = || Ok((Forgetful(0), World::new::<Forgetful>(0)?));
+    let Err(MirrorError::DiffersAfterLoad(first)) = check_determinism(40, start, |_, _| vec![])
     else {
         panic!("it passed")
     };

@@ -3,6 +3,7 @@
 mod determinism;
 mod edits;
 mod joining;
+mod memory;
 mod repair;
 mod rig;
 mod rota;

@@ -50,6 +50,7 @@ pub struct Town {
     pub first_writer_wins: bool,
     pub banned: Option<PlayerId>,
     pub shop_cache_drops: u32,
+    pub permitted: Vec<Edit>,
 }
 
 pub fn town(shops: usize, rocks: usize) -> World {
@@ -137,7 +138,8 @@ impl Simulation for Town {
         Ok(())
     }
 
-    fn permit(&mut self, _: &Edit, author: PlayerId) -> Result<(), Refusal> {
+    fn permit(&mut self, edit: &Edit, author: PlayerId) -> Result<(), Refusal> {
+        self.permitted.push(edit.clone());
         if self.banned == Some(author) { Err("banned".into()) } else { Ok(()) }
     }
 

@@ -1,16 +1,18 @@
 //! Which services run on which day.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail, ensure};
 use gtfs_structures::{Calendar, CalendarDate, Exception};
 use jiff::ToSpan;
-use jiff::civil::{Date, Weekday};
+use jiff::civil::Date;
 
 use super::source::Source;
 
 /// How far past each service's first day a day with trains is looked for.
 const SEARCH_DAYS: usize = 370;
+const CANDIDATE_DAYS: usize = 14;
 
 const WEEKLY_COLUMNS: [&str; 10] = [
     "service_id",
@@ -76,21 +78,34 @@ impl Calendars {
         })
     }
 
-    /// The day asked for, if one of `services` runs then, or else the first weekday when one does.
-    pub(super) fn choose(&self, asked: Option<Date>, services: &BTreeSet<&str>) -> Result<Date> {
-        let has_trains = |date: &Date| services.iter().any(|service| self.runs(service, *date));
+    /// The day asked for, if a trip runs then. With none asked for, the busiest of the feed's first
+    /// days, which passes over weekends and holidays. `services` gives each one's count of trips.
+    pub(super) fn choose(
+        &self,
+        asked: Option<Date>,
+        services: &BTreeMap<&str, usize>,
+    ) -> Result<Date> {
+        let trips = |date: &Date| -> usize {
+            services
+                .iter()
+                .filter(|(service, _)| self.runs(service, *date))
+                .map(|(_, trips)| trips)
+                .sum()
+        };
+        let has_trains = |date: &Date| trips(date) > 0;
         if let Some(date) = asked.filter(has_trains) {
             return Ok(date);
         }
         let (starts, last) = self.bounds(services);
         let days: BTreeSet<Date> =
             starts.iter().flat_map(|day| day.series(1.day()).take(SEARCH_DAYS)).collect();
-        let is_weekday =
-            |date: &Date| !matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
-        let usual = days.iter().copied().filter(is_weekday).find(has_trains);
+        let busiest = days
+            .into_iter()
+            .filter(has_trains)
+            .take(CANDIDATE_DAYS)
+            .min_by_key(|date| Reverse(trips(date)));
         let files = self.files.join(" and ");
-        match (asked, usual.or_else(|| days.into_iter().find(has_trains)), starts.first().zip(last))
-        {
+        match (asked, busiest, starts.first().zip(last)) {
             (None, Some(date), _) => Ok(date),
             (Some(asked), Some(date), Some((first, last))) => bail!(
                 "{files}: no rail service on {asked}; the feed covers {first} to {last} (try --date {date})"
@@ -100,9 +115,9 @@ impl Calendars {
     }
 
     /// The days on which services start or are added, and the last day of any.
-    fn bounds(&self, services: &BTreeSet<&str>) -> (BTreeSet<Date>, Option<Date>) {
-        let weeks = services.iter().filter_map(|&service| self.weekly.get(service)).flatten();
-        let days = services.iter().filter_map(|&service| self.exceptions.get(service)).flatten();
+    fn bounds(&self, services: &BTreeMap<&str, usize>) -> (BTreeSet<Date>, Option<Date>) {
+        let weeks = services.keys().filter_map(|&service| self.weekly.get(service)).flatten();
+        let days = services.keys().filter_map(|&service| self.exceptions.get(service)).flatten();
         let added = days.filter(|day| *day.1).map(|day| (*day.0, *day.0));
         let spans: Vec<_> =
             weeks.map(|week| (week.start_date, week.end_date)).chain(added).collect();

@@ -60,8 +60,8 @@ pub struct Call {
 }
 
 impl Timetable {
-    /// Reads a feed from a zip file or a folder. Without a date, it takes the first weekday on
-    /// which a train runs.
+    /// Reads a feed from a zip file or a folder. Without a date, it takes the busiest of the
+    /// first fourteen days on which a train runs.
     pub fn read(path: &Path, date: Option<Date>) -> Result<Self> {
         Self::read_source(path, date).with_context(|| path.display().to_string())
     }
@@ -76,8 +76,9 @@ impl Timetable {
         let lines = read_lines(&mut source)?;
         let mut trips = trips::read(&mut source, &lines)?;
         let calendar = calendar::Calendars::read(&mut source)?;
-        let date = calendar
-            .choose(date, &trips.values().flatten().map(|trip| &*trip.service).collect())?;
+        let mut services = BTreeMap::new();
+        trips.values().flatten().for_each(|trip| *services.entry(&*trip.service).or_default() += 1);
+        let date = calendar.choose(date, &services)?;
         for trip in trips.values_mut() {
             trip.take_if(|trip| !calendar.runs(&trip.service, date));
         }

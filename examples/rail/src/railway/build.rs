@@ -13,7 +13,7 @@ use crate::feed::{Place, Timetable};
 
 /// The railway runs for this long before play starts, so that its trains are full by then.
 const WARM_UP_S: i64 = 2700;
-const PASSENGERS_PER_DEPARTURE: u32 = 24;
+const PASSENGERS_PER_DEPARTURE: u32 = 30;
 const START_FUNDS_CENTS: i64 = 1_000_000_000;
 const BLOCK_S: u32 = 25;
 const MAX_BLOCKS_PER_LINK: u32 = 16;

@@ -15,6 +15,7 @@ pub use edits::{Edit, End};
 pub use objects::*;
 use paths::Paths;
 use schedule::Schedule;
+pub use trains::STUCK_AFTER_S;
 
 /// The railway's rules. Its fields are caches of what the world holds.
 #[derive(Debug, Default)]

@@ -12,17 +12,26 @@ const FARE_CENTS: u32 = 275;
 const TRAIN_CAPACITY: usize = 1200;
 const CHANGE_PERCENT: u32 = 45;
 const PATIENCE_S: i64 = 3600;
-const PATIENCE_CHECK_S: i64 = 60;
+const PATIENCE_CHECK_S: u32 = 60;
+const ARRIVAL_EVERY_S: u32 = 5;
 
 /// Bounds a step's work, whatever a station's demand has become.
 const MAX_ARRIVALS_PER_STEP: u64 = 100;
 
+/// Stations take turns, so that no one step does all their work.
+fn has_turn(station: ObjectId, now_s: i64, every_s: u32) -> bool {
+    (station.to_bits() as i64).wrapping_add(now_s) % i64::from(every_s) == 0
+}
+
 pub(super) fn appear(world: &mut World, schedule: &Schedule, now_s: i64) {
     let mut arrivals = Vec::new();
-    for (id, station) in world.iter::<Station>() {
+    for (id, station) in
+        world.iter::<Station>().filter(|(id, _)| has_turn(*id, now_s, ARRIVAL_EVERY_S))
+    {
         let departures = schedule.soon(id, now_s);
         let mut random = world.random_for(id);
-        let per_window = departures.len() as u64 * u64::from(station.demand);
+        let per_window =
+            departures.len() as u64 * u64::from(station.demand) * u64::from(ARRIVAL_EVERY_S);
         let count = (per_window + u64::from(random.below(WINDOW_S))) / u64::from(WINDOW_S);
         for _ in 0..count.min(MAX_ARRIVALS_PER_STEP) {
             arrivals.extend(
@@ -69,9 +78,8 @@ fn ride(world: &World, departures: &[Departure], now_s: i64, random: &mut Random
     Some(Ride { line: pattern.line, to: to.station, end_s })
 }
 
-/// Stations take turns, so that no one step looks at everybody.
 pub(super) fn give_up(world: &mut World, now_s: i64) {
-    let is_due = |id: &ObjectId| (id.to_bits() as i64).wrapping_add(now_s) % PATIENCE_CHECK_S == 0;
+    let is_due = |id: &ObjectId| has_turn(*id, now_s, PATIENCE_CHECK_S);
     let stations = world.iter::<Station>().map(|(id, _)| id).filter(is_due);
     let waiting = stations.flat_map(|station| world.members::<Passenger>(station));
     let tired: Vec<_> =

@@ -12,7 +12,8 @@ use super::{
 };
 
 pub(super) const DWELL_S: u32 = 20;
-const STUCK_AFTER_S: i64 = 600;
+/// A train that has been held for this long is stuck.
+pub const STUCK_AFTER_S: i64 = 600;
 
 /// A train that has not moved for this long is taken off the map, which ends any deadlock.
 const WITHDRAW_AFTER_S: i64 = 3600;

@@ -47,7 +47,7 @@ fn waiting_passenger(world: &World, rng: &mut Rng) -> Option<ObjectId> {
     rng.choice(waiting.map(|(id, _)| id).collect::<Vec<_>>())
 }
 
-/// Wrong passengers then appear on every step, and board every train.
+/// Wrong passengers then keep appearing, and board every train.
 fn crowd_a_station(world: &mut World, rng: &mut Rng) -> Option<ObjectId> {
     let id = busy_station(world, rng)?;
     let station = world.get_mut::<Station>(id)?;

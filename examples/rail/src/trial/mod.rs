@@ -12,11 +12,11 @@ use tickwire::link::{self, LinkStats};
 use tickwire::mirror::{MirrorClient, MirrorEvent, MirrorOptions, MirrorServer, ObjectId, World};
 use tickwire::{Client, Schema, Server, Tick};
 
+use crate::TICK_RATE_HZ;
 use crate::feed::Timetable;
 use crate::railway::{Edit, Passenger, Railway, Status, Train};
 pub use report::Report;
 
-const TICK_RATE_HZ: u32 = 60;
 const ROTA_PERIOD_TICKS: u32 = 180;
 
 /// Joining, and stopping at the end, may each take this long.
@@ -40,6 +40,7 @@ pub enum Mode {
 
 /// What to measure.
 #[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
 pub struct Trial {
     /// How many ticks to run after the join, at 60 Hz; a tick is a second of game time
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1 << 32))]

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Fault, Mode, Reading, Run, TICK_RATE_HZ, Trial};
+use super::{Fault, Mode, Reading, Run, Trial};
+use crate::TICK_RATE_HZ;
 use crate::feed::Timetable;
 
 /// What a trial measured, from the end of the join on.

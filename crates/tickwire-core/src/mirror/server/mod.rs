@@ -2,6 +2,8 @@
 
 mod edits;
 mod follower;
+#[cfg(any(test, fuzzing))]
+pub(super) mod fuzzing;
 mod repair;
 
 use std::collections::BTreeMap;

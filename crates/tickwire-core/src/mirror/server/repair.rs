@@ -16,6 +16,9 @@ use crate::wire::{BitReader, WireError};
 /// Answering a sketch walks every object's hash, so a client gets one answer in this many ticks.
 const ANSWER_SPACING_TICKS: u64 = 4;
 
+/// Nor does it get one while this much still waits for its link.
+const MAX_QUEUED_BYTES: usize = 512 * 1024;
+
 /// A desync that starts this soon after a repair or a copy is a relapse.
 const RELAPSE_TICKS: u64 = 30;
 
@@ -77,7 +80,8 @@ impl Follower {
         options: &MirrorOptions,
         stats: &mut MirrorStats,
     ) {
-        let is_rested = world.tick() >= self.repairs.answered_tick + ANSWER_SPACING_TICKS;
+        let is_rested = world.tick() >= self.repairs.answered_tick + ANSWER_SPACING_TICKS
+            && self.outbox.queued_bytes() <= MAX_QUEUED_BYTES;
         let Some(request) = self.repairs.request.take_if(|_| is_rested) else { return };
         let answered_tick = std::mem::replace(&mut self.repairs.answered_tick, world.tick());
         if request.starts_desync {

@@ -1,0 +1,130 @@
+//! The server: one railway, over QUIC, with an optional save file.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use tickwire::inspect::Inspector;
+use tickwire::mirror::{MirrorEvent, MirrorOptions, MirrorServer, World};
+use tickwire::quic::{Identity, QuicServer};
+use tickwire::save::SaveFile;
+use tickwire::tick::Pacer;
+use tickwire::{LedgerDetail, Server, ServerEvent, Time};
+
+use crate::railway::Railway;
+use crate::{TICK_RATE_HZ, cursors};
+
+/// How to serve.
+#[derive(Clone, Debug, clap::Args)]
+pub struct HostOptions {
+    /// The UDP address that players join
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
+    pub listen: String,
+    /// Keep the railway in this file; one that exists is opened, and the feed is not read
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Keep the server's certificate in this file, so that its join address stays the same
+    #[arg(long, value_name = "FILE")]
+    pub identity: Option<PathBuf>,
+    /// Serve the inspector at this address, such as 127.0.0.1:7878
+    #[arg(long, value_name = "ADDR")]
+    pub inspect: Option<String>,
+}
+
+/// A server that is listening.
+#[derive(Debug)]
+pub struct Host {
+    server: Server,
+    mirror: MirrorServer<Railway>,
+    inspector: Option<Inspector>,
+    join_address: String,
+}
+
+impl Host {
+    /// Opens the save, or has `create` make a railway, and listens.
+    pub fn start(
+        options: &HostOptions,
+        create: impl FnOnce(&mut Railway) -> Result<World>,
+    ) -> Result<Self> {
+        let identity =
+            options.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
+        let quic = QuicServer::builder().identity(identity).bind(&options.listen)?;
+        let join_address = quic.join_address().to_string();
+        let (mut railway, settings) = (Railway::default(), MirrorOptions::default());
+        let mirror = match &options.save {
+            Some(path) => MirrorServer::open(railway, SaveFile::new(path), settings, create)?,
+            None => {
+                let world = create(&mut railway)?;
+                MirrorServer::new(railway, world, settings)?
+            }
+        };
+        let server = Server::builder(cursors::schema()?).tick_rate(TICK_RATE_HZ);
+        let mut server = server.ledger(LedgerDetail::Standard).build()?;
+        server.listen(quic);
+        let inspector = options.inspect.as_ref().map(Inspector::start).transpose()?;
+        if let Some(inspector) = &inspector {
+            inspector.attach(&mut server);
+            println!("inspector: {}", inspector.url().unwrap_or_default());
+        }
+        println!(
+            "{} objects; others join with: rail join {join_address}",
+            mirror.world().object_count()
+        );
+        Ok(Self { server, mirror, inspector, join_address })
+    }
+
+    /// The address and fingerprint that players join with.
+    pub fn join_address(&self) -> &str {
+        &self.join_address
+    }
+
+    /// Plays until `stop` is set, then saves and tells the players.
+    pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
+        let start = Instant::now();
+        let now = || Time::from(start.elapsed());
+        let mut pacer = Pacer::new(TICK_RATE_HZ);
+        let mut saved = None;
+        while !self.server.is_closed() {
+            if saved.is_none() && stop.load(Ordering::Relaxed) {
+                saved = Some(
+                    self.mirror.save().context("the railway is as of its last edit or checkpoint"),
+                );
+                self.server.close("the server was stopped");
+            }
+            std::thread::sleep(pacer.next_deadline() - now());
+            while pacer.take_tick(now()) {
+                self.server.receive(now());
+                if saved.is_none() {
+                    self.play()?;
+                }
+                self.server.send(now());
+            }
+        }
+        saved.unwrap_or(Ok(()))
+    }
+
+    fn play(&mut self) -> Result<()> {
+        while let Some(event) = self.server.poll_event() {
+            match event {
+                ServerEvent::Joined(player) => println!("{player} joined"),
+                ServerEvent::Left(player, reason) => println!("{player} left: {reason}"),
+                _ => {}
+            }
+        }
+        cursors::update(&mut self.server)?;
+        self.mirror.update(&mut self.server);
+        while let Some(event) = self.mirror.poll_event() {
+            match event {
+                MirrorEvent::Desync(report) => println!("{report}"),
+                MirrorEvent::Fallback(fallback) => println!("{fallback}"),
+                MirrorEvent::Failed(error) => eprintln!("error: {error}"),
+                _ => {}
+            }
+        }
+        if let Some(inspector) = &self.inspector {
+            inspector.observe_mirror(self.mirror.status());
+        }
+        Ok(())
+    }
+}
