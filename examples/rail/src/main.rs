@@ -88,9 +88,13 @@ impl Scenario {
     }
 
     fn timetable(&self) -> Result<Timetable> {
-        self.feed
-            .as_ref()
-            .map_or_else(|| Ok(Timetable::built_in()), |path| Timetable::read(path, self.date))
+        let Some(path) = &self.feed else { return Ok(Timetable::built_in()) };
+        let timetable = Timetable::read(path, self.date)?;
+        timetable
+            .warnings
+            .iter()
+            .for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
+        Ok(timetable)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod faults;
 mod messages;
+mod mirror;
 mod players;
 mod prediction;
 mod run;
@@ -20,6 +21,7 @@ fn modules() -> Vec<Box<dyn Module>> {
         Box::new(world::World::default()),
         Box::new(messages::Messages::default()),
         Box::new(prediction::Prediction::default()),
+        Box::new(mirror::Mirror::default()),
         Box::new(players::Players::default()),
         Box::new(faults::Faults::default()),
     ]

@@ -54,10 +54,10 @@ impl Timetable {
         }
         let lines = LINES.iter().map(|line| Service { name: line.0.into(), colour: Some(line.1) });
         Self {
-            date: None,
             stations: STATIONS.iter().map(place).collect(),
             lines: lines.collect(),
             runs,
+            ..Self::default()
         }
     }
 }

@@ -114,6 +114,17 @@ impl Calendars {
         }
     }
 
+    pub(super) fn warn_of_unknown(&self, services: &BTreeMap<&str, usize>) -> Option<String> {
+        let is_known = |service: &str| {
+            self.weekly.contains_key(service) || self.exceptions.contains_key(service)
+        };
+        let unknown: Vec<_> = services.iter().filter(|(service, _)| !is_known(service)).collect();
+        let (example, count) = (unknown.first()?.0, unknown.iter().map(|one| one.1).sum::<usize>());
+        Some(format!(
+            "trips.txt: {count} rail trips never run, as no calendar has their `service_id` (such as {example:?})"
+        ))
+    }
+
     /// The days on which services start or are added, and the last day of any.
     fn bounds(&self, services: &BTreeMap<&str, usize>) -> (BTreeSet<Date>, Option<Date>) {
         let weeks = services.keys().filter_map(|&service| self.weekly.get(service)).flatten();

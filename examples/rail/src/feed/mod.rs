@@ -26,6 +26,10 @@ pub struct Timetable {
     pub lines: Vec<Service>,
     /// The times at which trains start, by line and by the calls that they make.
     pub runs: BTreeMap<(usize, Vec<Call>), Vec<u32>>,
+    /// Flaws in the feed that leave trips out. Published feeds have them, so they are no error.
+    pub warnings: Vec<String>,
+    /// Trips in service that have no train, as they call at fewer than two stations.
+    idle_trips: usize,
 }
 
 /// A station.
@@ -66,9 +70,9 @@ impl Timetable {
         Self::read_source(path, date).with_context(|| path.display().to_string())
     }
 
-    /// How many trips run, counting each departure that `frequencies.txt` gives.
+    /// How many trips are in service, counting each departure that `frequencies.txt` gives.
     pub fn trips(&self) -> usize {
-        self.runs.values().map(Vec::len).sum()
+        self.runs.values().map(Vec::len).sum::<usize>() + self.idle_trips
     }
 
     fn read_source(path: &Path, date: Option<Date>) -> Result<Self> {
@@ -79,13 +83,22 @@ impl Timetable {
         let mut services = BTreeMap::new();
         trips.values().flatten().for_each(|trip| *services.entry(&*trip.service).or_default() += 1);
         let date = calendar.choose(date, &services)?;
+        let unknown_services = calendar.warn_of_unknown(&services);
         for trip in trips.values_mut() {
             trip.take_if(|trip| !calendar.runs(&trip.service, date));
         }
         let stops = read_stops(&mut source)?;
         let mut timetable = trips::schedule(&mut source, trips, &stops, &lines)?;
         timetable.date = Some(date);
-        ensure!(timetable.trips() > 0, "stop_times.txt: no trip on {date} calls at two stations");
+        timetable.warnings.extend(unknown_services);
+        if timetable.idle_trips > 0 {
+            let count = timetable.idle_trips;
+            timetable.warnings.push(format!("stop_times.txt: {count} of the day's trips call at fewer than two stations, and get no train"));
+        }
+        ensure!(
+            !timetable.runs.is_empty(),
+            "stop_times.txt: no trip on {date} calls at two stations"
+        );
         Ok(timetable)
     }
 }

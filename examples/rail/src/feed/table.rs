@@ -15,6 +15,9 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_FILE_BYTES: u64 = 8 << 30;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
+/// By how their names end.
+const WHOLE_NUMBER_COLUMNS: [&str; 5] = ["day", "date", "_type", "_sequence", "_secs"];
+
 pub(super) struct Row<'a> {
     columns: &'a StringRecord,
     cells: &'a StringRecord,
@@ -190,6 +193,14 @@ impl Header {
 /// The standard spelling of a value that a spreadsheet has spelled another way, where there is
 /// no doubt about it.
 fn respell(column: &str, text: &str) -> Result<Option<String>> {
+    // A spreadsheet may write 600 as 600.0 or 6.00E+02.
+    let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < 1e10;
+    if WHOLE_NUMBER_COLUMNS.iter().any(|ending| column.ends_with(ending))
+        && text.contains(['.', 'E'])
+        && let Some(number) = text.parse().ok().filter(is_whole)
+    {
+        return respell(column, &number.to_string()).map(|text| text.or(Some(number.to_string())));
+    }
     Ok(match column {
         "stop_lat" | "stop_lon" => Some(text.replace(',', ".").replace('−', "-")),
         "date" | "start_date" | "end_date" => {

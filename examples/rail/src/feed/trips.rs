@@ -68,7 +68,10 @@ pub(super) fn schedule(
     let (mut line_numbers, mut station_numbers) = (HashMap::new(), HashMap::new());
     for (id, trip) in trips.into_iter().filter_map(|(id, trip)| Some((id, trip?))) {
         let calls = calls(trip.stops).with_context(|| format!("stop_times.txt: trip {id:?}"))?;
-        let (Some(line), [first, _, ..]) = (&lines[&trip.route], &calls[..]) else { continue };
+        let (Some(line), [first, _, ..]) = (&lines[&trip.route], &calls[..]) else {
+            timetable.idle_trips += 1;
+            continue;
+        };
         let start_s = first.depart_s;
         let line = *line_numbers
             .entry(trip.route)

@@ -98,13 +98,38 @@ fn files_as_people_save_them_read_the_same() {
                 .into()
         },
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.replace("20240101", "2024-01-01").replace("07:00:00", "7:00").into(),
+        |text| {
+            text.replace("20240101", "2024-01-01")
+                .replace("07:00:00", "7:00")
+                .replace(",600", ",6.00E+02")
+                .into()
+        },
         |text| text.replace("24:0", "00:0").into(),
         |text| text.split('ü').map(str::as_bytes).collect::<Vec<_>>().join(&0xfc),
     ];
     for (index, change) in changes.into_iter().enumerate() {
         assert_eq!(read_changed(|_, text| Some(change(text))), Ok(clean()), "change {index}");
     }
+}
+
+#[test]
+fn trips_that_can_never_run_are_told_of() {
+    let change = |name: &str, text: String| {
+        Some(
+            if name == "trips.txt" {
+                text.replace("s,holiday", "s,feast") + "s,week,ghost"
+            } else {
+                text
+            }
+            .into(),
+        )
+    };
+    let warnings = read_changed(change).unwrap().warnings;
+    assert!(
+        warnings[0].starts_with("trips.txt: 1 rail trips never run")
+            && warnings[0].contains("feast")
+    );
+    assert!(warnings[1].starts_with("stop_times.txt: 1 of the day's trips"));
 }
 
 #[test]
