@@ -35,10 +35,13 @@ function figure(kind: Kind, account: Account, measure: Measure, period: number):
   return kind === "trains" ? null : 0;
 }
 
+/** The period under way is left off the chart, where it would read as a fall. */
+const finished = (books: Books): number[] => books.periods.slice(0, -1);
+
 function series(books: Books, { key, kind, id, measure }: Pick): Series[] {
   const account = books[kind].find((one) => one.id === id);
   if (!account) return [];
-  const values = books.periods.map((period) => figure(kind, account, measure, period));
+  const values = finished(books).map((period) => figure(kind, account, measure, period));
   return [{ key, label: `${account.name} · ${measure}`, values }];
 }
 
@@ -64,7 +67,7 @@ export function Accounts() {
     if (!books || !area.current) return;
     const options = { heightPx: 170, xLabel: "Period", formatX: clock, onRemove: drop };
     chart.current ??= new Chart(area.current, options);
-    const starts = books.periods.map((period) => period * books.period_s);
+    const starts = finished(books).map((period) => period * books.period_s);
     const lines = picks.flatMap((pick) => series(books, pick));
     chart.current.update(starts, lines);
   }, [books, picks]);

@@ -16,7 +16,7 @@ type Pen = CanvasRenderingContext2D;
 const [ACCENT, CLEAR, BAD, FILTERED] = ["#3b82f6", "#30a46c", "#e5484d", "#f5a524"];
 
 /** Junctions and block signals are drawn from this scale on. */
-const DETAIL_PX_PER_M = 0.05;
+const DETAIL_PX_PER_M = 0.06;
 
 export function trainPixel(camera: Camera, train: Train): Pixel {
   return camera.beside(train.at, train.from ?? train.at, train.at);
@@ -34,7 +34,7 @@ export function draw(pen: Pen, camera: Camera, scene: Scene): void {
   lines(pen, laid, "#8892a499", 1.3);
   lines(pen, picked, ACCENT, 4);
   lines(pen, draft ? [...pending, draft] : pending, ACCENT, 2, [5, 4]);
-  for (const track of network.tracks) signal(pen, camera, track);
+
   const isNear = camera.pxPerM >= DETAIL_PX_PER_M;
   for (const node of network.nodes) {
     const at = camera.toPixel(node.at);
@@ -48,6 +48,7 @@ export function draw(pen: Pen, camera: Camera, scene: Scene): void {
     dot(pen, at, isNear ? 5 : 3.2, train.colour, paper);
     if (train.id === selected) dot(pen, at, 10, "#0000", ACCENT);
   }
+  for (const track of network.tracks) signal(pen, camera, track);
   names(pen, camera, network.nodes, live.railway?.waiting ?? {}, [ink, paper]);
   for (const { name, at } of live.cursors) cursor(pen, camera.toPixel(at), name, paper);
 }
@@ -98,14 +99,16 @@ function names(
   [ink, paper]: [string, string],
 ): void {
   const isNear = camera.pxPerM >= DETAIL_PX_PER_M;
-  const [roomX, roomY] = isNear ? [90, 16] : [170, 60];
-  const taken: Pixel[] = [];
+  const roomPx = isNear ? 16 : 50;
+  const taken: { x: number; y: number; right: number }[] = [];
   for (const { id, at, name } of nodes) {
     const [x, y] = camera.toPixel(at);
     const isShown = x > 0 && y > 0 && x < camera.size[0] && y < camera.size[1];
     if (name === undefined || !isShown) continue;
-    if (taken.some(([tx, ty]) => Math.abs(tx - x) < roomX && Math.abs(ty - y) < roomY)) continue;
-    taken.push([x, y]);
+    const right = x + pen.measureText(`${name} · 000`).width + roomPx;
+    if (taken.some((one) => one.x < right && x < one.right && Math.abs(one.y - y) < roomPx))
+      continue;
+    taken.push({ x, y, right });
     label(pen, isNear ? `${name} · ${waiting[id] ?? 0}` : name, [x + 9, y - 7], ink, paper);
   }
 }
