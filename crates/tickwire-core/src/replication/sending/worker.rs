@@ -66,8 +66,10 @@ impl Worker {
             viewer.is_stale = true;
             return;
         }
-        let is_stale = std::mem::take(&mut viewer.is_stale)
-            || (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
+        // Only these can change what is seen without anyone saying so.
+let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
+let is_stale = std::mem::take(&mut viewer.is_stale)
+            || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
             || world.reshaped.len() > MAX_RESHAPED
             || world.reshaped.iter().any(|&index| {
                 let was_listed = entries.is_listed(index);
