@@ -168,12 +168,6 @@ impl Client {
         Some(world.cadence.tick_of(world.confirmed(entity, frame)?))
     }
 
-    /// The first confirmed tick after `tick`. The entity may be gone by then.
-    pub(crate) fn confirmed_after(&self, entity: Entity, tick: Tick) -> Option<Tick> {
-        let (world, frame) = self.world_at(tick)?;
-        Some(world.cadence.tick_of(world.confirmed_after(entity, frame)?))
-    }
-
     /// Calls `read` with the server's words for a component, as last known at `tick`.
     pub(crate) fn with_words_at<R>(
         &self,

@@ -89,6 +89,14 @@ impl FrameSet {
         Some(oldest)
     }
 
+    /// The newest member at or before `frame`.
+    #[inline(always)]
+    pub(crate) fn last_up_to(self, frame: Frame) -> Option<Frame> {
+        let limit = frame.min(self.newest);
+        let ages = self.seen_from(limit);
+        (ages != 0).then(|| limit - u64::from(ages.trailing_zeros()))
+    }
+
     /// The oldest member after `frame`.
     #[inline]
     pub(crate) fn first_after(self, frame: Frame) -> Option<Frame> {

@@ -1,6 +1,5 @@
 //! A snapshot kept for reading, with all that reading it needs.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::archetype::{self, Archetypes, HEADER_WORDS, generation_of, owner_of};
@@ -12,7 +11,7 @@ use super::codec::model::Model;
 use super::codec::sink::Cost;
 use super::codec::step::Kind;
 use super::decoded::{DecodedField, DecodedRecord, DecodedRemoval, DecodedSnapshot};
-use super::frames::{Cadence, Frame};
+use super::frames::{Cadence, Frame, HISTORY_FRAMES};
 use super::layout::Layout;
 use super::receiving::DEFAULT_WORLD_BYTES;
 use super::receiving::packet::Incoming;
@@ -68,9 +67,9 @@ impl KeptSnapshot {
             blobs: Blobs::default(),
             baselines: Replicas::default(),
         };
-        let (mut copy, mut arrivals) = (Vec::new(), BTreeMap::<Frame, Vec<u32>>::new());
+        let mut copy = Vec::new();
+        kept.baselines.advance(kept.frame, &kept.archetypes, &mut kept.blobs);
         for (index, Recipe { baseline, for_owner }) in recipes {
-            arrivals.entry(baseline.frame).or_default().push(index);
             for frame in [baseline.older(), baseline.frame] {
                 let row = world.row_in(index, frame);
                 if row.is_empty() {
@@ -84,13 +83,11 @@ impl KeptSnapshot {
                     copy[part.words().start] =
                         kept.blobs.insert(world.blobs.get(row[part.words().start]));
                 }
-                let replica = kept.baselines.get_or_insert(index);
-                replica.insert(frame, &copy, false, &kept.archetypes, &mut kept.blobs);
+                let at = kept.baselines.position_or_new(index.into());
+                kept.baselines.insert(at, frame, &copy, &kept.archetypes, &mut kept.blobs);
             }
         }
-        for (frame, indexes) in arrivals {
-            kept.baselines.arrivals.add(frame, indexes.into_iter());
-        }
+        (0..HISTORY_FRAMES).for_each(|frame| kept.baselines.sort(frame));
         kept
     }
 
@@ -141,6 +138,7 @@ impl KeptSnapshot {
             scratch: &mut scratch,
             reader,
             frame: header.frame,
+            is_large: false,
             observer: Receipt::default(),
             room_words: DEFAULT_WORLD_BYTES / 8,
         };
@@ -155,7 +153,7 @@ impl KeptSnapshot {
             match record.kind {
                 Kind::Held => snapshot.held_back += 1,
                 Kind::Despawned | Kind::Hidden => snapshot.removals.push(DecodedRemoval {
-                    index: record.index,
+                    index: record.handle.index,
                     is_hidden: record.kind == Kind::Hidden,
                 }),
                 _ => {
@@ -210,7 +208,7 @@ impl KeptSnapshot {
             }
             let fields = info.fields().iter().zip(info.values(&words)).zip(&field_bits);
             snapshot.records.push(DecodedRecord {
-                entity: Entity::new(record.index, generation_of(row)),
+                entity: Entity::new(record.handle.index, generation_of(row)),
                 component: info.name().to_owned(),
                 baseline,
                 bits: field_bits.iter().sum(),

@@ -39,6 +39,7 @@ pub(crate) struct Decoder<'a, 'b, O> {
     pub(crate) scratch: &'a mut Scratch,
     pub(crate) reader: BitReader<'b>,
     pub(crate) frame: Frame,
+    pub(crate) is_large: bool,
     pub(crate) observer: O,
     /// The most words that archetypes, blobs and new rows may take together.
     pub(crate) room_words: usize,

@@ -4,6 +4,7 @@
 //! grows, and one that asks late hears of each component once.
 
 use super::Receiver;
+use super::replica::Handle;
 use crate::Entity;
 use crate::replication::archetype::{
     ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of,
@@ -81,21 +82,22 @@ impl News {
 impl Receiver {
     pub(crate) fn poll_change(&mut self) -> Option<Change> {
         while self.changes.is_empty() {
-            let index = self.unread.pop_front()?;
-            self.describe(index);
+            let handle = self.unread.pop_front()?;
+            self.describe(handle);
         }
         self.changes.pop_front()
     }
 
-    fn describe(&mut self, index: u32) {
-        let Some(replica) = self.replicas.get_mut(index) else { return };
-        let row = replica.row();
+    fn describe(&mut self, handle: Handle) {
+        let Some(at) = self.replicas.position(handle) else { return };
+        let (index, row) = (handle.index, self.replicas.row(&self.replicas.all[at]));
         let now = (!row.is_empty()).then(|| (generation_of(row), archetype_of(row), row[1]));
+        let replica = &mut self.replicas.all[at];
         let news = std::mem::replace(&mut replica.news, News { told: now, ..News::default() });
         let is_entity = index != SINGLETONS.index();
         let kept = news.told.filter(|told| now.is_some_and(|now| now.0 == told.0));
         if let (Some((generation, ..)), None, true) = (news.told, kept, is_entity) {
-            let gone = if replica.is_hidden() { Change::Hidden } else { Change::Despawned };
+            let gone = if replica.is_hidden { Change::Hidden } else { Change::Despawned };
             self.changes.push_back(gone(Entity::new(index, generation)));
         }
         let Some((generation, shape, owner)) = now else { return };
@@ -107,7 +109,10 @@ impl Receiver {
         }
         let (old, new) =
             (self.archetypes.get(kept.map_or(EMPTY, |told| told.1)), self.archetypes.get(shape));
-        for part in old.parts.iter().filter(|part| new.part(part.component).is_none()) {
+        let is_reshaped = !std::ptr::eq(old, new);
+        for part in
+            old.parts.iter().filter(|part| is_reshaped && new.part(part.component).is_none())
+        {
             let id = self.layout.id(part.component);
             self.changes.push_back(if is_entity {
                 Change::Removed(entity, id)

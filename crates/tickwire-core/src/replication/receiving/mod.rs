@@ -1,10 +1,9 @@
 //! A client's copy of the world.
 
-mod arrivals;
 mod changes;
 pub(crate) mod packet;
 mod reading;
-mod replica;
+pub(crate) mod replica;
 pub(crate) mod table;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -24,6 +23,7 @@ use crate::schema::Schema;
 use crate::wire::{BitReader, WireError};
 pub use changes::Change;
 use packet::Incoming;
+use replica::Handle;
 use table::Replicas;
 
 /// A packet this many frames behind the newest is of no use, and is treated as lost.
@@ -31,9 +31,6 @@ const MAX_LATENESS_FRAMES: u64 = HISTORY_FRAMES / 2;
 
 /// The default limit on the memory that a client's world and its history take.
 pub(crate) const DEFAULT_WORLD_BYTES: usize = 512 << 20;
-
-/// About what a replica takes before it has any state.
-const REPLICA_WORDS: usize = 32;
 
 /// Why a packet was not applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,9 +64,9 @@ pub(crate) struct Receiver {
     unpolled: FrameSet,
     owned: BTreeSet<(PlayerId, u32)>,
     /// Indexes with news, each once.
-    unread: VecDeque<u32>,
+    unread: VecDeque<Handle>,
     changes: VecDeque<Change>,
-    size_words: usize,
+
     limit_words: usize,
     next_sweep: Frame,
     scratch: Scratch,
@@ -98,8 +95,9 @@ impl Receiver {
             owned: BTreeSet::new(),
             unread: VecDeque::new(),
             changes: VecDeque::new(),
-            size_words: 0,
-            limit_words: limit_bytes / 8,
+
+            // Offsets into a frame's rows are 32 bits.
+            limit_words: (limit_bytes / 8).min(u32::MAX as usize / 2),
             next_sweep: 0,
             scratch: Scratch::default(),
             peak_scratch_words: 0,
@@ -111,15 +109,15 @@ impl Receiver {
 
     /// Forgets everything for a new connection. The game hears that its entities are gone.
     pub(crate) fn restart(&mut self) {
+        self.replicas.forget_states();
+        self.blobs = Blobs::default();
         for replica in &mut self.replicas.all {
-            replica.forget_all(&self.archetypes, &mut self.blobs);
             if !std::mem::replace(&mut replica.news.is_queued, true) {
-                self.unread.push_back(replica.index);
+                self.unread.push_back(replica.index.into());
             }
         }
-        self.size_words = 0;
         self.tables = [(self.built_in.clone(), 0), (self.built_in.clone(), 0)];
-        (self.coverage, self.unpolled, self.replicas.arrivals) = Default::default();
+        (self.coverage, self.unpolled) = Default::default();
         (self.newest, self.newest_tables, self.next_sweep) = (0, 0, 0);
         self.owned.clear();
         self.large = Vec::new();
@@ -138,7 +136,7 @@ impl Receiver {
     /// Takes a part of a large record, whose first byte says whether more follow.
     pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Refusal> {
         let (&has_more, bytes) = part.split_first().ok_or(WireError::Truncated)?;
-        if (self.large.len() + bytes.len()) / 8 + self.size_words > self.limit_words {
+        if (self.large.len() + bytes.len()) / 8 + self.replicas.size_words() > self.limit_words {
             return Err(Refusal::TooLarge);
         }
         self.large.extend_from_slice(bytes);
@@ -170,10 +168,9 @@ impl Receiver {
             scratch: &mut self.scratch,
             reader,
             frame: header.frame,
+            is_large,
             observer: (),
-            room_words: self
-                .limit_words
-                .saturating_sub(self.size_words + REPLICA_WORDS * self.replicas.all.len()),
+            room_words: self.limit_words.saturating_sub(self.replicas.size_words()),
         };
         let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
         self.peak_scratch_words = self.peak_scratch_words.max(self.scratch.rows.len());
@@ -186,39 +183,35 @@ impl Receiver {
 
     fn apply(&mut self, header: &Header) {
         let frame = header.frame;
+        self.replicas.advance(frame, &self.archetypes, &mut self.blobs);
         for record in &self.incoming {
-            let row = &self.scratch.rows[record.row.clone()];
-            let replica = self.replicas.get_or_insert(record.index);
-            self.size_words -= replica.size_words();
+            let (at, row) = (
+                self.replicas.position_or_new(record.handle),
+                &self.scratch.rows[record.row.clone()],
+            );
+            let replica = &self.replicas.all[at];
             if record.kind == Kind::Held {
-                replica.held.insert(frame);
-            } else {
-                if frame > replica.newest() {
-                    let (mut news, old) = (replica.news, replica.row());
-                    let [was, is] =
-                        [old, row].map(|row| if row.is_empty() { None } else { owner_of(row) });
-                    if was != is {
-                        was.map(|owner| self.owned.remove(&(owner, record.index)));
-                        self.owned.extend(is.map(|owner| (owner, record.index)));
-                    }
-                    news.note(old, row, &self.archetypes, &self.blobs);
-                    if !std::mem::replace(&mut news.is_queued, true) {
-                        self.unread.push_back(record.index);
-                    }
-                    replica.news = news;
+                self.replicas.all[at].held.insert(frame);
+                continue;
+            } else if frame > replica.received.newest() {
+                let (mut news, old, index) =
+                    (replica.news, self.replicas.row(replica), replica.index);
+                let [was, is] =
+                    [old, row].map(|row| if row.is_empty() { None } else { owner_of(row) });
+                if was != is {
+                    was.map(|owner| self.owned.remove(&(owner, index)));
+                    self.owned.extend(is.map(|owner| (owner, index)));
                 }
-                replica.insert(
-                    frame,
-                    row,
-                    record.kind == Kind::Hidden,
-                    &self.archetypes,
-                    &mut self.blobs,
-                );
+                news.note(old, row, &self.archetypes, &self.blobs);
+                if !std::mem::replace(&mut news.is_queued, true) {
+                    self.unread.push_back(Handle { index, position: at as u32 });
+                }
+                let replica = &mut self.replicas.all[at];
+                (replica.news, replica.is_hidden) = (news, record.kind == Kind::Hidden);
             }
-            self.size_words += replica.size_words();
+            self.replicas.insert(at, frame, row, &self.archetypes, &mut self.blobs);
         }
-        let with_rows = self.incoming.iter().filter(|record| !record.row.is_empty());
-        self.replicas.arrivals.add(frame, with_rows.map(|record| record.index));
+        self.replicas.sort(frame);
         if header.absence != Absence::Unknown {
             self.coverage.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
         }
@@ -232,19 +225,8 @@ impl Receiver {
     /// Lets go of entities that have been gone for longer than anything looks back.
     fn sweep(&mut self) {
         self.next_sweep = self.newest + HISTORY_FRAMES;
-        let forgotten = self.newest.saturating_sub(2 * HISTORY_FRAMES);
-        self.replicas.sweep(|replica| {
-            let is_over = replica.row().is_empty()
-                && replica.newest().max(replica.held.newest()) < forgotten
-                && replica.news.told.is_none();
-            if is_over {
-                self.size_words -= replica.size_words();
-                replica.forget_all(&self.archetypes, &mut self.blobs);
-                replica.news = Default::default();
-            }
-            is_over
-        });
-        self.unread.retain(|&index| self.replicas.get(index).is_some());
+        self.replicas.sweep(self.newest.saturating_sub(2 * HISTORY_FRAMES));
+        self.unread.retain(|&handle| self.replicas.get(handle).is_some());
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();
         let peak_words = std::mem::take(&mut self.peak_scratch_words);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::replica::Handle;
 use super::table::Replicas;
 use crate::replication::archetype::archetype_of;
 use crate::replication::codec::decode::{Decoder, Observer};
@@ -18,7 +19,7 @@ const MISSING: WireError = WireError::Invalid("a difference from a state that is
 /// One record that was read.
 #[derive(Clone, Debug)]
 pub(crate) struct Incoming {
-    pub(crate) index: u32,
+    pub(crate) handle: Handle,
     pub(crate) kind: Kind,
     pub(crate) baseline: Frame,
     /// Its new row among the decoder's. Empty for a removal or a hold.
@@ -26,6 +27,9 @@ pub(crate) struct Incoming {
     /// Where it ends in the packet.
     pub(crate) end_bits: usize,
 }
+
+/// The rows that a difference is read against: the baseline's, and the older one.
+type Rows<'a> = [&'a [i64]; 2];
 
 impl<O: Observer> Decoder<'_, '_, O> {
     /// Reads what follows the start of `header`, and completes that. On an error, `records` has
@@ -38,99 +42,110 @@ impl<O: Observer> Decoder<'_, '_, O> {
     ) -> Result<(), WireError> {
         let mut common = step::read_baseline(self.model, &mut self.reader, self.frame)?;
         self.charge(Cost::Header);
-        let (mut next, mut kind, mut own, mut is_aside) =
-            (header.indexes.start, Kind::Difference, None, false);
+        let mut next = header.indexes.start;
+        let mut candidates = movers_among(replicas, common, next);
+        let (mut kind, mut own, mut is_aside) = (Kind::Difference, None, false);
         loop {
-            let index = match step::read(self.model, &mut self.reader)? {
-                Step::Skip { skip, is_predicted } => {
-                    kind = if is_predicted { Kind::Predicted } else { kind };
-                    let index = match skip {
-                        Skip::Indexes(skip) => skip + if is_aside { 0 } else { next },
-                        Skip::ToNextMover if is_aside => return Err(MISSING),
-                        Skip::ToNextMover => {
-                            self.next_mover(replicas, next, common).ok_or(MISSING)?
-                        }
-                    };
-                    if index >= INDEX_END {
-                        return Err(WireError::Invalid("an index past the limit"));
-                    } else if !std::mem::take(&mut is_aside) {
-                        next = index + 1;
-                    }
-                    index
-                }
-                Step::Mark(Mark::Aside) => {
-                    is_aside = true;
-                    continue;
-                }
-                Step::Mark(Mark::End) => return header.read_end(next, &mut self.reader),
-                Step::Mark(Mark::Kind(marked)) => {
-                    kind = marked;
-                    continue;
-                }
+            let (skip, is_predicted) = match step::read(self.model, &mut self.reader)? {
+                Step::Skip { skip, is_predicted } => (skip, is_predicted),
                 Step::Mark(mark) => {
-                    let baseline = step::read_baseline(self.model, &mut self.reader, self.frame)?;
-                    if mark == Mark::Rebase {
-                        common = baseline
-                    } else {
-                        own = Some(baseline)
+                    match mark {
+                        Mark::End => return header.read_end(next, &mut self.reader),
+                        Mark::Kind(marked) => kind = marked,
+                        Mark::Aside => is_aside = true,
+                        Mark::OwnBaseline => {
+                            own =
+                                Some(step::read_baseline(self.model, &mut self.reader, self.frame)?)
+                        }
+                        Mark::Rebase => {
+                            common = step::read_baseline(self.model, &mut self.reader, self.frame)?;
+                            candidates = movers_among(replicas, common, next);
+                        }
                     }
                     continue;
                 }
             };
             self.charge(Cost::Header);
+            kind = if is_predicted { Kind::Predicted } else { kind };
             let (start, baseline) = (self.scratch.rows.len(), own.take().unwrap_or(common));
-            self.read_body(replicas, index, kind, baseline)?;
+            let (handle, rows) = match skip {
+                Skip::ToNextMover => {
+                    self.next_mover(replicas, &mut candidates, next, common).ok_or(MISSING)?
+                }
+                Skip::Indexes(skip) => {
+                    let index = skip + if is_aside { 0 } else { next };
+                    (index.into(), self.rows(replicas, index, kind, baseline)?)
+                }
+            };
+            match kind {
+                Kind::Despawned | Kind::Hidden | Kind::Held => {}
+                Kind::Whole => self.read_with_shape(None)?,
+                Kind::Reshaped => self.read_with_shape(Some(rows[0]))?,
+                _ => self.read_difference(kind, rows[0], rows[1], baseline.scale(self.frame))?,
+            }
             self.check_room()?;
+            if !std::mem::take(&mut is_aside) {
+                next = handle.index + 1;
+            }
             let (row, end_bits) = (start..self.scratch.rows.len(), self.reader.position_bits());
-            records.push(Incoming { index, kind, baseline: baseline.frame, row, end_bits });
+            records.push(Incoming { handle, kind, baseline: baseline.frame, row, end_bits });
             kind = Kind::Difference;
         }
     }
 
     #[inline(always)]
-    fn next_mover(&self, replicas: &Replicas, next: u32, baseline: Baseline) -> Option<u32> {
-        let arrived = replicas.arrivals.of(baseline.frame).filter(|_| baseline.gap == 1)?;
-        arrived[arrived.partition_point(|&index| index < next)..].iter().copied().find(|&index| {
-            let rows = replicas
-                .get(index)
-                .and_then(|it| it.at(baseline.frame).zip(it.at(baseline.older())));
-            rows.is_some_and(|((_, base), (_, older))| {
-                !base.is_empty()
-                    && base.first() == older.first()
-                    && self.archetypes.of(base).moved(base, older)
-            })
-        })
+    fn next_mover<'r>(
+        &self,
+        replicas: &'r Replicas,
+        candidates: &mut &[Handle],
+        next: u32,
+        baseline: Baseline,
+    ) -> Option<(Handle, Rows<'r>)> {
+        loop {
+            let &handle = candidates.split_off_first()?;
+            if handle.index >= next
+                && let Some(replica) = replicas.get(handle)
+                && let Some((_, base)) = replicas.at(replica, baseline.frame)
+                && let Some((_, older)) = replicas.at(replica, baseline.older())
+                && !base.is_empty()
+                && base.first() == older.first()
+                && self.archetypes.of(base).moved(base, older)
+            {
+                return Some((handle, [base, older]));
+            }
+        }
     }
 
-    #[inline(always)]
-    fn read_body(
-        &mut self,
-        replicas: &Replicas,
+    fn rows<'r>(
+        &self,
+        replicas: &'r Replicas,
         index: u32,
         kind: Kind,
         baseline: Baseline,
-    ) -> Result<(), WireError> {
-        match kind {
-            Kind::Despawned | Kind::Hidden | Kind::Held => return Ok(()),
-            Kind::Whole => return self.read_with_shape(None),
-            _ => {}
+    ) -> Result<Rows<'r>, WireError> {
+        if index >= INDEX_END {
+            return Err(WireError::Invalid("an index past the limit"));
+        } else if matches!(kind, Kind::Despawned | Kind::Hidden | Kind::Held | Kind::Whole) {
+            return Ok([&[]; 2]);
         }
         let replica = replicas.get(index).ok_or(MISSING)?;
         let row_in = |frame| {
-            replica.at(frame).map(|(_, row)| row).filter(|row| !row.is_empty()).ok_or(MISSING)
+            replicas
+                .at(replica, frame)
+                .map(|(_, row)| row)
+                .filter(|row| !row.is_empty())
+                .ok_or(MISSING)
         };
-        let base = row_in(baseline.frame)?;
-        match kind {
-            Kind::Reshaped => self.read_with_shape(Some(base)),
-            Kind::Predicted | Kind::Difference if baseline.gap > 0 => {
-                match row_in(baseline.older())? {
-                    older if archetype_of(older) == archetype_of(base) => {
-                        self.read_difference(kind, base, older, baseline.scale(self.frame))
-                    }
-                    _ => Err(MISSING),
-                }
-            }
-            _ => self.read_difference(kind, base, base, 0),
-        }
+        // A large record may come long after its baseline, which nothing has changed since.
+        let base = row_in(if self.is_large { Frame::MAX } else { baseline.frame })?;
+        let has_older = baseline.gap > 0 && matches!(kind, Kind::Predicted | Kind::Difference);
+        let older = if has_older { row_in(baseline.older())? } else { base };
+        if archetype_of(older) == archetype_of(base) { Ok([base, older]) } else { Err(MISSING) }
     }
+}
+
+/// The entities from index `next` on that may have moved at `baseline`.
+fn movers_among(replicas: &Replicas, baseline: Baseline, next: u32) -> &[Handle] {
+    let received = if baseline.gap == 1 { replicas.received_in(baseline.frame) } else { &[] };
+    &received[received.partition_point(|handle| handle.index < next)..]
 }

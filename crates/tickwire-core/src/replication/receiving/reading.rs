@@ -3,7 +3,7 @@
 use super::Receiver;
 use super::replica::Replica;
 use crate::replication::archetype::{generation_of, owner_of};
-use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::frames::Frame;
 use crate::replication::tolerance;
 use crate::replication::world::SINGLETONS;
 use crate::{Entity, PlayerId};
@@ -13,11 +13,6 @@ const STACK_WORDS: usize = 32;
 
 fn is_of(row: &[i64], entity: Entity) -> bool {
     !row.is_empty() && generation_of(row) == entity.generation()
-}
-
-fn occupant(replica: &Replica, frame: Frame) -> Option<Entity> {
-    let (_, row) = replica.at(frame).filter(|(_, row)| !row.is_empty())?;
-    (replica.index != SINGLETONS.index()).then(|| Entity::new(replica.index, generation_of(row)))
 }
 
 /// In all of these, `Frame::MAX` stands for the present.
@@ -33,7 +28,16 @@ impl Receiver {
     #[inline]
     fn row(&self, entity: Entity, frame: Frame) -> Option<(&Replica, &[i64])> {
         let replica = self.replicas.get(entity.index())?;
-        replica.at(frame).filter(|(_, row)| is_of(row, entity)).map(|(_, row)| (replica, row))
+        self.replicas
+            .at(replica, frame)
+            .filter(|(_, row)| is_of(row, entity))
+            .map(|(_, row)| (replica, row))
+    }
+
+    fn occupant(&self, replica: &Replica, frame: Frame) -> Option<Entity> {
+        let (_, row) = self.replicas.at(replica, frame).filter(|(_, row)| !row.is_empty())?;
+        (replica.index != SINGLETONS.index())
+            .then(|| Entity::new(replica.index, generation_of(row)))
     }
 
     pub(crate) fn exists(&self, entity: Entity, frame: Frame) -> bool {
@@ -41,7 +45,7 @@ impl Receiver {
     }
 
     pub(crate) fn entities(&self, frame: Frame) -> impl Iterator<Item = Entity> {
-        self.replicas.all.iter().filter_map(move |replica| occupant(replica, frame))
+        self.replicas.all.iter().filter_map(move |replica| self.occupant(replica, frame))
     }
 
     pub(crate) fn owner(&self, entity: Entity) -> Option<PlayerId> {
@@ -50,7 +54,7 @@ impl Receiver {
 
     pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
         let indexes = self.owned.range((player, 0)..=(player, u32::MAX));
-        indexes.filter_map(|&(_, index)| occupant(self.replicas.get(index)?, Frame::MAX))
+        indexes.filter_map(|&(_, index)| self.occupant(self.replicas.get(index)?, Frame::MAX))
     }
 
     pub(crate) fn components(&self, entity: Entity, frame: Frame) -> impl Iterator<Item = u16> {
@@ -59,20 +63,11 @@ impl Receiver {
         parts.iter().map(|part| part.component)
     }
 
-    /// The frames whose packets spoke for the replica's index by having no record of it.
-    fn vouched(&self, replica: &Replica) -> FrameSet {
-        self.coverage.known(replica.index).without(replica.held)
-    }
-
-    /// The newest frame up to `frame` whose state of the index is known.
+    /// The newest frame up to `frame` whose state of the index is known: from a record, or from
+    /// a packet that spoke for the index by having none.
     fn last_confirmed(&self, replica: &Replica, frame: Frame) -> Frame {
-        let vouched = self.vouched(replica);
-        let limit = frame.min(vouched.newest());
-        let silent = match vouched.seen_from(limit) {
-            0 => 0,
-            ages => limit - u64::from(ages.trailing_zeros()),
-        };
-        silent.max(replica.at(frame).map_or(0, |(recorded, _)| recorded))
+        let vouched = self.coverage.known(replica.index).without(replica.held).last_up_to(frame);
+        vouched.max(self.replicas.at(replica, frame).map(|(recorded, _)| recorded)).unwrap_or(0)
     }
 
     /// The newest frame up to `frame` whose state of the entity is known.
@@ -84,8 +79,8 @@ impl Receiver {
     /// be gone by then.
     pub(crate) fn confirmed_after(&self, entity: Entity, frame: Frame) -> Option<Frame> {
         let replica = self.replicas.get(entity.index())?;
-        let recorded = replica.after(frame).map(|(recorded, _)| recorded);
-        recorded.into_iter().chain(self.vouched(replica).first_after(frame)).min()
+        let vouched = self.coverage.known(replica.index).without(replica.held);
+        [replica.received, vouched].into_iter().filter_map(|set| set.first_after(frame)).min()
     }
 
     /// Calls `read` with a component's words as last known at `frame`.

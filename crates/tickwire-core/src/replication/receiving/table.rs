@@ -1,58 +1,236 @@
-//! A client's replicas, found by entity index.
+//! The states that a client has received.
+//!
+//! Recent rows are stored by frame, in the order in which they came. A packet reads two such runs
+//! and writes a third, from start to end, however many entities there are.
 
-use super::arrivals::Arrivals;
-use super::replica::Replica;
+use super::replica::{Handle, Replica};
+use crate::replication::archetype::Archetypes;
+use crate::replication::blobs::Blobs;
+use crate::replication::frames::{Frame, HISTORY_FRAMES};
 use crate::replication::hashing::IntMap;
+use crate::replication::shrink::shrink;
 
-/// A client may see a few entities of very many, so this is not a table by index.
 #[derive(Clone, Debug, Default)]
+struct FrameRows {
+    /// Each row follows its length. An empty row is a removal.
+    words: Vec<i64>,
+    /// In order of index, between packets.
+    handles: Vec<Handle>,
+}
+
+impl FrameRows {
+    #[inline(always)]
+    fn row(&self, offset: u32) -> &[i64] {
+        &self.words[offset as usize + 1..][..self.words[offset as usize] as usize]
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Replicas {
+    /// A client may see a few entities of very many, so this is not a table by index.
     positions: IntMap<u32, u32>,
-    pub(crate) all: Vec<Replica>,
-    pub(crate) arrivals: Arrivals,
-    /// Emptied replicas, kept for their memory.
-    spare: Vec<Replica>,
+    pub(super) all: Vec<Replica>,
+    frames: Box<[FrameRows; HISTORY_FRAMES as usize]>,
+    /// Frames up to this one are no longer among the recent.
+    expired: Frame,
+    /// The memory of replicas that have gone.
+    spare_rows: Vec<Vec<i64>>,
+    row_words: usize,
+}
+
+impl Default for Replicas {
+    fn default() -> Self {
+        let (positions, all, spare_rows) = Default::default();
+        let frames = Box::new(std::array::from_fn(|_| FrameRows::default()));
+        Self { positions, all, frames, expired: 0, spare_rows, row_words: 0 }
+    }
+}
+
+#[inline(always)]
+fn slot(frame: Frame) -> usize {
+    (frame % HISTORY_FRAMES) as usize
 }
 
 impl Replicas {
+    pub(super) fn size_words(&self) -> usize {
+        self.row_words + self.all.len() * size_of::<Replica>() / 8
+    }
+
+    #[inline(always)]
+    pub(super) fn position(&self, handle: Handle) -> Option<usize> {
+        match self.all.get(handle.position as usize) {
+            Some(replica) if replica.index == handle.index => Some(handle.position as usize),
+            _ => self.positions.get(&handle.index).map(|&at| at as usize),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, handle: impl Into<Handle>) -> Option<&Replica> {
+        self.position(handle.into()).map(|at| &self.all[at])
+    }
+
     #[inline]
-    pub(crate) fn get(&self, index: u32) -> Option<&Replica> {
-        self.positions.get(&index).map(|&at| &self.all[at as usize])
+    pub(crate) fn position_or_new(&mut self, handle: Handle) -> usize {
+        self.position(handle).unwrap_or_else(|| {
+            self.positions.insert(handle.index, self.all.len() as u32);
+            self.all.push(Replica::new(handle.index, self.spare_rows.pop().unwrap_or_default()));
+            self.all.len() - 1
+        })
     }
 
-    pub(super) fn get_mut(&mut self, index: u32) -> Option<&mut Replica> {
-        self.positions.get(&index).map(|&at| &mut self.all[at as usize])
+    /// The last state received at or before `frame`. `None` if there is none, or it is forgotten.
+    #[inline(always)]
+    pub(super) fn at<'a>(
+        &'a self,
+        replica: &'a Replica,
+        frame: Frame,
+    ) -> Option<(Frame, &'a [i64])> {
+        match replica.received.last_up_to(frame) {
+            Some(recent) if recent > self.expired => {
+                Some((recent, self.frames[slot(recent)].row(replica.offsets[slot(recent)])))
+            }
+            _ => (1..=frame)
+                .contains(&replica.old_frame)
+                .then_some((replica.old_frame, &replica.old_row)),
+        }
     }
 
+    /// Empty if the entity is gone or has not come.
+    #[inline(always)]
+    pub(super) fn row<'a>(&'a self, replica: &'a Replica) -> &'a [i64] {
+        self.at(replica, Frame::MAX).map_or(&[], |(_, row)| row)
+    }
+
+    /// The indexes that had a record in `frame`, if it and the frame before are recent.
     #[inline]
-    pub(crate) fn get_or_insert(&mut self, index: u32) -> &mut Replica {
-        let at = *self.positions.entry(index).or_insert_with(|| {
-            let mut replica = self.spare.pop().unwrap_or_default();
-            replica.index = index;
-            self.all.push(replica);
-            self.all.len() as u32 - 1
-        });
-        &mut self.all[at as usize]
+    pub(super) fn received_in(&self, frame: Frame) -> &[Handle] {
+        let is_recent = frame > self.expired + 1 && frame <= self.expired + HISTORY_FRAMES;
+        if is_recent { &self.frames[slot(frame)].handles } else { &[] }
     }
 
-    /// Removes each replica that `empty` has emptied and says so of.
-    pub(super) fn sweep(&mut self, mut empty: impl FnMut(&mut Replica) -> bool) {
+    /// Makes room for `frame`. Of the rows that expire, each replica keeps what it still needs.
+    pub(crate) fn advance(&mut self, frame: Frame, archetypes: &Archetypes, blobs: &mut Blobs) {
+        let expired = frame.saturating_sub(HISTORY_FRAMES).max(self.expired);
+        for frame in self.expired + 1..=expired.min(self.expired + HISTORY_FRAMES) {
+            let mut rows = std::mem::take(&mut self.frames[slot(frame)]);
+            for &handle in &rows.handles {
+                let Some(at) = self.position(handle) else { continue };
+                let replica = &self.all[at];
+                let is_superseded = replica.received.contains(frame + 1);
+                if is_superseded && replica.old_frame == 0 && blobs.size_words == 0 {
+                    continue;
+                }
+                let row = rows.row(replica.offsets[slot(frame)]);
+                let (kept_frame, kept_row) =
+                    if is_superseded { (0, &[][..]) } else { (frame, row) };
+                self.keep_old(at, kept_frame, kept_row, archetypes, blobs);
+                for_each_blob(row, archetypes, |blob| blobs.release(blob));
+            }
+            self.row_words -= rows.words.len();
+            rows.words.clear();
+            rows.handles.clear();
+            self.frames[slot(frame)] = rows;
+        }
+        self.expired = expired;
+    }
+
+    fn keep_old(
+        &mut self,
+        at: usize,
+        frame: Frame,
+        row: &[i64],
+        archetypes: &Archetypes,
+        blobs: &mut Blobs,
+    ) {
+        let replica = &mut self.all[at];
+        for_each_blob(row, archetypes, |blob| blobs.hold(blob));
+        for_each_blob(&replica.old_row, archetypes, |blob| blobs.release(blob));
+        self.row_words = self.row_words + row.len() - replica.old_row.len();
+        replica.old_frame = frame;
+        row.clone_into(&mut replica.old_row);
+    }
+
+    /// Adds a state, unless that frame's is already here. [`advance`](Self::advance) comes first,
+    /// and [`sort`](Self::sort) after the last.
+    #[inline(always)]
+    pub(crate) fn insert(
+        &mut self,
+        at: usize,
+        frame: Frame,
+        row: &[i64],
+        archetypes: &Archetypes,
+        blobs: &mut Blobs,
+    ) {
+        let replica = &mut self.all[at];
+        if frame <= self.expired {
+            if frame > replica.received.newest() {
+                replica.received.insert(frame);
+                self.keep_old(at, frame, row, archetypes, blobs);
+            }
+        } else if !replica.received.contains(frame) {
+            if replica.received.newest() == 0 {
+                replica.old_row.reserve_exact(row.len());
+            }
+            let rows = &mut self.frames[slot(frame)];
+            replica.received.insert(frame);
+            replica.offsets[slot(frame)] = rows.words.len() as u32;
+            rows.handles.push(Handle { index: replica.index, position: at as u32 });
+            rows.words.push(row.len() as i64);
+            rows.words.extend_from_slice(row);
+            self.row_words += 1 + row.len();
+            if blobs.size_words > 0 {
+                for_each_blob(row, archetypes, |blob| blobs.hold(blob));
+            }
+        }
+    }
+
+    pub(crate) fn sort(&mut self, frame: Frame) {
+        self.frames[slot(frame)].handles.sort_unstable();
+    }
+
+    /// Forgets every state, and keeps of each replica only what the game has heard.
+    pub(super) fn forget_states(&mut self) {
+        let (all, positions) = (std::mem::take(&mut self.all), std::mem::take(&mut self.positions));
+        let all = all
+            .into_iter()
+            .map(|old| Replica { news: old.news, ..Replica::new(old.index, Vec::new()) });
+        *self = Self { all: all.collect(), positions, ..Self::default() };
+    }
+
+    /// Removes the replicas of entities that were gone by `frame`, as the game has heard.
+    pub(super) fn sweep(&mut self, frame: Frame) {
         // What was spare at the last sweep and is still spare is mostly not needed.
-        self.spare.truncate(self.spare.len() / 2);
+        self.spare_rows.truncate(self.spare_rows.len() / 2);
         for at in (0..self.all.len()).rev() {
-            if empty(&mut self.all[at]) {
+            let replica = &self.all[at];
+            let is_past =
+                replica.received.newest().max(replica.held.newest()) < frame.min(self.expired);
+            if is_past && replica.old_row.is_empty() && replica.news.told.is_none() {
                 let replica = self.all.swap_remove(at);
                 self.positions.remove(&replica.index);
                 self.positions.extend(self.all.get(at).map(|moved| (moved.index, at as u32)));
-                self.spare.push(replica);
+                self.spare_rows.push(replica.old_row);
             }
         }
-        self.arrivals.shrink();
-        self.spare.truncate(64 + self.all.len() / 4);
+        self.spare_rows.truncate(64 + self.all.len() / 4);
         if self.all.capacity() > 3 * self.all.len() + 256 {
             self.all.shrink_to_fit();
             self.positions.shrink_to_fit();
-            self.spare.shrink_to_fit();
+            self.spare_rows.shrink_to_fit();
         }
+        let most = |len: fn(&FrameRows) -> usize| self.frames.iter().map(len).max().unwrap_or(0);
+        let (words, handles) = (most(|rows| rows.words.len()), most(|rows| rows.handles.len()));
+        for rows in self.frames.iter_mut() {
+            shrink(&mut rows.words, words);
+            shrink(&mut rows.handles, handles);
+        }
+    }
+}
+
+#[inline]
+fn for_each_blob(row: &[i64], archetypes: &Archetypes, mut visit: impl FnMut(i64)) {
+    if !row.is_empty() {
+        let sized = archetypes.of(row).parts.iter().filter(|part| part.is_sized);
+        sized.for_each(|part| visit(row[part.words().start]));
     }
 }

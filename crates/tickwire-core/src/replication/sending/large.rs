@@ -1,6 +1,7 @@
 //! Records and groups that are larger than a packet, sent as reliable messages.
 //!
-//! The entity is held until its message has arrived, so the client still has the baseline.
+//! The entity is held until its message has arrived. That may take longer than the client keeps
+//! its history, so a record here is a difference only from what must be the client's newest state.
 
 use super::due::Fate;
 use super::entries::Entries;
@@ -8,7 +9,9 @@ use super::pack::{Framing, Item, Outbox, Packer};
 use super::viewer::Viewer;
 use super::worker::{Scene, Worker};
 use crate::Entity;
+use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::header::{Absence, Header};
+use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::Cost;
 use crate::replication::frames::Frame;
 
@@ -101,13 +104,23 @@ impl Worker {
         let model = scene.built_in;
         let (mut items, mut costs) = (Vec::new(), Vec::new());
         for due in members.iter().map(|&at| &self.dues[at]) {
+            let baseline =
+                match scene.world.first_change_after(due.index, due.recipe.baseline.frame) {
+                    Some(frame) if frame < scene.frame => Baseline::default(),
+                    _ => Baseline { gap: 0, ..due.recipe.baseline },
+                };
             let at = match due.removal {
                 Some(kind) => self.encodings.bare(model, due.index, kind),
-                None => self.encodings.single(scene.world, model, due.index, due.recipe),
+                None => self.encodings.single(
+                    scene.world,
+                    model,
+                    due.index,
+                    Recipe { baseline, ..due.recipe },
+                ),
             };
             items.push(Item {
                 records: at..at + 1,
-                common: due.recipe.baseline,
+                common: baseline,
                 group: 0,
                 passes_no_mover: false,
             });

@@ -67,8 +67,8 @@ impl Worker {
             return;
         }
         // Only these can change what is seen without anyone saying so.
-let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
-let is_stale = std::mem::take(&mut viewer.is_stale)
+        let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
+        let is_stale = std::mem::take(&mut viewer.is_stale)
             || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
             || world.reshaped.len() > MAX_RESHAPED
             || world.reshaped.iter().any(|&index| {

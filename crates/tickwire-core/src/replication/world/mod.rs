@@ -241,6 +241,10 @@ impl World {
         }
     }
 
+    pub(crate) fn first_change_after(&self, index: u32, frame: Frame) -> Option<Frame> {
+        self.slots[index as usize].changes.first_after(frame)
+    }
+
     /// `None` if the entity did not exist in `frame`, or that is too long ago.
     pub(crate) fn past_row(&self, entity: Entity, frame: Frame) -> Option<&[i64]> {
         if entity.index() >= self.index_end() || !self.remembers(frame) {
