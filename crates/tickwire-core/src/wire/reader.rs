@@ -60,7 +60,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads `count` bits, up to 64.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&mut self, count: u32) -> Result<u64, WireError> {
         if count > 56 {
             return Ok(self.read_short(32)? | self.read_short(count - 32)? << 32);

@@ -60,6 +60,16 @@ impl<'a> Judge<'a> {
         Self { scene, player, first_frame, is_chained, covered, common }
     }
 
+    /// Whether a listed entity has plainly been still since before the common baseline. Most
+    /// have, and this says so without touching the world's tables.
+    #[inline(always)]
+    fn is_quiet(&self, entry: &Entry) -> bool {
+        entry.is_listed
+            && entry.since < self.common.frame
+            && entry.delay.held.newest() == 0
+            && !self.scene.world.lately.may_contain(entry.index)
+    }
+
     /// Whether the client's states might show an entity moving at the common baseline.
     #[inline(always)]
     fn may_be_mover(&self, index: u32, entry: Option<&Entry>) -> bool {
@@ -191,7 +201,9 @@ pub(super) fn gather(
                 break;
             }
             public.next_if_eq(&end);
-            take(end, entry);
+            if entry.as_ref().is_some_and(|(_, entry)| !judge.is_quiet(entry)) {
+                take(end, entry);
+            }
         }
     }
     has_spent

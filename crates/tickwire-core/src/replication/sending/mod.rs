@@ -1,6 +1,7 @@
 //! Turns each committed frame into packets for every viewer.
 
 mod accounts;
+mod ahead;
 mod baseline;
 mod choose;
 mod due;
@@ -39,7 +40,10 @@ use worker::{Scene, Worker};
 const THINNING_RECORDS: usize = 4096;
 
 /// How many viewers have what is near them worked out in one frame.
-const REFRESHED_VIEWERS: usize = 256;
+const REFRESHED_VIEWERS: usize = 128;
+
+/// However many viewers there are, each has its turn this often.
+const MAX_REFRESH_FRAMES: usize = 8;
 
 /// A server's world, and all that it knows of its players' copies.
 pub(crate) struct Sender {
@@ -189,7 +193,7 @@ impl Sender {
             is_thinned: viewers > 4
                 && self.world.recently_listed.len() * viewers.min(12) > THINNING_RECORDS,
             sends_once: self.sends_once,
-            refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, 4) as u64,
+            refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_FRAMES) as u64,
         };
         #[cfg(feature = "parallel")]
         if self.workers.len() > 1 {
@@ -296,6 +300,7 @@ impl Sender {
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
         for viewer in &mut self.viewers {
             viewer.connection.entries.shrink();
+            super::shrink::shrink(&mut viewer.connection.last_sent, 0);
             viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
         }
         super::shrink::shrink(&mut self.viewers, 0);

@@ -49,6 +49,8 @@ pub(crate) struct Connection {
     pub(super) entries: Entries,
     pub(super) large: LargeRecords,
     pub(super) tables: Tables,
+    /// In a large world, the indexes whose records were picked one by one for the last frame.
+    pub(super) last_sent: Vec<u32>,
     /// The first and last frames that were prepared. Zero before any.
     pub(super) first_frame: Frame,
     pub(super) last_frame: Frame,
@@ -66,6 +68,7 @@ impl Connection {
             entries: Entries::default(),
             large: LargeRecords::default(),
             tables: Tables { model: Arc::clone(built_in), slot: 0, in_transit: None },
+            last_sent: Vec::new(),
             first_frame: 0,
             last_frame: 0,
             last_due: 0,

@@ -2,7 +2,8 @@
 //! on separate threads, and the bytes are the same however viewers are dealt among them.
 
 use super::accounts::Uses;
-use super::due::Due;
+use super::ahead::Ahead;
+use super::due::{Due, Fate};
 use super::encodings::Encodings;
 use super::pack::{Framing, Item, Outbox, Packer};
 use super::viewer::Viewer;
@@ -43,6 +44,7 @@ pub(super) struct Worker {
     /// Priority and position in `dues`.
     pub(super) queue: Vec<(f32, usize)>,
     listed: Vec<u32>,
+    ahead: Ahead,
 }
 
 impl Worker {
@@ -50,6 +52,7 @@ impl Worker {
         self.encodings.clear();
         self.encodings.has_ledger = has_ledger;
         self.outbox.clear();
+        self.ahead.encode(scene, viewers, &mut self.encodings);
         for viewer in viewers {
             let first_packet = self.outbox.packets.len();
             self.refresh(scene, viewer);
@@ -97,6 +100,7 @@ impl Worker {
         let is_plain = connection.entries.all.is_empty()
             && scene.world.groups.is_empty()
             && viewer.sight.view.is_none_or(|view| !view.slows_the_distant());
+        connection.last_sent.clear();
         self.items.clear();
         let absence = if is_plain && self.plan_shared(scene, connection, room, is_chained) {
             if !self.items.is_empty() {
@@ -105,7 +109,15 @@ impl Worker {
             if is_chained { Absence::Chained } else { Absence::Unchanged }
         } else {
             self.items.clear();
-            self.plan_each(scene, viewer, room, is_chained)
+            let absence = self.plan_each(scene, viewer, room, is_chained);
+            if Ahead::is_useful(scene) {
+                let sent = self
+                    .dues
+                    .iter()
+                    .filter(|due| due.fate == Fate::Send && due.recipe.baseline.frame > 0);
+                viewer.connection.last_sent.extend(sent.map(|due| due.index));
+            }
+            absence
         };
         viewer.stats.held_back_total += viewer.stats.held_back;
 
@@ -135,6 +147,7 @@ impl Worker {
         self.encodings.shrink(index_end);
         self.outbox.shrink();
         self.uses.shrink();
+        self.ahead.shrink(index_end);
         // These hold one viewer's plan, and the next viewer's may be as large as the world.
         let most = (index_end as usize).min(self.encodings.records.len());
         shrink(&mut self.items, most);

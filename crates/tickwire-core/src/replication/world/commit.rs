@@ -18,6 +18,7 @@ impl World {
         let fresh = &mut self.scratch_indexes;
         fresh.clear();
         for index in self.dirty.drain(..) {
+            self.lately.insert(index);
             let marks = &mut self.marks[index as usize];
             let was_public = marks.is_public;
             if marks.born == self.open {
@@ -86,6 +87,7 @@ impl World {
     /// Starts the next frame, once the committed one has been sent.
     pub(crate) fn advance(&mut self) {
         self.open += 1;
+        self.lately.open(self.open);
         self.history.open(self.open, &mut self.blobs, self.slots.len());
         while let Some(index) = self.groups.release(&mut self.marks, self.open) {
             self.free.push(Reverse(index));

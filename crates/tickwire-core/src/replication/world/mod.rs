@@ -4,6 +4,7 @@ mod commit;
 mod components;
 mod groups;
 mod history;
+mod lately;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,6 +17,7 @@ use super::layout::{Audience, Layout};
 use crate::{Entity, PlayerId};
 use groups::Groups;
 use history::History;
+use lately::Lately;
 
 /// The entity that holds singletons.
 pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
@@ -58,6 +60,7 @@ pub(crate) struct World {
     slots: Vec<Slot>,
     pub(crate) marks: Vec<Marks>,
     history: History,
+    pub(crate) lately: Lately,
     /// The frame that writes go into.
     open: Frame,
     /// Lowest first, so that indexes stay dense and the table can shrink from its end.
@@ -88,6 +91,7 @@ impl World {
             slots: vec![Slot::default()],
             marks: vec![Marks::default()],
             history: History::new(),
+            lately: Lately::default(),
             open: first_frame,
             free: BinaryHeap::new(),
             first_generation: 0,
