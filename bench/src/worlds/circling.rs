@@ -110,3 +110,17 @@ impl Body {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_that_is_one_tick_old_fails_the_check() {
+        let mut world = Circling::new(10, 2, Movers::Interleaved);
+        let before = world.bodies.clone();
+        world.advance();
+        let stale = (0..10).filter(|&index| world.bodies[index].check(&before[index]).is_err());
+        assert_eq!(stale.collect::<Vec<_>>(), [0, 5]);
+    }
+}

@@ -8,6 +8,9 @@ use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 use tickwire::schema::{Access, Adapter};
 
+/// Lends, since a component that is sent as it is need not be `Clone`.
+type LendWire<C, W> = fn(&C, &mut dyn FnMut(&W));
+
 /// How the component `C` is sent as `W`, and what clients do with it. Give it to
 /// [`replicate_with`](crate::TickwireAppExt::replicate_with).
 ///
@@ -24,7 +27,7 @@ use tickwire::schema::{Access, Adapter};
 /// ```
 #[must_use]
 pub struct Rule<C, W = C> {
-    pub(crate) lend_wire: fn(&C, &mut dyn FnMut(&W)),
+    pub(crate) lend_wire: LendWire<C, W>,
     /// `None` when the value stands for no component, as a parent that the client lacks does.
     pub(crate) from_wire: fn(W) -> Option<C>,
     /// Known for the components that are written on every frame or tick.
@@ -48,10 +51,7 @@ impl<C: Replicate> Default for Rule<C> {
 }
 
 impl<C, W: Replicate> Rule<C, W> {
-    pub(crate) fn converting(
-        lend_wire: fn(&C, &mut dyn FnMut(&W)),
-        from_wire: fn(W) -> Option<C>,
-    ) -> Self {
+    pub(crate) fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> Option<C>) -> Self {
         let access = Access::Everyone;
         Self {
             lend_wire,

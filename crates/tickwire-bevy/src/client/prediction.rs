@@ -140,11 +140,13 @@ fn record<C: Component<Mutability: Writable<C>>, W: Replicate>(
     report(ids.mapping(|| client.simulate(write)));
 }
 
+type Unnamed = (With<Replicated>, Without<NetId>, Without<crate::Placed>);
+
 /// What a tick spawned for anyone else is the server's to send, and would be there twice.
 fn spawn(
     mut client: ResMut<NetClient>,
     spawned: Res<SpawnedInTick>,
-    owners: Query<Option<&Owner>, (With<Replicated>, Without<NetId>, Without<crate::Placed>)>,
+    owners: Query<Option<&Owner>, Unnamed>,
     (protocol, ids): (Res<Protocol>, Res<NetIds>),
     mut commands: Commands,
 ) {
