@@ -1,5 +1,7 @@
 //! `tickwire serve`: plays a recording in real time to whoever joins.
 
+use std::net::SocketAddr;
+
 use anyhow::Result;
 use tickwire::link::Budget;
 
@@ -28,7 +30,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (player, server) = args.play.open(Budget::Adaptive)?;
+    // On loopback, delay comes from a busy processor, and backing off would only leave rows out.
+    let is_loopback =
+        args.listen.parse().is_ok_and(|address: SocketAddr| address.ip().is_loopback());
+    let budget = if is_loopback && !args.play.link.link.limits_rate() {
+        Budget::Unlimited
+    } else {
+        Budget::Adaptive
+    };
+    let (player, server) = args.play.open(budget)?;
     let (server, listener) = args.hosting.listen(&args.listen, server)?;
     let title = args.play.file.file_name().unwrap_or_default().to_string_lossy();
     let inspector = args.inspect.start(&title)?;

@@ -9,7 +9,10 @@ use crate::replication::world::World;
 
 /// Records sampled per frame, while the tables are young and after.
 const EAGER_RECORDS: usize = 256;
-const SETTLED_RECORDS: usize = 48;
+const SETTLED_RECORDS: usize = 96;
+
+/// Settled tables are shown one frame in this many.
+const SETTLED_FRAMES: u64 = 3;
 
 pub(super) fn observe(
     learner: &mut Learner,
@@ -19,10 +22,14 @@ pub(super) fn observe(
     packets: &[Packet],
 ) {
     let (Some(first), Some(last)) = (packets.first(), packets.last()) else { return };
+    let frame = world.open_frame();
+    if learner.is_settled() && !frame.is_multiple_of(SETTLED_FRAMES) {
+        return;
+    }
     let pieces = &outbox.pieces[first.pieces.start..last.pieces.end];
     let total: usize = pieces.iter().map(|piece| piece.records.len()).sum();
     let wanted = if learner.is_settled() { SETTLED_RECORDS } else { EAGER_RECORDS };
-    let frame = world.open_frame();
+
     // A different stretch each frame, picked by a hash so that it keeps step with nothing.
     let skipped = (frame.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
         % total.div_ceil(wanted).max(1)

@@ -17,11 +17,13 @@ struct UndoLog {
 #[derive(Debug)]
 pub(super) struct History {
     logs: Box<[UndoLog; HISTORY_FRAMES as usize]>,
+    /// The longest log when they were last compared.
+    busiest_words: usize,
 }
 
 impl History {
     pub(super) fn new() -> Self {
-        Self { logs: Box::new(std::array::from_fn(|_| UndoLog::default())) }
+        Self { logs: Box::new(std::array::from_fn(|_| UndoLog::default())), busiest_words: 0 }
     }
 
     #[inline]
@@ -54,7 +56,10 @@ impl History {
 
     /// Makes room for `frame` by forgetting the oldest one.
     pub(super) fn open(&mut self, frame: Frame, blobs: &mut Blobs, entity_count: usize) {
-        let busiest_words = self.logs.iter().map(|log| log.words.len()).max().unwrap_or(0);
+        if frame.is_multiple_of(HISTORY_FRAMES) {
+            self.busiest_words = self.logs.iter().map(|log| log.words.len()).max().unwrap_or(0);
+        }
+        let busiest_words = self.busiest_words.max(self.log(frame).words.len());
         let log = self.log(frame);
         log.replaced_blobs.drain(..).for_each(|blob| blobs.release(blob));
         log.words.clear();
