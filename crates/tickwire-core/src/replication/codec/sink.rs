@@ -36,19 +36,36 @@ pub(crate) enum Cost {
     Mask(u32),
 }
 
-impl Cost {
-    pub(crate) const KINDS: usize = 5;
+/// A cost as its kind's number above its own within the kind, which is read without a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CostKey(u32);
 
-    /// Its kind's number, and its own within the kind.
+impl CostKey {
+    pub(crate) const KINDS: usize = 5;
+    const KIND_SHIFT: u32 = 29;
+
     #[inline(always)]
     pub(crate) fn place(self) -> (usize, usize) {
-        match self {
-            Self::Header => (0, 0),
-            Self::Difference(component) => (1, component.into()),
-            Self::Whole(component) => (2, component.into()),
-            Self::Field(field) => (3, field as usize),
-            Self::Mask(bundle) => (4, bundle as usize),
-        }
+        ((self.0 >> Self::KIND_SHIFT) as usize, (self.0 % (1 << Self::KIND_SHIFT)) as usize)
+    }
+
+    /// Whether it is a field's, or a mask that fields share.
+    pub(crate) fn is_of_fields(self) -> bool {
+        self.0 >= Self::from(Cost::Field(0)).0
+    }
+}
+
+impl From<Cost> for CostKey {
+    #[inline(always)]
+    fn from(cost: Cost) -> Self {
+        let (kind, at): (u32, u32) = match cost {
+            Cost::Header => (0, 0),
+            Cost::Difference(component) => (1, component.into()),
+            Cost::Whole(component) => (2, component.into()),
+            Cost::Field(field) => (3, field),
+            Cost::Mask(bundle) => (4, bundle),
+        };
+        Self(kind << Self::KIND_SHIFT | at)
     }
 }
 
@@ -56,7 +73,7 @@ impl Cost {
 pub(crate) struct Encoder<'a, const LEDGER: bool> {
     model: &'a Model,
     out: &'a mut BitWriter,
-    costs: &'a mut Vec<(Cost, u32)>,
+    costs: &'a mut Vec<(CostKey, u32)>,
     charged_bits: usize,
 }
 
@@ -64,7 +81,7 @@ impl<'a, const LEDGER: bool> Encoder<'a, LEDGER> {
     pub(crate) fn new(
         model: &'a Model,
         out: &'a mut BitWriter,
-        costs: &'a mut Vec<(Cost, u32)>,
+        costs: &'a mut Vec<(CostKey, u32)>,
     ) -> Self {
         Self { model, charged_bits: out.len_bits(), out, costs }
     }
@@ -112,7 +129,7 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     fn charge_bits(&mut self, cost: Cost, bits: usize) {
         if LEDGER {
             let is_count = matches!(cost, Cost::Difference(_) | Cost::Whole(_));
-            self.costs.push((cost, if is_count { 1 } else { bits as u32 }));
+            self.costs.push((cost.into(), if is_count { 1 } else { bits as u32 }));
             self.charged_bits += bits;
         }
     }

@@ -7,7 +7,7 @@ use super::encodings::{Encoded, Encodings};
 use super::large::Delivered;
 use super::pack::{Outbox, Packet};
 use crate::ledger::{Ledger, Overhead};
-use crate::replication::codec::sink::Cost;
+use crate::replication::codec::sink::{Cost, CostKey};
 use crate::replication::codec::step::Kind;
 use crate::replication::layout::Layout;
 use crate::replication::shrink::shrink;
@@ -62,7 +62,7 @@ fn charge_step(record: &Encoded, bits: u64, recipients: u64, ledger: &mut Ledger
 #[derive(Debug)]
 pub(super) struct Accounts {
     /// Where each kind of cost starts in `pending`.
-    starts: [usize; Cost::KINDS],
+    starts: [usize; CostKey::KINDS],
     pending: Vec<u64>,
     /// By bundle, the lane that the next odd bit of its mask goes to.
     turns: Vec<usize>,
@@ -80,13 +80,13 @@ impl Accounts {
     }
 
     #[inline(always)]
-    fn pending(&mut self, cost: Cost) -> &mut u64 {
-        let (kind, at) = cost.place();
+    fn pending(&mut self, cost: impl Into<CostKey>) -> &mut u64 {
+        let (kind, at) = cost.into().place();
         &mut self.pending[self.starts[kind] + at]
     }
 
     #[inline]
-    fn add(&mut self, costs: &[(Cost, u32)], recipients: u64) {
+    fn add(&mut self, costs: &[(CostKey, u32)], recipients: u64) {
         costs
             .iter()
             .for_each(|&(cost, amount)| *self.pending(cost) += u64::from(amount) * recipients);
@@ -102,8 +102,11 @@ impl Accounts {
         let ([mut bodies, mut steps], mut previous_end) = ([0; 2], 0);
         for (at, (record, change)) in encodings.records.iter().zip(&uses.steps).enumerate() {
             (bodies, steps) = (bodies + change[0], steps + change[1]);
-            charge_step(record, (record.start - previous_end) as u64, steps as u64, ledger);
-            previous_end = record.end;
+            let step_bits =
+                (record.start - std::mem::replace(&mut previous_end, record.end)) as u64;
+            if steps > 0 {
+                charge_step(record, step_bits, steps as u64, ledger);
+            }
             if bodies > 0 && record.has_body() {
                 self.add(encodings.costs_of(at), bodies as u64);
                 if ledger.counts_entities()
@@ -125,7 +128,7 @@ impl Accounts {
         for (entity, costs) in &delivered.costs {
             self.add(costs, 1);
             let header_bits =
-                costs.iter().filter(|it| it.0 == Cost::Header).map(|it| u64::from(it.1));
+                costs.iter().filter(|it| it.0 == Cost::Header.into()).map(|it| u64::from(it.1));
             ledger.refund(Overhead::Messages, header_bits.sum::<u64>() + field_bits(costs));
             ledger.records.headers.add(0, 1);
             ledger.charge_entity(*entity, field_bits(costs), 1);
@@ -162,7 +165,7 @@ impl Accounts {
     }
 }
 
-fn field_bits(costs: &[(Cost, u32)]) -> u64 {
-    let fields = costs.iter().filter(|(cost, _)| matches!(cost, Cost::Field(_) | Cost::Mask(_)));
+fn field_bits(costs: &[(CostKey, u32)]) -> u64 {
+    let fields = costs.iter().filter(|(cost, _)| cost.is_of_fields());
     fields.map(|&(_, bits)| u64::from(bits)).sum()
 }

@@ -30,6 +30,7 @@ impl Worker {
         if let Some(view) = viewer.sight.view.filter(View::slows_the_distant) {
             self.hold_the_distant(scene, connection, &view);
         }
+        self.encodings.warm(self.dues.iter().map(|due| due.index));
         self.index_groups();
         if !self.take_all(scene, &connection.tables.model, room) {
             self.take_by_priority(scene, connection, viewer.sight.view, room);

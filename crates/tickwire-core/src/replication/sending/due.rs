@@ -165,6 +165,17 @@ pub(super) fn gather(
     dues: &mut Vec<Due>,
 ) -> bool {
     let (world, mut has_spent) = (scene.world, false);
+    // Reading the marks in a short loop first lets the waits for memory overlap.
+    let lately = connection
+        .entries
+        .all
+        .iter()
+        .map(|it| if world.lately.may_contain(it.index) { it.index } else { 0 });
+    std::hint::black_box(
+        lately
+            .map(|index| &world.marks[index as usize])
+            .fold(0, |sum, it| sum ^ it.changed[0] ^ u64::from(it.is_owned)),
+    );
     let mut furthest_behind = FrameSet::default();
     if connection.acknowledged() > 0 {
         furthest_behind.insert(connection.acknowledged());

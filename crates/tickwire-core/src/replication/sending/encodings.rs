@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::codec::sink::{Cost, Encoder};
+use crate::replication::codec::sink::{CostKey, Encoder};
 use crate::replication::codec::step::{self, Kind, Skip};
 use crate::replication::frames::{Frame, MAX_AGE_FRAMES};
 use crate::replication::shrink::shrink;
@@ -66,7 +66,7 @@ pub(super) struct Encodings {
     pub(super) bits: BitWriter,
     pub(super) records: Vec<Encoded>,
     /// Filled only while there is a ledger.
-    pub(super) costs: Vec<(Cost, u32)>,
+    pub(super) costs: Vec<(CostKey, u32)>,
     pub(super) has_ledger: bool,
     streams: Vec<Stream>,
     /// By entity index, the position of its latest single record. Left over from earlier frames
@@ -166,6 +166,17 @@ impl Encodings {
         })
     }
 
+    /// Reads these entities' records in a short loop, so that the waits for memory overlap.
+    pub(super) fn warm(&self, indexes: impl Iterator<Item = u32>) {
+        let records = indexes
+            .filter_map(|index| self.records.get(*self.latest.get(index as usize)? as usize));
+        let bytes = self.bits.as_bytes();
+        let touch = |it: &Encoded| {
+            it.index ^ it.kind as u32 ^ u32::from(*bytes.get(it.start / 8).unwrap_or(&0))
+        };
+        std::hint::black_box(records.fold(0, |sum, record| sum ^ touch(record)));
+    }
+
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
     pub(super) fn single(
         &mut self,
@@ -204,7 +215,7 @@ impl Encodings {
         self.records.len() - 1
     }
 
-    pub(super) fn costs_of(&self, at: usize) -> &[(Cost, u32)] {
+    pub(super) fn costs_of(&self, at: usize) -> &[(CostKey, u32)] {
         let start = at.checked_sub(1).map_or(0, |before| self.records[before].costs_end);
         &self.costs[start as usize..self.records[at].costs_end as usize]
     }

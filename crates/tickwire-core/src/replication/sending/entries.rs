@@ -42,6 +42,10 @@ impl Delay {
         if self.held.newest() == 0 {
             return covered;
         }
+        if self.waiting_since == 0 && covered.newest() > self.held.newest() + HISTORY_FRAMES {
+            *self = Self::default();
+            return covered;
+        }
         if self.probe != 0 && self.probe <= covered.newest() {
             if covered.contains(self.probe) {
                 self.settled = self.settled.max(self.probe);

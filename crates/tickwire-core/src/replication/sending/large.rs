@@ -12,7 +12,7 @@ use crate::Entity;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::header::{Absence, Header};
 use crate::replication::codec::residual::Baseline;
-use crate::replication::codec::sink::Cost;
+use crate::replication::codec::sink::CostKey;
 use crate::replication::frames::Frame;
 
 /// More large records wait their turn while this much is on its way to one viewer.
@@ -24,7 +24,7 @@ const PART_BYTES: usize = 64 << 10;
 /// What a message's records cost. The link charges it as a message, and the ledger moves these
 /// bits to their components once it has arrived.
 pub(crate) struct Delivered {
-    pub(super) costs: Vec<(Entity, Vec<(Cost, u32)>)>,
+    pub(super) costs: Vec<(Entity, Vec<(CostKey, u32)>)>,
 }
 
 struct Message {
