@@ -12,7 +12,8 @@ mod listing {
 
 #[test]
 fn the_readme_shows_this_listing() {
-    let readme = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md"));
+    let readme =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_README")));
     let listing = include_str!("readme_listing.in").replace('\r', "");
     assert!(readme.unwrap().replace('\r', "").contains(&listing));
 }

@@ -167,16 +167,4 @@ impl Client {
         let (world, frame) = self.world_at(tick)?;
         Some(world.cadence.tick_of(world.confirmed(entity, frame)?))
     }
-
-    /// Calls `read` with the server's words for a component, as last known at `tick`.
-    pub(crate) fn with_words_at<R>(
-        &self,
-        entity: Entity,
-        component: ComponentId,
-        tick: Tick,
-        read: impl FnOnce(&[i64]) -> R,
-    ) -> Option<R> {
-        let (world, frame) = self.world_at(tick)?;
-        world.with_words(entity, component.index() as u16, frame, read)
-    }
 }

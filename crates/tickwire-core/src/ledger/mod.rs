@@ -9,5 +9,5 @@ mod book;
 mod row;
 
 pub use book::Ledger;
-pub(crate) use book::{Overhead, RecordCosts};
+pub(crate) use book::Overhead;
 pub use row::Row;

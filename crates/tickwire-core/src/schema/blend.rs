@@ -16,12 +16,6 @@ pub(super) struct Sum<'a> {
 }
 
 impl Layout {
-    /// Appends the words of the value at `fraction` of the way from one to the other; past 1 it
-    /// extrapolates. What is not continuous keeps its first value until the fraction is 1.
-    pub(crate) fn blend(&self, from: &[i64], to: &[i64], fraction: f64, out: &mut Vec<i64>) {
-        Sum::blend(from, to, fraction).write(&self.shape, &mut WordWriter::new(out));
-    }
-
     /// Appends the words of `base + weight × (plus − minus)`.
     pub(crate) fn shift(
         &self,

@@ -68,19 +68,6 @@ impl Schema {
     }
 }
 
-impl Layout {
-    pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        let mut out = BitWriter::default();
-        out.write(VERSION.into(), 8);
-        write_layout(self, &mut out);
-        out.as_bytes().to_vec()
-    }
-
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, SchemaError> {
-        read_all(bytes, read_layout)
-    }
-}
-
 fn write_layout(layout: &Layout, out: &mut BitWriter) {
     write_text(layout.name(), out);
     write_shape(&layout.shape, out);

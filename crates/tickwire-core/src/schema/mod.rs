@@ -35,7 +35,6 @@ pub use builder::SchemaBuilder;
 pub use error::{SchemaConflict, SchemaError, ValueError};
 pub use field::Field;
 pub use info::{Access, ComponentId, ComponentInfo, MessageId, MessageInfo};
-pub(crate) use layout::Lane;
 pub use layout::{FieldInfo, Layout};
 pub(crate) use projection::{LayoutProjection, Projection};
 pub use registry::Schema;

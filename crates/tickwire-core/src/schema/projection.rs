@@ -54,8 +54,8 @@ impl LayoutProjection {
         self.read_from(WordReader { exists, ..WordReader::new(words) })
     }
 
-    /// Reads a [blend](Layout::blend) of the server's words without quantizing it again, so that
-    /// slow movement is drawn smoothly whatever the step.
+    /// Reads the value at `fraction` of the way from one to the other; past 1 it extrapolates.
+    /// It is not quantized again, so that slow movement is drawn smoothly whatever the step.
     pub(crate) fn read_blended<T: Replicate>(
         &self,
         from: &[i64],
@@ -63,22 +63,7 @@ impl LayoutProjection {
         fraction: f64,
         exists: &dyn Fn(Entity) -> bool,
     ) -> T {
-        self.read_sum(Sum::blend(from, to, fraction), exists)
-    }
-
-    /// Reads a [shift](Layout::shift) of the server's words without quantizing it again.
-    pub(crate) fn read_shifted<T: Replicate>(
-        &self,
-        base: &[i64],
-        plus: &[i64],
-        minus: &[i64],
-        weight: f64,
-        exists: &dyn Fn(Entity) -> bool,
-    ) -> T {
-        self.read_sum(Sum::new(base, plus, minus, weight), exists)
-    }
-
-    fn read_sum<T: Replicate>(&self, mut sum: Sum, exists: &dyn Fn(Entity) -> bool) -> T {
+        let mut sum = Sum::blend(from, to, fraction);
         with_scratch(&BLENDED, |words| {
             sum.write(&self.server.shape, &mut WordWriter::loose(words));
             self.read_from(WordReader { exists, loose: true, ..WordReader::new(words) })

@@ -98,16 +98,6 @@ impl Server {
         sender.set_written(entity, component, clamped)
     }
 
-    /// `words` must be a value of the component. `false` if the entity does not exist.
-    pub(crate) fn set_words(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-        words: &[i64],
-    ) -> bool {
-        self.replication.world.set(entity, component.index() as u16, words)
-    }
-
     /// Removes a component, and says whether it was there.
     pub fn remove<T: Replicate>(&mut self, entity: Entity) -> bool {
         self.schema

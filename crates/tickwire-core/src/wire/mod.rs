@@ -4,7 +4,7 @@ mod prefix;
 mod reader;
 mod writer;
 
-pub(crate) use prefix::{ALPHABET, Counts, PrefixCode};
+pub(crate) use prefix::{Counts, PrefixCode};
 pub(crate) use reader::{BitReader, WireError};
 pub(crate) use writer::BitWriter;
 

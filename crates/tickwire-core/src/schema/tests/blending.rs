@@ -42,14 +42,6 @@ fn floats_move_in_a_line_angles_take_the_short_way_and_the_rest_steps() {
 }
 
 #[test]
-fn a_blend_into_words_is_quantized() {
-    let mut blended = Vec::new();
-    let layout = layout::<Body>();
-    layout.blend(&words(&body(0.0, 0.0, 1)), &words(&body(1.0, 10.0, 1)), 0.4, &mut blended);
-    assert_near(layout.read(&blended, &|_| true), body(0.5, 4.0, 1));
-}
-
-#[test]
 fn an_option_that_appears_does_not_slide_in_from_zero() {
     let (from, to) = (Body { position: None, ..body(0.0, 0.0, 1) }, body(9.0, 0.0, 1));
     assert_eq!(blend(&from, &to, 0.9).position, None);
@@ -61,9 +53,9 @@ fn a_shift_fades_a_correction_out_on_top_of_the_newest_value() {
     let layout = layout::<Body>();
     let [base, shown, corrected] =
         [body(10.0, 90.0, 3), body(4.0, 350.0, 1), body(2.0, 30.0, 2)].map(|b| words(&b));
-    let projection = LayoutProjection::new(&layout, &layout).unwrap();
-    let drawn = projection.read_shifted(&base, &shown, &corrected, 0.125, &|_| true);
-    assert_near(drawn, body(10.25, 85.0, 3));
+    let mut shifted = Vec::new();
+    layout.shift(&base, &shown, &corrected, 0.25, &mut shifted);
+    assert_near(layout.read(&shifted, &|_| true), body(10.5, 80.0, 3));
 }
 
 #[test]

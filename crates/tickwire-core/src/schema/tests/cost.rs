@@ -92,7 +92,7 @@ fn writing_coding_and_blending_allocate_nothing_once_the_buffers_have_grown() {
         all.encode(Some(&old), &written, &mut bits, &mut |_, _| {});
         let mut input = BitReader::new(bits.as_bytes());
         all.decode(Some(&old), &mut input, &mut decoded, &mut |_, _| {}).unwrap();
-        all.blend(&old, &written, 0.5, &mut decoded);
+        all.shift(&old, &written, &old, 0.5, &mut decoded);
         let drawn: Fine = projection.read_blended(&[0, 0], &[4, 4], 0.5, &|_| true);
         projection.write(&drawn, &mut decoded).unwrap();
     };

@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use super::sample::{Everything, Marker, Order};
 use super::*;
-use crate::schema::{Access, Field, Lane};
+use crate::schema::layout::Lane;
+use crate::schema::{Access, Field};
 use crate::{Entity, Schema};
 
 #[derive(Replicate, Clone, Debug, PartialEq)]

@@ -30,7 +30,7 @@ fn damage(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
 fn use_any_words(layout: &Layout, rng: &mut Rng) {
     let (a, b, mut out) = (any_words(rng), any_words(rng), Vec::new());
     assert_eq!(layout.values(&a).len(), layout.fields().len());
-    layout.blend(&a, &b, rng.f64() * 3.0, &mut out);
+    layout.shift(&a, &b, &a, rng.f64() * 3.0, &mut out);
     layout.shift(&a, &b, &a, 1e300, &mut out);
     assert_eq!(layout.jumps(&a, &b), layout.jumps(&b, &a));
     let mut bits = BitWriter::default();

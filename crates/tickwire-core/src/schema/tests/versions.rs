@@ -9,9 +9,11 @@ use crate::schema::{Field, LayoutProjection, Projection};
 
 /// The server's layout goes through its bytes, as it does on the way to a client.
 fn project<Server: Replicate, Local: Replicate>() -> Result<LayoutProjection, String> {
-    let server = Layout::from_bytes(&layout::<Server>().to_bytes()).unwrap();
+    let sent = Schema::builder().message::<Server>().build().unwrap().to_bytes();
+    let received = Schema::from_bytes(&sent).unwrap();
+    let server = &received.messages()[0];
     let local = Layout::named::<Local>("Unit").unwrap();
-    LayoutProjection::new(&server, &local).map_err(|conflict| conflict.to_string())
+    LayoutProjection::new(server, &local).map_err(|conflict| conflict.to_string())
 }
 
 fn client_reads<Server: Replicate, Local: Replicate>(value: &Server) -> Local {
