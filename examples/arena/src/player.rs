@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tickwire::prediction::Settings;
+use tickwire::prediction::PredictionOptions;
 use tickwire::{Channel, Client, ClientBuilder, ClientEvent};
 
 use crate::Error;
@@ -147,7 +147,7 @@ impl Player {
     /// Switches prediction on or off, to feel the difference.
     pub fn set_predicting(&mut self, client: &mut Client, is_predicting: bool) {
         self.is_predicting = is_predicting;
-        client.set_prediction(Settings::default().enabled(is_predicting));
+        client.set_prediction(PredictionOptions::default().enabled(is_predicting));
     }
 
     /// What this player's step newly predicted in the last frame.

@@ -8,7 +8,7 @@ use crate::link::Simulation;
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
 use crate::session::{
-    ConfigError, DEFAULT_TIMEOUT, Hello, MAX_CREDENTIAL_BYTES, MAX_TEXT_BYTES, Ticket,
+    ConfigError, DEFAULT_TIMEOUT, Hello, MAX_CREDENTIAL_BYTES, MAX_TEXT_BYTES, ReconnectTicket,
     check_length, check_timeout,
 };
 use crate::transport::Transport;
@@ -71,7 +71,7 @@ impl ClientBuilder {
     }
 
     /// Takes the seat of an earlier client, as after the game has restarted.
-    pub fn resume(mut self, ticket: Ticket) -> Self {
+    pub fn resume(mut self, ticket: ReconnectTicket) -> Self {
         self.config.hello.ticket = Some(ticket);
         self
     }

@@ -7,8 +7,8 @@ use crate::Time;
 use crate::link::{ClockReport, Link, SimulatedLink};
 use crate::schema::{MessageId, Projection, Schema};
 use crate::session::{
-    ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Farewell, Hello, Services, Ticket,
-    Welcome, link_limits,
+    ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Farewell, Hello, ReconnectTicket,
+    Services, Welcome, link_limits,
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
@@ -28,7 +28,7 @@ pub(super) struct Connection {
 }
 
 pub(super) struct Seat {
-    pub(super) ticket: Ticket,
+    pub(super) ticket: ReconnectTicket,
     /// The server's.
     pub(super) schema: Schema,
     /// Between the server's schema and the game's own. A tool has none.

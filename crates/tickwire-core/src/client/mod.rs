@@ -25,7 +25,9 @@ use crate::link::{Deliveries, LinkStats, Simulation, SimulationError, Workspace}
 use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
-use crate::session::{ClockSync, DisconnectReason, Events, Mailroom, Services, Ticket, Uptime};
+use crate::session::{
+    ClockSync, DisconnectReason, Events, Mailroom, ReconnectTicket, Services, Uptime,
+};
 use crate::tick::AfterSend;
 use crate::transport::Transport;
 use crate::{PlayerId, Tick, Time};
@@ -154,7 +156,7 @@ impl Client {
     }
 
     /// What [`ClientBuilder::resume`] needs to take this seat from a new client.
-    pub fn ticket(&self) -> Option<Ticket> {
+    pub fn ticket(&self) -> Option<ReconnectTicket> {
         Some(self.seat.as_ref()?.ticket)
     }
 

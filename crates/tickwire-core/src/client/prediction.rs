@@ -5,8 +5,8 @@ use std::any::type_name;
 use super::Client;
 use crate::link::Channel;
 use crate::prediction::{
-    End, History, Input, Known, Overlay, PredictionError, Restore, Rollback, Rollbacks, Settings,
-    SpawnOutcome, Step,
+    End, History, Input, Known, Overlay, PredictionError, PredictionOptions, Restore, Rollback,
+    Rollbacks, SpawnOutcome, Step,
 };
 use crate::schema::Replicate;
 use crate::session::Service;
@@ -128,7 +128,7 @@ impl Client {
     }
 
     /// Changes how the client predicts and draws, from the next frame on.
-    pub fn set_prediction(&mut self, settings: Settings) {
+    pub fn set_prediction(&mut self, settings: PredictionOptions) {
         self.predictor.settings = settings;
     }
 

@@ -27,6 +27,7 @@ pub enum MirrorError {
     Value(#[from] ValueError),
     /// An edit is over the size limit.
     #[error("the edit is {size_bytes} bytes; the limit is {limit_bytes} (split it)")]
+    #[non_exhaustive]
     EditTooLarge {
         /// Its encoded size.
         size_bytes: usize,
@@ -53,6 +54,7 @@ pub enum MirrorError {
         "the save cannot be opened: its edit at tick {tick} is now refused ({reason}); \
          open and close it once with the build that wrote it"
     )]
+    #[non_exhaustive]
     Replay {
         /// When the edit took effect.
         tick: Tick,

@@ -7,7 +7,7 @@ use super::frame::{self, Frame};
 use super::known::Known;
 use super::sender::Sender;
 use super::smoothing::Smoothing;
-use super::{Input, PredictionError, Rollbacks, Settings};
+use super::{Input, PredictionError, PredictionOptions, Rollbacks};
 use crate::link::LinkStats;
 use crate::{Entity, Tick, Time};
 
@@ -34,7 +34,7 @@ pub enum SpawnOutcome {
 
 #[derive(Debug, Default)]
 pub(crate) struct Predictor {
-    pub(crate) settings: Settings,
+    pub(crate) settings: PredictionOptions,
     pub(crate) rollbacks: Rollbacks,
     /// Where the game has overruled "predict what is owned".
     pub(crate) choices: BTreeMap<Entity, bool>,

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use super::Server;
 use crate::link::{Budget, Link, Simulation};
-use crate::session::{DisconnectReason, Farewell, LostMessages, Sender, Ticket};
+use crate::session::{DisconnectReason, Farewell, LostMessages, ReconnectTicket, Sender};
 use crate::transport::{PeerId, Transport};
 use crate::{PlayerId, Time};
 
@@ -84,7 +84,7 @@ impl Connection {
 
 /// A seat, which outlives a broken connection.
 pub(super) struct Player {
-    pub(super) ticket: Ticket,
+    pub(super) ticket: ReconnectTicket,
     /// Its connection, welcomed or playing.
     pub(super) slot: Option<usize>,
     pub(super) has_joined: bool,

@@ -4,8 +4,8 @@ use super::connection::{Charged, Connection, Phase, Player};
 use super::{JoinId, JoinRequest, Server, ServerEvent};
 use crate::link::{Link, LinkLimits};
 use crate::session::{
-    ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, PROTOCOL_VERSION, Ticket,
-    Welcome, check_length, link_limits,
+    ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, PROTOCOL_VERSION,
+    ReconnectTicket, Welcome, check_length, link_limits,
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
@@ -152,7 +152,7 @@ impl Server {
         let id = PlayerId(self.next_player);
         self.next_player += 1;
         let player = Player {
-            ticket: Ticket::issue(id, &self.ticket_key, self.config.seed),
+            ticket: ReconnectTicket::issue(id, &self.ticket_key, self.config.seed),
             slot: None,
             has_joined: false,
             absence: None,

@@ -93,7 +93,7 @@ impl Server {
     }
 
     /// Takes the copy that [`keep_snapshot`](Self::keep_snapshot) asked for, once there is one.
-    pub fn take_snapshot(&mut self, player: PlayerId) -> Option<KeptSnapshot> {
+    pub fn take_kept_snapshot(&mut self, player: PlayerId) -> Option<KeptSnapshot> {
         self.replication.viewer_mut(player)?.kept.take()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::limits::{
     MAX_CREDENTIAL_BYTES, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES, MAX_TICKS_PER_SNAPSHOT, TICK_RATES_HZ,
 };
-use super::{DisconnectReason, Ticket};
+use super::{DisconnectReason, ReconnectTicket};
 use crate::Tick;
 use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
@@ -18,14 +18,14 @@ pub(crate) struct Hello {
     /// `None` from a tool, which has no build to compare.
     pub(crate) build_id: Option<String>,
     pub(crate) credentials: Vec<u8>,
-    pub(crate) ticket: Option<Ticket>,
+    pub(crate) ticket: Option<ReconnectTicket>,
     /// The client may go silent to load as soon as it is welcomed.
     pub(crate) loads_manually: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Welcome {
-    pub(crate) ticket: Ticket,
+    pub(crate) ticket: ReconnectTicket,
     pub(crate) tick: Tick,
     pub(crate) tick_rate_hz: f64,
     pub(crate) ticks_per_snapshot: u32,
@@ -182,10 +182,10 @@ impl Welcome {
     }
 }
 
-fn read_ticket(reader: &mut BitReader<'_>) -> Result<Ticket, WireError> {
+fn read_ticket(reader: &mut BitReader<'_>) -> Result<ReconnectTicket, WireError> {
     let mut bytes = [0; _];
     reader.read_bytes(&mut bytes)?;
-    Ok(Ticket::from_bytes(bytes))
+    Ok(ReconnectTicket::from_bytes(bytes))
 }
 
 fn write_blob(bytes: &[u8], out: &mut BitWriter) {

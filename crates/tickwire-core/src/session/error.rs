@@ -12,6 +12,7 @@ use crate::{Entity, PlayerId};
 pub enum ConfigError {
     /// An option has a value that it cannot take.
     #[error("`{option}` is {value}; it must be {allowed}")]
+    #[non_exhaustive]
     OutOfRange {
         /// The method that sets it.
         option: &'static str,
@@ -49,33 +50,37 @@ pub enum SendError {
     #[error(transparent)]
     Value(#[from] ValueError),
     /// The message is over the server's `max_message_bytes`.
-    #[error("message `{name}` is {}; the limit is {} (raise `max_message_bytes`)", Size(*bytes), Size(*limit_bytes))]
+    #[error("message `{name}` is {}; the limit is {} (raise `max_message_bytes`)", Size(*size_bytes), Size(*limit_bytes))]
+    #[non_exhaustive]
     TooLarge {
         /// The message's type.
         name: String,
         /// Its encoded size.
-        bytes: usize,
+        size_bytes: usize,
         /// The limit.
         limit_bytes: usize,
     },
     /// An unreliable message must fit in one packet.
-    #[error("message `{name}` is {}; an unreliable one must fit a packet, which takes {} (use a reliable channel)", Size(*bytes), Size(*limit_bytes))]
+    #[error("message `{name}` is {}; an unreliable one must fit a packet, which takes {} (use a reliable channel)", Size(*size_bytes), Size(*limit_bytes))]
+    #[non_exhaustive]
     TooLargeForPacket {
         /// The message's type.
         name: String,
         /// Its encoded size.
-        bytes: usize,
+        size_bytes: usize,
         /// What a packet on this path takes.
         limit_bytes: usize,
     },
     /// The link has not yet carried what was sent before.
     #[error("the send queue is full (it takes {}, in up to 32,768 messages); try again on a later tick", Size(*limit_bytes))]
+    #[non_exhaustive]
     QueueFull {
         /// What the queue holds.
         limit_bytes: usize,
     },
     /// Too many calls are waiting for their replies.
     #[error("{limit} calls are waiting for a reply, which is the limit; wait for some to end")]
+    #[non_exhaustive]
     TooManyCalls {
         /// How many may wait.
         limit: usize,
@@ -93,6 +98,7 @@ pub enum SendError {
     #[error(
         "`{component}` of entity {entity} is not this client's to write; it must own the entity, and the schema must declare the component owner-writable"
     )]
+    #[non_exhaustive]
     NotWritable {
         /// The entity.
         entity: Entity,
@@ -106,10 +112,10 @@ impl SendError {
         match error {
             QueueError::Full { limit_bytes } => Self::QueueFull { limit_bytes },
             QueueError::TooLarge { limit_bytes } if reliable => {
-                Self::TooLarge { name: name.into(), bytes, limit_bytes }
+                Self::TooLarge { name: name.into(), size_bytes: bytes, limit_bytes }
             }
             QueueError::TooLarge { limit_bytes } => {
-                Self::TooLargeForPacket { name: name.into(), bytes, limit_bytes }
+                Self::TooLargeForPacket { name: name.into(), size_bytes: bytes, limit_bytes }
             }
         }
     }

@@ -64,7 +64,11 @@ impl Mailroom {
         self.encode(info, envelope);
         let bytes = self.sealed.as_bytes().len();
         if bytes > limit_bytes + ENVELOPE_BYTES {
-            return Err(SendError::TooLarge { name: info.name().into(), bytes, limit_bytes });
+            return Err(SendError::TooLarge {
+                name: info.name().into(),
+                size_bytes: bytes,
+                limit_bytes,
+            });
         }
         self.receipts += 1;
         Ok(Receipt(self.receipts - 1))
@@ -92,7 +96,7 @@ impl Mailroom {
         let (bytes, limit_bytes) = (self.sealed.as_bytes().len(), link.unreliable_limit_bytes());
         if bytes > limit_bytes {
             let name = schema.messages()[self.sealed_index].name().into();
-            return Err(SendError::TooLargeForPacket { name, bytes, limit_bytes });
+            return Err(SendError::TooLargeForPacket { name, size_bytes: bytes, limit_bytes });
         }
         Ok(())
     }

@@ -34,5 +34,5 @@ pub use self::message::{
 };
 pub use self::reason::DisconnectReason;
 pub(crate) use self::service::{Service, Services};
-pub use self::ticket::Ticket;
+pub use self::ticket::ReconnectTicket;
 pub(crate) use self::uptime::Uptime;

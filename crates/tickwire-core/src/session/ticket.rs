@@ -9,12 +9,12 @@ use crate::PlayerId;
 ///
 /// A client reconnects with it by itself. Store it only to come back after the game restarts.
 #[derive(Clone, Copy)]
-pub struct Ticket {
+pub struct ReconnectTicket {
     player: PlayerId,
     secret: u128,
 }
 
-impl Ticket {
+impl ReconnectTicket {
     /// The secret is a keyed hash of the player. The key comes from the operating system, and
     /// `seed` stands in where there is none to ask, as in WebAssembly.
     pub(crate) fn issue(player: PlayerId, key: &RandomState, seed: u64) -> Self {
@@ -48,8 +48,8 @@ impl Ticket {
     }
 }
 
-impl fmt::Debug for Ticket {
+impl fmt::Debug for ReconnectTicket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ticket").field("player", &self.player).finish_non_exhaustive()
+        f.debug_struct("ReconnectTicket").field("player", &self.player).finish_non_exhaustive()
     }
 }

@@ -36,6 +36,7 @@ pub enum ReadError {
     Empty,
     /// The tick has been overwritten, or has not ended yet.
     #[error("tick {tick} is outside the ring, which holds ticks {oldest} to {newest}")]
+    #[non_exhaustive]
     OutsideWindow {
         /// The tick asked for.
         tick: Tick,

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use tickwire_core::prediction::{Input, InputStats, PredictionError, Settings, Step};
+use tickwire_core::prediction::{Input, InputStats, PredictionError, PredictionOptions, Step};
 use tickwire_core::{Client, Replicate, Schema};
 
 use crate::game::{self, Body, IDLE, JUMP, Match, Pad, WALK};
@@ -86,7 +86,7 @@ fn the_acknowledgement_advances_when_nothing_is_predicted() {
         let mut game = Match::on("rtt=100ms");
         let avatar = game.avatar;
         game.server().despawn(avatar);
-        game.client().set_prediction(Settings::default().enabled(has_prediction));
+        game.client().set_prediction(PredictionOptions::default().enabled(has_prediction));
         game.play(600, WALK);
         let reconciled = game.client().reconciled_tick().unwrap();
         assert!(reconciled + 20 > game.server().tick());
@@ -152,7 +152,7 @@ fn a_type_that_is_not_in_the_schema_is_named_on_both_ends() {
         let text = result.unwrap_err().to_string();
         assert!(text.contains("Forgotten") && text.contains(way_out), "{text}");
     }
-    game.client().set_prediction(Settings::default().enabled(false));
+    game.client().set_prediction(PredictionOptions::default().enabled(false));
     game.play(1, IDLE);
     assert!(matches!(game.client().simulate(game::step), Err(PredictionError::NoTick)));
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use tickwire_core::prediction::{History, Restore, RollbackCause, Settings, Step};
+use tickwire_core::prediction::{History, PredictionOptions, Restore, RollbackCause, Step};
 use tickwire_core::{Server, Tick};
 
 use crate::game::{self, Body, Health, IDLE, JUMP, Match, Pad, STRIDE, WALK};
@@ -127,7 +127,7 @@ fn a_correction_on_every_tick_does_not_hold_the_drawing_back() {
 #[test]
 fn replay_depth_is_bounded_while_inputs_still_arrive() {
     let mut game = Match::on("rtt=400ms");
-    game.client().set_prediction(Settings::default().max_replay_ticks(10));
+    game.client().set_prediction(PredictionOptions::default().max_replay_ticks(10));
     game.play(60, WALK);
     game.shove(1.0);
     assert!(game.next_rollback(WALK).replayed_ticks <= 10);

@@ -11,7 +11,7 @@ fn kept() -> (KeptSnapshot, Tick, [Entity; 3], u64) {
     harness.server.set(mover, &Inventory(vec![1, 2, 3])).unwrap();
     cost_bits(&mut harness, 100, |server| circle(server, &[mover]));
     let (player, tick) = (harness.clients[0].player().unwrap(), harness.server.tick());
-    assert!(harness.server.take_snapshot(player).is_none());
+    assert!(harness.server.take_kept_snapshot(player).is_none());
 
     let newcomer = spawn_at(&mut harness.server, 4.0, 5.0);
     harness.server.despawn(leaver);
@@ -31,7 +31,12 @@ fn kept() -> (KeptSnapshot, Tick, [Entity; 3], u64) {
     harness.step();
     let charged_bits = field_bits(&harness.server) - before;
     cost_bits(&mut harness, 300, |server| circle(server, &[mover]));
-    (harness.server.take_snapshot(player).unwrap(), tick, [mover, leaver, newcomer], charged_bits)
+    (
+        harness.server.take_kept_snapshot(player).unwrap(),
+        tick,
+        [mover, leaver, newcomer],
+        charged_bits,
+    )
 }
 
 #[test]

@@ -111,8 +111,9 @@ fn packets_beside(secrets: impl Fn(&mut Server, [tickwire_core::Entity; 2])) -> 
         secrets(&mut harness.server, [open, secret]);
         harness.server.keep_snapshot(outsider);
         harness.step();
-        packets
-            .extend(harness.server.take_snapshot(outsider).unwrap().packets().map(<[u8]>::to_vec));
+        packets.extend(
+            harness.server.take_kept_snapshot(outsider).unwrap().packets().map(<[u8]>::to_vec),
+        );
     }
     packets
 }
@@ -124,7 +125,7 @@ fn a_client_is_not_sent_one_bit_about_what_it_may_not_see() {
         server.set(open, &Plan(tick)).unwrap();
         server.set(open, &Ammo(tick)).unwrap();
         match tick {
-            0..60 if tick % 4 == 0 => _ = server.remove::<Ammo>(open),
+            0..60 if tick.is_multiple_of(4) => _ = server.remove::<Ammo>(open),
             0..60 => circle(server, &[secret]),
             _ => _ = server.despawn(secret),
         }

@@ -18,7 +18,9 @@ fn several_threads_send_the_same_bytes_as_one() {
             (0..8).for_each(|_| crate::churn::meddle(&mut harness.server, &mut rng, false));
             players.iter().for_each(|&player| harness.server.keep_snapshot(player));
             harness.step();
-            for kept in players.iter().filter_map(|&player| harness.server.take_snapshot(player)) {
+            for kept in
+                players.iter().filter_map(|&player| harness.server.take_kept_snapshot(player))
+            {
                 packets.extend(kept.packets().map(<[u8]>::to_vec));
             }
         }

@@ -1,5 +1,5 @@
 use tickwire_core::harness::Harness;
-use tickwire_core::session::Ticket;
+use tickwire_core::session::ReconnectTicket;
 use tickwire_core::{Channel, Client, ClientEvent, DisconnectReason, Recipients, ServerEvent};
 
 use crate::game::*;
@@ -88,7 +88,9 @@ fn a_held_seat_counts_toward_the_limit_and_a_restarted_game_can_take_it() {
     let player = harness.join();
     let ticket = harness.clients.remove(0).ticket().unwrap().to_bytes();
     harness.add_client(Client::builder(schema())).unwrap();
-    harness.add_client(Client::builder(schema()).resume(Ticket::from_bytes(ticket))).unwrap();
+    harness
+        .add_client(Client::builder(schema()).resume(ReconnectTicket::from_bytes(ticket)))
+        .unwrap();
     harness.run(10);
     assert_eq!(harness.clients[0].disconnect_reason(), Some(&DisconnectReason::ServerFull));
     assert_eq!(client_events(&mut harness.clients[1]), [ClientEvent::Joined(player)]);

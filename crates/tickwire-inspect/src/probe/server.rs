@@ -47,9 +47,9 @@ impl End for Server {
         if reading.detailed {
             reading.world = world::of_server(self);
             reading.held_back = held_back(self);
-            take_snapshot(self, probe, sample);
+            take_kept_snapshot(self, probe, sample);
         } else {
-            drop(probe.kept_player.take().map(|player| self.take_snapshot(player)));
+            drop(probe.kept_player.take().map(|player| self.take_kept_snapshot(player)));
         }
     }
 }
@@ -85,12 +85,12 @@ fn held_back(server: &Server) -> Vec<HeldBack> {
 }
 
 /// Takes the snapshot asked for at the last reading, and asks for the next.
-fn take_snapshot(server: &mut Server, probe: &mut Probe, sample: &mut Sample) {
+fn take_kept_snapshot(server: &mut Server, probe: &mut Probe, sample: &mut Sample) {
     let connected = |player: &PlayerId| server.is_connected(*player);
     let wanted = probe.wanted_player.map(PlayerId).filter(connected);
     let player = wanted.or_else(|| server.players().find(connected));
     let kept = std::mem::replace(&mut probe.kept_player, player);
-    sample.kept = kept.and_then(|player| Some((player, server.take_snapshot(player)?)));
+    sample.kept = kept.and_then(|player| Some((player, server.take_kept_snapshot(player)?)));
     if let Some(player) = player {
         server.keep_snapshot(player);
     }

@@ -29,6 +29,7 @@ pub enum AgonesError {
     Thread(std::io::Error),
     /// The sidecar did not answer, or refused.
     #[error("Agones's sidecar did not take {path}: {cause}")]
+    #[non_exhaustive]
     Request {
         /// What was asked for.
         path: &'static str,

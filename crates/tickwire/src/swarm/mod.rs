@@ -22,6 +22,7 @@ const LEAVING: Duration = Duration::from_secs(3);
 pub enum SwarmError {
     /// The address is bad, or there are no more sockets to be had.
     #[error("cannot open the connection of bot {bot}: {cause}")]
+    #[non_exhaustive]
     Connect {
         /// The bot's number, from 0.
         bot: usize,

@@ -1,5 +1,4 @@
 use super::*;
-use crate::schema::LayoutProjection;
 
 #[derive(Replicate, Clone, Debug, PartialEq)]
 struct Body {

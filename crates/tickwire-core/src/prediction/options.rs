@@ -8,12 +8,12 @@ use super::Redundancy;
 ///
 /// ```
 /// # use std::time::Duration;
-/// # use tickwire_core::prediction::Settings;
-/// let settings = Settings::default().max_replay_ticks(30).smoothing(Duration::ZERO);
+/// # use tickwire_core::prediction::PredictionOptions;
+/// let settings = PredictionOptions::default().max_replay_ticks(30).smoothing(Duration::ZERO);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
-pub struct Settings {
+pub struct PredictionOptions {
     pub(super) is_enabled: bool,
     pub(super) max_replay_ticks: u64,
     pub(super) smoothing: Duration,
@@ -21,7 +21,7 @@ pub struct Settings {
     pub(super) redundancy: Redundancy,
 }
 
-impl Default for Settings {
+impl Default for PredictionOptions {
     fn default() -> Self {
         Self {
             is_enabled: true,
@@ -33,7 +33,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl PredictionOptions {
     /// With `false`, inputs are still sent, but the step is not run and everything is interpolated.
     pub fn enabled(self, is_enabled: bool) -> Self {
         Self { is_enabled, ..self }
