@@ -12,6 +12,8 @@ mod codec;
 mod error;
 mod field;
 mod format;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod info;
 mod layout;
 mod limits;
@@ -34,6 +36,8 @@ mod words;
 pub use builder::SchemaBuilder;
 pub use error::{SchemaConflict, SchemaError, ValueError};
 pub use field::Field;
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz_records;
 pub use info::{Access, ComponentId, ComponentInfo, MessageId, MessageInfo};
 pub use layout::{FieldInfo, Layout};
 pub(crate) use projection::{LayoutProjection, Projection};
