@@ -74,6 +74,13 @@ pub(crate) fn loopback_like(ip: IpAddr) -> IpAddr {
     }
 }
 
+/// Brackets may only stand around it, and must have something between them.
+fn is_host(text: &str) -> bool {
+    let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
+    let is_stray = |c: char| c.is_whitespace() || c.is_control() || "[]".contains(c);
+    !bare.is_empty() && !bare.contains(is_stray)
+}
+
 impl FromStr for JoinAddress {
     type Err = QuicError;
 
@@ -85,7 +92,7 @@ impl FromStr for JoinAddress {
         };
         let (host, port) = address
             .rsplit_once(':')
-            .filter(|(host, _)| !host.is_empty() && !address.contains(['/', ' ']))
+            .filter(|(host, _)| is_host(host) && !address.contains(['/', ' ']))
             .filter(|_| !address.ends_with(']'))
             .ok_or_else(|| refuse("expected HOST:PORT, such as 127.0.0.1:7777"))?;
         if host.contains(':') && !(host.starts_with('[') && host.ends_with(']')) {
