@@ -32,7 +32,7 @@ fn exercise(layout: &Layout, baseline: Option<&[i64]>, words: &[i64]) {
     let values = layout.values(words);
     values.iter().for_each(|value| drop(value.to_string()));
     layout.write_values(&values, &mut Vec::new()).ok();
-    layout.blend(baseline.unwrap_or(words), words, 0.4, &mut Vec::new());
+    layout.shift(words, words, baseline.unwrap_or(words), 0.4, &mut Vec::new());
 
     let (mut out, mut again) = (BitWriter::default(), Vec::new());
     layout.encode(baseline, words, &mut out, &mut |_, _| {});
