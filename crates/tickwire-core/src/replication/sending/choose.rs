@@ -178,8 +178,7 @@ impl Worker {
         }
         queue.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
-        let marks_bytes =
-            Some(queue.len() * STEP_BITS / 8).map_or(0, |it| it.min(room.budget_bytes / 4));
+        let marks_bytes = (queue.len() * STEP_BITS / 8).min(room.budget_bytes / 4);
         let (mut total_bits, mut has_taken) = (Header::MAX_BITS / 2 + 8 * marks_bytes, false);
         for &(priority, at) in &queue {
             if self.dues[at].fate == Fate::Hold {
