@@ -31,6 +31,11 @@ pub(super) struct Acks {
 }
 
 impl Acks {
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.runs.last().into_iter().for_each(crate::prefetch::start_of);
+    }
+
     /// One past the newest packet kept.
     pub(super) fn end(&self) -> u64 {
         self.runs.last().map_or(0, |run| run.end)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::Time;
+use crate::{Time, prefetch};
 
 /// A packet that this many later ones have overtaken is dropped.
 const WINDOW_PACKETS: u64 = 4096;
@@ -65,6 +65,12 @@ fn place(sequence: u64) -> (usize, u64) {
 }
 
 impl Arrivals {
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch::start_of(&self.seen[place(self.end).0]);
+        prefetch::ends_of(&self.marks);
+    }
+
     fn has(&self, sequence: u64) -> bool {
         let (word, bit) = place(sequence);
         self.seen[word] & bit != 0

@@ -106,6 +106,14 @@ impl Link {
         }
     }
 
+    /// Asks for the memory that a packet in either direction touches.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        self.flight.prefetch();
+        self.arrivals.prefetch();
+        self.acks.prefetch();
+    }
+
     pub(crate) fn set_budget(&mut self, budget: Budget) {
         self.pacer.budget = budget;
     }

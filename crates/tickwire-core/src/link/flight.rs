@@ -9,7 +9,7 @@ use super::channel::Stream;
 use super::header::Ack;
 use super::outgoing::{ChunkRef, Outgoing};
 use super::rtt::RttEstimator;
-use crate::Time;
+use crate::{Time, prefetch};
 
 /// Beyond this many remembered packets, the oldest counts as lost.
 const MAX_PACKETS: usize = 8192;
@@ -88,6 +88,12 @@ pub(super) struct Flight {
 }
 
 impl Flight {
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch::ends_of(&self.records);
+        prefetch::ends_of(&self.outcomes);
+    }
+
     pub(super) fn next_sequence(&self) -> u64 {
         self.first + self.records.len() as u64
     }

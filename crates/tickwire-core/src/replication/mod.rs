@@ -18,6 +18,7 @@ mod options;
 pub(crate) mod receiving;
 pub(crate) mod sending;
 mod shrink;
+mod sorted;
 mod tolerance;
 pub(crate) mod world;
 

@@ -7,7 +7,7 @@ use super::Server;
 use crate::link::{Budget, Link, Simulation};
 use crate::session::{DisconnectReason, Farewell, LostMessages, ReconnectTicket, Sender};
 use crate::transport::{PeerId, Transport};
-use crate::{PlayerId, Time};
+use crate::{PlayerId, Time, prefetch};
 
 pub(super) struct Listener {
     pub(super) transport: Box<dyn Transport>,
@@ -126,6 +126,13 @@ impl Connections {
 
     pub(super) fn get_mut(&mut self, slot: usize) -> Option<&mut Connection> {
         self.slots.get_mut(slot)?.as_deref_mut()
+    }
+
+    /// Asks for what the next turns of a walk through the slots will need.
+    #[inline]
+    pub(super) fn look_ahead(&self, slot: usize) {
+        self.get(slot + 3).into_iter().for_each(prefetch::all_of);
+        self.get(slot + 1).into_iter().for_each(|connection| connection.link.prefetch());
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Connection> {

@@ -24,6 +24,7 @@ impl Server {
             clock: Some(ClockReport { tick: self.tick, multiplier: self.tick_multiplier }),
         };
         for slot in self.connections.slots() {
+            self.connections.look_ahead(slot);
             let Some(connection) = self.connections.get_mut(slot) else { continue };
             connection.intake = 0;
             connection.link.detect_losses(interval, round.now);
@@ -41,6 +42,7 @@ impl Server {
         }
         let timer = self.start_phase(TickPhase::Send);
         for slot in self.connections.slots() {
+            self.connections.look_ahead(slot);
             if self.connections.get(slot).is_some_and(|connection| connection.phase != Phase::Ended)
             {
                 self.send_packets(slot, round);

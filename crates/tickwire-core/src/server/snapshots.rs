@@ -13,6 +13,7 @@ impl Server {
     /// Commits the world, and makes the packets of each player who has loaded.
     pub(super) fn prepare_snapshots(&mut self, round: Round) {
         for slot in self.connections.slots() {
+            self.connections.look_ahead(slot);
             let Some(connection) = self.connections.get_mut(slot) else { continue };
             let Some(viewer) = connection.playing().filter(|_| connection.is_loaded) else {
                 continue;
@@ -40,6 +41,7 @@ impl Server {
             connection.player.filter(|_| is_served).and_then(|player| sender.position(player));
         let link = &mut connection.link;
         if let Some(at) = viewer {
+            sender.look_ahead(at);
             let channel = Channel::ReliableOrdered;
             sender.offer_tables(at, |bytes| {
                 Service::CodeTables.send(link, channel, bytes, Some(0)).is_ok()

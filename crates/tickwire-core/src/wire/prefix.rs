@@ -1,6 +1,7 @@
 //! Canonical Huffman codes over a small alphabet.
 
 use super::{BitReader, BitWriter, WireError};
+use crate::prefetch;
 
 /// How many symbols a code has.
 pub(crate) const ALPHABET: usize = 128;
@@ -21,7 +22,8 @@ type Lengths = [u8; ALPHABET + 1];
 pub(crate) struct PrefixCode {
     /// Per symbol, its bits above an 8-bit length.
     codes: [u32; ALPHABET],
-    /// The symbol that these next bits start with, or `u8::MAX` where its code is longer.
+    /// The symbol that these next bits start with, or `u8::MAX` where its code is longer or is
+    /// the escape.
     lookup: [u8; 1 << LOOKUP_BITS],
     lengths: Lengths,
 }
@@ -60,7 +62,8 @@ impl PrefixCode {
             length => own[symbol] << 8 | u32::from(length),
         });
         let mut lookup = [u8::MAX; 1 << LOOKUP_BITS];
-        for (symbol, code) in codes.iter().enumerate().filter(|(_, c)| *c & 0xff <= LOOKUP_BITS) {
+        let is_short = |symbol: usize| (1..=LOOKUP_BITS).contains(&lengths[symbol].into());
+        for (symbol, code) in codes.iter().enumerate().filter(|&(symbol, _)| is_short(symbol)) {
             let entries = lookup.iter_mut().skip(*code as usize >> 8).step_by(1 << (code & 0xff));
             entries.for_each(|entry| *entry = symbol as u8);
         }
@@ -82,12 +85,23 @@ impl PrefixCode {
     #[inline]
     pub(crate) fn read_symbol(&self, reader: &mut BitReader<'_>) -> Result<usize, WireError> {
         let next = reader.peek() as u32;
-        let symbol = match self.lookup[next as usize % (1 << LOOKUP_BITS)] {
-            u8::MAX => self.find_long(next, reader.remaining_bits())?,
-            symbol => usize::from(symbol),
+        let mut symbol = usize::from(self.lookup[next as usize % (1 << LOOKUP_BITS)]);
+        let length = match self.lengths.get(symbol) {
+            Some(&length) => length.into(),
+            None => {
+                symbol = self.find_long(next, reader.remaining_bits())?;
+                self.code(symbol).1
+            }
         };
-        reader.skip(self.code(symbol).1)?;
+        reader.skip(length)?;
         Ok(symbol)
+    }
+
+    /// Asks for what reading the common symbols takes.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch::all_of(&self.lookup);
+        prefetch::all_of(&self.lengths);
     }
 
     fn find_long(&self, next: u32, remaining_bits: usize) -> Result<usize, WireError> {

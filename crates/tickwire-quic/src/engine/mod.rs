@@ -19,8 +19,8 @@ use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use quinn_proto::{
-    ClientConfig, ConnectError, ConnectionHandle, DatagramEvent, Endpoint, EndpointEvent,
-    ServerConfig,
+    ClientConfig, ConnectError, ConnectionEvent, ConnectionHandle, DatagramEvent, Endpoint,
+    EndpointEvent, ServerConfig,
 };
 use tickwire_core::Time;
 use tickwire_core::transport::{PeerId, Transport, TransportEvent};
@@ -41,7 +41,17 @@ const MAX_DATAGRAM_BYTES: usize = 1472;
 /// QUIC skips packet numbers at random, which moves the figures that tests check.
 const SEED: Option<[u8; 32]> = if cfg!(test) { Some([1; 32]) } else { None };
 
+/// How many datagrams a server matches to their connections before it opens them.
+const ARRIVALS_AT_ONCE: usize = 32;
+
 type OnEvent<'a, 'b> = &'a mut (dyn FnMut(TransportEvent<'_>) + 'b);
+
+/// A datagram that has been matched to its connection.
+struct Arrival {
+    handle: ConnectionHandle,
+    event: ConnectionEvent,
+    size_bytes: usize,
+}
 
 pub(crate) struct Engine {
     endpoint: Endpoint,
@@ -53,6 +63,7 @@ pub(crate) struct Engine {
     packet: Box<[u8; PACKET_BYTES]>,
     /// quinn takes owned bytes. It drops them at once, so this one allocation is used again.
     pool: BytesMut,
+    arrivals: Vec<Arrival>,
 }
 
 impl Engine {
@@ -80,6 +91,7 @@ impl Engine {
             door,
             packet: Box::new([0; PACKET_BYTES]),
             pool: BytesMut::with_capacity(MAX_DATAGRAM_BYTES),
+            arrivals: Vec::new(),
         }
     }
 
@@ -126,14 +138,13 @@ impl Engine {
         let (bytes, blank) = (self.pool.split(), self.outlet.blank());
         match self.endpoint.handle(now, path.remote, path.local_ip, None, bytes, blank) {
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
-                let Some(peer) = self.peers.get(handle) else { return };
-                let is_urgent = peer.receive(event, datagram.len(), now, on_event);
-                let next_look = peer.next_look(now);
-                if is_urgent {
-                    self.service(handle, now, on_event);
-                } else {
-                    self.tell_endpoint(handle);
-                    self.peers.wake_by(handle, next_look);
+                let arrival = Arrival { handle, event, size_bytes: datagram.len() };
+                if self.door.is_none() {
+                    return self.hand_over(arrival, now, on_event);
+                }
+                self.arrivals.push(arrival);
+                if self.arrivals.len() == ARRIVALS_AT_ONCE {
+                    self.hand_over_all(now, on_event);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => match &mut self.door {
@@ -142,6 +153,31 @@ impl Engine {
             },
             Some(DatagramEvent::Response(response)) => _ = self.outlet.send(&response),
             None => {}
+        }
+    }
+
+    /// Knowing whose datagrams come next lets the waits for their memory overlap with work.
+    fn hand_over_all(&mut self, now: Instant, on_event: OnEvent) {
+        let mut arrivals = std::mem::take(&mut self.arrivals);
+        let mut rest = arrivals.drain(..);
+        while let Some(arrival) = rest.next() {
+            rest.as_slice().first().into_iter().for_each(|next| self.peers.prefetch(next.handle));
+            self.hand_over(arrival, now, on_event);
+        }
+        drop(rest);
+        self.arrivals = arrivals;
+    }
+
+    fn hand_over(&mut self, arrival: Arrival, now: Instant, on_event: OnEvent) {
+        let Arrival { handle, event, size_bytes } = arrival;
+        let Some(peer) = self.peers.get(handle) else { return };
+        let is_urgent = peer.receive(event, size_bytes, now, on_event);
+        let next_look = peer.next_look(now);
+        if is_urgent {
+            self.service(handle, now, on_event);
+        } else {
+            self.tell_endpoint(handle);
+            self.peers.wake_by(handle, next_look);
         }
     }
 
@@ -203,6 +239,7 @@ impl Transport for Engine {
         self.peers.forget_removed();
         let network = self.outlet.network.clone();
         network.receive(&mut |path, datagram| self.receive(path, datagram, now, on_event));
+        self.hand_over_all(now, on_event);
         self.admit(now);
         while let Some(handle) = self.peers.pop_due(now) {
             match self.peers.get(handle).and_then(|peer| peer.quiet_until(now)) {
@@ -220,6 +257,7 @@ impl Transport for Engine {
     // It keeps the time of the last poll, which makes an ack's delay zero and a byte shorter.
     fn send(&mut self, peer: PeerId, len: usize, _now: Time) -> bool {
         let now = self.clock.now();
+        self.peers.prefetch_after(peer);
         let (Some((handle, peer)), Some(packet)) =
             (self.peers.find_open(peer), self.packet.get(..len))
         else {

@@ -11,6 +11,8 @@ use super::peer::Peer;
 /// A peer's id is a serial number above its handle, which quinn uses again.
 const HANDLE_BITS: u32 = 24;
 
+const CACHE_LINE_BYTES: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Peers {
     by_handle: Vec<Option<Box<Peer>>>,
@@ -63,6 +65,21 @@ impl Peers {
 
     pub(super) fn get(&mut self, handle: ConnectionHandle) -> Option<&mut Peer> {
         self.by_handle.get_mut(handle.0)?.as_deref_mut()
+    }
+
+    /// Asks for a peer's memory, which a tick with a thousand of them has pushed out of the cache.
+    pub(super) fn prefetch(&self, handle: ConnectionHandle) {
+        let Some(Some(peer)) = self.by_handle.get(handle.0) else { return };
+        let start = std::ptr::from_ref::<Peer>(peer).cast::<u8>();
+        for offset in (0..size_of::<Peer>()).step_by(CACHE_LINE_BYTES) {
+            branches::prefetch_read_data::<u8, 0>(start.wrapping_add(offset));
+        }
+    }
+
+    /// A server sends to its peers in the order in which they came, which is mostly that of their
+    /// handles.
+    pub(super) fn prefetch_after(&self, id: PeerId) {
+        self.prefetch(ConnectionHandle(handle_of(id).0 + 1));
     }
 
     pub(super) fn find(&self, id: PeerId) -> Option<&Peer> {

@@ -55,7 +55,9 @@ impl Stay {
             self.newest = self.newest.max(Some(tick));
         }
         let (Some(newest), Some(clock)) = (self.newest, client.clock()) else { return };
-        if self.span.is_none() || now - self.counted_at >= Duration::from_millis(500) {
+        // Counting goes through all of a bot's world, so it is done less often as the run goes on.
+        let interval = (now.since_origin() / 8).max(Duration::from_millis(500));
+        if self.span.is_none() || now - self.counted_at >= interval {
             (self.entities, self.counted_at) = (client.entities().count(), now);
         }
         self.span.get_or_insert((now, now)).1 = now;

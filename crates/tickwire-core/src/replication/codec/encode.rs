@@ -39,8 +39,7 @@ impl<'a> Record<'a> {
         index: u32,
         Recipe { baseline, for_owner }: Recipe,
     ) -> Self {
-        let (frame, row, born) =
-            (world.open_frame(), world.row_now(index), world.marks[index as usize].born);
+        let (frame, row, born) = (world.open_frame(), world.row_now(index), world.born(index));
         let seen_as = |row: &[i64]| world.archetypes.of(row).seen_as[usize::from(for_owner)];
         let shape_id = seen_as(row);
         let has_shape = |other: &[i64]| other[0] == row[0] || seen_as(other) == shape_id;

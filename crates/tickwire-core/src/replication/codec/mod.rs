@@ -4,7 +4,7 @@ pub(crate) mod decode;
 pub(crate) mod encode;
 pub(crate) mod header;
 pub(crate) mod learner;
-mod masks;
+pub(crate) mod masks;
 pub(crate) mod model;
 pub(crate) mod residual;
 pub(crate) mod sink;

@@ -4,11 +4,15 @@ use std::sync::LazyLock;
 
 use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
 use super::step;
+use crate::prefetch;
 use crate::replication::layout::{Layout, MASK_WIDTH};
 use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
 /// The most contexts that get a table of their own. The rest keep a built-in one.
 pub(super) const MAX_TABLES: usize = 2048;
+
+/// With more tables than this, one snapshot uses few of them.
+const MAX_PREFETCHED_TABLES: usize = 64;
 
 const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
 const PART_MASK_KINDS: usize = 16;
@@ -137,6 +141,16 @@ impl Model {
     #[inline(always)]
     pub(crate) fn table(&self, context: Context) -> &Table {
         &self.tables[usize::from(self.positions[context.0])]
+    }
+
+    /// Asks for the learned tables. A game's frame between two snapshots has pushed them out.
+    pub(crate) fn prefetch(&self) {
+        prefetch::all_of(&self.positions[..]);
+        prefetch::all_of(&self.favourites[..]);
+        for table in self.tables[BUILT_IN.len()..].iter().take(MAX_PREFETCHED_TABLES) {
+            table.code.prefetch();
+            prefetch::start_of(&table.weight);
+        }
     }
 
     pub(crate) fn has_learned(&self, context: Context) -> bool {

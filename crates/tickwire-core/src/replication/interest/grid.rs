@@ -1,9 +1,29 @@
 //! Finds the entities near a point.
 
 use super::visibility::Point;
+use crate::prefetch;
 use crate::replication::hashing::IntMap;
 
 type CellKey = (i32, i32, i32);
+
+/// An entity's index, and whether nearness is its whole rule, so that a search need look no
+/// further.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Member(u32);
+
+impl Member {
+    pub(super) fn new(index: u32, is_only_nearby: bool) -> Self {
+        Self(index << 1 | u32::from(is_only_nearby))
+    }
+
+    pub(super) fn index(self) -> u32 {
+        self.0 >> 1
+    }
+
+    pub(super) fn is_only_nearby(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
 
 /// Where an entity is filed.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +38,7 @@ struct Place {
 pub(super) struct Grid {
     cell_size: f32,
     by_key: IntMap<CellKey, u32>,
-    cells: Vec<Vec<(u32, Point)>>,
+    cells: Vec<Vec<(Member, Point)>>,
     /// By entity index.
     places: Vec<Option<Place>>,
     /// Per axis, the lowest and highest cell in use.
@@ -46,18 +66,29 @@ impl Grid {
         (scaled as i32).saturating_sub(i32::from(scaled < 0.0))
     }
 
-    #[inline]
-    pub(super) fn put(&mut self, index: u32, point: Point) {
-        let [x, y, z] = point.0.map(|value| self.coordinate(value));
-        match self.places.get(index as usize) {
-            Some(Some(place)) if place.key == (x, y, z) => {
-                self.cells[place.cell as usize][place.member as usize].1 = point;
+    /// Files many, with the waits for their cells overlapping.
+    pub(super) fn put_all(&mut self, members: &[(Member, Point)]) {
+        for (member, _) in members {
+            if let Some(Some(place)) = self.places.get(member.index() as usize) {
+                prefetch::start_of(&self.cells[place.cell as usize][place.member as usize]);
             }
-            _ => self.refile(index, point, (x, y, z)),
+        }
+        members.iter().for_each(|&(member, point)| self.put(member, point));
+    }
+
+    #[inline]
+    pub(super) fn put(&mut self, member: Member, point: Point) {
+        let [x, y, z] = point.0.map(|value| self.coordinate(value));
+        match self.places.get(member.index() as usize) {
+            Some(Some(place)) if place.key == (x, y, z) => {
+                self.cells[place.cell as usize][place.member as usize] = (member, point);
+            }
+            _ => self.refile(member, point, (x, y, z)),
         }
     }
 
-    fn refile(&mut self, index: u32, point: Point, key: CellKey) {
+    fn refile(&mut self, member: Member, point: Point, key: CellKey) {
+        let index = member.index();
         self.remove(index);
         let cell = *self.by_key.entry(key).or_insert_with(|| {
             self.cells.push(Vec::new());
@@ -71,7 +102,7 @@ impl Grid {
         }
         let members = &mut self.cells[cell as usize];
         self.places[index as usize] = Some(Place { key, cell, member: members.len() as u32 });
-        members.push((index, point));
+        members.push((member, point));
         self.len += 1;
     }
 
@@ -82,22 +113,30 @@ impl Grid {
         let members = &mut self.cells[place.cell as usize];
         members.swap_remove(place.member as usize);
         if let Some(&(moved, _)) = members.get(place.member as usize) {
-            self.places[moved as usize] = Some(place);
+            self.places[moved.index() as usize] = Some(place);
         }
         self.len -= 1;
     }
 
-    /// Calls `found` with each index within `radius`, and its squared distance.
-    #[inline]
-    pub(super) fn search(&self, center: Point, radius: f32, mut found: impl FnMut(u32, f32)) {
-        let mut visit = |members: &Vec<(u32, Point)>| {
-            for &(index, point) in members {
+    /// Fills `found` with the members within `radius`, each with its squared distance.
+    pub(super) fn search(&self, center: Point, radius: f32, found: &mut Vec<(Member, f32)>) {
+        found.clear();
+        self.for_each_cell(center, radius, prefetch::all_of);
+        self.for_each_cell(center, radius, |members| {
+            let mut len = found.len();
+            found.resize(len + members.len(), Default::default());
+            // About half are within reach, so this does not branch on it.
+            for &(member, point) in members {
                 let distance_squared = center.distance_squared(point);
-                if distance_squared <= radius * radius {
-                    found(index, distance_squared);
-                }
+                found[len] = (member, distance_squared);
+                len += usize::from(distance_squared <= radius * radius);
             }
-        };
+            found.truncate(len);
+        });
+    }
+
+    #[inline]
+    fn for_each_cell(&self, center: Point, radius: f32, mut visit: impl FnMut(&[(Member, Point)])) {
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
             let low = self.coordinate(center.0[axis] - radius).max(self.bounds[axis].0);
             low..=self.coordinate(center.0[axis] + radius).min(self.bounds[axis].1)
@@ -107,7 +146,7 @@ impl Grid {
             return;
         }
         if lengths.into_iter().fold(1, usize::saturating_mul) > self.cells.len() {
-            return self.cells.iter().for_each(visit);
+            return self.cells.iter().for_each(|members| visit(members));
         }
         for x in xs {
             for y in ys.clone() {
@@ -125,7 +164,7 @@ impl Grid {
             self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end as usize;
         if is_spare || !(0.5..=2.0).contains(&(self.cell_size / ideal)) {
             let old = std::mem::replace(self, Self::new(ideal));
-            old.cells.into_iter().flatten().for_each(|(index, point)| self.put(index, point));
+            old.cells.into_iter().flatten().for_each(|(member, point)| self.put(member, point));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Who sees which of the entities that not everyone sees.
 
 mod grid;
+mod reshaped;
 mod visibility;
 
 use std::collections::BTreeSet;
@@ -8,11 +9,25 @@ use std::collections::BTreeSet;
 use super::archetype::owner_of;
 use super::world::World;
 use crate::{Entity, PlayerId};
-use grid::Grid;
+use grid::{Grid, Member};
+pub(crate) use reshaped::Reshaped;
 use visibility::Reach;
 pub use visibility::{Point, View, Visibility};
 
 pub(crate) type Filter = Box<dyn Fn(PlayerId, Entity) -> bool + Send + Sync>;
+
+/// How many positions are gathered before the grid takes them.
+const MOVES_AT_ONCE: usize = 64;
+
+/// Room for a search to work in.
+#[derive(Debug, Default)]
+pub(crate) struct Near(Vec<(Member, f32)>);
+
+impl Near {
+    pub(crate) fn shrink(&mut self) {
+        super::shrink::shrink(&mut self.0, 0);
+    }
+}
 
 /// What the game has said of one entity.
 #[derive(Clone, Copy, Debug)]
@@ -44,19 +59,18 @@ enum Circle {
 pub(crate) struct Interest {
     /// By entity index, as far as any entity has traits.
     traits: Vec<Traits>,
-    /// By entity index: nearness is the entity's whole rule, so a search need not look further.
-    is_only_nearby: Vec<bool>,
     grid: Grid,
+    /// Positions that the grid has yet to take.
+    moves: Vec<(Member, Point)>,
     circles: BTreeSet<(Circle, u32)>,
     pub(crate) filter: Option<Filter>,
 }
 
 impl Interest {
     pub(crate) fn new() -> Self {
-        let (traits, is_only_nearby) = (Vec::new(), Vec::new());
         Self {
-            traits,
-            is_only_nearby,
+            traits: Vec::new(),
+            moves: Vec::with_capacity(MOVES_AT_ONCE),
             grid: Grid::new(32.0),
             circles: BTreeSet::new(),
             filter: None,
@@ -72,7 +86,6 @@ impl Interest {
     fn traits_mut(&mut self, index: u32) -> &mut Traits {
         if self.traits.len() <= index as usize {
             self.traits.resize(index as usize + 1, PLAIN);
-            self.is_only_nearby.resize(index as usize + 1, false);
         }
         &mut self.traits[index as usize]
     }
@@ -86,9 +99,11 @@ impl Interest {
         circles(old).for_each(|circle| _ = self.circles.remove(&(circle, index)));
         self.circles.extend(circles(visibility).map(|circle| (circle, index)));
         self.traits_mut(index).visibility = visibility;
-        self.is_only_nearby[index as usize] = visibility == Visibility::NEARBY;
+        self.file_moves();
         match self.traits(index).position {
-            Some(point) if visibility.reach == Reach::Nearby => self.grid.put(index, point),
+            Some(point) if visibility.reach == Reach::Nearby => {
+                self.grid.put(member(index, visibility), point)
+            }
             _ => self.grid.remove(index),
         }
         true
@@ -99,8 +114,17 @@ impl Interest {
         let traits = self.traits_mut(index);
         traits.position = Some(point);
         if traits.visibility.reach == Reach::Nearby {
-            self.grid.put(index, point);
+            let member = member(index, traits.visibility);
+            self.moves.push((member, point));
+            if self.moves.len() == MOVES_AT_ONCE {
+                self.file_moves();
+            }
         }
+    }
+
+    fn file_moves(&mut self) {
+        self.grid.put_all(&self.moves);
+        self.moves.clear();
     }
 
     pub(crate) fn set_weight(&mut self, index: u32, weight: f32) {
@@ -174,20 +198,20 @@ impl Interest {
         world: &World,
         (player, sight): (PlayerId, &Sight),
         was_visible: impl Fn(u32) -> bool,
+        near: &mut Near,
         found: &mut Vec<u32>,
     ) {
         found.clear();
         let lists = |&index: &u32| self.lists(world, (player, sight), index, was_visible(index));
         if let Some(view) = sight.view {
-            self.grid.search(view.center, view.outer_radius(), |index, distance_squared| {
-                let is_listed = match self.is_only_nearby[index as usize] {
-                    true => view.holds(distance_squared, false) || was_visible(index),
-                    false => lists(&index),
-                };
-                if is_listed {
-                    found.push(index);
+            self.grid.search(view.center, view.outer_radius(), &mut near.0);
+            let listed = near.0.iter().filter(|&&(member, distance_squared)| {
+                match member.is_only_nearby() {
+                    true => view.holds(distance_squared, false) || was_visible(member.index()),
+                    false => lists(&member.index()),
                 }
             });
+            found.extend(listed.map(|(member, _)| member.index()));
         }
         if !self.circles.is_empty() {
             let rooms = sight.rooms.iter().map(|&room| Circle::Room(Some(room)));
@@ -201,16 +225,21 @@ impl Interest {
         found.dedup();
     }
 
-    /// Sizes the grid for views of about `radius`, and lets go of indexes that no longer exist.
+    /// Brings the grid up to date and sizes it for views of about `radius`, and lets go of indexes
+    /// that no longer exist. It comes before any [`collect`](Self::collect) of a frame.
     pub(crate) fn fit(&mut self, radius: f32, index_end: u32) {
+        self.file_moves();
         self.grid.fit(radius, index_end);
         if self.traits.len() > index_end as usize {
             self.traits.truncate(index_end as usize);
             self.traits.shrink_to_fit();
-            self.is_only_nearby.truncate(index_end as usize);
-            self.is_only_nearby.shrink_to_fit();
         }
     }
+}
+
+#[inline]
+fn member(index: u32, visibility: Visibility) -> Member {
+    Member::new(index, visibility == Visibility::NEARBY)
 }
 
 fn circles(visibility: Visibility) -> impl Iterator<Item = Circle> {

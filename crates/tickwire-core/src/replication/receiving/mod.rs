@@ -158,6 +158,10 @@ impl Receiver {
         {
             return Err(WireError::Invalid("a snapshot that came too late").into());
         }
+        if header.frame > self.newest {
+            self.replicas.prefetch_lists(header.frame);
+            tables.prefetch();
+        }
         self.scratch.rows.clear();
         self.incoming.clear();
         let mut decoder = Decoder {

@@ -43,6 +43,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let mut common = step::read_baseline(self.model, &mut self.reader, self.frame)?;
         self.charge(Cost::Header);
         let mut next = header.indexes.start;
+        if next == 0 {
+            replicas.prefetch(common, self.frame);
+        }
         let mut candidates = movers_among(replicas, common, next);
         let (mut kind, mut own, mut is_aside) = (Kind::Difference, None, false);
         loop {

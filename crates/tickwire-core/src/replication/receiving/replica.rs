@@ -5,7 +5,7 @@ use crate::replication::frames::{Frame, FrameSet, HISTORY_FRAMES};
 
 /// The fields that every record touches come first, to share a cache line.
 #[derive(Clone, Debug)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct Replica {
     pub(super) index: u32,
     /// Whether its newest state is a removal that left the entity alive.

@@ -4,11 +4,15 @@
 //! and writes a third, from start to end, however many entities there are.
 
 use super::replica::{Handle, Replica};
+use crate::prefetch;
 use crate::replication::archetype::Archetypes;
 use crate::replication::blobs::Blobs;
+use crate::replication::codec::residual::Baseline;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
 use crate::replication::hashing::IntMap;
 use crate::replication::shrink::shrink;
+
+const MAX_PREFETCHED_REPLICAS: usize = 128;
 
 #[derive(Clone, Debug, Default)]
 struct FrameRows {
@@ -108,6 +112,35 @@ impl Replicas {
         if is_recent { &self.frames[slot(frame)].handles } else { &[] }
     }
 
+    /// Asks for what says where the rows around `frame` are.
+    pub(super) fn prefetch_lists(&self, frame: Frame) {
+        (0..8).for_each(|age| prefetch::all_of(&self.frames[slot(frame.wrapping_sub(age))]));
+    }
+
+    /// Asks for what reading `frame` against `baseline` and applying it will touch, where that is
+    /// so little that the processor would not catch on by itself.
+    pub(super) fn prefetch(&self, baseline: Baseline, frame: Frame) {
+        let [base, older, last, expiring] =
+            [baseline.frame, baseline.older(), frame.wrapping_sub(1), frame]
+                .map(|frame| &self.frames[slot(frame)]);
+        if base.handles.len().max(expiring.handles.len()) > MAX_PREFETCHED_REPLICAS {
+            return;
+        }
+        prefetch::all_of(&base.handles[..]);
+        prefetch::all_of(&expiring.handles[..]);
+        [base, older, last, expiring].iter().for_each(|rows| prefetch::all_of(&rows.words[..]));
+        let replicas = |handle: &Handle| self.all.get(handle.position as usize);
+        for replica in base.handles.iter().filter_map(replicas) {
+            prefetch::start_of(replica);
+            prefetch::start_of(&replica.offsets[slot(baseline.older())]);
+            prefetch::start_of(&replica.offsets[slot(frame)]);
+        }
+        for replica in expiring.handles.iter().filter_map(replicas) {
+            prefetch::start_of(replica);
+            prefetch::start_of(&replica.old_frame);
+        }
+    }
+
     /// Makes room for `frame`. Of the rows that expire, each replica keeps what it still needs.
     pub(crate) fn advance(&mut self, frame: Frame, archetypes: &Archetypes, blobs: &mut Blobs) {
         let expired = frame.saturating_sub(HISTORY_FRAMES).max(self.expired);
@@ -117,14 +150,19 @@ impl Replicas {
                 let Some(at) = self.position(handle) else { continue };
                 let replica = &self.all[at];
                 let is_superseded = replica.received.contains(frame + 1);
-                if is_superseded && replica.old_frame == 0 && blobs.size_words == 0 {
+                if is_superseded && replica.old_frame == 0 {
                     continue;
                 }
                 let row = rows.row(replica.offsets[slot(frame)]);
                 let (kept_frame, kept_row) =
                     if is_superseded { (0, &[][..]) } else { (frame, row) };
                 self.keep_old(at, kept_frame, kept_row, archetypes, blobs);
+            }
+            let mut offset = 0;
+            while offset < rows.words.len() && blobs.size_words > 0 {
+                let row = rows.row(offset as u32);
                 for_each_blob(row, archetypes, |blob| blobs.release(blob));
+                offset += 1 + row.len();
             }
             self.row_words -= rows.words.len();
             rows.words.clear();

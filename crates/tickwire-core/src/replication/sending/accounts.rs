@@ -3,9 +3,10 @@
 //! A shared record's costs are gone through once a frame and multiplied by its recipients, so the
 //! ledger's work does not grow with them.
 
-use super::encodings::{Encoded, Encodings};
+use super::encoded::Encoded;
+use super::encodings::Encodings;
 use super::large::Delivered;
-use super::pack::{Outbox, Packet};
+use super::pack::Piece;
 use crate::ledger::{Ledger, Overhead};
 use crate::replication::codec::sink::{Cost, CostKey};
 use crate::replication::codec::step::Kind;
@@ -20,26 +21,47 @@ pub(super) struct Uses {
     peak: usize,
 }
 
-impl Uses {
-    pub(super) fn count(
-        &mut self,
-        encodings: &Encodings,
-        outbox: &Outbox,
-        packet: &Packet,
-        ledger: &mut Ledger,
-    ) {
-        self.steps.resize(encodings.records.len() + 1, [0; 2]);
-        let mut header_bits = packet.bytes.len() * 8;
-        for piece in &outbox.pieces[packet.pieces.clone()] {
-            let (first, end) = (piece.records.start, piece.records.end);
-            self.steps[first][0] += 1;
-            self.steps[first + 1][1] += 1;
-            self.steps[end].iter_mut().for_each(|step| *step -= 1);
-            header_bits -=
-                piece.step_bits + encodings.records[end - 1].end - encodings.records[first].start;
-            charge_step(&encodings.records[first], piece.step_bits as u64, 1, ledger);
+/// How a packet's bits divide, besides those of its header.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Shares {
+    /// All but the header and what is counted with it.
+    piece_bits: usize,
+    /// The bits and the number of the steps that were written for this packet alone.
+    removals: (u64, u64),
+    records: (u64, u64),
+}
+
+impl Shares {
+    pub(super) fn charge(&self, packet_bytes: usize, ledger: &mut Ledger) {
+        if self.removals.1 > 0 {
+            ledger.charge(Overhead::Removals, self.removals.0, self.removals.1);
         }
-        ledger.charge(Overhead::SnapshotHeaders, header_bits as u64, 1);
+        ledger.records.headers.add(self.records.0, self.records.1);
+        ledger.charge(Overhead::SnapshotHeaders, (packet_bytes * 8 - self.piece_bits) as u64, 1);
+    }
+}
+
+impl Uses {
+    /// Adds a recipient to a packet's records, or with -1 takes one away. A worker does this while
+    /// the records are in the cache, and it is undone for a packet that could not be sent.
+    pub(super) fn count(&mut self, encodings: &Encodings, pieces: &[Piece], change: i32) -> Shares {
+        self.steps.resize(encodings.records.len() + 1, [0; 2]);
+        let mut shares = Shares::default();
+        for Piece { records, step_bits, .. } in pieces {
+            self.steps[records.start][0] += change;
+            self.steps[records.start + 1][1] += change;
+            self.steps[records.end].iter_mut().for_each(|step| *step -= change);
+            let first = &encodings.records[records.start];
+            shares.piece_bits += encodings.records[records.end - 1].end() - first.start;
+            let share = match first.kind {
+                Kind::Held => continue,
+                Kind::Despawned | Kind::Hidden => &mut shares.removals,
+                _ => &mut shares.records,
+            };
+            *share = (share.0 + *step_bits as u64, share.1 + 1);
+            shares.piece_bits += step_bits;
+        }
+        shares
     }
 
     pub(super) fn shrink(&mut self) {
@@ -103,7 +125,7 @@ impl Accounts {
         for (at, (record, change)) in encodings.records.iter().zip(&uses.steps).enumerate() {
             (bodies, steps) = (bodies + change[0], steps + change[1]);
             let step_bits =
-                (record.start - std::mem::replace(&mut previous_end, record.end)) as u64;
+                (record.start - std::mem::replace(&mut previous_end, record.end())) as u64;
             if steps > 0 {
                 charge_step(record, step_bits, steps as u64, ledger);
             }

@@ -7,24 +7,25 @@ use super::baseline;
 use super::encodings::Encodings;
 use super::viewer::Viewer;
 use super::worker::Scene;
+use crate::prefetch;
 use crate::replication::codec::encode::Recipe;
+use crate::replication::codec::masks::set_bits;
 use crate::replication::codec::model::Model;
 use crate::replication::shrink::shrink;
 
-/// A smaller world stays in the processor's caches anyway.
-const MIN_INDEXES: u32 = 8192;
+/// How far ahead memory is asked for.
+const VIEWERS_AHEAD: usize = 4;
+const ENTITIES_AHEAD: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Ahead {
     /// By entity index, a bit for each recipe that it is wanted in.
     wanted: Vec<u8>,
+    /// The wanted indexes that have changed.
+    indexes: Vec<u32>,
 }
 
 impl Ahead {
-    pub(super) fn is_useful(scene: &Scene<'_>) -> bool {
-        scene.world.index_end() >= MIN_INDEXES
-    }
-
     pub(super) fn encode(
         &mut self,
         scene: &Scene<'_>,
@@ -32,9 +33,14 @@ impl Ahead {
         encodings: &mut Encodings,
     ) {
         let mut recipes: [Option<(Recipe, &Model)>; u8::BITS as usize] = [None; _];
-        for viewer in
-            viewers.iter().filter(|it| it.room.is_some() && !it.connection.last_sent.is_empty())
-        {
+        for (at, viewer) in viewers.iter().enumerate() {
+            if let Some(later) = viewers.get(at + VIEWERS_AHEAD) {
+                later.connection.coverage.prefetch();
+                prefetch::all_of(&later.connection.last_sent[..]);
+            }
+            if viewer.room.is_none() || viewer.connection.last_sent.is_empty() {
+                continue;
+            }
             let (connection, model) = (&viewer.connection, &*viewer.connection.tables.model);
             let baseline =
                 baseline::choose(connection.coverage.known(0), scene.frame, scene.is_thinned);
@@ -52,22 +58,47 @@ impl Ahead {
         if recipes[0].is_none() {
             return;
         }
-        for (index, bits) in (0..).zip(&mut self.wanted).filter(|(_, bits)| **bits != 0) {
-            let (bits, changed) =
-                (std::mem::take(bits), scene.world.marks[index as usize].changed[0]);
-            for (bit, (recipe, model)) in recipes.iter().map_while(|it| *it).enumerate() {
-                if bits >> bit & 1 == 1
-                    && changed == scene.frame
-                    && scene.world.entity(index).is_some()
-                {
-                    encodings.single(scene.world, model, index, recipe);
+        let world = scene.world;
+        self.indexes.resize(self.wanted.len(), 0);
+        let mut len = 0;
+        for (index, &bits) in (0..).zip(&self.wanted) {
+            self.indexes[len] = index;
+            len += usize::from((bits != 0) & world.lately.changed_within(index, 0));
+        }
+        self.indexes.truncate(len);
+        let indexes = &self.indexes;
+        let wanted_in = |index: u32| {
+            set_bits(self.wanted[index as usize].into()).filter_map(|bit| recipes[bit])
+        };
+        for (at, &index) in indexes.iter().enumerate() {
+            if let Some(&later) = indexes.get(at + 2 * ENTITIES_AHEAD) {
+                let sooner = indexes[at + ENTITIES_AHEAD];
+                world.prefetch_slot(later);
+                prefetch::all_of(world.row_now(sooner));
+                for (recipe, _) in wanted_in(later) {
+                    world.prefetch_past_position(later, recipe.baseline.frame);
+                    world.prefetch_past_position(later, recipe.baseline.older());
+                }
+                for (recipe, _) in wanted_in(sooner) {
+                    world.prefetch_past_row(sooner, recipe.baseline.frame);
+                    world.prefetch_past_row(sooner, recipe.baseline.older());
                 }
             }
+            if world.marks[index as usize].changed[0] != scene.frame
+                || world.row_now(index).is_empty()
+            {
+                continue;
+            }
+            for (recipe, model) in wanted_in(index) {
+                encodings.single(world, model, index, recipe);
+            }
         }
+        self.wanted.fill(0);
     }
 
     pub(super) fn shrink(&mut self, index_end: u32) {
         self.wanted.truncate(index_end as usize);
         shrink(&mut self.wanted, 0);
+        shrink(&mut self.indexes, self.wanted.len());
     }
 }

@@ -11,6 +11,10 @@ const EVERY_STRIDE: u64 = u64::MAX / ((1 << STRIDE) - 1);
 /// Two states further apart than this say little of present motion.
 const MAX_GAP: u32 = 16;
 
+/// No state that is chosen lies further than this before the newest that is known.
+pub(super) const REACH_FRAMES: u64 = MAX_GAP as u64;
+const _: () = assert!(3 * STRIDE <= MAX_GAP);
+
 #[inline]
 pub(super) fn choose(known: FrameSet, frame: Frame, is_thinned: bool) -> Baseline {
     let ages = known.seen_from(frame) & ((2 << MAX_AGE_FRAMES) - 2);

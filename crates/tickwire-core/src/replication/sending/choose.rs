@@ -1,6 +1,6 @@
 //! Plans a frame entity by entity: what is due, what fits, and what waits.
 
-use super::due::{self, Due, Fate, Judge};
+use super::due::{self, Due, Fate, Judge, Standing};
 use super::entries::Entry;
 use super::pack::{ASIDE_BITS, Item};
 use super::viewer::{Connection, Room, Viewer};
@@ -16,6 +16,9 @@ const STEP_BITS: usize = 8;
 /// A removal frees the client from drawing something that is not there.
 const REMOVAL_WEIGHT: f32 = 4.0;
 
+/// How often a viewer's entries are looked through for those that have served their purpose.
+const SETTLE_FRAMES: u64 = 4;
+
 impl Worker {
     pub(super) fn plan_each(
         &mut self,
@@ -26,12 +29,12 @@ impl Worker {
     ) -> Absence {
         let connection = &mut viewer.connection;
         self.dues.clear();
-        let has_spent = due::gather(scene, viewer.player, connection, is_chained, &mut self.dues);
+        let who = (viewer.player, &mut *connection);
+        due::gather(scene, who, is_chained, &mut self.listed, &mut self.dues);
         if let Some(view) = viewer.sight.view.filter(View::slows_the_distant) {
             self.hold_the_distant(scene, connection, &view);
         }
-        self.encodings.warm(self.dues.iter().map(|due| due.index));
-        self.index_groups();
+        self.index_groups(scene);
         if !self.take_all(scene, &connection.tables.model, room) {
             self.take_by_priority(scene, connection, viewer.sight.view, room);
         }
@@ -51,19 +54,16 @@ impl Worker {
             self.ship(scene, viewer);
         }
         self.carry_out(scene, viewer, absence);
-        if has_spent {
-            let Connection { entries, coverage, .. } = &mut viewer.connection;
-            entries
-                .all
-                .retain(|entry| !entry.is_spent(scene.frame, coverage.known(entry.index).newest()));
+        if (scene.frame + viewer.player.0).is_multiple_of(SETTLE_FRAMES) {
+            let acknowledged = viewer.connection.acknowledged();
+            viewer.connection.entries.settle(scene.frame, acknowledged, &mut self.listed);
         }
         absence
     }
 
     fn hold_the_distant(&mut self, scene: &Scene<'_>, connection: &Connection, view: &View) {
         let updates = self.dues.iter_mut().filter(|due| {
-            let has_baseline =
-                due.recipe.baseline.frame >= scene.world.marks[due.index as usize].born;
+            let has_baseline = due.recipe.baseline.frame >= scene.world.born(due.index);
             has_baseline && due.removal.is_none() && !due.is_owned && due.group == 0
         });
         for due in updates {
@@ -77,8 +77,11 @@ impl Worker {
     }
 
     /// Sorts the members of groups together, and holds a group if any member is in transit.
-    fn index_groups(&mut self) {
+    fn index_groups(&mut self, scene: &Scene<'_>) {
         self.grouped.clear();
+        if scene.world.groups.is_empty() {
+            return;
+        }
         self.grouped.extend(
             (0..)
                 .zip(&self.dues)
@@ -116,8 +119,7 @@ impl Worker {
             Some(kind) => self.encodings.bare(model, due.index, kind) as u32,
             None => self.encodings.single(scene.world, model, due.index, due.recipe) as u32,
         });
-        let record = &self.encodings.records[record as usize];
-        record.end - record.start
+        self.encodings.records[record as usize].len_bits as usize
     }
 
     /// Encodes a due with its group, and gives what they add to the frame's packets.
@@ -206,16 +208,17 @@ impl Worker {
             }
             let judge = Judge::new(
                 scene,
-                (viewer.player, connection.first_frame),
+                (viewer.player, connection.first_frame, connection.entries.steady_since),
                 connection.coverage.known(index),
                 false,
             );
-            let entries = &mut connection.entries.all;
-            let entry = entries
-                .binary_search_by_key(&index, |entry| entry.index)
-                .ok()
-                .map(|at| (at, &mut entries[at]));
-            self.dues.extend(judge.judge(index, entry, true).map(|due| Due { group: 0, ..due }));
+            let mut standing = match connection.entries.position(index) {
+                Some(at) => Standing::Entry(at, &mut connection.entries.all[at]),
+                None if connection.entries.is_steady(index) => Standing::Steady,
+                None => Standing::Unlisted,
+            };
+            let due = judge.judge(index, &mut standing, true);
+            self.dues.extend(due.map(|due| Due { group: 0, ..due }));
             if self.encode(scene, &connection.tables.model, self.dues.len() - 1)
                 > room.record_bits()
             {
@@ -224,7 +227,7 @@ impl Worker {
         }
         if self.dues.len() > sorted {
             self.dues.sort_unstable_by_key(|due| due.index);
-            self.index_groups();
+            self.index_groups(scene);
         }
     }
 
@@ -262,7 +265,7 @@ impl Worker {
                 });
             }
         }
-        entries.sort_in(sorted);
+        entries.admit(sorted);
     }
 }
 

@@ -2,15 +2,15 @@
 
 use super::baseline;
 use super::encodings::removal;
-use super::entries::Entry;
+use super::entries::{Entries, Entry};
 use super::viewer::Connection;
 use super::worker::Scene;
-use crate::PlayerId;
 use crate::replication::archetype::owner_of;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::Kind;
 use crate::replication::frames::{Frame, FrameSet};
+use crate::{PlayerId, prefetch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -39,11 +39,20 @@ pub(super) struct Due {
     pub(super) record: Option<u32>,
 }
 
+/// What a viewer's own lists say of an index.
+pub(super) enum Standing<'a> {
+    Unlisted,
+    Steady,
+    /// With its position.
+    Entry(usize, &'a mut Entry),
+}
+
 /// Judges the indexes of one span, which share their acks.
 pub(super) struct Judge<'a> {
     scene: &'a Scene<'a>,
     player: PlayerId,
     first_frame: Frame,
+    steady_since: Frame,
     is_chained: bool,
     covered: FrameSet,
     common: Baseline,
@@ -52,38 +61,62 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub(super) fn new(
         scene: &'a Scene<'a>,
-        (player, first_frame): (PlayerId, Frame),
+        (player, first_frame, steady_since): (PlayerId, Frame, Frame),
         covered: FrameSet,
         is_chained: bool,
     ) -> Self {
         let common = baseline::choose(covered, scene.frame, scene.is_thinned);
-        Self { scene, player, first_frame, is_chained, covered, common }
+        Self { scene, player, first_frame, steady_since, is_chained, covered, common }
     }
 
-    /// Whether a listed entity has plainly been still since before the common baseline. Most
-    /// have, and this says so without touching the world's tables.
+    /// Whether an entity has changed since the frame before the common baseline, of which there
+    /// must be one. Most have not, and this says so without touching the world's tables.
+    #[inline(always)]
+    fn has_stirred(&self, index: u32) -> bool {
+        self.scene.world.lately.changed_within(index, (self.scene.frame - self.common.frame) as u8)
+    }
+
     #[inline(always)]
     fn is_quiet(&self, entry: &Entry) -> bool {
         entry.is_listed
             && entry.since < self.common.frame
             && entry.delay.held.newest() == 0
-            && !self.scene.world.lately.may_contain(entry.index)
+            && !self.has_stirred(entry.index)
+    }
+
+    /// Whether the common baseline is later than all that the viewer's lists have forgotten.
+    fn is_after_steady(&self) -> bool {
+        self.common.frame > self.steady_since
+    }
+
+    /// Fills `stirred` with the steady indexes that need a closer look.
+    fn sift(&self, steady: &[u32], stirred: &mut Vec<u32>) {
+        steady.clone_into(stirred);
+        if self.is_after_steady() {
+            // Which have changed is as good as random, so this does not branch on it.
+            let mut len = 0;
+            for &index in steady {
+                stirred[len] = index;
+                len += usize::from(self.has_stirred(index));
+            }
+            stirred.truncate(len);
+        }
     }
 
     /// Whether the client's states might show an entity moving at the common baseline.
     #[inline(always)]
-    fn may_be_mover(&self, index: u32, entry: Option<&Entry>) -> bool {
+    fn may_be_mover(&self, index: u32, standing: &Standing<'_>) -> bool {
         let (marks, frame) = (&self.scene.world.marks[index as usize], self.common.frame);
-        match entry {
-            None => marks.listed >= frame,
-            Some(entry) => {
-                let is_owner = marks.is_owned
-                    && owner_of(self.scene.world.row_now(index)) == Some(self.player);
-                let changed = if entry.is_listed {
-                    marks.changed[usize::from(is_owner)]
-                } else {
-                    marks.listed
-                };
+        let changed = || {
+            let is_owner =
+                marks.is_owned && owner_of(self.scene.world.row_now(index)) == Some(self.player);
+            marks.changed[usize::from(is_owner)]
+        };
+        match standing {
+            Standing::Unlisted => marks.listed >= frame,
+            Standing::Steady => changed() >= frame,
+            Standing::Entry(_, entry) => {
+                let changed = if entry.is_listed { changed() } else { marks.listed };
                 changed.max(entry.since).max(entry.delay.held.newest() + 1) >= frame
             }
         }
@@ -94,16 +127,21 @@ impl<'a> Judge<'a> {
     pub(super) fn judge(
         &self,
         index: u32,
-        entry: Option<(usize, &mut Entry)>,
+        standing: &mut Standing<'_>,
         is_forced: bool,
     ) -> Option<Due> {
         let Scene { world, frame, .. } = *self.scene;
         let marks = &world.marks[index as usize];
-        let (position, mut entry) = entry.unzip();
+        let (is_listed, since, last_held) = match standing {
+            Standing::Unlisted => (false, 0, 0),
+            Standing::Steady => (true, self.steady_since, 0),
+            Standing::Entry(_, it) => (it.is_listed, it.since, it.delay.held.newest()),
+        };
+        let (position, mut entry) = match standing {
+            Standing::Entry(at, entry) => (Some(*at), Some(entry)),
+            _ => (None, None),
+        };
         let known = entry.as_mut().map_or(self.covered, |entry| entry.delay.known(self.covered));
-        let (is_listed, since, last_held) = entry
-            .as_ref()
-            .map_or((false, 0, 0), |it| (it.is_listed, it.since, it.delay.held.newest()));
 
         let is_shown = marks.is_public || is_listed;
         let is_owned = marks.is_owned && owner_of(world.row_now(index)) == Some(self.player);
@@ -156,66 +194,65 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Fills `dues` in order of index, and says whether any entry has served its purpose.
+/// Fills `dues` in order of index.
 pub(super) fn gather(
     scene: &Scene<'_>,
-    player: PlayerId,
-    connection: &mut Connection,
+    (player, connection): (PlayerId, &mut Connection),
     is_chained: bool,
+    stirred: &mut Vec<u32>,
     dues: &mut Vec<Due>,
-) -> bool {
-    let (world, mut has_spent) = (scene.world, false);
-    // Reading the marks in a short loop first lets the waits for memory overlap.
-    let lately = connection
-        .entries
-        .all
-        .iter()
-        .map(|it| if world.lately.may_contain(it.index) { it.index } else { 0 });
-    std::hint::black_box(
-        lately
-            .map(|index| &world.marks[index as usize])
-            .fold(0, |sum, it| sum ^ it.changed[0] ^ u64::from(it.is_owned)),
-    );
+) {
+    let world = scene.world;
     let mut furthest_behind = FrameSet::default();
     if connection.acknowledged() > 0 {
         furthest_behind.insert(connection.acknowledged());
     }
     let candidates = scene.stream_key(connection, furthest_behind, false).candidates(world);
-    let mut public = candidates.filter(|&index| world.marks[index as usize].listed > 0).peekable();
-    let mut entries = connection.entries.all.iter_mut().enumerate().peekable();
+    let mut public = candidates.filter(|&index| world.marks[index as usize].listed > 0);
+    let mut next_public = public.next().unwrap_or(u32::MAX);
+    let Entries { all: entries, steady, steady_since } = &mut connection.entries;
+    let (who, mut steady) = ((player, connection.first_frame, *steady_since), &steady[..]);
+    let mut at = 0;
     for (indexes, covered) in connection.coverage.spans() {
-        let judge = Judge::new(scene, (player, connection.first_frame), covered, is_chained);
+        let judge = Judge::new(scene, who, covered, is_chained);
+        let in_span;
+        (in_span, steady) = steady.split_at(steady.partition_point(|&index| index < indexes.end));
+        judge.sift(in_span, stirred);
+        for entry in entries[at..].iter().take_while(|entry| entry.index < indexes.end) {
+            prefetch::start_of(&world.marks[entry.index as usize]);
+        }
         // The span before had other acks, so nothing is known of its entities at this baseline.
         let mut passes_no_mover = indexes.start == 0;
-        let mut take = |index, mut entry: Option<(usize, &mut Entry)>| match judge.judge(
-            index,
-            entry.as_mut().map(|(at, entry)| (*at, &mut **entry)),
-            false,
-        ) {
-            Some(due) => dues.push(Due {
-                passes_no_mover: std::mem::replace(&mut passes_no_mover, true),
-                ..due
-            }),
-            None => {
-                let entry = entry.map(|(_, entry)| &*entry);
-                passes_no_mover &= !judge.may_be_mover(index, entry);
-                has_spent |= entry.is_some_and(|it| it.is_spent(scene.frame, covered.newest()));
-            }
+        let mut take = |index, mut standing: Standing<'_>| {
+            let Some(due) = judge.judge(index, &mut standing, false) else {
+                passes_no_mover &= !judge.may_be_mover(index, &standing);
+                return;
+            };
+            let passes_no_mover = std::mem::replace(&mut passes_no_mover, true);
+            dues.push(Due { passes_no_mover: passes_no_mover && judge.is_after_steady(), ..due });
         };
+        let mut stirred = &stirred[..];
         loop {
-            let entry = entries.next_if(|(_, entry)| entry.index < indexes.end);
-            let end = entry.as_ref().map_or(indexes.end, |(_, entry)| entry.index);
-            while let Some(index) = public.next_if(|&index| index < end) {
-                take(index, None);
+            let next_entry = entries.get(at).map_or(u32::MAX, |entry| entry.index);
+            let next_other = next_entry.min(next_public).min(indexes.end);
+            while let Some((&index, rest)) = stirred.split_first().filter(|it| *it.0 < next_other) {
+                take(index, Standing::Steady);
+                stirred = rest;
             }
-            if entry.is_none() {
+            if next_other == indexes.end {
                 break;
             }
-            public.next_if_eq(&end);
-            if entry.as_ref().is_some_and(|(_, entry)| !judge.is_quiet(entry)) {
-                take(end, entry);
+            if next_other == next_public {
+                next_public = public.next().unwrap_or(u32::MAX);
+            }
+            if next_other == next_entry {
+                if !judge.is_quiet(&entries[at]) {
+                    take(next_entry, Standing::Entry(at, &mut entries[at]));
+                }
+                at += 1;
+            } else if stirred.first() != Some(&next_other) {
+                take(next_other, Standing::Unlisted);
             }
         }
     }
-    has_spent
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::encoded::Encoded;
+use crate::prefetch;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
@@ -11,24 +13,6 @@ use crate::replication::frames::{Frame, MAX_AGE_FRAMES};
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
 use crate::wire::BitWriter;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Encoded {
-    pub(super) index: u32,
-    pub(super) kind: Kind,
-    pub(super) recipe: Recipe,
-    pub(super) is_mover: bool,
-    /// In a stream, whether its step is to the next mover.
-    pub(super) is_next_mover: bool,
-    /// Its body's bits. In a stream, the step to it comes just before.
-    pub(super) start: usize,
-    pub(super) end: usize,
-    /// Where its costs end, and the next record's start.
-    pub(super) costs_end: u32,
-    model_version: u32,
-    /// Another record of the same entity, if that position holds one.
-    next: u32,
-}
 
 /// What makes one stream of the entities that everyone sees differ from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +52,7 @@ pub(super) struct Encodings {
     /// Filled only while there is a ledger.
     pub(super) costs: Vec<(CostKey, u32)>,
     pub(super) has_ledger: bool,
+    frame: Frame,
     streams: Vec<Stream>,
     /// By entity index, the position of its latest single record. Left over from earlier frames
     /// unless the record there says otherwise, which saves clearing it.
@@ -75,7 +60,8 @@ pub(super) struct Encodings {
 }
 
 impl Encodings {
-    pub(super) fn clear(&mut self) {
+    pub(super) fn clear(&mut self, frame: Frame) {
+        self.frame = frame;
         self.bits.clear();
         self.records.clear();
         self.costs.clear();
@@ -129,8 +115,8 @@ impl Encodings {
                 skip,
             );
             let pushed = self.push::<LEDGER>(model, index, kind, recipe, record.as_ref());
-            (pushed.is_mover, pushed.is_next_mover) = (is_mover, is_next_mover);
-            largest_bits = largest_bits.max(pushed.end - pushed.start);
+            pushed.mark_motion(is_mover, is_next_mover);
+            largest_bits = largest_bits.max(pushed.len_bits as usize);
             (next, may_have_passed_mover) = (index + 1, false);
         });
         Stream { key, records: first..self.records.len(), largest_bits }
@@ -149,35 +135,34 @@ impl Encodings {
         if let Some(record) = record {
             record.write(&mut Encoder::<LEDGER>::new(model, &mut self.bits, &mut self.costs));
         }
-        let (end, costs_end) = (self.bits.len_bits(), self.costs.len() as u32);
-        let (model_version, next) = (model.version, u32::MAX);
-        let (is_mover, is_next_mover) = (false, false);
-        self.records.push_mut(Encoded {
-            index,
-            kind,
-            recipe,
-            is_mover,
-            is_next_mover,
-            start,
-            end,
-            costs_end,
-            model_version,
-            next,
-        })
+        let mut encoded = Encoded::new(index, kind, recipe, model.version, self.frame);
+        (encoded.start, encoded.len_bits) = (start, (self.bits.len_bits() - start) as u32);
+        encoded.costs_end = self.costs.len() as u32;
+        self.records.push_mut(encoded)
     }
 
-    /// Reads these entities' records in a short loop, so that the waits for memory overlap.
-    pub(super) fn warm(&self, indexes: impl Iterator<Item = u32>) {
-        let records = indexes
-            .filter_map(|index| self.records.get(*self.latest.get(index as usize)? as usize));
-        let bytes = self.bits.as_bytes();
-        let touch = |it: &Encoded| {
-            it.index ^ it.kind as u32 ^ u32::from(*bytes.get(it.start / 8).unwrap_or(&0))
-        };
-        std::hint::black_box(records.fold(0, |sum, record| sum ^ touch(record)));
+    #[inline(always)]
+    pub(super) fn recipe(&self, record: &Encoded) -> Recipe {
+        record.recipe(self.frame)
+    }
+
+    #[inline]
+    pub(super) fn prefetch_position(&self, index: u32) {
+        self.latest.get(index as usize).into_iter().for_each(prefetch::start_of);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_record(&self, index: u32) {
+        // What is encoded ahead for one entity lies together, with the latest last.
+        let at = self.latest.get(index as usize).map_or(usize::MAX, |&at| at as usize);
+        for record in [at, at.wrapping_sub(1)].map(|at| self.records.get(at)).into_iter().flatten()
+        {
+            prefetch::start_of(record);
+        }
     }
 
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
+    #[inline]
     pub(super) fn single(
         &mut self,
         world: &World,
@@ -194,17 +179,29 @@ impl Encodings {
         let latest = Some(self.latest[index as usize]).filter(is_its).unwrap_or(u32::MAX);
         let mut at = latest as usize;
         while let Some(record) = self.records.get(at) {
-            if record.recipe == recipe && record.model_version == model.version {
+            if record.follows(recipe, model.version, self.frame) {
                 return at;
             }
             at = record.next as usize;
         }
+        self.encode_single(world, model, (index, recipe), latest)
+    }
+
+    #[inline(never)]
+    fn encode_single(
+        &mut self,
+        world: &World,
+        model: &Model,
+        (index, recipe): (u32, Recipe),
+        latest: u32,
+    ) -> usize {
         let (at, record) = (self.records.len(), Record::new(world, index, recipe));
         let pushed = match self.has_ledger {
             true => self.push::<true>(model, index, record.kind, recipe, Some(&record)),
             false => self.push::<false>(model, index, record.kind, recipe, Some(&record)),
         };
-        (pushed.next, pushed.is_mover) = (latest, record.is_mover(recipe.baseline));
+        pushed.next = latest;
+        pushed.mark_motion(record.is_mover(recipe.baseline), false);
         self.latest[index as usize] = at as u32;
         at
     }
@@ -218,16 +215,6 @@ impl Encodings {
     pub(super) fn costs_of(&self, at: usize) -> &[(CostKey, u32)] {
         let start = at.checked_sub(1).map_or(0, |before| self.records[before].costs_end);
         &self.costs[start as usize..self.records[at].costs_end as usize]
-    }
-}
-
-impl Encoded {
-    pub(super) fn has_body(&self) -> bool {
-        !matches!(self.kind, Kind::Despawned | Kind::Hidden | Kind::Held)
-    }
-
-    pub(super) fn needs_baseline(&self) -> bool {
-        self.has_body() && self.kind != Kind::Whole
     }
 }
 

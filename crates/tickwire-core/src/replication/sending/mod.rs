@@ -5,10 +5,12 @@ mod ahead;
 mod baseline;
 mod choose;
 mod due;
+mod encoded;
 mod encodings;
 mod entries;
 mod large;
 mod pack;
+mod refresh;
 mod sample;
 mod shared;
 mod stats;
@@ -21,7 +23,7 @@ use super::WorldError;
 use super::codec::learner::Learner;
 use super::codec::model::Model;
 use super::frames::{Cadence, Frame, HISTORY_FRAMES};
-use super::interest::{Interest, Sight};
+use super::interest::{Interest, Reshaped, Sight};
 use super::kept::KeptSnapshot;
 use super::layout::Layout;
 use super::options::{ReplicationOptions, Resend};
@@ -29,7 +31,7 @@ use super::world::World;
 use crate::ledger::Ledger;
 use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
-use crate::{Entity, PlayerId, Tick};
+use crate::{Entity, PlayerId, Tick, prefetch};
 use accounts::Accounts;
 pub use stats::ReplicationStats;
 use viewer::Connection;
@@ -52,12 +54,15 @@ pub(crate) struct Sender {
     pub(crate) cadence: Cadence,
     /// In order of player.
     pub(crate) viewers: Vec<Viewer>,
+    /// Each viewer's player, apart so that a search stays in the cache.
+    players: Vec<PlayerId>,
     /// Values that were NaN or out of range.
     pub(crate) clamped_values: u64,
     /// The value being written.
     pub(crate) words: Vec<i64>,
     /// Since the last frame. The ledger hears of them once that frame's records are charged.
     pub(crate) despawned: Vec<Entity>,
+    reshaped: Reshaped,
     options: ReplicationOptions,
     sends_once: bool,
     workers: Vec<Worker>,
@@ -81,9 +86,11 @@ impl Sender {
             interest: Interest::new(),
             cadence,
             viewers: Vec::new(),
+            players: Vec::new(),
             clamped_values: 0,
             words: Vec::new(),
             despawned: Vec::new(),
+            reshaped: Reshaped::new(),
             sends_once: options.resend.map_or(has_tolerance, |resend| resend == Resend::OnLoss),
             workers: (0..options.threads).map(|_| Worker::default()).collect(),
             options,
@@ -111,7 +118,7 @@ impl Sender {
     }
 
     pub(crate) fn position(&self, player: PlayerId) -> Option<usize> {
-        self.viewers.binary_search_by_key(&player, |viewer| viewer.player).ok()
+        self.players.binary_search(&player).ok()
     }
 
     pub(crate) fn viewer(&self, player: PlayerId) -> Option<&Viewer> {
@@ -125,7 +132,7 @@ impl Sender {
     /// Starts a player's copy from nothing. What the game has said of the player stays.
     pub(crate) fn connect(&mut self, player: PlayerId) {
         let connection = Connection::new(&self.built_in);
-        match self.viewers.binary_search_by_key(&player, |viewer| viewer.player) {
+        match self.players.binary_search(&player) {
             Ok(at) => (self.viewers[at].connection, self.viewers[at].is_stale) = (connection, true),
             Err(at) => {
                 let (sight, stats) = (Sight::default(), ReplicationStats::default());
@@ -141,6 +148,7 @@ impl Sender {
                     packets: 0..0,
                 };
                 self.viewers.insert(at, viewer);
+                self.players.insert(at, player);
             }
         }
     }
@@ -148,6 +156,7 @@ impl Sender {
     pub(crate) fn remove(&mut self, player: PlayerId) {
         if let Some(at) = self.position(player) {
             self.viewers.remove(at);
+            self.players.remove(at);
         }
     }
 
@@ -184,9 +193,11 @@ impl Sender {
         let widest =
             self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
+        self.reshaped.take(&mut self.world, &self.interest);
         let scene = Scene {
             world: &self.world,
             interest: &self.interest,
+            reshaped: &self.reshaped,
             built_in: &self.built_in,
             frame,
             cadence: self.cadence,
@@ -204,6 +215,12 @@ impl Sender {
         }
         let shares = self.workers.iter_mut().zip(self.viewers.chunks_mut(share));
         shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+    }
+
+    /// Asks for what delivering to the viewers after `at` will need.
+    #[inline]
+    pub(crate) fn look_ahead(&self, at: usize) {
+        self.viewers.get(at + 2).into_iter().for_each(prefetch::all_of);
     }
 
     /// Offers a viewer's code tables to `queue`, which says whether the link took them.
@@ -250,14 +267,18 @@ impl Sender {
         for packet in packets {
             if !send(bytes(packet), packet.token) {
                 viewer.connection.settle(packet.token, false);
+                if ledger.is_some() {
+                    uses.count(encodings, &outbox.pieces[packet.pieces.clone()], -1);
+                }
             } else if let Some(ledger) = &mut ledger {
-                uses.count(encodings, outbox, packet, ledger);
+                packet.shares.charge(packet.bytes.len(), ledger);
             }
         }
         if !packets.is_empty() && std::mem::take(&mut viewer.wants_kept) {
             let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
             let records = pieces.flat_map(|piece| &encodings.records[piece.records.clone()]);
-            let recipes = records.filter(|it| it.needs_baseline()).map(|it| (it.index, it.recipe));
+            let recipes =
+                records.filter(|it| it.needs_baseline()).map(|it| (it.index, encodings.recipe(it)));
             let (model, packets) =
                 (Arc::clone(&viewer.connection.tables.model), packets.iter().map(bytes));
             viewer.kept =
@@ -285,7 +306,6 @@ impl Sender {
             let packets = &outbox.packets[self.viewers[at].packets.clone()];
             sample::observe(&mut self.learner, &self.world, encodings, outbox, packets);
         }
-        self.world.reshaped.clear();
         self.world.advance();
         if frame.is_multiple_of(4 * HISTORY_FRAMES) {
             self.shrink();
@@ -297,6 +317,7 @@ impl Sender {
             self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
         let known_to_all = connections.map(|it| it.oldest_needed()).min().unwrap_or(Frame::MAX);
         self.world.shrink(known_to_all);
+        self.reshaped.shrink();
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
         for viewer in &mut self.viewers {
             viewer.connection.entries.shrink();
@@ -304,6 +325,7 @@ impl Sender {
             viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
         }
         super::shrink::shrink(&mut self.viewers, 0);
+        super::shrink::shrink(&mut self.players, 0);
         super::shrink::shrink(&mut self.despawned, 0);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::accounts::Shares;
 use super::encodings::Encodings;
 use super::viewer::{self, Room};
 use crate::replication::codec::header::Header;
@@ -50,6 +51,8 @@ pub(super) struct Packet {
     pub(super) bytes: Range<usize>,
     pub(super) pieces: Range<usize>,
     pub(super) token: u64,
+    /// Filled only while there is a ledger.
+    pub(super) shares: Shares,
 }
 
 /// The packets of one frame.
@@ -193,6 +196,7 @@ impl<'a> Packer<'a> {
             bytes: self.start_bits / 8..bits.len_bits() / 8,
             pieces: self.first_piece..self.outbox.pieces.len(),
             token: viewer::token(&self.header, self.is_chained),
+            shares: Shares::default(),
         });
     }
 
@@ -209,7 +213,7 @@ impl<'a> Packer<'a> {
     fn write_run(&mut self, records: Range<usize>, common: Baseline) -> usize {
         let (before_bits, run) =
             (self.outbox.bits.len_bits(), &self.encodings.records[records.clone()]);
-        let (first, baseline) = (&run[0], run[0].recipe.baseline);
+        let (first, baseline) = (&run[0], self.encodings.recipe(&run[0]).baseline);
         if baseline != self.baseline && (run.len() > 1 || first.needs_baseline()) {
             self.write_baseline(
                 if baseline == common { Mark::Rebase } else { Mark::OwnBaseline },
@@ -219,12 +223,12 @@ impl<'a> Packer<'a> {
                 self.baseline = baseline;
             }
         }
-        let is_next_mover = self.is_in_step && first.is_mover && baseline == common;
+        let is_next_mover = self.is_in_step && first.is_mover() && baseline == common;
         let skip =
             if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(first.index - self.next) };
         self.write(|sink| step::write(sink, first.kind, skip));
         let room_bits = self.limit_bits().saturating_sub(self.outbox.bits.len_bits());
-        let taken = 1 + run[1..].partition_point(|record| record.end - first.start <= room_bits);
+        let taken = 1 + run[1..].partition_point(|record| record.end() - first.start <= room_bits);
         self.next = run[taken - 1].index + 1;
         self.copy(records.start..records.start + taken, before_bits, is_next_mover);
         // What is left of a run did not fit, and has not been looked at.
@@ -234,8 +238,9 @@ impl<'a> Packer<'a> {
 
     fn write_aside(&mut self, at: usize) {
         let (before_bits, record) = (self.outbox.bits.len_bits(), &self.encodings.records[at]);
-        if record.needs_baseline() && record.recipe.baseline != self.baseline {
-            self.write_baseline(Mark::OwnBaseline, record.recipe.baseline);
+        let baseline = self.encodings.recipe(record).baseline;
+        if record.needs_baseline() && baseline != self.baseline {
+            self.write_baseline(Mark::OwnBaseline, baseline);
         }
         self.write(|sink| {
             step::write_mark(sink, Mark::Aside);
@@ -248,7 +253,7 @@ impl<'a> Packer<'a> {
     fn copy(&mut self, records: Range<usize>, step_start_bits: usize, is_next_mover: bool) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
         let bits = self.encodings.records[records.start].start
-            ..self.encodings.records[records.end - 1].end;
+            ..self.encodings.records[records.end - 1].end();
         self.outbox.bits.append(&self.encodings.bits, bits);
         self.outbox.pieces.push(Piece { records, step_bits, is_next_mover });
     }

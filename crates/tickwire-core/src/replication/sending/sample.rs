@@ -38,25 +38,27 @@ pub(super) fn observe(
     let records = || {
         pieces.iter().flat_map(|piece| {
             let records = encodings.records[piece.records.clone()].iter().enumerate();
-            records
-                .map(|(at, it)| (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover }))
+            records.map(|(at, it)| {
+                (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover() })
+            })
         })
     };
     let mut next =
         skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |(it, _)| it.index + 1);
     let mut baseline = None;
     for (record, is_next_mover) in records().skip(skipped).take(wanted) {
-        if record.needs_baseline() && baseline != Some(record.recipe.baseline) {
-            if baseline.replace(record.recipe.baseline).is_some() {
+        let recipe = encodings.recipe(record);
+        if record.needs_baseline() && baseline != Some(recipe.baseline) {
+            if baseline.replace(recipe.baseline).is_some() {
                 step::write_mark(learner, Mark::OwnBaseline);
             }
-            step::write_baseline(learner, record.recipe.baseline, frame);
+            step::write_baseline(learner, recipe.baseline, frame);
         }
         let skip = Skip::Indexes(record.index.saturating_sub(next));
         step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
         next = record.index + 1;
         if record.has_body() {
-            Record::new(world, record.index, record.recipe).write(learner);
+            Record::new(world, record.index, recipe).write(learner);
         }
     }
     if skipped == 0 {

@@ -51,11 +51,11 @@ impl Worker {
             let [first, end] =
                 [indexes.start, indexes.end].map(|at| records.partition_point(|it| it.index < at));
             if first < end {
-                total_bits += records[end - 1].end - records[first].start + Header::MAX_BITS;
+                total_bits += records[end - 1].end() - records[first].start + Header::MAX_BITS;
                 if total_bits / 8 > room.budget_bytes || stream.largest_bits > room.record_bits() {
                     return false;
                 }
-                let passes_no_mover = indexes.start == 0 && records[0].is_next_mover;
+                let passes_no_mover = indexes.start == 0 && records[0].is_next_mover();
                 let records = stream.records.start + first..stream.records.start + end;
                 self.items.push(Item { records, common: key.baseline, group: 0, passes_no_mover });
             }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::entries::Entries;
 use super::large::LargeRecords;
 use super::stats::ReplicationStats;
-use crate::PlayerId;
 use crate::replication::codec::header::{Absence, Header};
 use crate::replication::codec::model::Model;
 use crate::replication::coverage::{Coverage, INDEX_END};
@@ -14,9 +13,13 @@ use crate::replication::frames::Frame;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
 use crate::wire::BitWriter;
+use crate::{PlayerId, prefetch};
 
 /// A chain is broken this often anyway, which bounds what any mishap can cost.
 const MAX_CHAIN_FRAMES: u64 = 128;
+
+/// Entries past this many are not looked ahead at.
+const MAX_NEWCOMERS: usize = 256;
 
 const INDEX_BITS: u32 = INDEX_END.ilog2();
 const TOKEN_FRAME_BITS: u32 = 64 - 2 * INDEX_BITS - 2;
@@ -75,6 +78,20 @@ impl Connection {
             last_unchained: 0,
             chainable: 0,
         }
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        self.coverage.prefetch();
+        self.entries.prefetch();
+        prefetch::all_of(&self.last_sent[..]);
+    }
+
+    /// The listed indexes whose arrival has not been acknowledged.
+    pub(super) fn newcomers(&self) -> impl Iterator<Item = u32> {
+        let acknowledged = self.acknowledged();
+        let entries = self.entries.all.iter().take(MAX_NEWCOMERS);
+        entries.filter(move |it| it.is_listed && it.since > acknowledged).map(|it| it.index)
     }
 
     pub(super) fn can_chain(&self, frame: Frame) -> bool {

@@ -7,21 +7,20 @@ use super::due::{Due, Fate};
 use super::encodings::Encodings;
 use super::pack::{Framing, Item, Outbox, Packer};
 use super::viewer::Viewer;
+use crate::prefetch;
 use crate::replication::codec::header::{Absence, Header, SHORT_FRAME_REACH};
 use crate::replication::codec::model::Model;
 use crate::replication::frames::{Cadence, Frame};
-use crate::replication::interest::Interest;
+use crate::replication::interest::{Interest, Near, Reshaped};
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
-
-/// With more changes than this to who sees what, asking about each costs more than starting over.
-const MAX_RESHAPED: usize = 16;
 
 /// One committed frame, as all workers see it.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
     pub(super) world: &'a World,
     pub(super) interest: &'a Interest,
+    pub(super) reshaped: &'a Reshaped,
     pub(super) built_in: &'a Model,
     pub(super) frame: Frame,
     pub(super) cadence: Cadence,
@@ -43,46 +42,55 @@ pub(super) struct Worker {
     pub(super) grouped: Vec<(u32, usize)>,
     /// Priority and position in `dues`.
     pub(super) queue: Vec<(f32, usize)>,
-    listed: Vec<u32>,
+    /// Entity indexes, for any one step to use.
+    pub(super) listed: Vec<u32>,
+    pub(super) near: Near,
     ahead: Ahead,
 }
 
 impl Worker {
     pub(super) fn prepare(&mut self, scene: &Scene<'_>, viewers: &mut [Viewer], has_ledger: bool) {
-        self.encodings.clear();
+        self.encodings.clear(scene.frame);
         self.encodings.has_ledger = has_ledger;
         self.outbox.clear();
+        // So that what a burst left in them does not pass for need.
+        self.dues.clear();
+        self.queue.clear();
+        self.listed.clear();
         self.ahead.encode(scene, viewers, &mut self.encodings);
-        for viewer in viewers {
+        for at in 0..viewers.len() {
+            self.look_ahead(scene, &viewers[at + 1..]);
+            let viewer = &mut viewers[at];
             let first_packet = self.outbox.packets.len();
             self.refresh(scene, viewer);
             self.prepare_one(scene, viewer);
             viewer.packets = first_packet..self.outbox.packets.len();
+            for packet in self.outbox.packets[first_packet..].iter_mut().filter(|_| has_ledger) {
+                let pieces = &self.outbox.pieces[packet.pieces.clone()];
+                packet.shares = self.uses.count(&self.encodings, pieces, 1);
+            }
         }
     }
 
-    /// Brings the viewer's list of what not everyone sees up to date.
-    fn refresh(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
-        let Scene { world, interest, .. } = *scene;
-        let (who, entries) = ((viewer.player, &viewer.sight), &mut viewer.connection.entries);
-        if viewer.connection.first_frame == 0 && viewer.room.is_none() {
-            viewer.is_stale = true;
+    /// Asks for what the next viewers will need, a pointer further for each that is nearer.
+    #[inline]
+    fn look_ahead(&self, scene: &Scene<'_>, next: &[Viewer]) {
+        let ([first, second, third, fourth, ..], true) = (next, scene.world.is_large()) else {
             return;
+        };
+        prefetch::all_of(fourth);
+        third.connection.prefetch();
+        for &index in &second.connection.last_sent {
+            scene.world.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
+            self.encodings.prefetch_position(index);
         }
-        // Only these can change what is seen without anyone saying so.
-        let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
-        let is_stale = std::mem::take(&mut viewer.is_stale)
-            || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
-            || world.reshaped.len() > MAX_RESHAPED
-            || world.reshaped.iter().any(|&index| {
-                let was_listed = entries.is_listed(index);
-                interest.lists(world, who, index, was_listed) != was_listed
-            });
-        if is_stale {
-            interest.collect(world, who, |index| entries.is_listed(index), &mut self.listed);
-            entries.relist(world, &self.listed);
+        first.connection.last_sent.iter().for_each(|&index| self.encodings.prefetch_record(index));
+        // An entity that has just come into view goes whole, and was not encoded ahead.
+        for index in second.connection.newcomers() {
+            scene.world.prefetch_slot(index);
+            self.encodings.prefetch_position(index);
         }
-        entries.renew(world);
+        first.connection.newcomers().for_each(|it| prefetch::all_of(scene.world.row_now(it)));
     }
 
     fn prepare_one(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
@@ -97,7 +105,7 @@ impl Worker {
         }
         (viewer.stats.held_back, viewer.stats.longest_wait_ticks) = (0, 0);
         let is_chained = scene.sends_once && connection.can_chain(scene.frame);
-        let is_plain = connection.entries.all.is_empty()
+        let is_plain = connection.entries.is_plain(scene.frame)
             && scene.world.groups.is_empty()
             && viewer.sight.view.is_none_or(|view| !view.slows_the_distant());
         connection.last_sent.clear();
@@ -110,7 +118,7 @@ impl Worker {
         } else {
             self.items.clear();
             let absence = self.plan_each(scene, viewer, room, is_chained);
-            if Ahead::is_useful(scene) {
+            if scene.world.is_large() {
                 let sent = self
                     .dues
                     .iter()
@@ -147,6 +155,7 @@ impl Worker {
         self.encodings.shrink(index_end);
         self.outbox.shrink();
         self.uses.shrink();
+        self.near.shrink();
         self.ahead.shrink(index_end);
         // These hold one viewer's plan, and the next viewer's may be as large as the world.
         let most = (index_end as usize).min(self.encodings.records.len());

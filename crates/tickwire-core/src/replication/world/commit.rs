@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::World;
+use super::{Marks, World};
 use crate::replication::archetype::generation_of;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
 use crate::replication::shrink::shrink;
+use crate::replication::sorted::merge_into;
 use crate::replication::tolerance::{self, REST_FRAMES};
 
 impl World {
@@ -17,23 +18,26 @@ impl World {
 
         let fresh = &mut self.scratch_indexes;
         fresh.clear();
-        for index in self.dirty.drain(..) {
-            self.lately.insert(index);
-            let marks = &mut self.marks[index as usize];
-            let was_public = marks.is_public;
-            if marks.born == self.open {
-                let slot = &mut self.slots[index as usize];
-                marks.is_public = !slot.row.is_empty() && !marks.is_restricted;
-                if marks.is_public {
-                    slot.public_generation = generation_of(&slot.row);
-                }
-            }
-            if (marks.is_public || was_public) && marks.changed[0] == self.open {
+        let mut list = |index: u32, marks: &mut Marks| {
+            if marks.is_public && marks.changed[0] == self.open {
                 if marks.listed == 0 || self.open - marks.listed > HISTORY_FRAMES {
                     fresh.push(index);
                 }
                 marks.listed = self.open;
             }
+        };
+        for index in self.restarted.drain(..) {
+            let (slot, marks) = (&mut self.slots[index as usize], &mut self.marks[index as usize]);
+            // Those who saw it must hear that it has gone.
+            list(index, marks);
+            marks.is_public = !slot.row.is_empty() && !marks.is_restricted;
+            if marks.is_public {
+                slot.public_generation = generation_of(&slot.row);
+            }
+        }
+        for index in self.dirty.drain(..) {
+            self.lately.insert(index);
+            list(index, &mut self.marks[index as usize]);
         }
         let (marks, open) = (&self.marks, self.open);
         self.recently_listed.retain(|&index| open - marks[index as usize].listed < HISTORY_FRAMES);
@@ -58,7 +62,7 @@ impl World {
             }
             let value = &row[part.value()];
             let ago = |frames: u64| match open.saturating_sub(frames) {
-                frame if frame < marks.born => None,
+                frame if frame < self.born(index) => None,
                 frame => self.value(self.row_in(index, frame), part.component),
             };
             let at_rest = (1..=REST_FRAMES).all(|frames| ago(frames).is_none_or(|it| it == value));
@@ -110,6 +114,7 @@ impl World {
             }
             let end = self.slots.len();
             self.marks.truncate(end);
+            self.lately.shrink(end);
             self.free.retain(|index| (index.0 as usize) < end);
             for Reverse(index) in &self.free {
                 self.slots[*index as usize].row = Vec::new();
@@ -120,6 +125,7 @@ impl World {
         }
         let lists = [
             &mut self.dirty,
+            &mut self.restarted,
             &mut self.recently_listed,
             &mut self.coasting,
             &mut self.reshaped,
@@ -127,18 +133,5 @@ impl World {
         ];
         lists.into_iter().for_each(|list| shrink(list, self.slots.len()));
         self.blobs.shrink();
-    }
-}
-
-/// Merges two sorted lists that share nothing, from the back, so that it needs no third.
-fn merge_into(list: &mut Vec<u32>, fresh: &[u32]) {
-    let mut old = list.len();
-    list.resize(old + fresh.len(), 0);
-    for (smaller, &index) in fresh.iter().enumerate().rev() {
-        while old > 0 && list[old - 1] > index {
-            old -= 1;
-            list[old + smaller + 1] = list[old];
-        }
-        list[old + smaller] = index;
     }
 }

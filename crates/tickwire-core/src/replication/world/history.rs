@@ -1,5 +1,6 @@
 //! The rows that recent frames replaced.
 
+use crate::prefetch;
 use crate::replication::blobs::Blobs;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
 
@@ -52,6 +53,19 @@ impl History {
         let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
         let at = log.positions[index as usize] as usize;
         &log.words[at + 1..][..log.words[at] as usize]
+    }
+
+    #[inline]
+    pub(super) fn prefetch_position(&self, frame: Frame, index: u32) {
+        let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
+        log.positions.get(index as usize).into_iter().for_each(prefetch::start_of);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_row(&self, frame: Frame, index: u32, width: usize) {
+        let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
+        let at = log.positions.get(index as usize).map(|&at| at as usize);
+        at.and_then(|at| log.words.get(at..=at + width)).into_iter().for_each(prefetch::all_of);
     }
 
     /// Makes room for `frame` by forgetting the oldest one.

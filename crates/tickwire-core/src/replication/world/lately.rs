@@ -1,34 +1,78 @@
-//! Which entities have changed lately, in few enough bytes to stay in the fastest cache.
+//! How long ago each entity changed, in few enough bytes to stay in a fast cache.
 
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
 
-/// Two sets of bits that are cleared in turn, so together they span the history and a bit more.
-#[derive(Debug, Default)]
+/// Stands for any frame before the history.
+const LONG_AGO: u8 = 0;
+
+/// Stamps are swept this often, which is before they could come round again.
+const SWEEP_FRAMES: u64 = HISTORY_FRAMES / 2;
+const CYCLE: u8 = 128;
+
+#[derive(Debug)]
 pub(crate) struct Lately {
-    words: Vec<[u64; 2]>,
-    turn: usize,
+    /// By entity index, the low bits of the frame of its last change.
+    stamps: Vec<u8>,
+    open: u8,
+}
+
+fn stamp(frame: Frame) -> u8 {
+    frame as u8 | CYCLE
 }
 
 impl Lately {
-    #[inline]
-    pub(super) fn insert(&mut self, index: u32) {
-        let at = index as usize / 64;
-        if self.words.len() <= at {
-            self.words.resize(at + 1, [0; 2]);
-        }
-        self.words[at][self.turn % 2] |= 1 << (index % 64);
+    pub(super) fn new(open: Frame) -> Self {
+        Self { stamps: Vec::new(), open: stamp(open) }
     }
 
-    /// `false` only if no frame of the history changed it.
+    #[inline]
+    pub(super) fn insert(&mut self, index: u32) {
+        if self.stamps.len() <= index as usize {
+            self.stamps.resize(index as usize + 1, LONG_AGO);
+        }
+        self.stamps[index as usize] = self.open;
+    }
+
+    /// Whether it changed in the open frame or the `frames` before, which lie in the history.
     #[inline(always)]
-    pub(crate) fn may_contain(&self, index: u32) -> bool {
-        self.words.get(index as usize / 64).is_some_and(|[a, b]| (a | b) >> (index % 64) & 1 == 1)
+    pub(crate) fn changed_within(&self, index: u32, frames: u8) -> bool {
+        let stamp = self.stamps.get(index as usize).copied().unwrap_or(LONG_AGO);
+        (stamp != LONG_AGO) & (self.open.wrapping_sub(stamp) % CYCLE <= frames)
     }
 
     pub(super) fn open(&mut self, frame: Frame) {
-        if frame.is_multiple_of(HISTORY_FRAMES) {
-            self.turn = 1 - self.turn;
-            self.words.iter_mut().for_each(|words| words[self.turn] = 0);
+        let open = stamp(frame);
+        self.open = open;
+        if frame.is_multiple_of(SWEEP_FRAMES) {
+            for stamp in &mut self.stamps {
+                let is_past = open.wrapping_sub(*stamp) % CYCLE > HISTORY_FRAMES as u8;
+                *stamp = if is_past { LONG_AGO } else { *stamp };
+            }
+        }
+    }
+
+    pub(super) fn shrink(&mut self, index_end: usize) {
+        self.stamps.truncate(index_end);
+        self.stamps.shrink_to(index_end + index_end / 8);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_recent_for_exactly_its_age_and_never_again() {
+        for changed in 1..300 {
+            let mut lately = Lately::new(changed);
+            lately.insert(3);
+            for frame in changed..changed + 600 {
+                lately.open(frame);
+                for within in [0, 1, 30, HISTORY_FRAMES - 1] {
+                    assert_eq!(lately.changed_within(3, within as u8), frame - changed <= within);
+                    assert!(!lately.changed_within(2, within as u8));
+                }
+            }
         }
     }
 }

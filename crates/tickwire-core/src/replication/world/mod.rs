@@ -14,7 +14,7 @@ use super::blobs::Blobs;
 use super::coverage::INDEX_END;
 use super::frames::{Frame, FrameSet, HISTORY_FRAMES};
 use super::layout::{Audience, Layout};
-use crate::{Entity, PlayerId};
+use crate::{Entity, PlayerId, prefetch};
 use groups::Groups;
 use history::History;
 use lately::Lately;
@@ -22,27 +22,40 @@ use lately::Lately;
 /// The entity that holds singletons.
 pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
 
+/// A world with fewer indexes stays in the processor's caches.
+const LARGE_INDEXES: u32 = 8192;
+
 #[derive(Debug, Default)]
+#[repr(align(64))]
 struct Slot {
     /// Empty while no entity has this index.
     row: Vec<i64>,
     /// The frames that changed the row.
     changes: FrameSet,
+    /// No state from before this frame can be a baseline.
+    born: Frame,
     next_generation: u32,
     /// The generation that everyone last saw here.
     public_generation: u32,
     is_coasting: bool,
 }
 
+impl Slot {
+    /// That of the entity that has this index, without a look at its row.
+    #[inline(always)]
+    fn generation(&self) -> Option<u32> {
+        (!self.row.is_empty()).then(|| self.next_generation.wrapping_sub(1))
+    }
+}
+
 /// What deciding whether to send an entity needs, kept apart from its row for the cache's sake.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
 pub(crate) struct Marks {
     /// The last change for a viewer who does not own the entity, and for one who does.
     pub(crate) changed: [Frame; 2],
     /// The last change for a viewer who sees only what everyone sees.
     pub(crate) listed: Frame,
-    /// No state from before this frame can be a baseline.
-    pub(crate) born: Frame,
     /// Zero outside a group.
     pub(crate) group: u32,
     /// Alive and visible to everyone, as of the last commit.
@@ -70,6 +83,8 @@ pub(crate) struct World {
     living: usize,
     /// The indexes that the open frame changed.
     dirty: Vec<u32>,
+    /// The indexes that go whole in the open frame.
+    restarted: Vec<u32>,
     /// In order, the indexes whose `listed` mark is within the history.
     pub(crate) recently_listed: Vec<u32>,
     /// Entities with a tolerance that have not come to rest.
@@ -91,12 +106,13 @@ impl World {
             slots: vec![Slot::default()],
             marks: vec![Marks::default()],
             history: History::new(),
-            lately: Lately::default(),
+            lately: Lately::new(first_frame),
             open: first_frame,
             free: BinaryHeap::new(),
             first_generation: 0,
             living: 0,
             dirty: Vec::new(),
+            restarted: Vec::new(),
             recently_listed: Vec::new(),
             coasting: Vec::new(),
             reshaped: Vec::new(),
@@ -122,6 +138,11 @@ impl World {
     /// One more than the highest index in use.
     pub(crate) fn index_end(&self) -> u32 {
         self.slots.len() as u32
+    }
+
+    /// Whether it is worth asking for memory ahead of its use.
+    pub(crate) fn is_large(&self) -> bool {
+        self.index_end() >= LARGE_INDEXES
     }
 
     /// `None` when every index is taken.
@@ -196,8 +217,9 @@ impl World {
     /// Makes the entity go whole to everyone who sees it.
     fn restart(&mut self, index: u32) {
         self.prepare_change(index, Audience::Everyone);
-        if std::mem::replace(&mut self.marks[index as usize].born, self.open) != self.open {
+        if std::mem::replace(&mut self.slots[index as usize].born, self.open) != self.open {
             self.reshaped.push(index);
+            self.restarted.push(index);
         }
     }
 
@@ -225,8 +247,8 @@ impl World {
 
     #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Option<&[i64]> {
-        let row = &self.slots.get(entity.index() as usize)?.row;
-        (!row.is_empty() && generation_of(row) == entity.generation()).then_some(row)
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation() == Some(entity.generation())).then_some(&slot.row)
     }
 
     /// Empty when no entity has this index.
@@ -245,6 +267,31 @@ impl World {
         }
     }
 
+    /// Asks for what leads to an entity's rows.
+    #[inline]
+    pub(crate) fn prefetch_slot(&self, index: u32) {
+        self.slots.get(index as usize).into_iter().for_each(prefetch::start_of);
+        self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
+    }
+
+    /// Asks for where the entity's row of `frame` is kept, if the frame after changed it.
+    #[inline]
+    pub(crate) fn prefetch_past_position(&self, index: u32, frame: Frame) {
+        self.history.prefetch_position(frame + 1, index);
+    }
+
+    /// Asks for that row itself.
+    #[inline]
+    pub(crate) fn prefetch_past_row(&self, index: u32, frame: Frame) {
+        self.history.prefetch_row(frame + 1, index, self.row_now(index).len());
+    }
+
+    /// The first frame that can be a baseline of the entity.
+    #[inline(always)]
+    pub(crate) fn born(&self, index: u32) -> Frame {
+        self.slots[index as usize].born
+    }
+
     pub(crate) fn first_change_after(&self, index: u32, frame: Frame) -> Option<Frame> {
         self.slots[index as usize].changes.first_after(frame)
     }
@@ -259,8 +306,7 @@ impl World {
     }
 
     pub(crate) fn entity(&self, index: u32) -> Option<Entity> {
-        let row = &self.slots.get(index as usize)?.row;
-        (!row.is_empty()).then(|| Entity::new(index, generation_of(row)))
+        Some(Entity::new(index, self.slots.get(index as usize)?.generation()?))
     }
 
     /// The entities that existed in `frame`. None if that is too long ago.
@@ -273,6 +319,13 @@ impl World {
 
     fn remembers(&self, frame: Frame) -> bool {
         self.open.saturating_sub(frame) < HISTORY_FRAMES
+    }
+
+    /// Whether the entity that had this index in the frame before still has it.
+    pub(crate) fn lives_on(&self, index: u32) -> bool {
+        self.entity(index).is_some_and(|entity| {
+            self.born(index) < self.open || self.past_row(entity, self.open - 1).is_some()
+        })
     }
 
     /// Whether the entity that everyone last saw at this index lives on, out of their sight.
