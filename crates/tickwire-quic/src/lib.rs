@@ -11,6 +11,7 @@
 //! # Ok::<(), tickwire_quic::QuicError>(())
 //! ```
 
+mod batch;
 mod client;
 mod engine;
 mod error;

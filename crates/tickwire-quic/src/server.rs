@@ -8,6 +8,7 @@ use quinn_proto::TransportConfig;
 use tickwire_core::Time;
 use tickwire_core::transport::{PeerId, Transport, TransportEvent};
 
+use crate::batch::Batching;
 use crate::engine::{Admission, Engine, settings};
 use crate::join::loopback_like;
 use crate::socket::{Network, Socket};
@@ -95,7 +96,8 @@ impl QuicServerBuilder {
         let waiter = Waiter::default();
         waiter.watch(&socket);
         let (address, fingerprint) = (socket.address, identity.fingerprint());
-        Ok(QuicServer { engine: self.engine(&identity, socket)?, address, fingerprint, waiter })
+        let engine = self.engine(&identity, Arc::new(Batching::new(socket)))?;
+        Ok(QuicServer { engine, address, fingerprint, waiter })
     }
 
     pub(crate) fn engine(
@@ -204,6 +206,10 @@ impl Transport for QuicServer {
 
     fn send(&mut self, peer: PeerId, len: usize, now: Time) -> bool {
         self.engine.send(peer, len, now)
+    }
+
+    fn flush(&mut self, now: Time) {
+        self.engine.flush(now);
     }
 
     fn close(&mut self, peer: PeerId, now: Time) {

@@ -33,6 +33,9 @@ pub(crate) trait Network: Send + Sync {
     /// `false` when the datagram did not leave this machine.
     fn send(&self, path: Path, datagram: &[u8]) -> bool;
 
+    /// Sends what has been gathered.
+    fn flush(&self) {}
+
     /// Hands over the datagrams that are waiting.
     fn receive(&self, on_datagram: &mut dyn FnMut(Path, &[u8]));
 }

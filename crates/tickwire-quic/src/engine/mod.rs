@@ -124,6 +124,7 @@ impl Engine {
             self.endpoint.handle_event(handle, EndpointEvent::drained());
             self.peers.remove(handle);
         }
+        self.outlet.network.flush();
     }
 
     pub(crate) fn move_to(&mut self, network: Arc<dyn Network>) {
@@ -247,6 +248,7 @@ impl Transport for Engine {
                 None => self.service(handle, now, on_event),
             }
         }
+        network.flush();
     }
 
     fn buffer(&mut self, peer: PeerId) -> Option<&mut [u8]> {
@@ -269,11 +271,16 @@ impl Transport for Engine {
         is_sent
     }
 
+    fn flush(&mut self, _now: Time) {
+        self.outlet.network.flush();
+    }
+
     fn close(&mut self, peer: PeerId, now: Time) {
         let now = self.clock.advance(now);
         if let Some((handle, peer)) = self.peers.find_mut(peer) {
             peer.close_gently(now);
             self.service(handle, now, &mut |_| {});
+            self.outlet.network.flush();
         }
     }
 

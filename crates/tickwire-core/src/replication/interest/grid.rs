@@ -66,6 +66,13 @@ impl Grid {
         (scaled as i32).saturating_sub(i32::from(scaled < 0.0))
     }
 
+    /// The point's cell along a Z-order curve, which keeps most neighbours together.
+    pub(super) fn place_on_curve(&self, point: Point) -> u64 {
+        let [x, y, z] = point.0.map(|value| self.coordinate(value) as u64);
+        let bit_of_each = |bit: u64| (x >> bit & 1) | (y >> bit & 1) << 1 | (z >> bit & 1) << 2;
+        (0..10).fold(0, |place, bit| place | bit_of_each(bit) << (3 * bit))
+    }
+
     /// Files many, with the waits for their cells overlapping.
     pub(super) fn put_all(&mut self, members: &[(Member, Point)]) {
         for (member, _) in members {

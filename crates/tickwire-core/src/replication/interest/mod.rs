@@ -225,6 +225,11 @@ impl Interest {
         found.dedup();
     }
 
+    /// A number that is close for views that are.
+    pub(crate) fn place(&self, view: &View) -> u64 {
+        self.grid.place_on_curve(view.center)
+    }
+
     /// Brings the grid up to date and sizes it for views of about `radius`, and lets go of indexes
     /// that no longer exist. It comes before any [`collect`](Self::collect) of a frame.
     pub(crate) fn fit(&mut self, radius: f32, index_end: u32) {

@@ -45,7 +45,8 @@ impl Reshaped {
         for &index in &self.indexes {
             let (word, bit) = place(index);
             self.filter[word] |= bit;
-            let (traits, is_owned) = (interest.traits(index), world.marks[index as usize].is_owned);
+            let (traits, is_owned) =
+                (interest.traits(index), world.marks[index as usize].is_owned());
             match traits.position {
                 _ if world.entity(index).is_none() => {}
                 _ if traits.visibility == Visibility::EVERYONE && !is_owned => {}

@@ -8,6 +8,7 @@ use super::encodings::Encodings;
 use super::large::Delivered;
 use super::pack::Piece;
 use crate::ledger::{Ledger, Overhead};
+use crate::prefetch;
 use crate::replication::codec::sink::{Cost, CostKey};
 use crate::replication::codec::step::Kind;
 use crate::replication::layout::Layout;
@@ -62,6 +63,11 @@ impl Uses {
             shares.piece_bits += step_bits;
         }
         shares
+    }
+
+    #[inline]
+    pub(super) fn prefetch(&self, record: usize) {
+        self.steps.get(record).into_iter().for_each(prefetch::start_of);
     }
 
     pub(super) fn shrink(&mut self) {

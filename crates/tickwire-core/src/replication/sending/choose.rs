@@ -119,6 +119,8 @@ impl Worker {
             Some(kind) => self.encodings.bare(model, due.index, kind) as u32,
             None => self.encodings.single(scene.world, model, due.index, due.recipe) as u32,
         });
+        self.encodings.prefetch_bits(record as usize);
+        self.uses.prefetch(record as usize);
         self.encodings.records[record as usize].len_bits as usize
     }
 

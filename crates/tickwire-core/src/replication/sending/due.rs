@@ -5,7 +5,6 @@ use super::encodings::removal;
 use super::entries::{Entries, Entry};
 use super::viewer::Connection;
 use super::worker::Scene;
-use crate::replication::archetype::owner_of;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::Kind;
@@ -107,11 +106,7 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     fn may_be_mover(&self, index: u32, standing: &Standing<'_>) -> bool {
         let (marks, frame) = (&self.scene.world.marks[index as usize], self.common.frame);
-        let changed = || {
-            let is_owner =
-                marks.is_owned && owner_of(self.scene.world.row_now(index)) == Some(self.player);
-            marks.changed[usize::from(is_owner)]
-        };
+        let changed = || marks.changed[self.scene.world.is_owned_by(index, self.player) as usize];
         match standing {
             Standing::Unlisted => marks.listed >= frame,
             Standing::Steady => changed() >= frame,
@@ -144,7 +139,7 @@ impl<'a> Judge<'a> {
         let known = entry.as_mut().map_or(self.covered, |entry| entry.delay.known(self.covered));
 
         let is_shown = marks.is_public || is_listed;
-        let is_owned = marks.is_owned && owner_of(world.row_now(index)) == Some(self.player);
+        let is_owned = world.is_owned_by(index, self.player);
 
         let since = if marks.is_public { 0 } else { since };
         let changed = match is_shown {

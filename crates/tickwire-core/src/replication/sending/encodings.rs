@@ -161,6 +161,12 @@ impl Encodings {
         }
     }
 
+    #[inline]
+    pub(super) fn prefetch_bits(&self, at: usize) {
+        let first_byte = self.bits.as_bytes().get(self.records[at].start / 8);
+        first_byte.into_iter().for_each(prefetch::start_of);
+    }
+
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
     #[inline]
     pub(super) fn single(

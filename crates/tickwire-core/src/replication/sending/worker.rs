@@ -46,6 +46,8 @@ pub(super) struct Worker {
     pub(super) listed: Vec<u32>,
     pub(super) near: Near,
     ahead: Ahead,
+    /// A place in the world and a viewer's position, in the order of their turns.
+    turns: Vec<(u64, usize)>,
 }
 
 impl Worker {
@@ -58,9 +60,12 @@ impl Worker {
         self.queue.clear();
         self.listed.clear();
         self.ahead.encode(scene, viewers, &mut self.encodings);
-        for at in 0..viewers.len() {
-            self.look_ahead(scene, &viewers[at + 1..]);
-            let viewer = &mut viewers[at];
+        self.order_turns(scene, viewers);
+        for turn in 0..viewers.len() {
+            if let Some(next) = self.turns[turn + 1..].first_chunk() {
+                self.look_ahead(scene, next.map(|(_, at)| &viewers[at]));
+            }
+            let viewer = &mut viewers[self.turns[turn].1];
             let first_packet = self.outbox.packets.len();
             self.refresh(scene, viewer);
             self.prepare_one(scene, viewer);
@@ -72,12 +77,20 @@ impl Worker {
         }
     }
 
+    /// Has neighbours follow each other, so that what they both see is still in the cache.
+    fn order_turns(&mut self, scene: &Scene<'_>, viewers: &[Viewer]) {
+        let place = |viewer: &Viewer| viewer.sight.view.map_or(0, |it| scene.interest.place(&it));
+        self.turns.clear();
+        self.turns.extend(viewers.iter().map(place).zip(0..));
+        self.turns.sort_unstable();
+    }
+
     /// Asks for what the next viewers will need, a pointer further for each that is nearer.
     #[inline]
-    fn look_ahead(&self, scene: &Scene<'_>, next: &[Viewer]) {
-        let ([first, second, third, fourth, ..], true) = (next, scene.world.is_large()) else {
+    fn look_ahead(&self, scene: &Scene<'_>, [first, second, third, fourth]: [&Viewer; 4]) {
+        if !scene.world.is_large() {
             return;
-        };
+        }
         prefetch::all_of(fourth);
         third.connection.prefetch();
         for &index in &second.connection.last_sent {
@@ -156,6 +169,7 @@ impl Worker {
         self.outbox.shrink();
         self.uses.shrink();
         self.near.shrink();
+        shrink(&mut self.turns, 0);
         self.ahead.shrink(index_end);
         // These hold one viewer's plan, and the next viewer's may be as large as the world.
         let most = (index_end as usize).min(self.encodings.records.len());

@@ -67,7 +67,7 @@ impl World {
             };
             let at_rest = (1..=REST_FRAMES).all(|frames| ago(frames).is_none_or(|it| it == value));
             // An owner predicts its entity, and would take any error for a misprediction.
-            let previous = ago(1).filter(|_| !at_rest && !marks.is_owned);
+            let previous = ago(1).filter(|_| !at_rest && !marks.is_owned());
             is_moving |= previous.is_some();
             sent.clear();
             sent.extend_from_slice(&row[part.words()]);

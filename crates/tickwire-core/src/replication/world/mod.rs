@@ -8,6 +8,7 @@ mod lately;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::num::NonZeroU8;
 
 use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of};
 use super::blobs::Blobs;
@@ -61,7 +62,19 @@ pub(crate) struct Marks {
     /// Alive and visible to everyone, as of the last commit.
     pub(crate) is_public: bool,
     pub(crate) is_restricted: bool,
-    pub(crate) is_owned: bool,
+    /// A few bits of the owner, which rule out most players without a look at the row.
+    owner_tag: Option<NonZeroU8>,
+}
+
+fn tag(player: PlayerId) -> NonZeroU8 {
+    NonZeroU8::new(player.0 as u8).unwrap_or(NonZeroU8::MAX)
+}
+
+impl Marks {
+    #[inline(always)]
+    pub(crate) fn is_owned(&self) -> bool {
+        self.owner_tag.is_some()
+    }
 }
 
 #[derive(Debug)]
@@ -188,7 +201,7 @@ impl World {
         }
         row.clear();
         self.living -= 1;
-        self.marks[index as usize].is_owned = false;
+        self.marks[index as usize].owner_tag = None;
         match self.marks[index as usize].group {
             0 => self.free.push(Reverse(index)),
             _ => self.groups.leave_later(index, self.open + HISTORY_FRAMES),
@@ -200,10 +213,16 @@ impl World {
         if self.row(entity).is_some_and(|row| owner_of(row) != owner) {
             self.restart(entity.index());
             self.slots[entity.index() as usize].row[1] = archetype::header(EMPTY, 0, owner)[1];
-            self.marks[entity.index() as usize].is_owned = owner.is_some();
+            self.marks[entity.index() as usize].owner_tag = owner.map(tag);
             // What is sent under a tolerance depends on whether there is an owner.
             self.start_coasting(entity.index());
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_owned_by(&self, index: u32, player: PlayerId) -> bool {
+        self.marks[index as usize].owner_tag == Some(tag(player))
+            && owner_of(self.row_now(index)) == Some(player)
     }
 
     /// Says whether some viewers may not see a living entity.
