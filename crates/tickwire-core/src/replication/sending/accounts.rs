@@ -8,14 +8,13 @@ use super::encodings::Encodings;
 use super::large::Delivered;
 use super::pack::Piece;
 use crate::ledger::{Ledger, Overhead};
-use crate::prefetch;
 use crate::replication::codec::sink::{Cost, CostKey};
 use crate::replication::codec::step::Kind;
 use crate::replication::layout::Layout;
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
 
-/// By record, how many more recipients its body and its step in a stream had than the last one's.
+/// By record in a run, how many more recipients its body and its step had than the last one's.
 #[derive(Debug, Default)]
 pub(super) struct Uses {
     steps: Vec<[i32; 2]>,
@@ -45,29 +44,34 @@ impl Shares {
 impl Uses {
     /// Adds a recipient to a packet's records, or with -1 takes one away. A worker does this while
     /// the records are in the cache, and it is undone for a packet that could not be sent.
-    pub(super) fn count(&mut self, encodings: &Encodings, pieces: &[Piece], change: i32) -> Shares {
-        self.steps.resize(encodings.records.len() + 1, [0; 2]);
+    pub(super) fn count(
+        &mut self,
+        encodings: &mut Encodings,
+        pieces: &[Piece],
+        change: i32,
+    ) -> Shares {
         let mut shares = Shares::default();
-        for Piece { records, step_bits, .. } in pieces {
-            self.steps[records.start][0] += change;
-            self.steps[records.start + 1][1] += change;
-            self.steps[records.end].iter_mut().for_each(|step| *step -= change);
+        for piece in pieces {
+            let records = piece.records();
+            if records.len() == 1 {
+                encodings.records[records.start].lone_uses += change;
+            } else {
+                self.steps.resize(self.steps.len().max(records.end + 1), [0; 2]);
+                self.steps[records.start][0] += change;
+                self.steps[records.start + 1][1] += change;
+                self.steps[records.end].iter_mut().for_each(|step| *step -= change);
+            }
             let first = &encodings.records[records.start];
-            shares.piece_bits += encodings.records[records.end - 1].end() - first.start;
+            shares.piece_bits += encodings.records[records.end - 1].end() - first.start();
             let share = match first.kind {
                 Kind::Held => continue,
                 Kind::Despawned | Kind::Hidden => &mut shares.removals,
                 _ => &mut shares.records,
             };
-            *share = (share.0 + *step_bits as u64, share.1 + 1);
-            shares.piece_bits += step_bits;
+            *share = (share.0 + u64::from(piece.step_bits), share.1 + 1);
+            shares.piece_bits += usize::from(piece.step_bits);
         }
         shares
-    }
-
-    #[inline]
-    pub(super) fn prefetch(&self, record: usize) {
-        self.steps.get(record).into_iter().for_each(prefetch::start_of);
     }
 
     pub(super) fn shrink(&mut self) {
@@ -127,11 +131,13 @@ impl Accounts {
         uses: &mut Uses,
         ledger: &mut Ledger,
     ) {
-        let ([mut bodies, mut steps], mut previous_end) = ([0; 2], 0);
-        for (at, (record, change)) in encodings.records.iter().zip(&uses.steps).enumerate() {
-            (bodies, steps) = (bodies + change[0], steps + change[1]);
+        let ([mut in_runs, mut steps], mut previous_end) = ([0; 2], 0);
+        for (at, record) in encodings.records.iter().enumerate() {
+            let change = uses.steps.get(at).unwrap_or(&[0; 2]);
+            (in_runs, steps) = (in_runs + change[0], steps + change[1]);
+            let bodies = in_runs + record.lone_uses;
             let step_bits =
-                (record.start - std::mem::replace(&mut previous_end, record.end())) as u64;
+                (record.start() - std::mem::replace(&mut previous_end, record.end())) as u64;
             if steps > 0 {
                 charge_step(record, step_bits, steps as u64, ledger);
             }

@@ -120,7 +120,6 @@ impl Worker {
             None => self.encodings.single(scene.world, model, due.index, due.recipe) as u32,
         });
         self.encodings.prefetch_bits(record as usize);
-        self.uses.prefetch(record as usize);
         self.encodings.records[record as usize].len_bits as usize
     }
 

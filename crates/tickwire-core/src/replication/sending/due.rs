@@ -9,6 +9,7 @@ use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::Kind;
 use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::world::Marks;
 use crate::{PlayerId, prefetch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,11 +103,20 @@ impl<'a> Judge<'a> {
         }
     }
 
+    #[inline(always)]
+    fn marks(&self, index: u32, standing: &Standing<'_>) -> Marks {
+        match standing {
+            Standing::Steady => self.scene.world.glance(index),
+            _ => self.scene.world.marks[index as usize],
+        }
+    }
+
     /// Whether the client's states might show an entity moving at the common baseline.
     #[inline(always)]
     fn may_be_mover(&self, index: u32, standing: &Standing<'_>) -> bool {
-        let (marks, frame) = (&self.scene.world.marks[index as usize], self.common.frame);
-        let changed = || marks.changed[self.scene.world.is_owned_by(index, self.player) as usize];
+        let (marks, frame) = (self.marks(index, standing), self.common.frame);
+        let is_owner = || self.scene.world.is_owned_by(index, &marks, self.player);
+        let changed = || marks.changed[usize::from(is_owner())];
         match standing {
             Standing::Unlisted => marks.listed >= frame,
             Standing::Steady => changed() >= frame,
@@ -126,7 +136,7 @@ impl<'a> Judge<'a> {
         is_forced: bool,
     ) -> Option<Due> {
         let Scene { world, frame, .. } = *self.scene;
-        let marks = &world.marks[index as usize];
+        let marks = self.marks(index, standing);
         let (is_listed, since, last_held) = match standing {
             Standing::Unlisted => (false, 0, 0),
             Standing::Steady => (true, self.steady_since, 0),
@@ -139,7 +149,7 @@ impl<'a> Judge<'a> {
         let known = entry.as_mut().map_or(self.covered, |entry| entry.delay.known(self.covered));
 
         let is_shown = marks.is_public || is_listed;
-        let is_owned = world.is_owned_by(index, self.player);
+        let is_owned = world.is_owned_by(index, &marks, self.player);
 
         let since = if marks.is_public { 0 } else { since };
         let changed = match is_shown {

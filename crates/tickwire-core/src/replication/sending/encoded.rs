@@ -1,23 +1,30 @@
 //! What is kept of one encoded record besides its bits: half a cache line, since each viewer looks
 //! up its own scattered few.
 
+use std::ops::Range;
+
+use super::baseline::REACH_FRAMES;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::Kind;
 use crate::replication::frames::Frame;
 
-const FOR_OWNER: u8 = 1;
-const MOVER: u8 = 2;
-const NEXT_MOVER: u8 = 4;
+/// The flags lie above the baseline's gap.
+const GAP: u8 = 31;
+const FOR_OWNER: u8 = 32;
+const MOVER: u8 = 64;
+const NEXT_MOVER: u8 = 128;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub(super) struct Encoded {
     pub(super) index: u32,
     pub(super) kind: Kind,
-    /// Its body's bits. In a stream, the step to it comes just before.
-    pub(super) start: usize,
+    start_low: u32,
+    start_high: u8,
     pub(super) len_bits: u32,
+    /// How many packets have it by itself, and not in a run. Counted only while there is a ledger.
+    pub(super) lone_uses: i32,
     /// Where its costs end, and the next record's start.
     pub(super) costs_end: u32,
     /// Another record of the same entity, if that position holds one.
@@ -25,14 +32,17 @@ pub(super) struct Encoded {
     model_version: u32,
     /// Zero without a baseline.
     age: u8,
-    gap: u8,
     flags: u8,
 }
 
-const _: () = assert!(size_of::<Encoded>() == 32);
+const _: () = assert!(size_of::<Encoded>() == 32 && REACH_FRAMES <= GAP as u64);
 
 fn age(baseline: Baseline, frame: Frame) -> u8 {
     if baseline.frame == 0 { 0 } else { (frame - baseline.frame) as u8 }
+}
+
+fn flags(recipe: Recipe) -> u8 {
+    recipe.baseline.gap | (u8::from(recipe.for_owner) * FOR_OWNER)
 }
 
 impl Encoded {
@@ -42,32 +52,48 @@ impl Encoded {
         Self {
             index,
             kind,
-            start: 0,
+            start_low: 0,
+            start_high: 0,
+            lone_uses: 0,
             len_bits: 0,
             costs_end: 0,
             next: u32::MAX,
             model_version: version,
             age: age(recipe.baseline, frame),
-            gap: recipe.baseline.gap,
-            flags: u8::from(recipe.for_owner) * FOR_OWNER,
+            flags: flags(recipe),
         }
     }
 
     #[inline(always)]
+    pub(super) fn set_bits(&mut self, bits: Range<usize>) {
+        (self.start_low, self.start_high) = (bits.start as u32, (bits.start as u64 >> 32) as u8);
+        self.len_bits = bits.len() as u32;
+    }
+
+    /// Where its body's bits start. In a stream, the step to it comes just before.
+    #[inline(always)]
+    pub(super) fn start(&self) -> usize {
+        (u64::from(self.start_high) << 32 | u64::from(self.start_low)) as usize
+    }
+
+    #[inline(always)]
     pub(super) fn end(&self) -> usize {
-        self.start + self.len_bits as usize
+        self.start() + self.len_bits as usize
     }
 
     #[inline(always)]
     pub(super) fn recipe(&self, frame: Frame) -> Recipe {
         let frame = if self.age == 0 { 0 } else { frame - u64::from(self.age) };
-        Recipe { baseline: Baseline { frame, gap: self.gap }, for_owner: self.has(FOR_OWNER) }
+        Recipe {
+            baseline: Baseline { frame, gap: self.flags & GAP },
+            for_owner: self.has(FOR_OWNER),
+        }
     }
 
     #[inline(always)]
     pub(super) fn follows(&self, recipe: Recipe, version: u32, frame: Frame) -> bool {
-        (self.age, self.gap, self.has(FOR_OWNER), self.model_version)
-            == (age(recipe.baseline, frame), recipe.baseline.gap, recipe.for_owner, version)
+        (self.age, self.flags & (GAP | FOR_OWNER), self.model_version)
+            == (age(recipe.baseline, frame), flags(recipe), version)
     }
 
     #[inline(always)]

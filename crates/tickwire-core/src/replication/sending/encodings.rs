@@ -136,7 +136,7 @@ impl Encodings {
             record.write(&mut Encoder::<LEDGER>::new(model, &mut self.bits, &mut self.costs));
         }
         let mut encoded = Encoded::new(index, kind, recipe, model.version, self.frame);
-        (encoded.start, encoded.len_bits) = (start, (self.bits.len_bits() - start) as u32);
+        encoded.set_bits(start..self.bits.len_bits());
         encoded.costs_end = self.costs.len() as u32;
         self.records.push_mut(encoded)
     }
@@ -163,7 +163,7 @@ impl Encodings {
 
     #[inline]
     pub(super) fn prefetch_bits(&self, at: usize) {
-        let first_byte = self.bits.as_bytes().get(self.records[at].start / 8);
+        let first_byte = self.bits.as_bytes().get(self.records[at].start() / 8);
         first_byte.into_iter().for_each(prefetch::start_of);
     }
 

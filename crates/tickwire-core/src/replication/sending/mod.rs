@@ -276,7 +276,7 @@ impl Sender {
         }
         if !packets.is_empty() && std::mem::take(&mut viewer.wants_kept) {
             let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
-            let records = pieces.flat_map(|piece| &encodings.records[piece.records.clone()]);
+            let records = pieces.flat_map(|piece| &encodings.records[piece.records()]);
             let recipes =
                 records.filter(|it| it.needs_baseline()).map(|it| (it.index, encodings.recipe(it)));
             let (model, packets) =

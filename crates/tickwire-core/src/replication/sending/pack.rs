@@ -41,9 +41,16 @@ pub(super) struct Item {
 /// Records that were copied in one go, and the bits written before the first.
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
-    pub(super) records: Range<usize>,
-    pub(super) step_bits: usize,
+    records: Range<u32>,
+    pub(super) step_bits: u16,
     pub(super) is_next_mover: bool,
+}
+
+impl Piece {
+    #[inline(always)]
+    pub(super) fn records(&self) -> Range<usize> {
+        self.records.start as usize..self.records.end as usize
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -228,7 +235,8 @@ impl<'a> Packer<'a> {
             if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(first.index - self.next) };
         self.write(|sink| step::write(sink, first.kind, skip));
         let room_bits = self.limit_bits().saturating_sub(self.outbox.bits.len_bits());
-        let taken = 1 + run[1..].partition_point(|record| record.end() - first.start <= room_bits);
+        let taken =
+            1 + run[1..].partition_point(|record| record.end() - first.start() <= room_bits);
         self.next = run[taken - 1].index + 1;
         self.copy(records.start..records.start + taken, before_bits, is_next_mover);
         // What is left of a run did not fit, and has not been looked at.
@@ -252,9 +260,10 @@ impl<'a> Packer<'a> {
     #[inline(always)]
     fn copy(&mut self, records: Range<usize>, step_start_bits: usize, is_next_mover: bool) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
-        let bits = self.encodings.records[records.start].start
+        let bits = self.encodings.records[records.start].start()
             ..self.encodings.records[records.end - 1].end();
         self.outbox.bits.append(&self.encodings.bits, bits);
-        self.outbox.pieces.push(Piece { records, step_bits, is_next_mover });
+        let records = records.start as u32..records.end as u32;
+        self.outbox.pieces.push(Piece { records, step_bits: step_bits as u16, is_next_mover });
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn observe(
         return;
     }
     let pieces = &outbox.pieces[first.pieces.start..last.pieces.end];
-    let total: usize = pieces.iter().map(|piece| piece.records.len()).sum();
+    let total: usize = pieces.iter().map(|piece| piece.records().len()).sum();
     let wanted = if learner.is_settled() { SETTLED_RECORDS } else { EAGER_RECORDS };
 
     // A different stretch each frame, picked by a hash so that it keeps step with nothing.
@@ -37,7 +37,7 @@ pub(super) fn observe(
 
     let records = || {
         pieces.iter().flat_map(|piece| {
-            let records = encodings.records[piece.records.clone()].iter().enumerate();
+            let records = encodings.records[piece.records()].iter().enumerate();
             records.map(|(at, it)| {
                 (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover() })
             })

@@ -51,7 +51,7 @@ impl Worker {
             let [first, end] =
                 [indexes.start, indexes.end].map(|at| records.partition_point(|it| it.index < at));
             if first < end {
-                total_bits += records[end - 1].end() - records[first].start + Header::MAX_BITS;
+                total_bits += records[end - 1].end() - records[first].start() + Header::MAX_BITS;
                 if total_bits / 8 > room.budget_bytes || stream.largest_bits > room.record_bits() {
                     return false;
                 }

@@ -72,7 +72,7 @@ impl Worker {
             viewer.packets = first_packet..self.outbox.packets.len();
             for packet in self.outbox.packets[first_packet..].iter_mut().filter(|_| has_ledger) {
                 let pieces = &self.outbox.pieces[packet.pieces.clone()];
-                packet.shares = self.uses.count(&self.encodings, pieces, 1);
+                packet.shares = self.uses.count(&mut self.encodings, pieces, 1);
             }
         }
     }
@@ -94,7 +94,7 @@ impl Worker {
         prefetch::all_of(fourth);
         third.connection.prefetch();
         for &index in &second.connection.last_sent {
-            scene.world.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
+            scene.world.prefetch_glance(index);
             self.encodings.prefetch_position(index);
         }
         first.connection.last_sent.iter().for_each(|&index| self.encodings.prefetch_record(index));

@@ -36,8 +36,10 @@ impl World {
             }
         }
         for index in self.dirty.drain(..) {
-            self.lately.insert(index);
-            list(index, &mut self.marks[index as usize]);
+            let marks = &mut self.marks[index as usize];
+            list(index, marks);
+            let is_unusual = marks.is_public || marks.is_owned() || marks.changed[0] != self.open;
+            self.lately.insert(index, is_unusual);
         }
         let (marks, open) = (&self.marks, self.open);
         self.recently_listed.retain(|&index| open - marks[index as usize].listed < HISTORY_FRAMES);

@@ -13,6 +13,8 @@ const CYCLE: u8 = 128;
 pub(crate) struct Lately {
     /// By entity index, the low bits of the frame of its last change.
     stamps: Vec<u8>,
+    /// A bit per index, for one whose last change needs more said of it than when it was.
+    unusual: Vec<u64>,
     open: u8,
 }
 
@@ -22,15 +24,26 @@ fn stamp(frame: Frame) -> u8 {
 
 impl Lately {
     pub(super) fn new(open: Frame) -> Self {
-        Self { stamps: Vec::new(), open: stamp(open) }
+        Self { stamps: Vec::new(), unusual: Vec::new(), open: stamp(open) }
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, index: u32) {
+    pub(super) fn insert(&mut self, index: u32, is_unusual: bool) {
         if self.stamps.len() <= index as usize {
             self.stamps.resize(index as usize + 1, LONG_AGO);
+            self.unusual.resize(index as usize / 64 + 1, 0);
         }
         self.stamps[index as usize] = self.open;
+        let word = &mut self.unusual[index as usize / 64];
+        *word = *word & !(1 << (index % 64)) | u64::from(is_unusual) << (index % 64);
+    }
+
+    /// How many frames ago it changed, unless that was long ago or unusual.
+    #[inline(always)]
+    pub(super) fn usual_age(&self, index: u32) -> Option<u8> {
+        let stamp = *self.stamps.get(index as usize)?;
+        (stamp != LONG_AGO && self.unusual[index as usize / 64] >> (index % 64) & 1 == 0)
+            .then(|| self.open.wrapping_sub(stamp) % CYCLE)
     }
 
     /// Whether it changed in the open frame or the `frames` before, which lie in the history.
@@ -54,6 +67,8 @@ impl Lately {
     pub(super) fn shrink(&mut self, index_end: usize) {
         self.stamps.truncate(index_end);
         self.stamps.shrink_to(index_end + index_end / 8);
+        self.unusual.truncate(self.stamps.len().div_ceil(64));
+        self.unusual.shrink_to(index_end / 32);
     }
 }
 
@@ -65,7 +80,7 @@ mod tests {
     fn a_change_is_recent_for_exactly_its_age_and_never_again() {
         for changed in 1..300 {
             let mut lately = Lately::new(changed);
-            lately.insert(3);
+            lately.insert(3, false);
             for frame in changed..changed + 600 {
                 lately.open(frame);
                 for within in [0, 1, 30, HISTORY_FRAMES - 1] {

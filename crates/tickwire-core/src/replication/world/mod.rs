@@ -219,10 +219,29 @@ impl World {
         }
     }
 
+    /// The marks of a living entity but for `listed`, which mostly need not be looked up.
     #[inline(always)]
-    pub(crate) fn is_owned_by(&self, index: u32, player: PlayerId) -> bool {
-        self.marks[index as usize].owner_tag == Some(tag(player))
-            && owner_of(self.row_now(index)) == Some(player)
+    pub(crate) fn glance(&self, index: u32) -> Marks {
+        match self.lately.usual_age(index).filter(|_| self.groups.is_empty()) {
+            Some(age) => {
+                let changed = [self.open - u64::from(age); 2];
+                Marks { changed, is_restricted: true, ..Marks::default() }
+            }
+            None => self.marks[index as usize],
+        }
+    }
+
+    /// Asks for what [`glance`](Self::glance) will look up.
+    #[inline(always)]
+    pub(crate) fn prefetch_glance(&self, index: u32) {
+        if self.lately.usual_age(index).is_none() || !self.groups.is_empty() {
+            self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_owned_by(&self, index: u32, marks: &Marks, player: PlayerId) -> bool {
+        marks.owner_tag == Some(tag(player)) && owner_of(self.row_now(index)) == Some(player)
     }
 
     /// Says whether some viewers may not see a living entity.
