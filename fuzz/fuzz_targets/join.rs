@@ -2,6 +2,10 @@
 
 #![no_main]
 
+#[allow(dead_code, reason = "the browser's client uses the rest")]
+#[path = "../../crates/tickwire-web/src/target.rs"]
+mod browser;
+
 use std::time::UNIX_EPOCH;
 
 use tickwire::fleet::{JoinTicket, TicketChecker, TicketIssuer};
@@ -14,6 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Some(address) = accepted(text.parse::<JoinAddress>()) {
         assert_eq!(address.to_string().parse::<JoinAddress>().ok(), Some(address));
     }
+    accepted(browser::Target::parse(&text));
     accepted(text.parse::<JoinTicket>());
     accepted(TicketIssuer::from_pem(&text));
     let checker = TicketChecker::from_pem(&text, "ab".repeat(32).parse().unwrap());

@@ -3,12 +3,12 @@
 #![no_main]
 
 use tickwire_core::Time;
-use tickwire_core::link::{Direction, SimulatedLink, Simulation};
+use tickwire_core::link::{Direction, LinkSimulation, SimulatedLink};
 use tickwire_fuzz::{accepted, halves};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (spec, trace) = halves(input);
-    let parsed = Simulation::parse_with(&String::from_utf8_lossy(spec), |_| Ok(trace.to_vec()));
+    let parsed = LinkSimulation::parse_with(&String::from_utf8_lossy(spec), |_| Ok(trace.to_vec()));
     let Some(simulation) = accepted(parsed) else { return };
     assert!(!simulation.to_string().is_empty());
     let mut link = SimulatedLink::new(1);

@@ -40,6 +40,9 @@ struct Aim {
     label: String,
 }
 
+#[derive(Replicate, Clone, Default)]
+struct Drift(#[replicate(step = 0.01, tolerance = 0.05)] [f32; 2]);
+
 #[derive(Replicate, Clone, Copy, Default)]
 struct Stick {
     walk: i8,
@@ -49,7 +52,7 @@ struct Stick {
 impl Input for Stick {}
 
 pub fn schema() -> Schema {
-    let components = Schema::builder().component::<Body>().component::<Note>();
+    let components = Schema::builder().component::<Body>().component::<Note>().component::<Drift>();
     let all = components.component_with::<Aim>(Access::OwnerWritable);
     all.message::<Note>().message::<Stick>().build().unwrap()
 }
@@ -121,6 +124,7 @@ fn move_crowd(server: &mut Server, crowd: &mut Vec<Entity>, turn: usize) {
         };
         server.set(entity, &body).unwrap();
     }
+    server.set(crowd[5], &Drift([turn as f32 * 0.2, (turn as f32).sin()])).unwrap();
     server.set(crowd[2], &note(turn, Some(crowd[1]))).unwrap();
     server.set_singleton(&note(turn / 5, None)).unwrap();
     if turn % 9 == 8 {
@@ -151,6 +155,7 @@ pub fn play_client(client: &mut Client, turn: usize) {
 fn look(client: &Client) {
     client.iter_drawn::<Body>().count();
     client.iter_drawn::<Note>().count();
+    client.iter_drawn::<Drift>().count();
     client.iter::<Aim>().count();
     client.singleton::<Note>();
     client.link_stats();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::value_parser;
-use tickwire::link::{Budget, Simulation};
+use tickwire::link::{Budget, LinkSimulation};
 use tickwire::quic::{Fingerprint, JoinAddress, QuicClient, QuicClientBuilder};
 use tickwire::{LedgerDetail, Server, ServerBuilder};
 
@@ -18,7 +18,7 @@ use crate::recording::{Kind, Recording, Spec};
 pub struct LinkArgs {
     /// Simulate a bad link, as in `rtt=100ms,jitter=20ms,loss=2%`, `4g` or `trace=FILE`
     #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
-    pub link: Simulation,
+    pub link: LinkSimulation,
     /// Decides what the simulated link does
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -67,7 +67,7 @@ impl PlayArgs {
             .tick_rate(self.rate)
             .ledger(LedgerDetail::WithEntities)
             .budget(self.budget.unwrap_or(default_budget))
-            .simulation(self.link.link.clone())
+            .link_simulation(self.link.link.clone())
             .seed(self.link.seed);
         Ok((player, server))
     }

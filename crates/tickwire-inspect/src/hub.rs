@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
-use tickwire_core::link::Simulation;
+use tickwire_core::link::LinkSimulation;
 use tickwire_core::tick::{Clock, TickRing};
 
 use crate::alerts::Alerts;
@@ -59,7 +59,7 @@ pub(crate) struct Signals {
 /// What the page has asked of the game.
 #[derive(Debug, Default)]
 pub(crate) struct Wishes {
-    pub simulation: Option<Simulation>,
+    pub simulation: Option<LinkSimulation>,
     pub snapshot_player: Option<u64>,
 }
 

@@ -95,7 +95,7 @@ impl InspectorBuilder {
     }
 
     /// Calls this, on the inspector's thread, when an alert fires or clears. Of more than
-    /// [`MAX_LOG`](crate::alerts::MAX_LOG) in one reading, it hears the newest.
+    /// 100 in one reading, it hears the newest.
     pub fn on_alert(self, tell: impl FnMut(&Alert) + Send + 'static) -> Self {
         Self { on_alert: Box::new(tell), ..self }
     }

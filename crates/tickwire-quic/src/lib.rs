@@ -15,6 +15,8 @@ mod batch;
 mod client;
 mod engine;
 mod error;
+#[cfg(all(fuzzing, feature = "webtransport"))]
+mod fuzzing;
 mod join;
 mod server;
 mod socket;
@@ -25,6 +27,8 @@ mod waiter;
 
 pub use client::{QuicClient, QuicClientBuilder};
 pub use error::QuicError;
+#[cfg(all(fuzzing, feature = "webtransport"))]
+pub use fuzzing::fuzz_transport;
 pub use join::JoinAddress;
 pub use server::{QuicServer, QuicServerBuilder};
 pub use tls::{Fingerprint, Identity};

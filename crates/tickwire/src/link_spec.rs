@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 
-use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 
 /// Reads a link spec such as `rtt=100ms,loss=2%`, `4g` or `trace=drive.down`, with its traces.
 ///
@@ -13,13 +13,15 @@ use tickwire_core::link::{Simulation, SimulationError};
 /// ```
 /// let link = tickwire::read_link_spec("wifi,loss=5%")?;
 /// assert_eq!(link.loss_percent(), 5.0);
-/// # Ok::<(), tickwire::link::SimulationError>(())
+/// # Ok::<(), tickwire::link::LinkSimulationError>(())
 /// ```
-pub fn read_link_spec(spec: &str) -> Result<Simulation, SimulationError> {
-    Simulation::parse_with(spec, |path| {
+pub fn read_link_spec(spec: &str) -> Result<LinkSimulation, LinkSimulationError> {
+    LinkSimulation::parse_with(spec, |path| {
         // One byte past the limit is enough for the parser to refuse it.
         let mut bytes = Vec::new();
-        File::open(path)?.take(Simulation::MAX_TRACE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        File::open(path)?
+            .take(LinkSimulation::MAX_TRACE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tickwire::harness::Harness;
-use tickwire::link::Simulation;
+use tickwire::link::LinkSimulation;
 use tickwire::{Client, Entity, Server, Tick};
 
 use crate::Error;
@@ -22,7 +22,7 @@ const JOIN_SECONDS: u64 = 60;
 #[derive(Clone, Debug)]
 pub struct Trial {
     /// Every bot gets a link like this.
-    pub link: Simulation,
+    pub link: LinkSimulation,
     /// Game time, from when every bot has its fighter.
     pub seconds: u64,
     /// How many bots play.
@@ -129,7 +129,7 @@ impl Run {
             if let Some(reason) = client.disconnect_reason() {
                 return Err(format!(
                     "a bot lost its connection over {}: {reason}",
-                    client.simulation()
+                    client.link_simulation()
                 )
                 .into());
             }

@@ -27,7 +27,7 @@ impl Match {
         host.insert_resource(NetClient::new(server.connect_local(client.clone())?));
         // Over a network, the server listens on a `QuicServer`, and this connects a `QuicClient`.
         guest.insert_resource(NetClient::new(
-            server.connect_local(client.simulation(LINK.parse()?))?,
+            server.connect_local(client.link_simulation(LINK.parse()?))?,
         ));
         host.insert_resource(NetServer::new(server));
         let mut both = Self { host, guest };

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use tickwire::harness::Harness;
-use tickwire::link::Simulation;
+use tickwire::link::LinkSimulation;
 use tickwire::prediction::History;
 use tickwire::{Client, Entity, Server};
 
@@ -24,7 +24,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(link: Simulation) -> Result<Self, Box<dyn Error>> {
+    fn new(link: LinkSimulation) -> Result<Self, Box<dyn Error>> {
         let mut harness = Harness::new(Server::builder(physics::schema()).build()?, 1);
         let player = harness.join();
         harness.set_link(link)?;

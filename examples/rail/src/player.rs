@@ -26,7 +26,7 @@ pub struct PlayerOptions {
     pub page: String,
     /// The link to simulate, such as rtt=100ms,loss=2%
     #[arg(long, value_name = "SPEC", value_parser = tickwire::read_link_spec)]
-    pub link: Option<link::Simulation>,
+    pub link: Option<link::LinkSimulation>,
 }
 
 /// A line in the page's log of edits and desyncs.
@@ -55,8 +55,8 @@ pub fn play(
     stop: &AtomicBool,
 ) -> Result<()> {
     let page = Page::start(&options.page)?;
-    let client =
-        Client::builder(cursors::schema()?).simulation(options.link.clone().unwrap_or_default());
+    let client = Client::builder(cursors::schema()?)
+        .link_simulation(options.link.clone().unwrap_or_default());
     let mut player = Player {
         client: client.connect(QuicClient::connect(address)?)?,
         mirror: MirrorClient::new(Railway::default(), MirrorOptions::default())?,

@@ -73,7 +73,7 @@ impl Arena {
 
     /// Adds a simulated link, as a spec such as `rtt=200ms`.
     pub fn simulate(&mut self, spec: &str) -> Result<(), JsError> {
-        Ok(self.client.set_simulation(spec.parse()?)?)
+        Ok(self.client.set_link_simulation(spec.parse()?)?)
     }
 
     pub fn predict(&mut self, is_on: bool) {

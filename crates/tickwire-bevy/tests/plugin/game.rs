@@ -42,7 +42,8 @@ impl Game {
 
     pub fn connect(&mut self, link: &str) -> NetClient {
         let mut server = self.server.world_mut().resource_mut::<NetServer>();
-        let client = Client::builder(server.schema().clone()).simulation(link.parse().unwrap());
+        let client =
+            Client::builder(server.schema().clone()).link_simulation(link.parse().unwrap());
         NetClient::new(server.connect_local(client).unwrap())
     }
 

@@ -1,6 +1,6 @@
 use bevy_ecs::system::RunSystemOnce;
 use tickwire_bevy::mirror::{
-    Classes, MirrorClient, MirrorEvent, MirrorOptions, MirrorServer, Refusal, Simulation, World,
+    Classes, EditRefusal, MirrorClient, MirrorEvent, MirrorOptions, MirrorServer, Simulation, World,
 };
 use tickwire_bevy::prelude::*;
 use tickwire_bevy::{MirrorPlugin, Mirrored, NetMirrorClient, NetMirrorEvent, NetMirrorServer};
@@ -26,7 +26,7 @@ impl Simulation for Forest {
         world: &mut World,
         tree: &Tree,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         world.spawn(Tree(tree.0));
         Ok(())
     }

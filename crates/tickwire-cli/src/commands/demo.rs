@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let server = Server::builder(schema.clone())
         .tick_rate(args.rate)
         .ledger(if is_small { LedgerDetail::WithEntities } else { LedgerDetail::Standard })
-        .simulation(args.link.link)
+        .link_simulation(args.link.link)
         .seed(args.link.seed);
     let (mut server, listener) = args.hosting.listen(&args.listen, server)?;
     let inspector = args.inspect.start_by_default("demo")?;

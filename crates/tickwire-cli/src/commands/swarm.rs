@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let address = JoinAddress::new(args.server.host(), args.server.port(), None);
     allow_sockets(count)?;
     let client = move |bot| {
-        let client = Client::without_schema().reconnect(false).simulation(link.clone());
+        let client = Client::without_schema().reconnect(false).link_simulation(link.clone());
         client.seed(seed.wrapping_add(bot as u64))
     };
     let swarm = Swarm::new(args.server.clone())

@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
     let quic = args.trust.builder(&join)?.connect(&join)?;
     let waiter = quic.waiter();
     let client = Client::without_schema().credentials(credentials);
-    let client = client.simulation(args.link.link).seed(args.link.seed).connect(quic)?;
+    let client = client.link_simulation(args.link.link).seed(args.link.seed).connect(quic)?;
     let mut guest = Guest::new(client, seen);
     let inspector = args.inspect.start(&address.to_string())?;
     inspector.iter().for_each(|inspector| inspector.attach(&mut guest.client));
@@ -100,7 +100,7 @@ fn watch(guest: &mut Guest, waiter: &Waiter, address: &JoinAddress) -> Result<Di
         progress.iter_mut().for_each(|progress| progress.show(guest.snapshots));
         let client = &guest.client;
         match client.disconnect_reason() {
-            None => drop(waiter.wait(if client.simulation().is_active() {
+            None => drop(waiter.wait(if client.link_simulation().is_active() {
                 SIMULATED_FRAME
             } else {
                 FRAME

@@ -148,7 +148,7 @@ impl Listener {
     }
 
     fn rest(&self, host: &Host<impl Game>, until_tick: Duration) {
-        if host.server.simulation().is_active() {
+        if host.server.link_simulation().is_active() {
             std::thread::sleep(until_tick.min(POLL_INTERVAL));
         } else if host.server.players().nth(FEW_CLIENTS).is_some() {
             std::thread::sleep(until_tick.min(CROWD_POLL_INTERVAL));

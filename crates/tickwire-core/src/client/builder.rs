@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Client;
-use crate::link::Simulation;
+use crate::link::LinkSimulation;
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
 use crate::session::{
@@ -18,7 +18,7 @@ pub(super) struct Config {
     /// The game's own. A tool has none.
     pub(super) schema: Option<Schema>,
     pub(super) hello: Hello,
-    pub(super) simulation: Simulation,
+    pub(super) simulation: LinkSimulation,
     pub(super) seed: u64,
     pub(super) timeout: Duration,
     pub(super) reconnects: bool,
@@ -35,7 +35,7 @@ pub struct ClientBuilder {
 impl ClientBuilder {
     pub(super) fn new(schema: Option<Schema>) -> Self {
         let hello = Hello { build_id: schema.as_ref().map(|_| String::new()), ..Hello::default() };
-        let simulation = Simulation::default();
+        let simulation = LinkSimulation::default();
         Self {
             config: Config {
                 schema,
@@ -90,7 +90,7 @@ impl ClientBuilder {
     }
 
     /// Simulates this link.
-    pub fn simulation(mut self, simulation: Simulation) -> Self {
+    pub fn link_simulation(mut self, simulation: LinkSimulation) -> Self {
         self.config.simulation = simulation;
         self
     }

@@ -21,7 +21,7 @@ use self::entity_calls::Waiting;
 pub use self::event::{ClientEvent, ClientStatus};
 use self::joining::{Connection, Seat};
 use self::leaving::Absence;
-use crate::link::{Deliveries, LinkStats, Simulation, SimulationError, Workspace};
+use crate::link::{Deliveries, LinkSimulation, LinkSimulationError, LinkStats, Workspace};
 use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
@@ -187,12 +187,15 @@ impl Client {
     }
 
     /// The link that this end simulates.
-    pub fn simulation(&self) -> &Simulation {
+    pub fn link_simulation(&self) -> &LinkSimulation {
         &self.config.simulation
     }
 
     /// Simulates this link, from the next packet on.
-    pub fn set_simulation(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
+    pub fn set_link_simulation(
+        &mut self,
+        simulation: LinkSimulation,
+    ) -> Result<(), LinkSimulationError> {
         simulation.check_available()?;
         self.config.simulation = simulation;
         self.configure_link();

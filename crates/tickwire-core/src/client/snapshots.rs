@@ -2,7 +2,7 @@
 
 use super::Client;
 use crate::replication::frames::Cadence;
-use crate::replication::receiving::{Receiver, Refusal};
+use crate::replication::receiving::{Receiver, Unapplied};
 use crate::schema::Schema;
 use crate::session::Service;
 use crate::wire::WireError;
@@ -29,8 +29,8 @@ impl Client {
         let Some(world) = self.replication.as_mut().filter(|_| is_ready) else { return Ok(false) };
         match world.read_packet(payload, false) {
             Ok(()) => Ok(true),
-            Err(Refusal::TooLarge) => Err(TOO_LARGE),
-            Err(Refusal::Unusable(cause)) => {
+            Err(Unapplied::TooLarge) => Err(TOO_LARGE),
+            Err(Unapplied::Unusable(cause)) => {
                 tracing::debug!(%cause, "a snapshot was dropped");
                 Ok(false)
             }
@@ -47,8 +47,8 @@ impl Client {
             (Service::CodeTables, Some(world)) => world.read_tables(bytes),
             (Service::LargeRecords, Some(world)) => {
                 world.read_large_part(bytes).map_err(|refusal| match refusal {
-                    Refusal::TooLarge => TOO_LARGE,
-                    Refusal::Unusable(cause) => cause,
+                    Unapplied::TooLarge => TOO_LARGE,
+                    Unapplied::Unusable(cause) => cause,
                 })
             }
             _ => {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::link::{Simulation, SimulationError};
+use crate::link::{LinkSimulation, LinkSimulationError};
 use crate::session::ConfigError;
 use crate::{Client, ClientBuilder, PlayerId, Server, Time};
 
@@ -35,7 +35,7 @@ pub struct Harness {
     pub server: Server,
     /// The clients, each between its `receive` and its `send`. Removing one drops its connection.
     pub clients: Vec<Client>,
-    link: Simulation,
+    link: LinkSimulation,
     rng: fastrand::Rng,
     now: Time,
     /// Time is worked out from this count, so that rounding does not add up.
@@ -51,7 +51,7 @@ impl Harness {
         Self {
             server,
             clients: Vec::new(),
-            link: Simulation::default(),
+            link: LinkSimulation::default(),
             rng: fastrand::Rng::with_seed(seed),
             now: Time::ZERO,
             base_ticks: 0,
@@ -66,10 +66,10 @@ impl Harness {
 
     /// Gives every client, and those added later, a link of its own like this one.
     ///
-    /// For one client, use [`Client::set_simulation`].
-    pub fn set_link(&mut self, link: Simulation) -> Result<(), SimulationError> {
+    /// For one client, use [`Client::set_link_simulation`].
+    pub fn set_link(&mut self, link: LinkSimulation) -> Result<(), LinkSimulationError> {
         link.check_available()?;
-        self.clients.iter_mut().try_for_each(|client| client.set_simulation(link.clone()))?;
+        self.clients.iter_mut().try_for_each(|client| client.set_link_simulation(link.clone()))?;
         self.link = link;
         Ok(())
     }
@@ -80,7 +80,7 @@ impl Harness {
     pub fn add_client(&mut self, client: ClientBuilder) -> Result<usize, ConfigError> {
         let mut client = client.seed(self.rng.u64(..));
         if self.link.is_active() {
-            client = client.simulation(self.link.clone());
+            client = client.link_simulation(self.link.clone());
         }
         let mut client = self.server.connect_local(client)?;
         client.receive(self.now);

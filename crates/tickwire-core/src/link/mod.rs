@@ -1,7 +1,7 @@
 //! Sequence numbers, acks, channels, round trip, loss and send rate.
 //!
 //! A server and a client run one link for each connection. A game picks a [`Channel`] for each
-//! message, may set a [`Budget`] or a [`Simulation`], and reads [`LinkStats`].
+//! message, may set a [`Budget`] or a [`LinkSimulation`], and reads [`LinkStats`].
 
 mod acks;
 mod arrivals;
@@ -35,6 +35,5 @@ pub(crate) use self::incoming::Deliveries;
 pub(crate) use self::outgoing::QueueError;
 pub(crate) use self::outlet::{Charge, Round, Workspace};
 pub use self::pacer::Budget;
-pub use self::rtt::RttEstimator;
-pub use self::simulation::{Direction, SimulatedLink, Simulation, SimulationError};
+pub use self::simulation::{Direction, LinkSimulation, LinkSimulationError, SimulatedLink};
 pub use self::stats::{LinkStats, LossCounters, PeerReport};

@@ -1,6 +1,6 @@
 //! Where a link meets its transport, with the simulation in between.
 
-use super::simulation::{Direction, SimulatedLink, Simulation};
+use super::simulation::{Direction, LinkSimulation, SimulatedLink};
 use crate::Time;
 use crate::transport::{PeerId, Transport};
 
@@ -21,7 +21,7 @@ impl Port {
     /// The caller has checked that this build can simulate.
     pub(crate) fn simulate(
         &mut self,
-        simulation: &Simulation,
+        simulation: &LinkSimulation,
         create: impl FnOnce() -> SimulatedLink,
     ) {
         let unchanged = self.simulation().map_or(!simulation.is_active(), |old| old == simulation);
@@ -32,7 +32,7 @@ impl Port {
         }
     }
 
-    pub(crate) fn simulation(&self) -> Option<&Simulation> {
+    pub(crate) fn simulation(&self) -> Option<&LinkSimulation> {
         self.simulated.as_deref().map(SimulatedLink::simulation)
     }
 

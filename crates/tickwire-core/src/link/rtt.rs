@@ -3,19 +3,8 @@
 use std::time::Duration;
 
 /// A smoothed round trip and its mean deviation.
-///
-/// ```
-/// # use std::time::Duration;
-/// # use tickwire_core::link::RttEstimator;
-/// let mut rtt = RttEstimator::default();
-/// assert_eq!(rtt.mean(), None);
-///
-/// rtt.record(Duration::from_millis(80));
-/// assert_eq!(rtt.mean(), Some(Duration::from_millis(80)));
-/// assert_eq!(rtt.deviation(), Some(Duration::from_millis(40)));
-/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RttEstimator {
+pub(crate) struct RttEstimator {
     estimate: Option<Estimate>,
 }
 
@@ -27,7 +16,7 @@ struct Estimate {
 
 impl RttEstimator {
     /// Takes one measured round trip.
-    pub fn record(&mut self, sample: Duration) {
+    pub(crate) fn record(&mut self, sample: Duration) {
         // Capped so that the weighted sums below cannot overflow.
         let sample = sample.as_nanos().min(u128::from(u64::MAX / 8)) as u64;
         self.estimate = Some(match self.estimate {
@@ -40,12 +29,12 @@ impl RttEstimator {
     }
 
     /// The smoothed round trip. `None` before the first sample.
-    pub fn mean(&self) -> Option<Duration> {
+    pub(crate) fn mean(&self) -> Option<Duration> {
         self.estimate.map(|estimate| Duration::from_nanos(estimate.mean_nanos))
     }
 
     /// How far samples lie from the mean. `None` before the first sample.
-    pub fn deviation(&self) -> Option<Duration> {
+    pub(crate) fn deviation(&self) -> Option<Duration> {
         self.estimate.map(|estimate| Duration::from_nanos(estimate.deviation_nanos))
     }
 }
@@ -57,7 +46,12 @@ mod tests {
     #[test]
     fn the_deviation_updates_before_the_mean() {
         let mut rtt = RttEstimator::default();
+        assert_eq!((rtt.mean(), rtt.deviation()), (None, None));
         rtt.record(Duration::from_millis(80));
+        assert_eq!(
+            [rtt.mean(), rtt.deviation()],
+            [80, 40].map(|ms| Some(Duration::from_millis(ms)))
+        );
         rtt.record(Duration::from_millis(160));
         assert_eq!(rtt.deviation(), Some(Duration::from_millis(50)));
         assert_eq!(rtt.mean(), Some(Duration::from_millis(90)));

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::Refusal;
+use super::EditRefusal;
 use super::protocol::{MAX_PENDING_EDITS, read_verdict, write_verdict};
 use crate::Tick;
 use crate::wire::{BitReader, BitWriter, WireError};
@@ -19,7 +19,7 @@ const MAX_REASONS: usize = 16;
 struct Author {
     newest: u64,
     active_tick: Tick,
-    verdicts: VecDeque<(u64, Result<Tick, Refusal>)>,
+    verdicts: VecDeque<(u64, Result<Tick, EditRefusal>)>,
 }
 
 #[derive(Debug, Default)]
@@ -27,11 +27,11 @@ pub(super) struct Authors(BTreeMap<u64, Author>);
 
 impl Authors {
     /// The verdict that edit `number` has had already, if it has had one.
-    pub(super) fn verdict(&self, key: u64, number: u64) -> Option<Result<Tick, Refusal>> {
+    pub(super) fn verdict(&self, key: u64, number: u64) -> Option<Result<Tick, EditRefusal>> {
         let author = self.0.get(&key).filter(|author| number <= author.newest)?;
         let known = author.verdicts.iter().find(|verdict| verdict.0 == number);
         let forgotten =
-            || Err(Refusal::new("it was refused earlier, for a reason no longer known"));
+            || Err(EditRefusal::new("it was refused earlier, for a reason no longer known"));
         Some(known.map_or_else(forgotten, |verdict| verdict.1.clone()))
     }
 
@@ -39,7 +39,7 @@ impl Authors {
         &mut self,
         key: u64,
         number: u64,
-        verdict: Result<Tick, Refusal>,
+        verdict: Result<Tick, EditRefusal>,
         now: Tick,
     ) {
         if self.0.len() >= MAX_AUTHORS && !self.0.contains_key(&key) {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::stats::push_newest;
-use super::{DesyncReport, MirrorError, MirrorStatus, Refusal, RotaFallback};
+use super::{DesyncReport, EditRefusal, MirrorError, MirrorStatus, RotaFallback};
 use crate::Tick;
 
 /// Past this many unread events, the oldest is dropped.
@@ -22,7 +22,7 @@ pub enum MirrorEvent {
     /// An edit of this end's is now in its world, and durable if the server has a store.
     Accepted(EditId, Tick),
     /// An edit of this end's will never take effect.
-    Refused(EditId, Refusal),
+    Refused(EditId, EditRefusal),
     /// A client's world left the server's, and is being repaired.
     Desync(DesyncReport),
     /// A class is now streamed to a client, as it kept diverging there.
@@ -67,7 +67,7 @@ impl Bulletin {
         self.events.push_back(event);
     }
 
-    pub(super) fn post_verdict(&mut self, edit: EditId, verdict: Result<Tick, Refusal>) {
+    pub(super) fn post_verdict(&mut self, edit: EditId, verdict: Result<Tick, EditRefusal>) {
         self.post(match verdict {
             Ok(tick) => MirrorEvent::Accepted(edit, tick),
             Err(refusal) => MirrorEvent::Refused(edit, refusal),

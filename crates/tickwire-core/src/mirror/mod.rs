@@ -6,7 +6,7 @@
 //! differs repaired.
 //!
 //! ```
-//! use tickwire_core::mirror::{Classes, Refusal, Simulation, World};
+//! use tickwire_core::mirror::{Classes, EditRefusal, Simulation, World};
 //! use tickwire_core::{PlayerId, Replicate};
 //!
 //! #[derive(Replicate)]
@@ -34,7 +34,7 @@
 //!         }
 //!     }
 //!
-//!     fn apply(&mut self, world: &mut World, _: &Plant, _: Option<PlayerId>) -> Result<(), Refusal> {
+//!     fn apply(&mut self, world: &mut World, _: &Plant, _: Option<PlayerId>) -> Result<(), EditRefusal> {
 //!         if world.count::<Tree>() == 1000 {
 //!             return Err("the forest is full".into());
 //!         }
@@ -83,6 +83,6 @@ pub use save::{MemoryStore, Store, Stored};
 pub use server::MirrorServer;
 #[cfg(fuzzing)]
 pub use server::fuzzing::{fuzz_messages, fuzz_save};
-pub use simulation::{Changed, Conflict, Refusal, Simulation};
+pub use simulation::{Changed, Conflict, EditRefusal, Simulation};
 pub use stats::{MirrorStats, MirrorStatus, RotaFallback};
 pub use world::{MAX_SPEED_PERCENT, World};

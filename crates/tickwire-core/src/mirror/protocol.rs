@@ -3,7 +3,7 @@
 use super::options::MAX_HISTORY_TICKS;
 use super::patch::{Unit, read_class};
 use super::simulation::MAX_REASON_BYTES;
-use super::{DesyncReport, Difference, ObjectName, Refusal};
+use super::{DesyncReport, Difference, EditRefusal, ObjectName};
 use crate::mirror::classes::ClassSet;
 use crate::mirror::evidence::MAX_FOLLOWERS;
 use crate::schema::Schema;
@@ -107,17 +107,19 @@ pub(super) fn read_u32(reader: &mut BitReader<'_>) -> Result<u32, WireError> {
     Ok(reader.read_at_most(u32::MAX.into(), "a number of more than 32 bits")? as u32)
 }
 
-pub(super) fn write_verdict(verdict: &Result<Tick, Refusal>, writer: &mut BitWriter) {
+pub(super) fn write_verdict(verdict: &Result<Tick, EditRefusal>, writer: &mut BitWriter) {
     write_option(verdict.as_ref().ok().map(|tick| tick.0), writer);
     if let Err(refusal) = verdict {
         write_text(refusal.reason(), writer);
     }
 }
 
-pub(super) fn read_verdict(reader: &mut BitReader<'_>) -> Result<Result<Tick, Refusal>, WireError> {
+pub(super) fn read_verdict(
+    reader: &mut BitReader<'_>,
+) -> Result<Result<Tick, EditRefusal>, WireError> {
     Ok(match read_option(reader)? {
         Some(tick) => Ok(Tick(tick)),
-        None => Err(Refusal::new(read_text(reader)?)),
+        None => Err(EditRefusal::new(read_text(reader)?)),
     })
 }
 

@@ -33,11 +33,11 @@ pub trait Simulation {
         world: &mut World,
         edit: &Self::Edit,
         author: Option<PlayerId>,
-    ) -> Result<(), Refusal>;
+    ) -> Result<(), EditRefusal>;
 
     /// Says whether a player may make an edit. Runs on the server only, before
     /// [`apply`](Self::apply), so it may use what clients do not know.
-    fn permit(&mut self, _edit: &Self::Edit, _author: PlayerId) -> Result<(), Refusal> {
+    fn permit(&mut self, _edit: &Self::Edit, _author: PlayerId) -> Result<(), EditRefusal> {
         Ok(())
     }
 
@@ -46,7 +46,7 @@ pub trait Simulation {
     ///
     /// By default the later edit stands, since [`apply`](Self::apply) has accepted it on top of
     /// the earlier. Refuse here to let the first writer win.
-    fn resolve(&mut self, _edit: &Self::Edit, _conflict: &Conflict) -> Result<(), Refusal> {
+    fn resolve(&mut self, _edit: &Self::Edit, _conflict: &Conflict) -> Result<(), EditRefusal> {
         Ok(())
     }
 
@@ -58,11 +58,11 @@ pub trait Simulation {
 /// Why an edit did not take effect, in words for its author.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
-pub struct Refusal {
+pub struct EditRefusal {
     reason: String,
 }
 
-impl Refusal {
+impl EditRefusal {
     /// A refusal for `reason`, of which the first 256 bytes are kept.
     pub fn new(reason: impl Into<String>) -> Self {
         let mut reason = reason.into();
@@ -76,13 +76,13 @@ impl Refusal {
     }
 }
 
-impl From<&str> for Refusal {
+impl From<&str> for EditRefusal {
     fn from(reason: &str) -> Self {
         Self::new(reason)
     }
 }
 
-impl From<String> for Refusal {
+impl From<String> for EditRefusal {
     fn from(reason: String) -> Self {
         Self::new(reason)
     }

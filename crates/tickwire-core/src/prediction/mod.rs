@@ -59,7 +59,7 @@ mod step;
 
 pub use error::PredictionError;
 pub use history::{History, Restore};
-pub use input::{Input, InputBuffer, InputLog, InputStats, MIN_REDUNDANCY, Redundancy};
+pub use input::{Input, InputBuffer, InputLog, InputStats, Redundancy};
 pub(crate) use known::Known;
 pub use options::PredictionOptions;
 pub(crate) use overlay::Overlay;

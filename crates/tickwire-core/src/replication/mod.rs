@@ -10,6 +10,8 @@ mod coverage;
 mod decoded;
 mod error;
 pub(crate) mod frames;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod hashing;
 pub(crate) mod interest;
 mod kept;
@@ -24,6 +26,8 @@ pub(crate) mod world;
 
 pub use decoded::{DecodedField, DecodedRecord, DecodedRemoval, DecodedSnapshot};
 pub use error::WorldError;
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz_snapshots;
 pub use interest::{Point, View, Visibility};
 pub use kept::KeptSnapshot;
 pub use options::{ReplicationOptions, Resend};

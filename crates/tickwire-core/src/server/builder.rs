@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Server;
 use crate::Tick;
-use crate::link::{Budget, Simulation};
+use crate::link::{Budget, LinkSimulation};
 use crate::replication::ReplicationOptions;
 use crate::schema::Schema;
 use crate::session::{
@@ -41,7 +41,7 @@ pub(super) struct Config {
     pub(super) entity_calls_per_second: u32,
     pub(super) budget: Budget,
     pub(super) replication: ReplicationOptions,
-    pub(super) simulation: Simulation,
+    pub(super) simulation: LinkSimulation,
     pub(super) seed: u64,
     pub(super) build_id: Option<String>,
     pub(super) authenticates: bool,
@@ -72,7 +72,7 @@ impl ServerBuilder {
             max_message_bytes: DEFAULT_MESSAGE_BYTES,
             entity_calls_per_second: 240,
             budget: Budget::Adaptive,
-            simulation: Simulation::default(),
+            simulation: LinkSimulation::default(),
             seed: 0,
             build_id: None,
             authenticates: false,
@@ -140,7 +140,7 @@ impl ServerBuilder {
     }
 
     /// Simulates this link to every client.
-    pub fn simulation(mut self, simulation: Simulation) -> Self {
+    pub fn link_simulation(mut self, simulation: LinkSimulation) -> Self {
         self.config.simulation = simulation;
         self
     }

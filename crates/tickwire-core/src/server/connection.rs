@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use super::Server;
-use crate::link::{Budget, Link, Simulation};
+use crate::link::{Budget, Link, LinkSimulation};
 use crate::session::{DisconnectReason, Farewell, LostMessages, ReconnectTicket, Sender};
 use crate::transport::{PeerId, Transport};
 use crate::{PlayerId, Time, prefetch};
@@ -91,7 +91,7 @@ pub(super) struct Player {
     pub(super) absence: Option<Absence>,
     pub(super) budget: Budget,
     /// `None` follows the server's.
-    pub(super) simulation: Option<Simulation>,
+    pub(super) simulation: Option<LinkSimulation>,
     /// When the player's allowance of calls on entities is full again.
     pub(super) calls_rested_at: Time,
 }

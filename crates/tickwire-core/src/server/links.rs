@@ -2,7 +2,7 @@
 
 use super::Server;
 use super::connection::{Connection, Phase};
-use crate::link::{Budget, LinkStats, SimulatedLink, Simulation, SimulationError};
+use crate::link::{Budget, LinkSimulation, LinkSimulationError, LinkStats, SimulatedLink};
 use crate::{PlayerId, Time};
 
 impl Server {
@@ -29,12 +29,15 @@ impl Server {
     }
 
     /// The link that is simulated to each client that has none of its own.
-    pub fn simulation(&self) -> &Simulation {
+    pub fn link_simulation(&self) -> &LinkSimulation {
         &self.config.simulation
     }
 
     /// Simulates this link to every client, from the next packet on.
-    pub fn set_simulation(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
+    pub fn set_link_simulation(
+        &mut self,
+        simulation: LinkSimulation,
+    ) -> Result<(), LinkSimulationError> {
         simulation.check_available()?;
         self.config.simulation = simulation;
         self.players.values_mut().for_each(|player| player.simulation = None);
@@ -42,13 +45,13 @@ impl Server {
         Ok(())
     }
 
-    /// Simulates this link to one player, until the next [`set_simulation`](Self::set_simulation).
+    /// Simulates this link to one player, until the next [`set_link_simulation`](Self::set_link_simulation).
     /// Does nothing if there is no such player.
-    pub fn set_player_simulation(
+    pub fn set_player_link_simulation(
         &mut self,
         player: PlayerId,
-        simulation: Simulation,
-    ) -> Result<(), SimulationError> {
+        simulation: LinkSimulation,
+    ) -> Result<(), LinkSimulationError> {
         simulation.check_available()?;
         if let Some(player) = self.players.get_mut(&player) {
             player.simulation = Some(simulation);

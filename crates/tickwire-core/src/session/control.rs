@@ -130,7 +130,7 @@ impl Hello {
         out.write_bit(self.build_id.is_some());
         self.build_id.iter().for_each(|id| write_text(id, out));
         out.write_bit(self.ticket.is_some());
-        self.ticket.iter().for_each(|ticket| out.write_bytes(&ticket.to_bytes()));
+        self.ticket.iter().for_each(|ticket| out.write_bytes(&ticket.to_wire()));
         write_blob(&self.credentials, out);
     }
 
@@ -146,7 +146,7 @@ impl Hello {
 
 impl Welcome {
     fn write(&self, out: &mut BitWriter) {
-        out.write_bytes(&self.ticket.to_bytes());
+        out.write_bytes(&self.ticket.to_wire());
         out.write(self.tick_rate_hz.to_bits(), 64);
         out.write_unsigned(self.tick.0);
         out.write_unsigned(u64::from(self.ticks_per_snapshot - 1));
@@ -185,7 +185,7 @@ impl Welcome {
 fn read_ticket(reader: &mut BitReader<'_>) -> Result<ReconnectTicket, WireError> {
     let mut bytes = [0; _];
     reader.read_bytes(&mut bytes)?;
-    Ok(ReconnectTicket::from_bytes(bytes))
+    Ok(ReconnectTicket::from_wire(bytes))
 }
 
 fn write_blob(bytes: &[u8], out: &mut BitWriter) {

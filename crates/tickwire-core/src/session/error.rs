@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::link::{QueueError, SimulationError};
+use crate::link::{LinkSimulationError, QueueError};
 use crate::schema::ValueError;
 use crate::{Entity, PlayerId};
 
@@ -23,7 +23,7 @@ pub enum ConfigError {
     },
     /// This build cannot simulate a link.
     #[error(transparent)]
-    Simulation(#[from] SimulationError),
+    LinkSimulation(#[from] LinkSimulationError),
 }
 
 impl ConfigError {

@@ -34,5 +34,5 @@ pub use self::message::{
 };
 pub use self::reason::DisconnectReason;
 pub(crate) use self::service::{Service, Services};
-pub use self::ticket::ReconnectTicket;
+pub use self::ticket::{ReconnectTicket, ReconnectTicketError};
 pub(crate) use self::uptime::Uptime;

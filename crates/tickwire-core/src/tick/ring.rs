@@ -20,7 +20,7 @@ use crate::{Tick, Time};
 pub const MAX_SYSTEMS: usize = 256;
 
 /// The most ticks that one ring holds.
-pub const MAX_RING_TICKS: usize = 1 << 20;
+pub(crate) const MAX_RING_TICKS: usize = 1 << 20;
 
 /// The word for "no tick" and for "not measured".
 const NONE: u64 = u64::MAX;

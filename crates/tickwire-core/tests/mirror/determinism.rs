@@ -1,5 +1,7 @@
 use tickwire_core::PlayerId;
-use tickwire_core::mirror::{Classes, MirrorError, Refusal, Simulation, World, check_determinism};
+use tickwire_core::mirror::{
+    Classes, EditRefusal, MirrorError, Simulation, World, check_determinism,
+};
 
 use crate::town::{Edit, Town, Weather, town};
 
@@ -38,7 +40,7 @@ impl Simulation for Forgetful {
         world.set_global(Weather { degrees: self.0 });
     }
 
-    fn apply(&mut self, _: &mut World, _: &Edit, _: Option<PlayerId>) -> Result<(), Refusal> {
+    fn apply(&mut self, _: &mut World, _: &Edit, _: Option<PlayerId>) -> Result<(), EditRefusal> {
         Ok(())
     }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use tickwire_core::PlayerId;
 use tickwire_core::link::Budget;
 use tickwire_core::mirror::{
-    Classes, MirrorClient, MirrorEvent, MirrorOptions, Refusal, Simulation, World,
+    Classes, EditRefusal, MirrorClient, MirrorEvent, MirrorOptions, Simulation, World,
 };
 
 use crate::rig::{LOSSY, Rig};
@@ -72,7 +72,7 @@ impl Simulation for Sequel {
 
     fn step(&mut self, _: &mut World) {}
 
-    fn apply(&mut self, _: &mut World, _: &Edit, _: Option<PlayerId>) -> Result<(), Refusal> {
+    fn apply(&mut self, _: &mut World, _: &Edit, _: Option<PlayerId>) -> Result<(), EditRefusal> {
         Ok(())
     }
 }

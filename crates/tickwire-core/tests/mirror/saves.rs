@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tickwire_core::mirror::{
-    Classes, MemoryStore, MirrorError, MirrorEvent, MirrorOptions, MirrorServer, Refusal,
+    Classes, EditRefusal, MemoryStore, MirrorError, MirrorEvent, MirrorOptions, MirrorServer,
     Simulation, Store, Stored, World,
 };
 use tickwire_core::{PlayerId, Replicate};
@@ -122,7 +122,7 @@ impl Simulation for Mall {
         world: &mut World,
         edit: &Edit,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         let &Edit::Paint(id, sign) = edit else { return Err("only painting is left".into()) };
         world.get_mut::<Shop>(id).ok_or("no such shop")?.sign = sign;
         Ok(())

@@ -1,6 +1,6 @@
 //! A small simulation with ripples: shops make parcels, and pass them round a ring.
 
-use tickwire_core::mirror::{Changed, Classes, Conflict, ObjectId, Refusal, Simulation, World};
+use tickwire_core::mirror::{Changed, Classes, Conflict, EditRefusal, ObjectId, Simulation, World};
 use tickwire_core::{PlayerId, Replicate};
 
 #[derive(Clone, Debug, Default, PartialEq, Replicate)]
@@ -123,7 +123,7 @@ impl Simulation for Town {
         world: &mut World,
         edit: &Edit,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         match *edit {
             Edit::Build(count) => {
                 for _ in 0..count.min(2 * COINS) {
@@ -138,12 +138,12 @@ impl Simulation for Town {
         Ok(())
     }
 
-    fn permit(&mut self, edit: &Edit, author: PlayerId) -> Result<(), Refusal> {
+    fn permit(&mut self, edit: &Edit, author: PlayerId) -> Result<(), EditRefusal> {
         self.permitted.push(edit.clone());
         if self.banned == Some(author) { Err("banned".into()) } else { Ok(()) }
     }
 
-    fn resolve(&mut self, _: &Edit, _: &Conflict) -> Result<(), Refusal> {
+    fn resolve(&mut self, _: &Edit, _: &Conflict) -> Result<(), EditRefusal> {
         if self.first_writer_wins { Err("taken".into()) } else { Ok(()) }
     }
 

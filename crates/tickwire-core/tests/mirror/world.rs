@@ -1,4 +1,4 @@
-use tickwire_core::mirror::{Classes, ObjectId, Refusal, Simulation, World};
+use tickwire_core::mirror::{Classes, EditRefusal, ObjectId, Simulation, World};
 use tickwire_core::{PlayerId, Replicate};
 
 use crate::town::{Edit, Parcel, Rock, Shop, Town, first, town};
@@ -84,7 +84,7 @@ impl Simulation for Tide {
         world.global_mut::<Gauge>().unwrap().levels[0] += 0.4;
     }
 
-    fn apply(&mut self, _: &mut World, (): &(), _: Option<PlayerId>) -> Result<(), Refusal> {
+    fn apply(&mut self, _: &mut World, (): &(), _: Option<PlayerId>) -> Result<(), EditRefusal> {
         Ok(())
     }
 }

@@ -75,7 +75,7 @@ fn a_call_is_charged_once_for_each_recipient_and_its_resends_apart() {
 fn packets_that_the_servers_simulation_drops_count_as_sent() {
     let mut harness = start(server().ledger(LedgerDetail::Standard), "off");
     let player = harness.join();
-    harness.server.set_simulation("loss=100%".parse().unwrap()).unwrap();
+    harness.server.set_link_simulation("loss=100%".parse().unwrap()).unwrap();
     harness.server.send_message(player, Channel::Unreliable, &blob(500)).unwrap();
     harness.run(10);
 
@@ -88,7 +88,7 @@ fn packets_that_the_servers_simulation_drops_count_as_sent() {
 #[test]
 fn transport_overhead_is_counted_by_packet_also_behind_a_simulation() {
     let mut harness = start(
-        server().ledger(LedgerDetail::Standard).simulation("rtt=80ms".parse().unwrap()),
+        server().ledger(LedgerDetail::Standard).link_simulation("rtt=80ms".parse().unwrap()),
         "off",
     );
     let (_, players) = join_through_tap(&mut harness, 1);

@@ -34,7 +34,7 @@ fn ticks_pass_every_power_of_two_unharmed() {
 #[test]
 fn a_client_at_five_frames_a_second_never_falls_further_behind() {
     let mut harness = start(server(), "off");
-    harness.server.set_simulation("rtt=80ms,loss=2%".parse().unwrap()).unwrap();
+    harness.server.set_link_simulation("rtt=80ms,loss=2%".parse().unwrap()).unwrap();
     let player = harness.join();
     let mut got = Vec::new();
     for tick in 0..3000 {

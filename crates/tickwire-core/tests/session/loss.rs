@@ -21,7 +21,7 @@ fn each_direction_is_measured_within_a_point_by_both_ends() {
     let player = harness.join();
     harness
         .server
-        .set_simulation("rtt=100ms,jitter=20ms,down.loss=5%,up.loss=15%".parse().unwrap())
+        .set_link_simulation("rtt=100ms,jitter=20ms,down.loss=5%,up.loss=15%".parse().unwrap())
         .unwrap();
     harness.set_link("rtt=1ms".parse().unwrap()).unwrap();
     assert_eq!(harness.server.link_stats(player).unwrap().peer_report, None);

@@ -89,7 +89,7 @@ fn a_held_seat_counts_toward_the_limit_and_a_restarted_game_can_take_it() {
     let ticket = harness.clients.remove(0).ticket().unwrap().to_bytes();
     harness.add_client(Client::builder(schema())).unwrap();
     harness
-        .add_client(Client::builder(schema()).resume(ReconnectTicket::from_bytes(ticket)))
+        .add_client(Client::builder(schema()).resume(ReconnectTicket::from_bytes(&ticket).unwrap()))
         .unwrap();
     harness.run(10);
     assert_eq!(harness.clients[0].disconnect_reason(), Some(&DisconnectReason::ServerFull));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use tickwire_core::Time;
-use tickwire_core::link::{Direction, SimulatedLink, Simulation};
+use tickwire_core::link::{Direction, LinkSimulation, SimulatedLink};
 
 use crate::game::*;
 use crate::world::{play, populate, staleness};
@@ -14,7 +14,7 @@ const TICKS_PER_SECOND: usize = 50;
 const GOOD_RTT: Duration = Duration::from_millis(200);
 
 /// For each tick, whether a ping sent then on an otherwise empty link takes 200 ms or more.
-fn slow_ticks(link: &Simulation, ticks: usize) -> Vec<bool> {
+fn slow_ticks(link: &LinkSimulation, ticks: usize) -> Vec<bool> {
     let (mut probe, mut is_slow) = (SimulatedLink::new(0), vec![false; ticks]);
     probe.set(link.clone()).unwrap();
     let sent_at = |tick: usize| Time::ZERO + TICK * tick as u32;
@@ -38,9 +38,10 @@ fn slow_ticks(link: &Simulation, ticks: usize) -> Vec<bool> {
 }
 
 fn play_trace(path: &Path) {
-    let link =
-        Simulation::parse_with(&format!("trace={}", path.display()), |name| std::fs::read(name))
-            .unwrap();
+    let link = LinkSimulation::parse_with(&format!("trace={}", path.display()), |name| {
+        std::fs::read(name)
+    })
+    .unwrap();
     let is_slow = slow_ticks(&link, 365 * TICKS_PER_SECOND);
     let (mut harness, _) = joined("off");
     let entities = populate(&mut harness, 30);

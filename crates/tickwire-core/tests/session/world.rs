@@ -110,7 +110,7 @@ fn closing_delivers_the_last_tick_on_a_lossy_link() {
 #[test]
 fn the_world_of_a_client_at_five_frames_a_second_stays_fresh() {
     let mut harness = start(server(), "off");
-    harness.server.set_simulation("rtt=80ms".parse().unwrap()).unwrap();
+    harness.server.set_link_simulation("rtt=80ms".parse().unwrap()).unwrap();
     harness.join();
     let entities = populate(&mut harness, 100);
     for frame in 0..150 {

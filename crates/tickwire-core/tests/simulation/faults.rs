@@ -1,6 +1,6 @@
 use tickwire_core::Time;
 use tickwire_core::link::Direction::{Inbound, Outbound};
-use tickwire_core::link::{SimulatedLink, Simulation};
+use tickwire_core::link::{LinkSimulation, SimulatedLink};
 
 use crate::probe::{delays_ms, link, probe};
 
@@ -60,7 +60,7 @@ fn a_cap_spaces_packets_out_and_drops_what_its_queue_cannot_hold() {
 
 #[test]
 fn up_is_toward_the_server_whichever_end_simulates() {
-    let simulation: Simulation = "up.delay=70ms,down.delay=5ms".parse().unwrap();
+    let simulation: LinkSimulation = "up.delay=70ms,down.delay=5ms".parse().unwrap();
     for (mut link, up, down) in [
         (SimulatedLink::new(1), Outbound, Inbound),
         (SimulatedLink::on_server(1), Inbound, Outbound),
@@ -75,7 +75,7 @@ fn up_is_toward_the_server_whichever_end_simulates() {
 fn a_change_applies_to_later_packets_only() {
     let mut link = link("rtt=200ms");
     link.push(Outbound, Time::ZERO, b"old");
-    link.set(Simulation::OFF).unwrap();
+    link.set(LinkSimulation::OFF).unwrap();
     assert!(!link.is_idle());
     link.push(Outbound, Time::ZERO, b"new");
     assert_eq!(link.pop(Outbound, Time::ZERO), Some(&b"new"[..]));

@@ -1,7 +1,7 @@
-use tickwire_core::link::Simulation;
+use tickwire_core::link::LinkSimulation;
 
 fn words(spec: &str) -> String {
-    spec.parse::<Simulation>().map_or_else(|error| error.to_string(), |link| link.to_string())
+    spec.parse::<LinkSimulation>().map_or_else(|error| error.to_string(), |link| link.to_string())
 }
 
 #[test]
@@ -17,30 +17,35 @@ fn a_simulation_reads_as_words() {
         ("up.loss=5%", "up: 0 ms delay, 0 ms jitter, 5% loss; down: off"),
     ] {
         assert_eq!(words(spec), expected);
-        assert_eq!(spec.parse::<Simulation>().unwrap().is_active(), expected != "off");
+        assert_eq!(spec.parse::<LinkSimulation>().unwrap().is_active(), expected != "off");
     }
 }
 
 #[test]
 fn negative_and_nan_count_as_zero_and_large_values_are_capped() {
     for value in [-1.0, -0.0, f64::NAN, f64::NEG_INFINITY] {
-        let link =
-            Simulation::OFF.with_latency_ms(value).with_jitter_ms(value).with_loss_percent(value);
-        assert_eq!(link.with_rate_kbps(value).with_duplicate_percent(value), Simulation::default());
+        let link = LinkSimulation::OFF
+            .with_latency_ms(value)
+            .with_jitter_ms(value)
+            .with_loss_percent(value);
+        assert_eq!(
+            link.with_rate_kbps(value).with_duplicate_percent(value),
+            LinkSimulation::default()
+        );
     }
     assert_eq!(words("rtt=-5ms,jitter=NaN,loss=-1%"), "off");
     assert_eq!(
         words("rtt=1e9s,jitter=inf,loss=250%"),
         "5000 ms round trip, 5000 ms jitter, 100% loss"
     );
-    assert_eq!(Simulation::MAX_DELAY_MS, 5000.0);
+    assert_eq!(LinkSimulation::MAX_DELAY_MS, 5000.0);
 }
 
 #[test]
 fn every_preset_changes_something() {
-    for (name, spec) in Simulation::PRESETS {
+    for (name, spec) in LinkSimulation::PRESETS {
         assert_eq!(words(name), words(spec));
-        assert!(name.parse::<Simulation>().unwrap().is_active());
+        assert!(name.parse::<LinkSimulation>().unwrap().is_active());
     }
 }
 

@@ -1,16 +1,16 @@
 use std::io;
 
 use tickwire_core::link::Direction::{Inbound, Outbound};
-use tickwire_core::link::{SimulatedLink, Simulation};
+use tickwire_core::link::{LinkSimulation, SimulatedLink};
 
 use crate::probe::{delays_ms, probe};
 
-fn parse(spec: &str, files: &[(&str, &[u8])]) -> Result<Simulation, String> {
+fn parse(spec: &str, files: &[(&str, &[u8])]) -> Result<LinkSimulation, String> {
     let read = |name: &str| {
         let file = files.iter().find(|(file, _)| *file == name);
         file.map(|(_, bytes)| bytes.to_vec()).ok_or(io::ErrorKind::NotFound.into())
     };
-    Simulation::parse_with(spec, read).map_err(|error| error.to_string())
+    LinkSimulation::parse_with(spec, read).map_err(|error| error.to_string())
 }
 
 fn link(spec: &str, files: &[(&str, &[u8])]) -> SimulatedLink {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwire_core::Time;
-use tickwire_core::link::Simulation;
+use tickwire_core::link::LinkSimulation;
 
 use crate::run::{Module, Run, Verdict};
 
@@ -13,10 +13,10 @@ pub struct Faults {
     changes_at: Vec<Time>,
 }
 
-fn bad_link(run: &mut Run) -> Simulation {
+fn bad_link(run: &mut Run) -> LinkSimulation {
     let rng = &mut run.rng;
     let latency_ms = rng.f64() * [60.0, 300.0, 300.0, 2000.0][rng.usize(..4)];
-    Simulation::OFF
+    LinkSimulation::OFF
         .with_latency_ms(latency_ms)
         .with_jitter_ms(rng.f64() * [0.0, 50.0, 400.0][rng.usize(..3)])
         .with_loss_percent([0.0, 2.0, 10.0, 25.0, 40.0][rng.usize(..5)])
@@ -26,11 +26,11 @@ fn bad_link(run: &mut Run) -> Simulation {
 }
 
 /// In both directions or in one.
-fn outage(run: &mut Run) -> Simulation {
-    let dead = Simulation::OFF.with_loss_percent(100.0);
+fn outage(run: &mut Run) -> LinkSimulation {
+    let dead = LinkSimulation::OFF.with_loss_percent(100.0);
     match run.rng.u8(..4) {
-        0 => Simulation::asymmetric(dead, bad_link(run)),
-        1 => Simulation::asymmetric(bad_link(run), dead),
+        0 => LinkSimulation::asymmetric(dead, bad_link(run)),
+        1 => LinkSimulation::asymmetric(bad_link(run), dead),
         _ => dead,
     }
 }
@@ -46,7 +46,7 @@ impl Module for Faults {
         self.changes_at.resize(run.harness.clients.len(), now);
         for (index, changes_at) in self.changes_at.iter_mut().enumerate() {
             let link = if run.is_healing {
-                Simulation::OFF
+                LinkSimulation::OFF
             } else if now < *changes_at {
                 continue;
             } else if run.one_in(4) {
@@ -54,7 +54,9 @@ impl Module for Faults {
             } else {
                 bad_link(run)
             };
-            run.harness.clients[index].set_simulation(link).map_err(|error| error.to_string())?;
+            run.harness.clients[index]
+                .set_link_simulation(link)
+                .map_err(|error| error.to_string())?;
             *changes_at = now + span(run);
         }
         for index in run.running() {

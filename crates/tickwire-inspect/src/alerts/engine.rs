@@ -9,13 +9,13 @@ use super::rule::millis;
 use super::{Rule, Setting};
 
 /// How many of the newest alerts the log keeps.
-pub const MAX_LOG: usize = 100;
+const MAX_LOG: usize = 100;
 
 /// How many subjects of one rule can be past its threshold at once. More wait for a place.
-pub const MAX_SUBJECTS: usize = 16_384;
+const MAX_SUBJECTS: usize = 16_384;
 
 /// How many subjects of one rule can be given their own setting while running.
-pub const MAX_OVERRIDES: usize = 4096;
+const MAX_OVERRIDES: usize = 4096;
 
 /// Something that was said: an episode began or ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -175,7 +175,7 @@ impl Alerts {
         episodes.filter_map(|episode| episode.fired.as_ref())
     }
 
-    /// The last [`MAX_LOG`] things said, oldest first.
+    /// The last 100 things said, oldest first.
     pub fn log(&self) -> impl DoubleEndedIterator<Item = &Alert> {
         self.log.0.iter()
     }

@@ -21,5 +21,5 @@
 mod engine;
 mod rule;
 
-pub use engine::{Alert, AlertError, Alerts, MAX_LOG, MAX_OVERRIDES, MAX_SUBJECTS};
+pub use engine::{Alert, AlertError, Alerts};
 pub use rule::{Rule, Setting};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use tickwire_core::link::Simulation;
+use tickwire_core::link::LinkSimulation;
 use tickwire_core::tick::TickRing;
 
 use super::{Answer, Backend, Need, metrics, no_ticks, parameter, stream};
@@ -110,7 +110,8 @@ impl Live {
         }
         let Choice { spec } = body(request)?;
         // Parsing from a string reads no files, so a request cannot name one.
-        let simulation: Simulation = spec.parse().map_err(|error| Response::error(400, error))?;
+        let simulation: LinkSimulation =
+            spec.parse().map_err(|error| Response::error(400, error))?;
         simulation.check_available().map_err(|error| Response::error(409, error))?;
         self.0.latest().ok_or_else(|| self.no_reading())?;
         let answer = Response::json(&json!({ "description": simulation.to_string() }));

@@ -1,7 +1,7 @@
 //! Reading a client, which has a link, a world and rollbacks, but neither a ledger nor ticks.
 
 use tickwire_core::Client;
-use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::tick::AfterSend;
 
 use super::{End, Inspectable, Probe, world};
@@ -16,14 +16,14 @@ impl End for Client {
         self.set_after_send(hook);
     }
 
-    fn simulate(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
-        self.set_simulation(simulation)
+    fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError> {
+        self.set_link_simulation(simulation)
     }
 
     fn read(&mut self, _: &mut Probe, sample: &mut Sample) {
         let reading = &mut sample.reading;
         reading.end = reading::End::Client;
-        reading.simulation = self.simulation().into();
+        reading.simulation = self.link_simulation().into();
         reading.links.links.extend(self.link_stats().map(|stats| Link::read(None, &stats)));
         if self.predicted_tick().is_some() || self.rollbacks().count() > 0 {
             reading.rollbacks = Some(self.rollbacks().into());

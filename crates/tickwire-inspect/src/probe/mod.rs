@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::TrySendError;
 use std::time::Duration;
 
-use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::tick::AfterSend;
 use tickwire_core::{PlayerId, Time};
 
@@ -30,7 +30,7 @@ mod sealed {
 
     pub trait End: Sized + 'static {
         fn set_hook(&mut self, hook: Option<AfterSend<Self>>);
-        fn simulate(&mut self, simulation: Simulation) -> Result<(), SimulationError>;
+        fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError>;
         /// Fills in what this kind of end has. `sample.reading.detailed` says how much is wanted.
         fn read(&mut self, probe: &mut Probe, sample: &mut Sample);
     }

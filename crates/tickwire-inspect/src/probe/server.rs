@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use tickwire_core::link::{Simulation, SimulationError};
+use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::replication::ReplicationStats;
 use tickwire_core::tick::AfterSend;
 use tickwire_core::{Entity, PlayerId, Server};
@@ -21,14 +21,14 @@ impl End for Server {
         self.set_after_send(hook);
     }
 
-    fn simulate(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
-        self.set_simulation(simulation)
+    fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError> {
+        self.set_link_simulation(simulation)
     }
 
     fn read(&mut self, probe: &mut Probe, sample: &mut Sample) {
         let reading = &mut sample.reading;
         reading.end = reading::End::Server;
-        reading.simulation = self.simulation().into();
+        reading.simulation = self.link_simulation().into();
         let link = |player| Some(Link::read(Some(player), &self.link_stats(player)?));
         reading.links.links = self.players().filter_map(link).collect();
         let inputs = |player| Some(InputRow::read(player, self.input_stats(player)?));

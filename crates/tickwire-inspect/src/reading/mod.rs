@@ -38,7 +38,7 @@ pub(crate) struct Reading {
     pub end: End,
     /// Whether it has the parts that are read only while someone looks.
     pub detailed: bool,
-    pub simulation: Simulation,
+    pub simulation: LinkSimulation,
     pub ledger: Option<Ledger>,
     pub links: Links,
     pub snapshot: Option<Snapshot>,
@@ -79,14 +79,14 @@ impl End {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Simulation {
+pub(crate) struct LinkSimulation {
     pub available: bool,
     pub description: String,
 }
 
-impl From<&tickwire_core::link::Simulation> for Simulation {
-    fn from(simulation: &tickwire_core::link::Simulation) -> Self {
-        let available = tickwire_core::link::Simulation::is_available();
+impl From<&tickwire_core::link::LinkSimulation> for LinkSimulation {
+    fn from(simulation: &tickwire_core::link::LinkSimulation) -> Self {
+        let available = tickwire_core::link::LinkSimulation::is_available();
         Self { available, description: simulation.to_string() }
     }
 }

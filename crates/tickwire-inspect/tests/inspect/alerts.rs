@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use tickwire_core::Time;
-use tickwire_inspect::alerts::{AlertError, Alerts, MAX_LOG, Rule, Setting};
+use tickwire_inspect::alerts::{AlertError, Alerts, Rule, Setting};
 
 fn lag() -> Alerts {
     let mut alerts = Alerts::new();
@@ -64,8 +64,8 @@ fn a_bad_setting_is_refused_and_the_log_is_bounded() {
     let nan = Setting::new(f64::NAN, Duration::ZERO);
     assert_eq!(alerts.configure("lag", None, nan), Err(AlertError::Threshold("lag".into())));
     assert_eq!(alerts.configure("x", None, nan), Err(AlertError::UnknownRule("x".into())));
-    for subject in 0..2 * MAX_LOG {
+    for subject in 0..200 {
         hear(&mut alerts, &subject.to_string(), &[200.0; 3]);
     }
-    assert_eq!((alerts.log().count(), alerts.active().count()), (MAX_LOG, 2 * MAX_LOG));
+    assert_eq!((alerts.log().count(), alerts.active().count()), (100, 200));
 }

@@ -113,7 +113,7 @@ fn the_page_can_simulate_a_link_but_cannot_name_a_file() {
     assert_eq!(simulate("rtt=100ms,loss=2%").0, 200);
     assert_eq!([simulate("rtt=fast").0, simulate("trace=Cargo.toml").0], [400, 400]);
     watched.play(1);
-    let simulation = watched.game.harness.server.simulation();
+    let simulation = watched.game.harness.server.link_simulation();
     assert_eq!((simulation.latency_ms(), simulation.loss_percent()), (100.0, 2.0));
 }
 
@@ -146,7 +146,7 @@ fn a_bad_link_fires_each_of_its_alerts_once_unless_its_player_is_overridden() {
         "setting": { "enabled": true, "threshold": 900, "hold_ms": 0 },
     });
     assert_eq!(post(watched.address, "/api/v1/alerts", &relaxed.to_string()).0, 200);
-    watched.game.harness.server.set_simulation("rtt=1ms".parse().unwrap()).unwrap();
+    watched.game.harness.server.set_link_simulation("rtt=1ms".parse().unwrap()).unwrap();
     watched.set_link(0, "rtt=400ms,loss=30%");
     watched.set_link(1, "rtt=400ms");
     watched.play(60);

@@ -76,7 +76,7 @@ impl Watched {
     }
 
     pub fn set_link(&mut self, client: usize, spec: &str) {
-        self.game.harness.clients[client].set_simulation(spec.parse().unwrap()).unwrap();
+        self.game.harness.clients[client].set_link_simulation(spec.parse().unwrap()).unwrap();
     }
 }
 

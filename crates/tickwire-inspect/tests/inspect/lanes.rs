@@ -6,7 +6,7 @@ use crate::http::Watched;
 /// Both ends count packets only while they simulate a link.
 fn counting(players: usize) -> Watched {
     let mut watched = Watched::new(players);
-    watched.game.harness.server.set_simulation("rtt=10ms".parse().unwrap()).unwrap();
+    watched.game.harness.server.set_link_simulation("rtt=10ms".parse().unwrap()).unwrap();
     watched.game.harness.set_link("rtt=10ms".parse().unwrap()).unwrap();
     watched
 }

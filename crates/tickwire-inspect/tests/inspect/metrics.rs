@@ -15,7 +15,7 @@ fn scrape(watched: &Watched) -> BTreeMap<String, f64> {
 #[test]
 fn counters_never_fall_when_players_leave_and_no_label_names_one() {
     let mut watched = Watched::new(2);
-    watched.game.harness.server.set_simulation("loss=20%".parse().unwrap()).unwrap();
+    watched.game.harness.server.set_link_simulation("loss=20%".parse().unwrap()).unwrap();
     watched.play(20);
     let before = scrape(&watched);
     assert!(before["tickwire_inbound_missing_packets_total"] > 0.0);

@@ -63,10 +63,10 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
         ["predict"] => harness.server.set_owner(game.entities[11], Some(PlayerId(1))).unwrap(),
         ["desync"] => forest::desync(harness, inspector),
         ["attach-client"] => inspector.attach(&mut harness.clients[0]),
-        ["server-link", spec] => harness.server.set_simulation(spec.parse().unwrap()).unwrap(),
+        ["server-link", spec] => harness.server.set_link_simulation(spec.parse().unwrap()).unwrap(),
         ["client-link", index, spec] => {
             let client = &mut harness.clients[index.parse::<usize>().unwrap()];
-            client.set_simulation(spec.parse().unwrap()).unwrap();
+            client.set_link_simulation(spec.parse().unwrap()).unwrap();
         }
         ["budget", id, bytes] => {
             harness.server.set_budget(player(id), Budget::BytesPerSecond(bytes.parse().unwrap()));

@@ -2,7 +2,7 @@
 
 use tickwire_core::harness::Harness;
 use tickwire_core::mirror::{
-    Classes, MirrorClient, MirrorOptions, MirrorServer, Refusal, Simulation, World,
+    Classes, EditRefusal, MirrorClient, MirrorOptions, MirrorServer, Simulation, World,
 };
 use tickwire_core::{PlayerId, Replicate};
 use tickwire_inspect::Inspector;
@@ -28,7 +28,7 @@ impl Simulation for Forest {
         grow(world);
     }
 
-    fn apply(&mut self, _: &mut World, _: &NoEdit, _: Option<PlayerId>) -> Result<(), Refusal> {
+    fn apply(&mut self, _: &mut World, _: &NoEdit, _: Option<PlayerId>) -> Result<(), EditRefusal> {
         Ok(())
     }
 }

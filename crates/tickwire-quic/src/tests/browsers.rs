@@ -1,76 +1,10 @@
-//! A stand-in for a browser, for what a real one cannot be made to do.
+//! WebTransport sessions, as a server sees them.
 
-use std::sync::Arc;
-use std::time::Instant;
-
-use quinn_proto::{
-    ClientConfig, Connection, DatagramEvent, Dir, Endpoint, EndpointConfig, Event, StreamId,
-};
 use tickwire_core::transport::Transport;
 use web_transport_proto::ConnectRequest;
 
-use super::network::SERVER;
-use super::rig::Rig;
-use crate::engine::browser::ALPN;
-use crate::socket::{Network, Path};
-use crate::tls::{self, Trust};
-use crate::{QuicServer, QuicServerBuilder};
-
-struct Browser {
-    rig: Rig,
-    socket: Arc<dyn Network>,
-    endpoint: Endpoint,
-    connection: Connection,
-    origin: Instant,
-    is_lost: bool,
-}
-
-impl Browser {
-    fn connect(builder: QuicServerBuilder) -> Self {
-        let rig = Rig::empty(builder, "off");
-        let mut endpoint = Endpoint::new(Arc::new(EndpointConfig::default()), None, false, None);
-        let config = ClientConfig::new(Arc::new(tls::client(Trust::Anyone, ALPN).unwrap()));
-        let origin = Instant::now();
-        let (_, connection) =
-            endpoint.connect(origin, config, SERVER.parse().unwrap(), "a").unwrap();
-        let socket = rig.net.client_socket();
-        let mut browser = Self { rig, socket, endpoint, connection, origin, is_lost: false };
-        browser.run(5);
-        browser
-    }
-
-    fn run(&mut self, ticks: usize) {
-        for _ in 0..ticks {
-            let (now, mut buffer) = (self.origin + self.rig.now().since_origin(), Vec::new());
-            self.connection.handle_timeout(now);
-            while let Some(transmit) = self.connection.poll_transmit(now, 1, &mut buffer) {
-                self.socket.send(Path { remote: transmit.destination, local_ip: None }, &buffer);
-                buffer.clear();
-            }
-            self.rig.run(1, Some(3));
-            self.socket.receive(&mut |path, bytes| {
-                let event =
-                    self.endpoint.handle(now, path.remote, None, None, bytes.into(), &mut buffer);
-                if let Some(DatagramEvent::ConnectionEvent(_, event)) = event {
-                    self.connection.handle_event(event);
-                }
-            });
-            while let Some(event) = self.connection.poll() {
-                self.is_lost |= matches!(event, Event::ConnectionLost { .. });
-            }
-        }
-    }
-
-    /// Writes the request a few bytes at a time.
-    fn request(&mut self, bytes: &[u8]) -> StreamId {
-        let stream = self.connection.streams().open(Dir::Bi).unwrap();
-        for part in bytes.chunks(7) {
-            self.connection.send_stream(stream).write(part).unwrap();
-            self.run(1);
-        }
-        stream
-    }
-}
+use super::stand_in::Browser;
+use crate::QuicServer;
 
 fn session_request() -> Vec<u8> {
     let mut bytes = Vec::new();

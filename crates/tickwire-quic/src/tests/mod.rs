@@ -8,4 +8,6 @@ mod faults;
 mod network;
 mod rig;
 mod sessions;
+#[cfg(feature = "webtransport")]
+mod stand_in;
 mod trust;

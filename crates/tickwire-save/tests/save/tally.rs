@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tickwire_core::mirror::{
-    Classes, MirrorError, MirrorEvent, MirrorOptions, MirrorServer, Refusal, Simulation, World,
+    Classes, EditRefusal, MirrorError, MirrorEvent, MirrorOptions, MirrorServer, Simulation, World,
 };
 use tickwire_core::{PlayerId, Replicate, Schema, Server};
 use tickwire_save::SaveFile;
@@ -38,7 +38,7 @@ impl Simulation for Tally {
         world: &mut World,
         note: &Note,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         let totals = world.global_mut::<Totals>().unwrap();
         (totals.edits, totals.last_note) = (totals.edits + 1, note.0.clone());
         Ok(())

@@ -10,13 +10,13 @@ use arena::player::{self, Player};
 use arena::protocol::TICK_RATE;
 use arena::scene::Scene;
 use tickwire::inspect::{Inspectable, Inspector};
-use tickwire::link::Simulation;
+use tickwire::link::LinkSimulation;
 use tickwire::quic::{QuicClient, QuicServer};
 use tickwire::tick::Pacer;
 use tickwire::{Client, DisconnectReason, LedgerDetail, Server, Time};
 
-pub fn connect(address: &str, link: &Simulation) -> Result<Client, Error> {
-    Ok(player::client().simulation(link.clone()).connect(QuicClient::connect(address)?)?)
+pub fn connect(address: &str, link: &LinkSimulation) -> Result<Client, Error> {
+    Ok(player::client().link_simulation(link.clone()).connect(QuicClient::connect(address)?)?)
 }
 
 pub fn inspect(
@@ -101,7 +101,7 @@ impl Dedicated {
 pub struct Bots(Vec<(Client, Bot, Player)>);
 
 impl Bots {
-    pub fn connect(address: &str, count: u8, link: &Simulation) -> Result<Self, Error> {
+    pub fn connect(address: &str, count: u8, link: &LinkSimulation) -> Result<Self, Error> {
         let bots = (0..count).map(|number| {
             let seed = u64::from(std::process::id()) << 8 | u64::from(number);
             Ok((connect(address, link)?, Bot::new(seed), Player::new(&bot::name(number.into()))))

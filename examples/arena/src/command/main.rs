@@ -11,7 +11,7 @@ use std::thread;
 use arena::Error;
 use arena::trial::Trial;
 use clap::{Args, Parser, Subcommand, value_parser};
-use tickwire::link::Simulation;
+use tickwire::link::LinkSimulation;
 
 use crate::live::{Bots, Dedicated};
 
@@ -43,7 +43,7 @@ struct WindowOptions {
     name: String,
     /// The simulated link to start on, like rtt=150ms,jitter=30ms,loss=2%
     #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
-    link: Simulation,
+    link: LinkSimulation,
 }
 
 #[derive(Subcommand)]
@@ -79,13 +79,13 @@ enum Command {
         bots: u8,
         /// Each bot's simulated link
         #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
-        link: Simulation,
+        link: LinkSimulation,
     },
     /// Plays bots on a virtual clock, and reports how well the link was hidden
     Trial {
         /// Each bot's simulated link, like rtt=150ms,jitter=30ms,loss=2%
         #[arg(long, value_name = "SPEC", default_value = "off", value_parser = tickwire::read_link_spec)]
-        link: Simulation,
+        link: LinkSimulation,
         /// Game time to play
         #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..))]
         seconds: u32,
@@ -135,7 +135,7 @@ fn run(cli: Cli) -> Result<(), Error> {
 fn play(cli: Cli) -> Result<(), Error> {
     let server = Dedicated::bind(&cli.listen, cli.inspect.as_deref())?;
     let address = server.join_address.clone();
-    let bots = Bots::connect(&address, cli.bots, &Simulation::OFF)?;
+    let bots = Bots::connect(&address, cli.bots, &LinkSimulation::OFF)?;
     thread::spawn(move || server.run(None).map_err(|error| fail(&error)));
     thread::spawn(move || bots.run().map_err(|error| fail(&error)));
     open_window(&address, cli.inspect.map(|_| "127.0.0.1:0"), cli.window)

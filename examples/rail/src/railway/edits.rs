@@ -1,7 +1,7 @@
 //! What players can do.
 
 use tickwire::Replicate;
-use tickwire::mirror::{ObjectId, Refusal, World};
+use tickwire::mirror::{EditRefusal, ObjectId, World};
 
 use super::{Junction, Point, Signal, Status, Track, Train, Treasury, position};
 
@@ -50,7 +50,7 @@ impl Edit {
         }
     }
 
-    pub(super) fn apply(&self, world: &mut World) -> Result<(), Refusal> {
+    pub(super) fn apply(&self, world: &mut World) -> Result<(), EditRefusal> {
         match self {
             Self::AddTrack(from, end) => add_track(world, *from, *end),
             Self::RemoveTrack(id) => remove_track(world, *id),
@@ -70,7 +70,7 @@ impl Edit {
     }
 }
 
-fn pay(world: &mut World, cents: i64) -> Result<(), Refusal> {
+fn pay(world: &mut World, cents: i64) -> Result<(), EditRefusal> {
     let treasury = world.global_mut::<Treasury>().ok_or("there is no treasury")?;
     if treasury.funds_cents < cents {
         let (cost, funds) = (cents / 100, treasury.funds_cents / 100);
@@ -80,7 +80,7 @@ fn pay(world: &mut World, cents: i64) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn add_track(world: &mut World, from: ObjectId, end: End) -> Result<(), Refusal> {
+fn add_track(world: &mut World, from: ObjectId, end: End) -> Result<(), EditRefusal> {
     let to = match end {
         End::Node(node) => node,
         End::Point(at) => world.spawn(Junction { at }),
@@ -105,7 +105,7 @@ fn add_track(world: &mut World, from: ObjectId, end: End) -> Result<(), Refusal>
     Ok(())
 }
 
-fn remove_track(world: &mut World, id: ObjectId) -> Result<(), Refusal> {
+fn remove_track(world: &mut World, id: ObjectId) -> Result<(), EditRefusal> {
     let Track { from, to, train, .. } = *world.get(id).ok_or("that track is gone")?;
     if train.is_some() {
         return Err("a train is on it".into());
@@ -121,7 +121,7 @@ fn remove_track(world: &mut World, id: ObjectId) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn set_signal(world: &mut World, id: ObjectId, signal: &Signal) -> Result<(), Refusal> {
+fn set_signal(world: &mut World, id: ObjectId, signal: &Signal) -> Result<(), EditRefusal> {
     let signal = match signal {
         Signal::NoWay { having, lacking } => {
             Signal::NoWay { having: tidy(having)?, lacking: tidy(lacking)? }
@@ -135,7 +135,7 @@ fn set_signal(world: &mut World, id: ObjectId, signal: &Signal) -> Result<(), Re
 }
 
 /// Sorted and without blanks or repeats, so that equal sets share their paths.
-fn tidy(tags: &[String]) -> Result<Vec<String>, Refusal> {
+fn tidy(tags: &[String]) -> Result<Vec<String>, EditRefusal> {
     let mut tags: Vec<String> = tags.iter().map(|tag| tag.trim_ascii().into()).collect();
     tags.retain(|tag| !tag.is_empty());
     tags.sort();

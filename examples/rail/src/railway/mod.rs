@@ -9,7 +9,7 @@ mod schedule;
 mod trains;
 
 use tickwire::PlayerId;
-use tickwire::mirror::{Changed, Classes, Conflict, Refusal, Simulation, World};
+use tickwire::mirror::{Changed, Classes, Conflict, EditRefusal, Simulation, World};
 
 pub use edits::{Edit, End};
 pub use objects::*;
@@ -51,7 +51,7 @@ impl Simulation for Railway {
         world: &mut World,
         edit: &Edit,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         if edit.changes_the_map() {
             self.paths = Paths::default();
         }
@@ -60,7 +60,7 @@ impl Simulation for Railway {
 
     /// Two players who set one signal or tag one train at once have not seen each other's work,
     /// so the first stands. Paying from the same purse is no conflict.
-    fn resolve(&mut self, edit: &Edit, conflict: &Conflict) -> Result<(), Refusal> {
+    fn resolve(&mut self, edit: &Edit, conflict: &Conflict) -> Result<(), EditRefusal> {
         if edit.subject() == Some(conflict.object) {
             return Err("another player has just changed it".into());
         }

@@ -50,7 +50,7 @@ pub struct Trial {
     pub mode: Mode,
     /// The link to simulate, such as rtt=100ms,loss=2%
     #[arg(long, value_name = "SPEC", value_parser = tickwire::read_link_spec)]
-    pub link: Option<link::Simulation>,
+    pub link: Option<link::LinkSimulation>,
     /// How many objects to corrupt on the client, evenly spread over the run
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub faults: u64,

@@ -5,7 +5,7 @@ use rail::alerts::{NO_PATH, SIGNAL_WAIT, STUCK, Watch, signal_subject};
 use rail::feed::Timetable;
 use rail::railway::*;
 use tickwire::inspect::alerts::Setting;
-use tickwire::mirror::{ObjectId, Refusal, World, check_determinism};
+use tickwire::mirror::{EditRefusal, ObjectId, World, check_determinism};
 
 struct Game {
     railway: Railway,
@@ -25,7 +25,7 @@ impl Game {
         Self { railway, world, watch: Watch::default() }
     }
 
-    fn edit(&mut self, edit: Edit) -> Result<(), Refusal> {
+    fn edit(&mut self, edit: Edit) -> Result<(), EditRefusal> {
         self.world.run_tick(&mut self.railway, &[edit]).remove(0)
     }
 

@@ -1,6 +1,6 @@
 //! A chaotic simulation, in which one float that rounds another way soon moves everything.
 
-use tickwire::mirror::{Classes, Refusal, Simulation, World};
+use tickwire::mirror::{Classes, EditRefusal, Simulation, World};
 use tickwire::{PlayerId, Replicate};
 
 const MAX_MOONS: usize = 40;
@@ -46,7 +46,7 @@ impl Simulation for Orbits {
         }
     }
 
-    fn apply(&mut self, world: &mut World, _: &Launch, _: Option<PlayerId>) -> Result<(), Refusal> {
+    fn apply(&mut self, world: &mut World, _: &Launch, _: Option<PlayerId>) -> Result<(), EditRefusal> {
         if world.count::<Moon>() >= MAX_MOONS {
             return Err("the sky is full".into());
         }

@@ -6,7 +6,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use tickwire::link::Simulation;
+use tickwire::link::LinkSimulation;
 use tickwire::quic::JoinAddress;
 
 use self::relay::Relay;
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let simulation: Simulation = tickwire::read_link_spec(&args.link)?;
+    let simulation: LinkSimulation = tickwire::read_link_spec(&args.link)?;
     let to: JoinAddress = args.to.parse().context("--to")?;
     let listen = resolve(args.listen.as_str()).with_context(|| {
         format!("--listen {:?} is not an address such as 127.0.0.1:7778", args.listen)

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 use tickwire::Time;
-use tickwire::link::{Direction, SimulatedLink, Simulation};
+use tickwire::link::{Direction, LinkSimulation, SimulatedLink};
 
 use crate::output::note;
 
@@ -47,7 +47,7 @@ pub struct Relay {
     poll: Poll,
     front: UdpSocket,
     server: SocketAddr,
-    simulation: Simulation,
+    simulation: LinkSimulation,
     seed: u64,
     clients: HashMap<Token, Client>,
     tokens: HashMap<SocketAddr, Token>,
@@ -77,7 +77,7 @@ impl Relay {
     pub fn bind(
         listen: SocketAddr,
         server: SocketAddr,
-        simulation: Simulation,
+        simulation: LinkSimulation,
         seed: u64,
     ) -> Result<Self> {
         let poll = Poll::new()?;

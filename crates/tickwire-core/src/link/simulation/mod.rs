@@ -12,11 +12,11 @@ use std::sync::Arc;
 pub use self::simulated_link::{Direction, SimulatedLink};
 use self::trace::Trace;
 
-/// Why a [`Simulation`] could not be read or set.
+/// Why a [`LinkSimulation`] could not be read or set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum SimulationError {
-    /// This build cannot simulate. See [`Simulation::is_available`].
+pub enum LinkSimulationError {
+    /// This build cannot simulate. See [`LinkSimulation::is_available`].
     #[error(
         "link simulation is not available in this release build (turn on the cargo feature `simulate`)"
     )]
@@ -77,14 +77,14 @@ impl Conditions {
 /// client to server, whichever end simulates.
 ///
 /// ```
-/// # use tickwire_core::link::Simulation;
-/// let built = Simulation::OFF.with_latency_ms(100.0).with_jitter_ms(20.0).with_loss_percent(2.0);
+/// # use tickwire_core::link::LinkSimulation;
+/// let built = LinkSimulation::OFF.with_latency_ms(100.0).with_jitter_ms(20.0).with_loss_percent(2.0);
 /// assert_eq!(built, "rtt=100ms,jitter=20ms,loss=2%".parse()?);
 /// assert_eq!(built.to_string(), "100 ms round trip, 20 ms jitter, 2% loss");
-/// # Ok::<(), tickwire_core::link::SimulationError>(())
+/// # Ok::<(), tickwire_core::link::LinkSimulationError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Simulation {
+pub struct LinkSimulation {
     up: Conditions,
     down: Conditions,
 }
@@ -98,7 +98,7 @@ fn bounded(value: f64, max: f64) -> f64 {
     if value > 0.0 { value.min(max) } else { 0.0 }
 }
 
-impl Simulation {
+impl LinkSimulation {
     /// The most latency, and the most jitter, that can be set.
     pub const MAX_DELAY_MS: f64 = 5000.0;
 
@@ -125,10 +125,10 @@ impl Simulation {
         cfg!(any(debug_assertions, feature = "simulate"))
     }
 
-    /// [`SimulationError::Unavailable`] if this is active and the build cannot simulate.
-    pub fn check_available(&self) -> Result<(), SimulationError> {
+    /// [`LinkSimulationError::Unavailable`] if this is active and the build cannot simulate.
+    pub fn check_available(&self) -> Result<(), LinkSimulationError> {
         if self.is_active() && !Self::is_available() {
-            return Err(SimulationError::Unavailable);
+            return Err(LinkSimulationError::Unavailable);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The simulator itself: packets go in, and come out late, twice or never.
 
 use super::lane::Lane;
-use super::{Simulation, SimulationError};
+use super::{LinkSimulation, LinkSimulationError};
 use crate::Time;
 
 /// Which way a packet travels, seen from the end that simulates.
@@ -13,23 +13,23 @@ pub enum Direction {
     Inbound,
 }
 
-/// Applies a [`Simulation`] to any datagrams, the same way every time from a seed.
+/// Applies a [`LinkSimulation`] to any datagrams, the same way every time from a seed.
 ///
 /// Servers and clients have one per link already; this is for relays and for tests of a transport.
 ///
 /// ```
-/// # use tickwire_core::{Time, link::{Direction, SimulatedLink, Simulation}};
-/// # if !Simulation::is_available() { return Ok(()); }
+/// # use tickwire_core::{Time, link::{Direction, SimulatedLink, LinkSimulation}};
+/// # if !LinkSimulation::is_available() { return Ok(()); }
 /// let mut link = SimulatedLink::new(7);
 /// link.set("rtt=100ms".parse()?)?;
 /// link.push(Direction::Outbound, Time::ZERO, b"hello");
 /// assert_eq!(link.pop(Direction::Outbound, Time::from_millis(49)), None);
 /// assert_eq!(link.pop(Direction::Outbound, Time::from_millis(50)), Some(&b"hello"[..]));
-/// # Ok::<(), tickwire_core::link::SimulationError>(())
+/// # Ok::<(), tickwire_core::link::LinkSimulationError>(())
 /// ```
 #[derive(Debug)]
 pub struct SimulatedLink {
-    simulation: Simulation,
+    simulation: LinkSimulation,
     is_active: bool,
     /// The direction that runs from client to server.
     upward: Direction,
@@ -44,7 +44,7 @@ impl SimulatedLink {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (up, down) = (Lane::new(rng.fork()), Lane::new(rng.fork()));
         Self {
-            simulation: Simulation::OFF,
+            simulation: LinkSimulation::OFF,
             is_active: false,
             upward: Direction::Outbound,
             up,
@@ -58,7 +58,7 @@ impl SimulatedLink {
     }
 
     /// Applies `simulation` to packets from now on. Those on their way keep their times.
-    pub fn set(&mut self, simulation: Simulation) -> Result<(), SimulationError> {
+    pub fn set(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError> {
         simulation.check_available()?;
         self.up.set(&simulation.up);
         self.down.set(&simulation.down);
@@ -68,7 +68,7 @@ impl SimulatedLink {
     }
 
     /// What was last set.
-    pub fn simulation(&self) -> &Simulation {
+    pub fn simulation(&self) -> &LinkSimulation {
         &self.simulation
     }
 

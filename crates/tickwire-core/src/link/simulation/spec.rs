@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::trace::Trace;
-use super::{Simulation, SimulationError};
+use super::{LinkSimulation, LinkSimulationError};
 
 type ReadFile<'a> = &'a mut dyn FnMut(&str) -> io::Result<Vec<u8>>;
 
@@ -24,7 +24,7 @@ const RATE: Units = &[
     ("mbps", 1000.0),
 ];
 
-impl Simulation {
+impl LinkSimulation {
     /// The named links that a spec may start from, each with the spec that it stands for.
     pub const PRESETS: &[(&str, &str)] = &[
         ("lan", "rtt=2ms"),
@@ -47,13 +47,13 @@ impl Simulation {
     pub fn parse_with(
         spec: &str,
         mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
-    ) -> Result<Self, SimulationError> {
+    ) -> Result<Self, LinkSimulationError> {
         apply_all(Self::OFF, spec, &mut read)
     }
 }
 
-impl FromStr for Simulation {
-    type Err = SimulationError;
+impl FromStr for LinkSimulation {
+    type Err = LinkSimulationError;
 
     fn from_str(spec: &str) -> Result<Self, Self::Err> {
         Self::parse_with(spec, |_| {
@@ -62,16 +62,24 @@ impl FromStr for Simulation {
     }
 }
 
-fn apply_all(base: Simulation, spec: &str, read: ReadFile) -> Result<Simulation, SimulationError> {
+fn apply_all(
+    base: LinkSimulation,
+    spec: &str,
+    read: ReadFile,
+) -> Result<LinkSimulation, LinkSimulationError> {
     let mut parts = spec.split(',').map(str::trim).filter(|part| !part.is_empty());
     parts.try_fold(base, |simulation, part| apply(simulation, part, read))
 }
 
-fn refuse(part: &str, cause: impl Into<String>) -> SimulationError {
-    SimulationError::Spec { part: part.to_owned(), cause: cause.into() }
+fn refuse(part: &str, cause: impl Into<String>) -> LinkSimulationError {
+    LinkSimulationError::Spec { part: part.to_owned(), cause: cause.into() }
 }
 
-fn apply(base: Simulation, part: &str, read: ReadFile) -> Result<Simulation, SimulationError> {
+fn apply(
+    base: LinkSimulation,
+    part: &str,
+    read: ReadFile,
+) -> Result<LinkSimulation, LinkSimulationError> {
     let Some((key, value)) = part.split_once('=') else {
         return apply_preset(base, part, read);
     };
@@ -102,24 +110,24 @@ fn apply(base: Simulation, part: &str, read: ReadFile) -> Result<Simulation, Sim
     };
     match direction {
         "" => Ok(changed),
-        "up" => Ok(Simulation::asymmetric(changed, base)),
-        "down" => Ok(Simulation::asymmetric(base, changed)),
+        "up" => Ok(LinkSimulation::asymmetric(changed, base)),
+        "down" => Ok(LinkSimulation::asymmetric(base, changed)),
         _ => Err(refuse(part, format!("`{direction}` is not a direction (use `up` or `down`)"))),
     }
 }
 
 fn apply_preset(
-    base: Simulation,
+    base: LinkSimulation,
     name: &str,
     read: ReadFile,
-) -> Result<Simulation, SimulationError> {
+) -> Result<LinkSimulation, LinkSimulationError> {
     if ["off", "none"].iter().any(|off| name.eq_ignore_ascii_case(off)) {
-        return Ok(Simulation::OFF);
+        return Ok(LinkSimulation::OFF);
     }
-    match Simulation::PRESETS.iter().find(|(preset, _)| name.eq_ignore_ascii_case(preset)) {
+    match LinkSimulation::PRESETS.iter().find(|(preset, _)| name.eq_ignore_ascii_case(preset)) {
         Some((_, spec)) => apply_all(base, spec, read),
         None => {
-            let names: Vec<_> = Simulation::PRESETS.iter().map(|(name, _)| *name).collect();
+            let names: Vec<_> = LinkSimulation::PRESETS.iter().map(|(name, _)| *name).collect();
             let names = names.join(", ");
             Err(refuse(
                 name,
@@ -152,13 +160,13 @@ fn pair_of(file: &str) -> Option<(String, String)> {
 }
 
 fn with_trace(
-    mut simulation: Simulation,
+    mut simulation: LinkSimulation,
     file: &str,
     both_ways: bool,
     read: ReadFile,
-) -> Result<Simulation, SimulationError> {
+) -> Result<LinkSimulation, LinkSimulationError> {
     let mut load = |file: &str, advice: &str| {
-        let bytes = read(file).map_err(|error| SimulationError::Trace {
+        let bytes = read(file).map_err(|error| LinkSimulationError::Trace {
             file: file.to_owned(),
             line: None,
             cause: format!("{error}{advice}"),

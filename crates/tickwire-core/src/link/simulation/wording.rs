@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Conditions, Simulation};
+use super::{Conditions, LinkSimulation};
 
 /// Three decimals at most, so that a value that was an `f32` reads as it was typed.
 fn short(value: f64) -> f64 {
@@ -36,7 +36,7 @@ fn phrases(way: &Conditions, delay: String) -> String {
     if phrases.is_empty() { "off".to_owned() } else { phrases.join(", ") }
 }
 
-impl fmt::Display for Simulation {
+impl fmt::Display for LinkSimulation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.up == self.down || !self.is_active() {
             let round_trip = format!("{} ms round trip", short(self.latency_ms()));

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::link::Channel;
 use crate::mirror::event::Bulletin;
 use crate::mirror::protocol::{MAX_PENDING_BYTES, MAX_PENDING_EDITS, ToServer, write_blob};
-use crate::mirror::{EditId, MirrorError, Refusal};
+use crate::mirror::{EditId, EditRefusal, MirrorError};
 use crate::session::Service;
 use crate::{Client, Tick};
 
@@ -78,7 +78,7 @@ impl<E> Pending<E> {
     pub(super) fn judge(
         &mut self,
         number: u64,
-        verdict: Result<Tick, Refusal>,
+        verdict: Result<Tick, EditRefusal>,
         bulletin: &mut Bulletin,
     ) {
         let Some(index) = self.entries.iter().position(|entry| entry.number == number) else {

@@ -10,7 +10,7 @@ use crate::mirror::protocol::{
 };
 use crate::mirror::save::LoggedEdit;
 use crate::mirror::stream::Purpose;
-use crate::mirror::{Conflict, EditId, MirrorEvent, ObjectId, Refusal, Simulation};
+use crate::mirror::{Conflict, EditId, EditRefusal, MirrorEvent, ObjectId, Simulation};
 use crate::{PlayerId, Tick};
 
 /// An edit without a verdict.
@@ -113,7 +113,7 @@ impl<S: Simulation> MirrorServer<S> {
         }
     }
 
-    fn decide(&mut self, proposal: &Proposal) -> Result<Tick, Refusal> {
+    fn decide(&mut self, proposal: &Proposal) -> Result<Tick, EditRefusal> {
         let tick = self.world.tick();
         let verdict = self.attempt(proposal).map(|()| tick);
         let stats = &mut self.bulletin.status.stats;
@@ -132,7 +132,7 @@ impl<S: Simulation> MirrorServer<S> {
     }
 
     /// Leaves the edit's changes uncommitted.
-    fn attempt(&mut self, proposal: &Proposal) -> Result<(), Refusal> {
+    fn attempt(&mut self, proposal: &Proposal) -> Result<(), EditRefusal> {
         let edit = self.world.catalog.decode_edit::<S::Edit>(&proposal.bytes);
         let edit = edit.map_err(|error| format!("the edit cannot be read: {error}"))?;
         if let Some(player) = proposal.player() {
@@ -150,20 +150,21 @@ impl<S: Simulation> MirrorServer<S> {
         self.make_durable(proposal)
     }
 
-    fn make_durable(&mut self, proposal: &Proposal) -> Result<(), Refusal> {
+    fn make_durable(&mut self, proposal: &Proposal) -> Result<(), EditRefusal> {
         let Some(store) = &mut self.store else { return Ok(()) };
         let Proposal { author, number, .. } = *proposal;
         let logged =
             LoggedEdit { tick: self.world.tick(), author, number, bytes: proposal.bytes.clone() };
         store.append(&logged.to_bytes()).map_err(|error| {
             // The error's own words may hold a path, which is no business of a player's.
-            let refusal = Refusal::new(format!("the server could not save it ({})", error.kind()));
+            let refusal =
+                EditRefusal::new(format!("the server could not save it ({})", error.kind()));
             self.bulletin.post(MirrorEvent::Failed(error.into()));
             refusal
         })
     }
 
-    fn tell_author(&mut self, proposal: &Proposal, verdict: Result<Tick, Refusal>) {
+    fn tell_author(&mut self, proposal: &Proposal, verdict: Result<Tick, EditRefusal>) {
         let Some((player, key)) = proposal.author else {
             return self.bulletin.post_verdict(EditId(proposal.number), verdict);
         };

@@ -5,7 +5,8 @@ use crate::harness::Harness;
 use crate::link::Channel;
 use crate::mirror::stream::Purpose;
 use crate::mirror::{
-    Classes, MemoryStore, MirrorClient, MirrorOptions, ObjectId, Refusal, Simulation, Store, World,
+    Classes, EditRefusal, MemoryStore, MirrorClient, MirrorOptions, ObjectId, Simulation, Store,
+    World,
 };
 use crate::session::Service;
 use crate::{PlayerId, Replicate, Schema, Server};
@@ -39,7 +40,7 @@ impl Simulation for Game {
         world: &mut World,
         edit: &Thing,
         _: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         world.spawn_in(edit.friend.unwrap_or_default(), edit.clone());
         if edit.age == 1 { Err("too young".into()) } else { Ok(()) }
     }

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::mirror::random::mix;
-use crate::mirror::{ObjectId, Random, Refusal, Simulation};
+use crate::mirror::{EditRefusal, ObjectId, Random, Simulation};
 use crate::{PlayerId, Replicate, Tick};
 
 /// The highest game speed: 64 steps a tick.
@@ -68,7 +68,7 @@ impl World {
         &mut self,
         simulation: &mut S,
         edits: &[S::Edit],
-    ) -> Vec<Result<(), Refusal>> {
+    ) -> Vec<Result<(), EditRefusal>> {
         self.begin_tick();
         let verdicts = edits.iter().map(|edit| self.apply_edit(simulation, edit, None)).collect();
         self.run_steps(simulation);
@@ -89,7 +89,7 @@ impl World {
         simulation: &mut S,
         edit: &S::Edit,
         author: Option<PlayerId>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditRefusal> {
         let verdict = simulation.apply(self, edit, author);
         match verdict {
             Ok(()) => self.commit(),

@@ -9,7 +9,7 @@ use crate::wire::BitWriter;
 
 /// Every packet repeats at least this many earlier ticks, so that a burst of loss after a clean
 /// minute is covered.
-pub const MIN_REDUNDANCY: usize = 4;
+const MIN_REDUNDANCY: usize = 4;
 
 const MAX_REDUNDANCY: usize = 32;
 
@@ -23,10 +23,10 @@ const MAX_PACKET_BITS: usize = 400 * 8;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Redundancy {
-    /// [`MIN_REDUNDANCY`] on a clean link, and more as the measured loss rises.
+    /// 4 on a clean link, and more as the measured loss rises.
     #[default]
     Adaptive,
-    /// Always this many, kept between [`MIN_REDUNDANCY`] and 32.
+    /// Always this many, kept between 4 and 32.
     Fixed(usize),
 }
 

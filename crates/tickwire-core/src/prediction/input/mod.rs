@@ -10,8 +10,8 @@ mod typed;
 pub use buffer::InputStats;
 pub(crate) use buffer::WordBuffer;
 pub(crate) use feedback::{Feedback, SpawnMatch};
+pub use log::Redundancy;
 pub(crate) use log::WordLog;
-pub use log::{MIN_REDUNDANCY, Redundancy};
 pub(crate) use packet::ViewLag;
 pub use typed::{InputBuffer, InputLog};
 

@@ -34,14 +34,14 @@ pub(crate) const DEFAULT_WORLD_BYTES: usize = 512 << 20;
 
 /// Why a packet was not applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Refusal {
+pub(crate) enum Unapplied {
     /// It is late or unreadable. The server takes it for lost, and carries on.
     Unusable(WireError),
     /// It would take the world past the client's limit.
     TooLarge,
 }
 
-impl From<WireError> for Refusal {
+impl From<WireError> for Unapplied {
     fn from(error: WireError) -> Self {
         if error == TOO_LARGE { Self::TooLarge } else { Self::Unusable(error) }
     }
@@ -134,10 +134,10 @@ impl Receiver {
     }
 
     /// Takes a part of a large record, whose first byte says whether more follow.
-    pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Refusal> {
+    pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Unapplied> {
         let (&has_more, bytes) = part.split_first().ok_or(WireError::Truncated)?;
         if (self.large.len() + bytes.len()) / 8 + self.replicas.size_words() > self.limit_words {
-            return Err(Refusal::TooLarge);
+            return Err(Unapplied::TooLarge);
         }
         self.large.extend_from_slice(bytes);
         if has_more != 0 {
@@ -148,7 +148,7 @@ impl Receiver {
     }
 
     /// Applies all of a packet or none of it. A large record is read with the built-in tables.
-    pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Refusal> {
+    pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Unapplied> {
         let mut reader = BitReader::new(bytes);
         let mut header = Header::read_start(&mut reader, self.newest)?;
         let (tables, tables_frame) = &self.tables[header.tables];

@@ -117,7 +117,7 @@ impl Game {
 
     fn read_switches(&mut self) -> Result<(), Error> {
         if let Some((_, spec)) = LINKS.iter().find(|(key, _)| is_key_pressed(*key)) {
-            self.client.set_simulation(spec.parse()?)?;
+            self.client.set_link_simulation(spec.parse()?)?;
         }
         if is_key_pressed(KeyCode::P) {
             self.player.set_predicting(&mut self.client, !self.player.is_predicting());

@@ -7,7 +7,7 @@ use std::fmt;
 
 pub(super) use self::capacity::{Capacity, Cursor};
 pub(super) use self::round_trips::RoundTrips;
-use super::{Simulation, SimulationError, csv};
+use super::{LinkSimulation, LinkSimulationError, csv};
 
 /// A week. It keeps every sum of trace times far from overflow.
 const MAX_TRACE_MS: u64 = 7 * 24 * 3600 * 1000;
@@ -40,12 +40,12 @@ fn quoted(cell: &str) -> String {
 }
 
 impl Trace {
-    pub(super) fn parse(file: &str, bytes: &[u8]) -> Result<Self, SimulationError> {
+    pub(super) fn parse(file: &str, bytes: &[u8]) -> Result<Self, LinkSimulationError> {
         let name = file.rsplit(['/', '\\']).next().unwrap_or(file).to_owned();
         match Recording::parse(file, bytes) {
             Ok(recording) => Ok(Self { name, recording }),
             Err((line, cause)) => {
-                Err(SimulationError::Trace { file: file.to_owned(), line, cause })
+                Err(LinkSimulationError::Trace { file: file.to_owned(), line, cause })
             }
         }
     }
@@ -57,8 +57,8 @@ impl Trace {
 
 impl Recording {
     fn parse(file: &str, bytes: &[u8]) -> Result<Self, Fault> {
-        if bytes.len() > Simulation::MAX_TRACE_BYTES {
-            let limit_mib = Simulation::MAX_TRACE_BYTES >> 20;
+        if bytes.len() > LinkSimulation::MAX_TRACE_BYTES {
+            let limit_mib = LinkSimulation::MAX_TRACE_BYTES >> 20;
             return Err((None, format!("a trace may be {limit_mib} MiB at most (cut it shorter)")));
         }
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\x1f\x8b") {
