@@ -9,6 +9,9 @@ use crate::session::{DisconnectReason, Farewell, LostMessages, ReconnectTicket, 
 use crate::transport::{PeerId, Transport};
 use crate::{PlayerId, Time, prefetch};
 
+/// So few connections stay in the cache.
+const FEW_SLOTS: usize = 32;
+
 pub(super) struct Listener {
     pub(super) transport: Box<dyn Transport>,
     pub(super) slots: BTreeMap<PeerId, usize>,
@@ -131,6 +134,9 @@ impl Connections {
     /// Asks for what the next turns of a walk through the slots will need.
     #[inline]
     pub(super) fn look_ahead(&self, slot: usize) {
+        if self.slots.len() <= FEW_SLOTS {
+            return;
+        }
         self.get(slot + 3).into_iter().for_each(prefetch::all_of);
         self.get(slot + 1).into_iter().for_each(|connection| connection.link.prefetch());
     }

@@ -19,6 +19,7 @@ const LOOKUP_BITS: u32 = 8;
 type Lengths = [u8; ALPHABET + 1];
 
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct PrefixCode {
     /// Per symbol, its bits above an 8-bit length.
     codes: [u32; ALPHABET],

@@ -61,13 +61,15 @@ impl Context {
     }
 }
 
+/// The weight shares a cache line with the codes of the smallest residuals.
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 pub(crate) struct Table {
-    pub(crate) code: PrefixCode,
     /// For a residual, how much of the recent motion is expected to go on.
     pub(crate) weight: u8,
     /// The version that last changed it. Zero for a built-in table.
     version: u32,
+    pub(crate) code: PrefixCode,
 }
 
 /// Masks of 1 to 6 bits, steps, ages, gaps, generations, shapes, and then a lane's contexts.

@@ -43,7 +43,7 @@ impl Ahead {
             }
             let (connection, model) = (&viewer.connection, &*viewer.connection.tables.model);
             let baseline =
-                baseline::choose(connection.coverage.known(0), scene.frame, scene.is_thinned);
+                baseline::choose(connection.coverage.known(0), scene.frame, scene.stride);
             let recipe = Recipe { baseline, for_owner: false };
             let is_free_or_same = |it: &Option<(Recipe, &Model)>| {
                 it.is_none_or(|it| it.0 == recipe && it.1.version == model.version)

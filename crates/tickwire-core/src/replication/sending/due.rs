@@ -1,6 +1,6 @@
 //! Lists the entities that one viewer is owed a record of.
 
-use super::baseline;
+use super::baseline::{self, Stride};
 use super::encodings::removal;
 use super::entries::{Entries, Entry};
 use super::viewer::Connection;
@@ -65,7 +65,7 @@ impl<'a> Judge<'a> {
         covered: FrameSet,
         is_chained: bool,
     ) -> Self {
-        let common = baseline::choose(covered, scene.frame, scene.is_thinned);
+        let common = baseline::choose(covered, scene.frame, scene.stride);
         Self { scene, player, first_frame, steady_since, is_chained, covered, common }
     }
 
@@ -172,7 +172,7 @@ impl<'a> Judge<'a> {
 
         let mut baseline = match known == self.covered {
             true => self.common,
-            false => baseline::choose(known, frame, false),
+            false => baseline::choose(known, frame, Stride::Every),
         };
         if baseline.frame < since {
             baseline = Baseline::default();

@@ -33,13 +33,11 @@ use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId, Tick, prefetch};
 use accounts::Accounts;
+use baseline::Stride;
 pub use stats::ReplicationStats;
 use viewer::Connection;
 pub(crate) use viewer::{Room, Viewer};
 use worker::{Scene, Worker};
-
-/// Baselines are thinned when encoding for each one would take more records than this.
-const THINNING_RECORDS: usize = 4096;
 
 /// How many viewers have what is near them worked out in one frame.
 const REFRESHED_VIEWERS: usize = 128;
@@ -194,6 +192,7 @@ impl Sender {
             self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
         self.reshaped.take(&mut self.world, &self.interest);
+        let lags = self.workers.iter_mut().fold(0, |all, it| all | std::mem::take(&mut it.lags));
         let scene = Scene {
             world: &self.world,
             interest: &self.interest,
@@ -201,8 +200,7 @@ impl Sender {
             built_in: &self.built_in,
             frame,
             cadence: self.cadence,
-            is_thinned: viewers > 4
-                && self.world.recently_listed.len() * viewers.min(12) > THINNING_RECORDS,
+            stride: Stride::new(viewers, self.world.recently_listed.len(), lags),
             sends_once: self.sends_once,
             refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_FRAMES) as u64,
         };

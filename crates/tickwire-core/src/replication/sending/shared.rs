@@ -18,7 +18,7 @@ impl Scene<'_> {
         known: FrameSet,
         is_chained: bool,
     ) -> StreamKey {
-        let baseline = baseline::choose(known, self.frame, self.is_thinned);
+        let baseline = baseline::choose(known, self.frame, self.stride);
         let since = match (is_chained, baseline.frame) {
             (true, _) => self.frame - 1,
             (false, 0) => known.newest().max(connection.first_frame),

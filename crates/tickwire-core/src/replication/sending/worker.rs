@@ -3,6 +3,7 @@
 
 use super::accounts::Uses;
 use super::ahead::Ahead;
+use super::baseline::Stride;
 use super::due::{Due, Fate};
 use super::encodings::Encodings;
 use super::pack::{Framing, Item, Outbox, Packer};
@@ -24,7 +25,7 @@ pub(super) struct Scene<'a> {
     pub(super) built_in: &'a Model,
     pub(super) frame: Frame,
     pub(super) cadence: Cadence,
-    pub(super) is_thinned: bool,
+    pub(super) stride: Stride,
     pub(super) sends_once: bool,
     /// Movement is followed for each viewer in one frame of this many.
     pub(super) refresh_frames: u64,
@@ -35,6 +36,8 @@ pub(super) struct Worker {
     pub(super) encodings: Encodings,
     pub(super) outbox: Outbox,
     pub(super) uses: Uses,
+    /// A bit for each number of frames that some viewer's acks were behind.
+    pub(super) lags: u64,
     /// The plan for the viewer in hand.
     pub(super) items: Vec<Item>,
     pub(super) dues: Vec<Due>,
@@ -150,6 +153,7 @@ impl Worker {
         }
         connection.note_prepared(scene.frame, absence);
         viewer.stats.snapshots += 1;
+        self.lags |= 1 << (scene.frame - acknowledged).min(63);
         let header =
             Header { frame: scene.frame, tables: connection.tables.slot, absence, indexes: 0..0 };
         let has_short_frame = acknowledged > 0 && scene.frame - acknowledged < SHORT_FRAME_REACH;
