@@ -17,7 +17,7 @@ pub struct Game {
     register: fn(&mut App),
 }
 
-fn new_app(register: fn(&mut App)) -> App {
+pub fn new_app(register: fn(&mut App)) -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, TickwirePlugin::default())).replicate::<Health>();
     app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(10)));

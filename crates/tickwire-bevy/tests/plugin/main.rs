@@ -11,3 +11,5 @@ mod mirroring;
 mod prediction;
 mod references;
 mod replication;
+#[cfg(feature = "quic")]
+mod sockets;

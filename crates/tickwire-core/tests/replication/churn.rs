@@ -1,23 +1,14 @@
 //! Random worlds on random links. Whatever a client calls confirmed must be what the server had.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use tickwire_core::harness::Harness;
 use tickwire_core::link::Budget;
 use tickwire_core::replication::{ReplicationOptions, Resend, View, Visibility};
-use tickwire_core::{Change, Entity, PlayerId, Server, Tick};
+use tickwire_core::{Change, Entity, PlayerId, Server};
 
 use crate::game::*;
-
-type State = (
-    Option<Position>,
-    Option<Facing>,
-    Option<Stats>,
-    Option<Stunned>,
-    Option<Inventory>,
-    Option<Ammo>,
-);
+use crate::truth::{Truth, for_seeds};
 
 /// Does one random thing to the world.
 pub fn meddle(server: &mut Server, rng: &mut Rng, is_plain: bool) {
@@ -69,59 +60,6 @@ pub fn meddle(server: &mut Server, rng: &mut Rng, is_plain: bool) {
     }
 }
 
-/// What each player may see of each tick.
-#[derive(Default)]
-struct Truth(BTreeMap<(PlayerId, Tick), BTreeMap<Entity, State>>);
-
-impl Truth {
-    fn record(&mut self, server: &Server) {
-        for player in server.players() {
-            let states = server.entities().filter(|&it| server.is_visible(player, it)).map(|it| {
-                let ammo = server.get(it).filter(|_| server.owner(it) == Some(player));
-                (
-                    it,
-                    (
-                        server.get(it),
-                        server.get(it),
-                        server.get(it),
-                        server.get(it),
-                        server.get(it),
-                        ammo,
-                    ),
-                )
-            });
-            self.0.insert((player, server.tick()), states.collect());
-        }
-    }
-
-    /// Gives how many states it compared.
-    fn check(&self, harness: &mut Harness, seed: u64) -> usize {
-        let mut compared = 0;
-        for client in &mut harness.clients {
-            while let Some(tick) = client.poll_snapshot() {
-                let Some(truth) = self.0.get(&(client.player().unwrap(), tick)) else { continue };
-                for it in client.entities_at(tick) {
-                    let state = (
-                        client.get_at(it, tick),
-                        client.get_at(it, tick),
-                        client.get_at(it, tick),
-                        client.get_at(it, tick),
-                        client.get_at(it, tick),
-                        client.get_at(it, tick),
-                    );
-                    assert_eq!(
-                        Some(&state),
-                        truth.get(&it),
-                        "seed {seed}, entity {it}, tick {tick}"
-                    );
-                    compared += 1;
-                }
-            }
-        }
-        compared
-    }
-}
-
 fn play(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let resend = if rng.bool() { Resend::OnLoss } else { Resend::UntilAcknowledged };
@@ -162,9 +100,5 @@ fn play(seed: u64) {
 
 #[test]
 fn what_a_client_calls_confirmed_is_what_the_server_had() {
-    let seeds = std::env::var("TICKWIRE_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
-        let outcome = std::panic::catch_unwind(|| play(seed));
-        assert!(outcome.is_ok(), "seed {seed} failed");
-    }
+    for_seeds(12, play);
 }

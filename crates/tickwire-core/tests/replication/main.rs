@@ -10,6 +10,8 @@ mod interest;
 mod large;
 mod ledger;
 mod memory;
+mod roaming;
 mod threads;
 mod together;
 mod tolerance;
+mod truth;

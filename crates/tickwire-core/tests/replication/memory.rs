@@ -1,6 +1,6 @@
 use tickwire_core::harness::Harness;
 use tickwire_core::replication::{View, Visibility};
-use tickwire_core::{Entity, LedgerDetail};
+use tickwire_core::{Entity, LedgerDetail, Server};
 
 use crate::game::*;
 
@@ -39,8 +39,12 @@ fn a_steady_tick_with_interest_and_delay_allocates_nothing() {
     assert_eq!(steady_allocations(harness, &entities), 0);
 }
 
-#[test]
-fn memory_comes_back_after_a_burst_to_ten_times_the_entities() {
+fn assert_memory_comes_back(visibility: Visibility) {
+    let spawn = |server: &mut Server| {
+        let entity = spawn_at(server, 0.0, 0.0);
+        server.set_visibility(entity, visibility).unwrap();
+        entity
+    };
     let (mut harness, mut entities) = (None, Vec::new());
     let play = |harness: &mut Harness, entities: &[Entity], ticks: u64| {
         for _ in 0..ticks {
@@ -51,12 +55,14 @@ fn memory_comes_back_after_a_burst_to_ten_times_the_entities() {
     };
     let steady = allocation_counter::measure(|| {
         let harness = harness.insert(start(builder().ledger(LedgerDetail::Off), "off", 1));
-        entities.extend((0..1000).map(|_| spawn_at(&mut harness.server, 0.0, 0.0)));
+        entities.extend((0..1000).map(|_| spawn(&mut harness.server)));
+        let player = harness.clients[0].player().unwrap();
+        harness.server.set_view(player, View::new([0.0, 0.0], 10.0));
         play(harness, &entities, 300);
     });
     let burst = allocation_counter::measure(|| {
         let harness = harness.as_mut().unwrap();
-        let extra: Vec<_> = (0..9000).map(|_| spawn_at(&mut harness.server, 0.0, 0.0)).collect();
+        let extra: Vec<_> = (0..9000).map(|_| spawn(&mut harness.server)).collect();
         play(harness, &extra, 80);
         extra.into_iter().for_each(|entity| _ = harness.server.despawn(entity));
         play(harness, &entities, 1100);
@@ -64,4 +70,14 @@ fn memory_comes_back_after_a_burst_to_ten_times_the_entities() {
     assert!(burst.bytes_max > 3 * steady.bytes_current as u64);
     assert!(burst.bytes_current * 5 < steady.bytes_current, "{burst:?} after {steady:?}");
     settle(harness.as_mut().unwrap());
+}
+
+#[test]
+fn memory_comes_back_after_a_burst_to_ten_times_the_entities() {
+    assert_memory_comes_back(Visibility::EVERYONE);
+}
+
+#[test]
+fn memory_comes_back_after_such_a_burst_in_a_view() {
+    assert_memory_comes_back(Visibility::NEARBY);
 }
