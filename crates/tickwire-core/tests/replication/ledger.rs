@@ -80,3 +80,16 @@ fn the_entity_table_stays_bounded_and_exact_as_entities_come_and_go() {
     assert_adds_up(harness.server.ledger().unwrap());
     assert_eq!(harness.server.ledger().unwrap().entities().unwrap().count(), 1024 + 2);
 }
+
+#[test]
+fn nothing_more_is_charged_once_the_last_player_has_left() {
+    let mut harness = start(builder(), "off", 1);
+    let entity = spawn_at(&mut harness.server, 0.0, 0.0);
+    let player = harness.clients[0].player().unwrap();
+    cost_bits(&mut harness, 5, |server| circle(server, &[entity]));
+    harness.server.kick(player, "goodbye");
+    cost_bits(&mut harness, 30, |server| circle(server, &[entity]));
+    assert_eq!(harness.server.players().count(), 0);
+    assert_eq!(cost_bits(&mut harness, 5, |server| circle(server, &[entity])), 0);
+    assert_adds_up(harness.server.ledger().unwrap());
+}

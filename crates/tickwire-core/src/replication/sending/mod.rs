@@ -193,6 +193,7 @@ impl Sender {
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
         self.reshaped.take(&mut self.world, &self.interest);
         let lags = self.workers.iter_mut().fold(0, |all, it| all | std::mem::take(&mut it.lags));
+        self.workers.iter_mut().for_each(|worker| worker.open(frame, has_ledger));
         let scene = Scene {
             world: &self.world,
             interest: &self.interest,
@@ -208,11 +209,10 @@ impl Sender {
         if self.workers.len() > 1 {
             use rayon::prelude::*;
             let shares = self.workers.par_iter_mut().zip(self.viewers.par_chunks_mut(share));
-            return shares
-                .for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+            return shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers));
         }
         let shares = self.workers.iter_mut().zip(self.viewers.chunks_mut(share));
-        shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers, has_ledger));
+        shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers));
     }
 
     /// Asks for what delivering to the viewers after `at` will need.

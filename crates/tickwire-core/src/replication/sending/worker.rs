@@ -54,14 +54,19 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub(super) fn prepare(&mut self, scene: &Scene<'_>, viewers: &mut [Viewer], has_ledger: bool) {
-        self.encodings.clear(scene.frame);
+    /// Forgets the last frame. A worker that is dealt no viewers in this one needs that too.
+    pub(super) fn open(&mut self, frame: Frame, has_ledger: bool) {
+        self.encodings.clear(frame);
         self.encodings.has_ledger = has_ledger;
         self.outbox.clear();
         // So that what a burst left in them does not pass for need.
         self.dues.clear();
         self.queue.clear();
         self.listed.clear();
+    }
+
+    pub(super) fn prepare(&mut self, scene: &Scene<'_>, viewers: &mut [Viewer]) {
+        let has_ledger = self.encodings.has_ledger;
         self.ahead.encode(scene, viewers, &mut self.encodings);
         self.order_turns(scene, viewers);
         for turn in 0..viewers.len() {
