@@ -15,6 +15,10 @@ const SNAP_TICKS: f64 = 6.0;
 
 const MAX_EXTRA_TICKS: f64 = 32.0;
 
+/// The clock's own lead falls when a link recovers, and what was taken off it must then give way.
+/// A client that is behind the server sends no input, and so gets no advice to catch up.
+const MIN_LEAD_TICKS: f64 = 1.0;
+
 #[derive(Debug, Default)]
 pub(super) struct Lead {
     /// What is added to the clock's own lead.
@@ -50,6 +54,25 @@ impl Lead {
             // Any faster, and the correction would overshoot before its effect was reported.
             (0.5 * self.shortfall_ticks / delay_ticks).clamp(-MAX_SLEW, MAX_SLEW) * ticks
         };
-        self.extra_ticks = (self.extra_ticks + change).clamp(-MAX_EXTRA_TICKS, MAX_EXTRA_TICKS);
+        let wanted_ticks = (self.extra_ticks + change).clamp(-MAX_EXTRA_TICKS, MAX_EXTRA_TICKS);
+        self.extra_ticks = wanted_ticks.max(MIN_LEAD_TICKS - clock.lead_ticks());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::Harness;
+    use crate::{Schema, Server};
+
+    #[test]
+    fn what_was_learnt_on_a_worse_link_never_puts_the_client_behind_the_server() {
+        let mut harness = Harness::new(Server::builder(Schema::default()).build().unwrap(), 1);
+        harness.join();
+        let clock = harness.clients[0].clock().unwrap();
+        let mut lead = Lead { extra_ticks: -20.0, clock_snaps: clock.snaps(), ..Lead::default() };
+        lead.steer(clock, Duration::ZERO, clock.tick_interval());
+        let ahead_ticks = clock.predicted_tick() + lead.extra_ticks - clock.server_tick();
+        assert!((ahead_ticks - 1.0).abs() < 1e-6, "{ahead_ticks}");
     }
 }

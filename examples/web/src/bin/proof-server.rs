@@ -45,7 +45,8 @@ fn step(server: &mut Server, entities: &mut [Entity], rng: &mut Rng) -> Result<(
 
 fn main() -> Result<()> {
     let link = "rtt=40ms,jitter=10ms,loss=3%".parse()?;
-    let mut server = Server::builder(schema()?).tick_rate(TICK_RATE).link_simulation(link).build()?;
+    let mut server =
+        Server::builder(schema()?).tick_rate(TICK_RATE).link_simulation(link).build()?;
     let transport = QuicServer::bind("127.0.0.1:0")?;
     println!("join with {}", transport.join_address());
     server.listen(transport);

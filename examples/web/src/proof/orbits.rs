@@ -46,7 +46,12 @@ impl Simulation for Orbits {
         }
     }
 
-    fn apply(&mut self, world: &mut World, _: &Launch, _: Option<PlayerId>) -> Result<(), EditRefusal> {
+    fn apply(
+        &mut self,
+        world: &mut World,
+        _: &Launch,
+        _: Option<PlayerId>,
+    ) -> Result<(), EditRefusal> {
         if world.count::<Moon>() >= MAX_MOONS {
             return Err("the sky is full".into());
         }
