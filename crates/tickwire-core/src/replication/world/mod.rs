@@ -5,26 +5,25 @@ mod components;
 mod groups;
 mod history;
 mod lately;
+mod marks;
+mod prefetching;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::num::NonZeroU8;
 
 use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of};
 use super::blobs::Blobs;
 use super::coverage::INDEX_END;
 use super::frames::{Frame, FrameSet, HISTORY_FRAMES};
 use super::layout::{Audience, Layout};
-use crate::{Entity, PlayerId, prefetch};
+use crate::{Entity, PlayerId};
 use groups::Groups;
 use history::History;
 use lately::Lately;
+pub(crate) use marks::Marks;
 
 /// The entity that holds singletons.
 pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
-
-/// A world with fewer indexes stays in the processor's caches.
-const LARGE_INDEXES: u32 = 8192;
 
 #[derive(Debug, Default)]
 #[repr(align(64))]
@@ -46,34 +45,6 @@ impl Slot {
     #[inline(always)]
     fn generation(&self) -> Option<u32> {
         (!self.row.is_empty()).then(|| self.next_generation.wrapping_sub(1))
-    }
-}
-
-/// What deciding whether to send an entity needs, kept apart from its row for the cache's sake.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(32))]
-pub(crate) struct Marks {
-    /// The last change for a viewer who does not own the entity, and for one who does.
-    pub(crate) changed: [Frame; 2],
-    /// The last change for a viewer who sees only what everyone sees.
-    pub(crate) listed: Frame,
-    /// Zero outside a group.
-    pub(crate) group: u32,
-    /// Alive and visible to everyone, as of the last commit.
-    pub(crate) is_public: bool,
-    pub(crate) is_restricted: bool,
-    /// A few bits of the owner, which rule out most players without a look at the row.
-    owner_tag: Option<NonZeroU8>,
-}
-
-fn tag(player: PlayerId) -> NonZeroU8 {
-    NonZeroU8::new(player.0 as u8).unwrap_or(NonZeroU8::MAX)
-}
-
-impl Marks {
-    #[inline(always)]
-    pub(crate) fn is_owned(&self) -> bool {
-        self.owner_tag.is_some()
     }
 }
 
@@ -153,11 +124,6 @@ impl World {
         self.slots.len() as u32
     }
 
-    /// Whether it is worth asking for memory ahead of its use.
-    pub(crate) fn is_large(&self) -> bool {
-        self.index_end() >= LARGE_INDEXES
-    }
-
     /// `None` when every index is taken.
     pub(crate) fn spawn(&mut self) -> Option<Entity> {
         let index = match self.free.pop() {
@@ -201,7 +167,7 @@ impl World {
         }
         row.clear();
         self.living -= 1;
-        self.marks[index as usize].owner_tag = None;
+        self.marks[index as usize].set_owner(None);
         match self.marks[index as usize].group {
             0 => self.free.push(Reverse(index)),
             _ => self.groups.leave_later(index, self.open + HISTORY_FRAMES),
@@ -213,35 +179,10 @@ impl World {
         if self.row(entity).is_some_and(|row| owner_of(row) != owner) {
             self.restart(entity.index());
             self.slots[entity.index() as usize].row[1] = archetype::header(EMPTY, 0, owner)[1];
-            self.marks[entity.index() as usize].owner_tag = owner.map(tag);
+            self.marks[entity.index() as usize].set_owner(owner);
             // What is sent under a tolerance depends on whether there is an owner.
             self.start_coasting(entity.index());
         }
-    }
-
-    /// The marks of a living entity but for `listed`, which mostly need not be looked up.
-    #[inline(always)]
-    pub(crate) fn glance(&self, index: u32) -> Marks {
-        match self.lately.usual_age(index).filter(|_| self.groups.is_empty()) {
-            Some(age) => {
-                let changed = [self.open - u64::from(age); 2];
-                Marks { changed, is_restricted: true, ..Marks::default() }
-            }
-            None => self.marks[index as usize],
-        }
-    }
-
-    /// Asks for what [`glance`](Self::glance) will look up.
-    #[inline(always)]
-    pub(crate) fn prefetch_glance(&self, index: u32) {
-        if self.lately.usual_age(index).is_none() || !self.groups.is_empty() {
-            self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_owned_by(&self, index: u32, marks: &Marks, player: PlayerId) -> bool {
-        marks.owner_tag == Some(tag(player)) && owner_of(self.row_now(index)) == Some(player)
     }
 
     /// Says whether some viewers may not see a living entity.
@@ -303,25 +244,6 @@ impl World {
             Some(change) => self.history.before(change, index),
             None => &slot.row,
         }
-    }
-
-    /// Asks for what leads to an entity's rows.
-    #[inline]
-    pub(crate) fn prefetch_slot(&self, index: u32) {
-        self.slots.get(index as usize).into_iter().for_each(prefetch::start_of);
-        self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
-    }
-
-    /// Asks for where the entity's row of `frame` is kept, if the frame after changed it.
-    #[inline]
-    pub(crate) fn prefetch_past_position(&self, index: u32, frame: Frame) {
-        self.history.prefetch_position(frame + 1, index);
-    }
-
-    /// Asks for that row itself.
-    #[inline]
-    pub(crate) fn prefetch_past_row(&self, index: u32, frame: Frame) {
-        self.history.prefetch_row(frame + 1, index, self.row_now(index).len());
     }
 
     /// The first frame that can be a baseline of the entity.
