@@ -39,10 +39,16 @@ impl Marks {
 }
 
 impl World {
+    /// How many frames ago the entity changed, when that is all that its marks would add.
+    #[inline(always)]
+    pub(super) fn age_without_marks(&self, index: u32) -> Option<u8> {
+        self.lately.usual_age(index).filter(|_| self.groups.is_empty())
+    }
+
     /// The marks of a living entity but for `listed`, which mostly need not be looked up.
     #[inline(always)]
     pub(crate) fn glance(&self, index: u32) -> Marks {
-        match self.lately.usual_age(index).filter(|_| self.groups.is_empty()) {
+        match self.age_without_marks(index) {
             Some(age) => {
                 let changed = [self.open - u64::from(age); 2];
                 Marks { changed, is_restricted: true, ..Marks::default() }

@@ -16,7 +16,7 @@ impl World {
     /// Asks for what [`glance`](Self::glance) will look up.
     #[inline(always)]
     pub(crate) fn prefetch_glance(&self, index: u32) {
-        if self.lately.usual_age(index).is_none() || !self.groups.is_empty() {
+        if self.age_without_marks(index).is_none() {
             self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
         }
     }
