@@ -26,7 +26,7 @@ use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
 use crate::session::{
-    ClockSync, DisconnectReason, Events, Mailroom, ReconnectTicket, Services, Uptime,
+    ClockSync, DisconnectReason, Events, Mailroom, ReconnectTicket, Services, Uptime, Warnings,
 };
 use crate::tick::AfterSend;
 use crate::transport::Transport;
@@ -80,6 +80,7 @@ pub struct Client {
     absence: Option<Absence>,
     ended: Option<DisconnectReason>,
     events: Events<ClientEvent>,
+    pub(crate) warnings: Warnings,
     mailroom: Mailroom,
     waiting: Waiting,
     pub(crate) predictor: Predictor,
@@ -114,6 +115,7 @@ impl Client {
             absence: None,
             ended: None,
             events: Events::default(),
+            warnings: Warnings::default(),
             mailroom: Mailroom::default(),
             waiting: Waiting::default(),
             predictor: Predictor::default(),
@@ -178,6 +180,11 @@ impl Client {
     /// A reading of the link. `None` while there is no connection.
     pub fn link_stats(&self) -> Option<LinkStats> {
         Some(self.connection.as_ref()?.link.stats())
+    }
+
+    /// What has gone wrong on this client without an error to return.
+    pub fn warnings(&self) -> Warnings {
+        self.warnings
     }
 
     /// Sets what is called at the end of every [`send`](Self::send), in place of what was. This is

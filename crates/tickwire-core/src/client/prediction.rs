@@ -176,13 +176,19 @@ impl Client {
         Some(Overlay { predictor: &self.predictor, known: known!(self)? })
     }
 
+    /// Whether the game's own schema has `T`. The server's may still lack it.
+    pub(crate) fn has_component_type<T: Replicate>(&self) -> bool {
+        self.config.schema.as_ref().is_some_and(|schema| schema.component_id::<T>().is_some())
+    }
+
     pub(crate) fn set_predicted_component<T: Replicate>(
         &mut self,
         entity: Entity,
         value: Option<&T>,
     ) -> Result<(), PredictionError> {
-        let id = self.config.schema.as_ref().and_then(|schema| schema.component_id::<T>());
-        id.ok_or(PredictionError::ComponentNotInSchema(type_name::<T>()))?;
+        if !self.has_component_type::<T>() {
+            return Err(PredictionError::ComponentNotInSchema(type_name::<T>()));
+        }
         known!(self).map_or(Ok(()), |known| self.predictor.set(known, entity, value))
     }
 }

@@ -4,7 +4,7 @@ use super::Client;
 use crate::replication::frames::Cadence;
 use crate::replication::receiving::{Receiver, Unapplied};
 use crate::schema::Schema;
-use crate::session::Service;
+use crate::session::{Service, Warning};
 use crate::wire::WireError;
 
 const TOO_LARGE: WireError =
@@ -31,7 +31,7 @@ impl Client {
             Ok(()) => Ok(true),
             Err(Unapplied::TooLarge) => Err(TOO_LARGE),
             Err(Unapplied::Unusable(cause)) => {
-                tracing::debug!(%cause, "a snapshot was dropped");
+                self.warnings.add(Warning::UndecodedSnapshot, cause);
                 Ok(false)
             }
         }

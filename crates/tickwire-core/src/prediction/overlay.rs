@@ -41,6 +41,11 @@ impl<'a> Overlay<'a> {
         self.member(entity).is_none() && !self.predictor.has_departed(entity)
     }
 
+    /// Whether the entity is here, and only the server can change it.
+    pub(crate) fn is_unpredicted(self, entity: Entity) -> bool {
+        self.member(entity).is_none() && self.known.world.exists(entity, NOW)
+    }
+
     pub(crate) fn entities(self) -> impl Iterator<Item = Entity> {
         self.entities_in(NOW)
     }

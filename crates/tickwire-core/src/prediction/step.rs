@@ -4,10 +4,12 @@ use std::any::type_name;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use super::{Input, Overlay, PredictionError};
 use crate::replication::WorldError;
 use crate::schema::Replicate;
+use crate::session::Warning;
 use crate::{Client, Entity, PlayerId, Server, Tick};
 
 /// What `spawn` gives when it makes nothing. No world contains it.
@@ -20,9 +22,9 @@ pub(crate) enum End<'a> {
 
 /// One tick of the world, for the one function that both the server and its clients run.
 ///
-/// On the server it is the whole world. On a client, writes count only for the entities that it
-/// predicts, and all else reads as the server last sent it, so the function needs no branches for
-/// where it runs. Values read back quantized on both ends.
+/// On the server it is the whole world. A client can write only the entities that it predicts, and
+/// reads all else as the server last sent it. A write to any other does nothing there, and is
+/// counted as a [`Warning`]. Values read back quantized on both ends.
 ///
 /// See the [module](super) for an example.
 pub struct Step<'a, I> {
@@ -30,6 +32,8 @@ pub struct Step<'a, I> {
     tick: Tick,
     delta_seconds: f32,
     error: Option<PredictionError>,
+    /// The first type that was asked for and is not in the schema.
+    unknown_type: OnceLock<&'static str>,
     input: PhantomData<fn() -> I>,
 }
 
@@ -41,8 +45,12 @@ impl<'a, I: Input> Step<'a, I> {
         step: impl FnOnce(&mut Self) -> R,
     ) -> Result<R, PredictionError> {
         let delta_seconds = tick_rate_hz.recip() as f32;
-        let mut this = Self { end, tick, delta_seconds, error: None, input: PhantomData };
+        let (error, unknown_type) = Default::default();
+        let mut this = Self { end, tick, delta_seconds, error, unknown_type, input: PhantomData };
         let output = step(&mut this);
+        if let Some(name) = this.unknown_type.take() {
+            this.warn(Warning::ComponentNotInSchema, format_args!("`{name}`"));
+        }
         this.error.map_or(Ok(output), Err)
     }
 
@@ -59,6 +67,37 @@ impl<'a, I: Input> Step<'a, I> {
 
     fn fail(&mut self, error: PredictionError) {
         self.error.get_or_insert(error);
+    }
+
+    fn warn(&mut self, warning: Warning, case: fmt::Arguments<'_>) {
+        match &mut self.end {
+            End::Server(server) => server.warnings.add(warning, case),
+            End::Client(client) => client.warnings.add(warning, case),
+        }
+    }
+
+    fn check_in_schema<T: Replicate>(&self) {
+        let is_known = match &self.end {
+            End::Server(server) => server.schema().component_id::<T>().is_some(),
+            End::Client(client) => client.has_component_type::<T>(),
+        };
+        if !is_known {
+            self.unknown_type.get_or_init(type_name::<T>);
+        }
+    }
+
+    /// Only a read that finds nothing can have been for a type outside the schema.
+    fn found<T: Replicate>(&self, value: Option<T>) -> Option<T> {
+        if value.is_none() {
+            self.check_in_schema::<T>();
+        }
+        value
+    }
+
+    fn check_predicted(&mut self, entity: Entity) {
+        if self.read(|_| None, |overlay| Some(overlay.is_unpredicted(entity))) == Some(true) {
+            self.warn(Warning::UnpredictedWrite, format_args!("entity {entity}"));
+        }
     }
 
     /// The tick being simulated.
@@ -118,26 +157,29 @@ impl<'a, I: Input> Step<'a, I> {
 
     /// An entity's component.
     pub fn get<T: Replicate>(&self, entity: Entity) -> Option<T> {
-        self.read(|server| server.get(entity), |overlay| overlay.get(entity))
+        self.found(self.read(|server| server.get(entity), |overlay| overlay.get(entity)))
     }
 
     /// A match-wide value, as the server last set it.
     pub fn singleton<T: Replicate>(&self) -> Option<T> {
-        match &self.end {
+        self.found(match &self.end {
             End::Server(server) => server.singleton(),
             End::Client(client) => client.singleton(),
-        }
+        })
     }
 
     /// A component as a player saw it when they made this tick's input. See [`Server::seen_by`].
     ///
     /// A client gives what it was drawing then, so both ends judge a shot alike.
     pub fn seen_by<T: Replicate>(&self, player: PlayerId, entity: Entity) -> Option<T> {
-        self.read(|server| server.seen_by(player, entity), |overlay| overlay.seen(entity))
+        self.found(
+            self.read(|server| server.seen_by(player, entity), |overlay| overlay.seen(entity)),
+        )
     }
 
     /// Every entity that has a `T`, predicted or not.
     pub fn iter<T: Replicate>(&self) -> impl Iterator<Item = (Entity, T)> {
+        self.check_in_schema::<T>();
         let (server, overlay) = match &self.end {
             End::Server(server) => (Some(server.entities()), None),
             End::Client(client) => (None, client.overlay()),
@@ -150,6 +192,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// Calls `visit` for each entity with a `T` that this end simulates: all of them on the server,
     /// and the predicted ones on a client. Those that `visit` spawns are left out.
     pub fn each<T: Replicate>(&mut self, mut visit: impl FnMut(&mut Self, Entity, T)) {
+        self.check_in_schema::<T>();
         // The list is a stack, so that a nested call needs no list of its own.
         let start = self.listed().len();
         match &mut self.end {
@@ -177,6 +220,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// A type that is not in the schema, or a value past its length limit, is reported by the call
     /// that runs the step.
     pub fn set<T: Replicate>(&mut self, entity: Entity, value: &T) {
+        self.check_predicted(entity);
         let result = match &mut self.end {
             End::Client(client) => client.set_predicted_component(entity, Some(value)),
             End::Server(server) => match server.set(entity, value) {
@@ -192,6 +236,8 @@ impl<'a, I: Input> Step<'a, I> {
 
     /// Takes a component away.
     pub fn remove<T: Replicate>(&mut self, entity: Entity) {
+        self.check_in_schema::<T>();
+        self.check_predicted(entity);
         match &mut self.end {
             End::Server(server) => drop(server.remove::<T>(entity)),
             End::Client(client) => {
@@ -221,6 +267,7 @@ impl<'a, I: Input> Step<'a, I> {
 
     /// Despawns an entity.
     pub fn despawn(&mut self, entity: Entity) {
+        self.check_predicted(entity);
         match &mut self.end {
             End::Server(server) => drop(server.despawn(entity)),
             End::Client(client) => client.predictor.despawn(entity),

@@ -33,7 +33,7 @@ use crate::prediction::Players;
 use crate::replication::frames::Cadence;
 use crate::replication::sending::Sender;
 use crate::schema::Schema;
-use crate::session::{ConfigError, Events, Mailroom, Services, Uptime};
+use crate::session::{ConfigError, Events, Mailroom, Services, Uptime, Warnings};
 use crate::tick::{AfterSend, Telemetry};
 use crate::transport::{InProcess, InProcessConnector, Transport};
 use crate::{Client, ClientBuilder, PlayerId, Tick};
@@ -85,6 +85,7 @@ pub struct Server {
     closed_at: Tick,
     events: Events<ServerEvent>,
     join_requests: Vec<JoinRequest>,
+    pub(crate) warnings: Warnings,
     mailroom: Mailroom,
     /// The messages that any observer may send on an entity, by index.
     open_messages: BTreeSet<usize>,
@@ -124,6 +125,7 @@ impl Server {
             closed_at: Tick(0),
             events: Events::default(),
             join_requests: Vec::new(),
+            warnings: Warnings::default(),
             mailroom: Mailroom::default(),
             open_messages: BTreeSet::new(),
             prediction: Players::default(),
@@ -215,6 +217,11 @@ impl Server {
     /// Whether a player is connected and has loaded the level, and so is sent the world.
     pub fn is_loaded(&self, player: PlayerId) -> bool {
         self.connection(player).is_some_and(|connection| connection.is_loaded)
+    }
+
+    /// What has gone wrong on the server without an error to return.
+    pub fn warnings(&self) -> Warnings {
+        self.warnings
     }
 
     /// Where the bandwidth has gone. `None` unless [`ServerBuilder::ledger`] asked for it.

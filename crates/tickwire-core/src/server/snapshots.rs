@@ -6,7 +6,7 @@ use crate::ledger::Ledger;
 use crate::link::{Channel, Outcome, Round};
 use crate::replication::sending::{Room, Sender};
 use crate::replication::{KeptSnapshot, ReplicationStats};
-use crate::session::Service;
+use crate::session::{Service, Warning};
 use crate::{Entity, PlayerId, Tick};
 
 impl Server {
@@ -28,6 +28,9 @@ impl Server {
             }
         }
         self.replication.prepare(self.ledger.is_some());
+        for entity in self.replication.unplaced() {
+            self.warnings.add(Warning::NearbyWithoutPosition, format_args!("entity {entity}"));
+        }
     }
 
     /// Sends one connection its packets for this tick.

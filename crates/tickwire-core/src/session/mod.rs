@@ -18,6 +18,7 @@ mod reason;
 mod service;
 mod ticket;
 mod uptime;
+mod warning;
 
 pub use self::calls::{CallError, CallId, ReplyTo};
 pub use self::clock::ClockSync;
@@ -36,3 +37,4 @@ pub use self::reason::DisconnectReason;
 pub(crate) use self::service::{Service, Services};
 pub use self::ticket::{ReconnectTicket, ReconnectTicketError};
 pub(crate) use self::uptime::Uptime;
+pub use self::warning::{Warning, Warnings};

@@ -2,7 +2,7 @@
 //!
 //! Every viewer is asked about them on every frame, so they are sorted into kinds once.
 
-use super::{Interest, Point, Sight, Visibility};
+use super::{Interest, Point, Reach, Sight, Visibility};
 use crate::PlayerId;
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
@@ -60,6 +60,14 @@ impl Reshaped {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.indexes.is_empty()
+    }
+
+    /// Those that are seen by nearness, and have no position.
+    pub(crate) fn unplaced(&self, interest: &Interest) -> impl Iterator<Item = u32> {
+        self.others.iter().copied().filter(|&index| {
+            let traits = interest.traits(index);
+            traits.visibility.reach == Reach::Nearby && traits.position.is_none()
+        })
     }
 
     /// About how many entities' rules could be asked in the time of [`arrivals`](Self::arrivals).

@@ -179,6 +179,11 @@ impl Sender {
         })
     }
 
+    /// The entities that became `NEARBY` in the prepared frame, and that no view can hold.
+    pub(crate) fn unplaced(&self) -> impl Iterator<Item = Entity> {
+        self.reshaped.unplaced(&self.interest).filter_map(|index| self.world.entity(index))
+    }
+
     fn viewers_per_worker(&self) -> usize {
         self.viewers.len().div_ceil(self.workers.len()).max(1)
     }
