@@ -29,10 +29,13 @@ pub(crate) enum Overhead {
     Edits,
     Hashes,
     Repairs,
+    Rota,
+    /// Of a whole mirrored world.
+    Copies,
     Transport,
 }
 
-const OVERHEAD_NAMES: [&str; 11] = [
+const OVERHEAD_NAMES: [&str; 13] = [
     "snapshot headers",
     "removals",
     "code tables",
@@ -43,6 +46,8 @@ const OVERHEAD_NAMES: [&str; 11] = [
     "edits",
     "hashes",
     "repairs",
+    "rota",
+    "copies",
     "transport overhead",
 ];
 

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use crate::Tick;
+use crate::session::Service;
 use crate::wire::{BitReader, BitWriter, WireError};
 
 const CHUNK_BYTES: usize = 8 * 1024;
@@ -27,7 +28,18 @@ pub(super) enum Purpose {
     Copy,
 }
 
-const PURPOSES: [Purpose; 4] = [Purpose::Edit, Purpose::Repair, Purpose::Rota, Purpose::Copy];
+impl Purpose {
+    pub(super) const ALL: [Self; 4] = [Self::Edit, Self::Repair, Self::Rota, Self::Copy];
+
+    pub(super) fn service(self) -> Service {
+        match self {
+            Self::Edit => Service::Edits,
+            Self::Repair => Service::Repairs,
+            Self::Rota => Service::Rota,
+            Self::Copy => Service::Copies,
+        }
+    }
+}
 
 /// "Tick `tick` needs the first `chunks` chunks, and then hashes to `digest`."
 ///
@@ -150,7 +162,7 @@ impl Inbox {
             return Ok(None);
         }
         let number = reader.read_unsigned()?;
-        let purpose = PURPOSES[reader.read(2)? as usize];
+        let purpose = Purpose::ALL[reader.read(2)? as usize];
         let message_bytes = reader.read_unsigned()?;
         let bytes = bytes[reader.position_bits().div_ceil(8)..].to_vec();
         if number < self.taken_chunks || self.early.contains_key(&number) {

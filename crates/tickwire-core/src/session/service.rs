@@ -17,10 +17,12 @@ pub(crate) enum Service {
     Hashes,
     Repairs,
     OwnerWrites,
+    Rota,
+    Copies,
 }
 
 impl Service {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::CodeTables,
         Self::LargeRecords,
         Self::Inputs,
@@ -28,6 +30,8 @@ impl Service {
         Self::Hashes,
         Self::Repairs,
         Self::OwnerWrites,
+        Self::Rota,
+        Self::Copies,
     ];
 
     pub(crate) fn of(stream: Stream) -> Option<Self> {
@@ -50,6 +54,8 @@ impl Service {
             Self::Edits => Overhead::Edits,
             Self::Hashes => Overhead::Hashes,
             Self::Repairs => Overhead::Repairs,
+            Self::Rota => Overhead::Rota,
+            Self::Copies => Overhead::Copies,
         }
     }
 

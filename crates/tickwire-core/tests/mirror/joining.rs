@@ -7,7 +7,7 @@ use tickwire_core::mirror::{
 };
 
 use crate::rig::{LOSSY, Rig};
-use crate::town::{Edit, Town, town};
+use crate::town::{Edit, Rock, Town, town};
 
 #[test]
 fn a_late_joiner_sees_progress_and_catches_up_with_edits_made_meanwhile() {
@@ -28,6 +28,17 @@ fn a_late_joiner_sees_progress_and_catches_up_with_edits_made_meanwhile() {
     assert!(rig.clients[1].lag_ticks().unwrap() <= 24);
     rig.assert_equal();
     assert_eq!((rig.stats().desyncs, rig.stats().fresh_copies), (0, 0));
+}
+
+#[test]
+fn the_ledger_books_a_copy_and_a_rota_as_what_they_are() {
+    let mut rig = Rig::with(town(5, 3000), MirrorOptions::default().rota::<Rock>(400), "rtt=20ms");
+    rig.run(60);
+    assert_eq!(rig.ledger_bytes("repairs"), 0);
+    for (row, bytes) in [("copies", rig.stats().copy_bytes), ("rota", rig.stats().rota_bytes)] {
+        assert!(bytes > 0);
+        assert_eq!(rig.ledger_bytes(row), bytes, "{row}");
+    }
 }
 
 #[test]

@@ -35,9 +35,8 @@ fn a_wrong_a_missing_and_an_extra_object_are_repaired_exactly_and_alone() {
     rig.run(60);
     rig.assert_equal();
     assert_eq!((rig.stats().repairs, rig.stats().objects_repaired), (1, 2));
-    assert!(
-        rig.ledger_bytes("repairs") > rig.stats().repair_bytes && rig.ledger_bytes("hashes") > 0
-    );
+    assert_eq!(rig.ledger_bytes("repairs"), rig.stats().repair_bytes);
+    assert!(rig.stats().repair_bytes > 0 && rig.ledger_bytes("hashes") > 0);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::mirror::protocol::{
     MAX_EDIT_BYTES, MAX_EDITS_PER_TICK, Terms, ToClient, read_blob, read_option, read_u32,
     read_verdict,
 };
-use crate::mirror::stream::{Beat, Inbox};
+use crate::mirror::stream::{Beat, Inbox, Purpose};
 use crate::mirror::{DesyncReport, MirrorError, MirrorEvent, RotaFallback, Simulation, World};
 use crate::session::Service;
 use crate::wire::{BitReader, WireError};
@@ -63,7 +63,7 @@ impl From<WireError> for Failure {
 impl<S: Simulation> MirrorClient<S> {
     pub(super) fn receive(&mut self, client: &mut Client) -> Result<(), MirrorError> {
         if !matches!(self.phase, Phase::AwaitsCopy | Phase::Following) {
-            for service in [Service::Hashes, Service::Edits, Service::Repairs] {
+            for service in Purpose::ALL.map(Purpose::service).into_iter().chain([Service::Hashes]) {
                 while client.poll_service(service, &mut self.inbound) {}
             }
             return Ok(());
@@ -82,7 +82,7 @@ impl<S: Simulation> MirrorClient<S> {
                 .into_iter()
                 .for_each(|beat| self.beats.push(beat));
         }
-        for service in [Service::Edits, Service::Repairs] {
+        for service in Purpose::ALL.map(Purpose::service) {
             while client.poll_service(service, bytes) {
                 self.inbox.push(bytes)?.inspect(|&purpose| stats.count_bytes(purpose, bytes.len()));
             }

@@ -234,7 +234,7 @@ impl Follower {
     ) {
         let player = self.player;
         self.outbox.flush(scratch, |purpose, chunk| {
-            let service = if purpose == Purpose::Edit { Service::Edits } else { Service::Repairs };
+            let service = purpose.service();
             let is_sent = server.undelivered_bytes(player, service) < LINK_WINDOW_BYTES
                 && server
                     .send_service(player, service, Channel::ReliableOrdered, chunk, None)
