@@ -19,7 +19,7 @@ pub struct EditId(pub(super) u64);
 pub enum MirrorEvent {
     /// A copy of the world has arrived at a client, which now catches up.
     Copied,
-    /// An edit of this end's is now in its world, and durable if the server has a store.
+    /// An edit of this end's is in its world, and durable if the server has a store.
     Accepted(EditId, Tick),
     /// An edit of this end's will never take effect.
     Refused(EditId, EditRefusal),

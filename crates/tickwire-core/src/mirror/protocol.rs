@@ -72,6 +72,8 @@ kinds!(ToClient {
     Fallback,
     /// A desync report.
     Report,
+    /// An edit's number and the tick of its effect, when its verdict has to wait for the store.
+    Applied,
 });
 
 pub(super) fn write_blob(bytes: &[u8], writer: &mut BitWriter) {

@@ -21,7 +21,8 @@ pub(super) const MAX_REPLAY_TICKS: u64 = 1 << 20;
 
 /// Durable storage for one world. `tickwire::save::SaveFile` is one that uses a file.
 ///
-/// A write that returns `Ok` must survive a crash, and one that fails must change nothing.
+/// A write that fails must change nothing. One that returns `Ok` must survive a crash, unless
+/// [`unfinished_writes`](Self::unfinished_writes) counts it.
 pub trait Store: Send + Sync + 'static {
     /// What is stored, or `None` if nothing ever was.
     fn load(&mut self) -> io::Result<Option<Stored>>;
@@ -31,6 +32,17 @@ pub trait Store: Send + Sync + 'static {
 
     /// Replaces the checkpoint and removes all edits, as one step.
     fn replace(&mut self, checkpoint: &[u8]) -> io::Result<()>;
+
+    /// For a store that writes in the background: how many of its newest writes a crash would
+    /// still lose. An error reports one that failed, which the store must keep and try again.
+    fn unfinished_writes(&mut self) -> io::Result<usize> {
+        Ok(0)
+    }
+
+    /// Waits until no write is unfinished.
+    fn finish_writes(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// The content of a [`Store`].

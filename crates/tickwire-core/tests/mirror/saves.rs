@@ -1,12 +1,12 @@
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use tickwire_core::mirror::{
     Classes, EditRefusal, MemoryStore, MirrorError, MirrorEvent, MirrorOptions, MirrorServer,
     Simulation, Store, Stored, World,
 };
-use tickwire_core::{PlayerId, Replicate};
+use tickwire_core::{Client, PlayerId, Replicate, Tick};
 
 use crate::edits::{coins, verdicts};
 use crate::rig::{LOSSY, Rig};
@@ -96,6 +96,94 @@ fn a_full_disk_refuses_edits_and_the_game_goes_on() {
     assert_eq!(verdicts(&mut rig, 0), [None]);
     assert_eq!(coins(open(disk).unwrap().world()), COINS - 2);
     rig.assert_equal();
+}
+
+/// A background store whose edits reach the disk when the test says so.
+#[derive(Clone, Default)]
+struct SlowDisk {
+    content: MemoryStore,
+    waiting: Arc<Mutex<Vec<Vec<u8>>>>,
+}
+
+impl Store for SlowDisk {
+    fn load(&mut self) -> io::Result<Option<Stored>> {
+        self.content.load()
+    }
+
+    fn append(&mut self, edit: &[u8]) -> io::Result<()> {
+        self.waiting.lock().unwrap().push(edit.to_vec());
+        Ok(())
+    }
+
+    fn replace(&mut self, checkpoint: &[u8]) -> io::Result<()> {
+        self.finish_writes().and_then(|()| self.content.replace(checkpoint))
+    }
+
+    fn unfinished_writes(&mut self) -> io::Result<usize> {
+        Ok(self.waiting.lock().unwrap().len())
+    }
+
+    fn finish_writes(&mut self) -> io::Result<()> {
+        self.waiting.lock().unwrap().drain(..).try_for_each(|edit| self.content.append(&edit))
+    }
+}
+
+/// A game whose one client has made an edit that is in the world and not on the disk.
+fn with_an_unsaved_edit() -> (Rig, SlowDisk) {
+    let (disk, options) = (SlowDisk::default(), MirrorOptions::default());
+    let server = MirrorServer::open(Town::default(), disk.clone(), options, |_| {
+        Ok::<_, MirrorError>(town(5, 5))
+    });
+    let mut rig = Rig::serving(server.unwrap(), LOSSY);
+    rig.join();
+    rig.clients[0].submit(&Edit::Build(7)).unwrap();
+    for _ in 0..200 {
+        rig.step();
+        assert_eq!(rig.clients[0].preview(coins), Some(COINS - 7));
+    }
+    assert_eq!((coins(rig.replica()), rig.clients[0].pending().count()), (COINS - 7, 1));
+    (rig, disk)
+}
+
+#[test]
+fn the_game_goes_on_while_an_edit_is_written_and_acknowledges_it_only_afterwards() {
+    let (mut rig, mut disk) = with_an_unsaved_edit();
+    rig.server.submit(&Edit::Build(1)).unwrap();
+    rig.step();
+    let tick = rig.server.world().tick();
+    assert!(rig.server.poll_event().is_none() && rig.server.saved_tick() == Some(Tick(0)));
+    disk.finish_writes().unwrap();
+    assert_eq!(verdicts(&mut rig, 0), [None]);
+    assert!(matches!(rig.server.poll_event(), Some(MirrorEvent::Accepted(_, at)) if at == tick));
+    assert_eq!(rig.server.saved_tick(), Some(tick));
+    assert_eq!(coins(open(disk.content).unwrap().world()), COINS - 8);
+}
+
+#[test]
+fn an_edit_that_is_sent_again_still_waits_for_the_disk() {
+    let (mut rig, mut disk) = with_an_unsaved_edit();
+    let schema = rig.harness.server.schema().clone();
+    rig.harness.add_client(Client::builder(schema)).unwrap();
+    for _ in 0..200 {
+        rig.server.update(&mut rig.harness.server);
+        rig.harness.step();
+        rig.clients[0].update(&mut rig.harness.clients[1]);
+    }
+    assert_eq!((rig.stats().join_copies, rig.clients[0].pending().count()), (2, 1));
+    assert_eq!(rig.clients[0].preview(coins), Some(COINS - 7));
+    disk.finish_writes().unwrap();
+    assert_eq!(coins(open(disk.content).unwrap().world()), COINS - 7);
+}
+
+#[test]
+fn an_edit_that_a_crash_kept_from_the_disk_is_made_again_once() {
+    let (mut rig, disk) = with_an_unsaved_edit();
+    let mut restarted = Rig::serving(open(disk.content).unwrap(), LOSSY);
+    assert_eq!(coins(restarted.server.world()), COINS);
+    restarted.add(rig.clients.remove(0));
+    assert_eq!(verdicts(&mut restarted, 0), [None]);
+    assert_eq!(coins(restarted.server.world()), COINS - 7);
+    restarted.assert_equal();
 }
 
 /// The town's shop, less `next` and with `staff`.

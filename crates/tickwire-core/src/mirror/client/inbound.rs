@@ -148,6 +148,9 @@ impl<S: Simulation> MirrorClient<S> {
                     replica.plan(tick, Work::Edit(author, read_blob(reader, MAX_EDIT_BYTES)?));
                 }
             }
+            ToClient::Applied => {
+                self.pending.note_applied(reader.read_unsigned()?, Tick(reader.read_unsigned()?));
+            }
             ToClient::Verdict => {
                 self.pending.judge(
                     reader.read_unsigned()?,

@@ -125,7 +125,7 @@ impl<S: Simulation> MirrorClient<S> {
         self.pending.push(as_sent, bytes, self.world().map(World::tick).unwrap_or_default())
     }
 
-    /// This player's edits that are not yet in the world or refused, oldest first.
+    /// This player's edits whose verdict has yet to come as an event, oldest first.
     pub fn pending(&self) -> impl Iterator<Item = (EditId, &S::Edit)> {
         self.pending.iter()
     }
@@ -136,7 +136,7 @@ impl<S: Simulation> MirrorClient<S> {
         let world = &mut self.replica.as_mut()?.world;
         let author = self.session.map(|session| session.0);
         world.commit();
-        let mut edits: Vec<&S::Edit> = self.pending.iter().map(|(_, edit)| edit).collect();
+        let mut edits: Vec<&S::Edit> = self.pending.missing_at(world.tick()).collect();
         // A refused edit may have done half its work, so the others are applied again without it.
         while let Some(refused) =
             edits.iter().position(|edit| self.simulation.apply(world, edit, author).is_err())

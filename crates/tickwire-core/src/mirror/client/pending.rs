@@ -13,7 +13,9 @@ struct Entry<E> {
     number: u64,
     edit: E,
     message: Vec<u8>,
-    accepted_tick: Option<Tick>,
+    /// When it takes effect, which the server may say before it has saved and accepted it.
+    applied_tick: Option<Tick>,
+    is_accepted: bool,
 }
 
 pub(super) struct Pending<E> {
@@ -47,13 +49,31 @@ impl<E> Pending<E> {
         writer.write_unsigned(seen.0);
         write_blob(&bytes, &mut writer);
         let message = writer.as_bytes().to_vec();
-        self.entries.push_back(Entry { number, edit, message, accepted_tick: None });
+        self.entries.push_back(Entry {
+            number,
+            edit,
+            message,
+            applied_tick: None,
+            is_accepted: false,
+        });
         self.newest = number;
         Ok(EditId(number))
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (EditId, &E)> {
         self.entries.iter().map(|entry| (EditId(entry.number), &entry.edit))
+    }
+
+    /// The edits that a world at `tick` does not hold.
+    pub(super) fn missing_at(&self, tick: Tick) -> impl Iterator<Item = &E> {
+        let is_missing = move |entry: &&Entry<E>| entry.applied_tick.is_none_or(|at| at > tick);
+        self.entries.iter().filter(is_missing).map(|entry| &entry.edit)
+    }
+
+    pub(super) fn note_applied(&mut self, number: u64, tick: Tick) {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.number == number) {
+            entry.applied_tick = Some(tick);
+        }
     }
 
     pub(super) fn send(&mut self, client: &mut Client) {
@@ -72,7 +92,9 @@ impl<E> Pending<E> {
     /// Verdicts from before a copy may be lost, so every edit is asked about again.
     pub(super) fn send_again(&mut self) {
         self.sent = 0;
-        self.entries.iter_mut().for_each(|entry| entry.accepted_tick = None);
+        self.entries
+            .iter_mut()
+            .for_each(|entry| (entry.applied_tick, entry.is_accepted) = (None, false));
     }
 
     pub(super) fn judge(
@@ -85,7 +107,10 @@ impl<E> Pending<E> {
             return;
         };
         match verdict {
-            Ok(tick) => self.entries[index].accepted_tick = Some(tick),
+            Ok(tick) => {
+                let entry = &mut self.entries[index];
+                (entry.applied_tick, entry.is_accepted) = (Some(tick), true);
+            }
             Err(_) => {
                 self.entries.remove(index);
                 bulletin.status.stats.edits_refused += 1;
@@ -97,7 +122,7 @@ impl<E> Pending<E> {
     /// An accepted edit stays pending until the world has it, so that it never blinks out.
     pub(super) fn settle(&mut self, world_tick: Tick, bulletin: &mut Bulletin) {
         self.entries.retain(|entry| {
-            let tick = entry.accepted_tick.filter(|&tick| tick <= world_tick);
+            let tick = entry.applied_tick.filter(|&tick| entry.is_accepted && tick <= world_tick);
             tick.inspect(|&tick| bulletin.post_verdict(EditId(entry.number), Ok(tick))).is_none()
         });
     }

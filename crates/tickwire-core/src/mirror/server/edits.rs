@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use super::MirrorServer;
+use super::saving::Saving;
 use crate::mirror::protocol::{
     MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS, ToClient, write_blob, write_option,
     write_verdict,
@@ -11,6 +12,7 @@ use crate::mirror::protocol::{
 use crate::mirror::save::LoggedEdit;
 use crate::mirror::stream::Purpose;
 use crate::mirror::{Conflict, EditId, EditRefusal, MirrorEvent, ObjectId, Simulation};
+use crate::wire::BitWriter;
 use crate::{PlayerId, Tick};
 
 /// An edit without a verdict.
@@ -27,6 +29,14 @@ impl Proposal {
     fn player(&self) -> Option<PlayerId> {
         self.author.map(|author| author.0)
     }
+}
+
+/// An edit that has taken effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Acceptance {
+    tick: Tick,
+    author: Option<(PlayerId, u64)>,
+    number: u64,
 }
 
 /// Proposals in order of arrival.
@@ -105,7 +115,11 @@ impl<S: Simulation> MirrorServer<S> {
             let is_new = known.is_none();
             let verdict = known.unwrap_or_else(|| self.decide(&proposal));
             let takes_effect = is_new && verdict.is_ok();
-            self.tell_author(&proposal, verdict);
+            let Proposal { author, number, .. } = proposal;
+            match verdict {
+                Ok(tick) => self.acknowledge(Acceptance { tick, author, number }),
+                refusal => self.tell_verdict(author, number, refusal),
+            }
             accepted.extend(takes_effect.then_some(proposal));
         }
         if !accepted.is_empty() {
@@ -147,15 +161,15 @@ impl<S: Simulation> MirrorServer<S> {
                 self.simulation.resolve(&edit, &conflict)?;
             }
         }
-        self.make_durable(proposal)
+        self.log(proposal)
     }
 
-    fn make_durable(&mut self, proposal: &Proposal) -> Result<(), EditRefusal> {
-        let Some(store) = &mut self.store else { return Ok(()) };
+    fn log(&mut self, proposal: &Proposal) -> Result<(), EditRefusal> {
+        let Some(saving) = &mut self.saving else { return Ok(()) };
         let Proposal { author, number, .. } = *proposal;
         let logged =
             LoggedEdit { tick: self.world.tick(), author, number, bytes: proposal.bytes.clone() };
-        store.append(&logged.to_bytes()).map_err(|error| {
+        saving.append(&logged).map_err(|error| {
             // The error's own words may hold a path, which is no business of a player's.
             let refusal =
                 EditRefusal::new(format!("the server could not save it ({})", error.kind()));
@@ -164,15 +178,49 @@ impl<S: Simulation> MirrorServer<S> {
         })
     }
 
-    fn tell_author(&mut self, proposal: &Proposal, verdict: Result<Tick, EditRefusal>) {
-        let Some((player, key)) = proposal.author else {
-            return self.bulletin.post_verdict(EditId(proposal.number), verdict);
-        };
-        if let Some(follower) = self.followers.get_mut(&player).filter(|f| f.author_key == key) {
-            let mut writer = ToClient::Verdict.start();
-            writer.write_unsigned(proposal.number);
-            write_verdict(&verdict, &mut writer);
-            follower.queue(Purpose::Edit, writer.as_bytes().into());
+    fn acknowledge(&mut self, acceptance: Acceptance) {
+        self.unsaved.insert(acceptance);
+        self.acknowledge_saved();
+        if self.unsaved.contains(&acceptance) {
+            let mut writer = ToClient::Applied.start();
+            writer.write_unsigned(acceptance.number);
+            writer.write_unsigned(acceptance.tick.0);
+            self.send_to_author(acceptance.author, &writer);
+        }
+    }
+
+    pub(super) fn acknowledge_saved(&mut self) {
+        if let Some(Err(error)) = self.saving.as_mut().map(Saving::poll) {
+            self.bulletin.post(MirrorEvent::Failed(error.into()));
+        }
+        while let Some(&Acceptance { tick, author, number }) = self.unsaved.first()
+            && self.saving.as_ref().is_none_or(|saving| saving.has_saved(tick))
+        {
+            self.unsaved.pop_first();
+            self.tell_verdict(author, number, Ok(tick));
+        }
+    }
+
+    fn tell_verdict(
+        &mut self,
+        author: Option<(PlayerId, u64)>,
+        number: u64,
+        verdict: Result<Tick, EditRefusal>,
+    ) {
+        if author.is_none() {
+            return self.bulletin.post_verdict(EditId(number), verdict);
+        }
+        let mut writer = ToClient::Verdict.start();
+        writer.write_unsigned(number);
+        write_verdict(&verdict, &mut writer);
+        self.send_to_author(author, &writer);
+    }
+
+    fn send_to_author(&mut self, author: Option<(PlayerId, u64)>, message: &BitWriter) {
+        if let Some((player, key)) = author
+            && let Some(follower) = self.followers.get_mut(&player).filter(|f| f.author_key == key)
+        {
+            follower.queue(Purpose::Edit, message.as_bytes().into());
         }
     }
 

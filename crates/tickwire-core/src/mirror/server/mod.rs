@@ -5,12 +5,14 @@ mod follower;
 #[cfg(any(test, fuzzing))]
 pub(super) mod fuzzing;
 mod repair;
+mod saving;
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::{fmt, io};
 
-use edits::{Proposal, Proposals, Recent};
+use edits::{Acceptance, Proposal, Proposals, Recent};
 use follower::Follower;
+use saving::Saving;
 
 use super::authors::Authors;
 use super::classes::Catalog;
@@ -50,7 +52,9 @@ pub struct MirrorServer<S: Simulation> {
     recent: Recent,
     authors: Authors,
     own_edits: u64,
-    store: Option<Box<dyn Store>>,
+    saving: Option<Saving>,
+    /// Edits that are in the world, and whose authors wait until they are in the store too.
+    unsaved: BTreeSet<Acceptance>,
     /// How many times the save has been opened, which keeps each run's author keys apart.
     runs: u64,
     checkpoint_tick: Tick,
@@ -81,7 +85,8 @@ impl<S: Simulation> MirrorServer<S> {
             recent: Recent::default(),
             authors: Authors::default(),
             own_edits: 0,
-            store: None,
+            saving: None,
+            unsaved: BTreeSet::new(),
             runs: 0,
             bulletin: Bulletin::default(),
             inbound: Vec::new(),
@@ -106,7 +111,7 @@ impl<S: Simulation> MirrorServer<S> {
         };
         let mut mirror = Self::new(simulation, world, options)?;
         (mirror.authors, mirror.runs) = (authors, runs.wrapping_add(1));
-        mirror.store = Some(Box::new(store));
+        mirror.saving = Some(Saving::new(store));
         mirror.save()?;
         Ok(mirror)
     }
@@ -115,6 +120,7 @@ impl<S: Simulation> MirrorServer<S> {
     /// once between [`Server::receive`] and [`Server::send`].
     pub fn update(&mut self, server: &mut Server) {
         self.receive(server);
+        self.acknowledge_saved();
         self.world.begin_tick();
         self.apply_proposals();
         let stats = &mut self.bulletin.status.stats;
@@ -131,9 +137,9 @@ impl<S: Simulation> MirrorServer<S> {
             follower.send(&self.world, &self.options, server, &mut self.scratch, stats);
         }
         if self.world.tick() >= self.checkpoint_tick + self.options.checkpoint_ticks
-            && let Err(error) = self.save()
+            && let Err(error) = self.start_checkpoint()
         {
-            self.bulletin.post(MirrorEvent::Failed(error));
+            self.bulletin.post(MirrorEvent::Failed(error.into()));
         }
     }
 
@@ -147,12 +153,19 @@ impl<S: Simulation> MirrorServer<S> {
         Ok(EditId(number))
     }
 
-    /// Writes the whole world to the store, if there is one. Call it before a planned stop: what
-    /// was simulated since the last edit or checkpoint is otherwise simulated again.
+    /// Writes the whole world to the store, if there is one, and waits until it is there. Call it
+    /// before a planned stop: what was simulated since the last edit or checkpoint is otherwise
+    /// simulated again.
     pub fn save(&mut self) -> Result<(), MirrorError> {
-        self.checkpoint_tick = self.world.tick();
-        let Some(store) = &mut self.store else { return Ok(()) };
-        Ok(store.replace(&save::checkpoint(&self.world, &self.authors, self.runs))?)
+        self.start_checkpoint()?;
+        self.saving.as_mut().map(Saving::finish).transpose()?;
+        self.acknowledge_saved();
+        Ok(())
+    }
+
+    /// The tick that the world would go back to after a crash. `None` without a store.
+    pub fn saved_tick(&self) -> Option<Tick> {
+        self.saving.as_ref().map(|saving| saving.saved_tick)
     }
 
     /// The next thing that happened.
@@ -178,6 +191,12 @@ impl<S: Simulation> MirrorServer<S> {
     /// Totals, desync reports and fallbacks.
     pub fn status(&self) -> &MirrorStatus {
         &self.bulletin.status
+    }
+
+    fn start_checkpoint(&mut self) -> io::Result<()> {
+        self.checkpoint_tick = self.world.tick();
+        let Some(saving) = &mut self.saving else { return Ok(()) };
+        saving.replace(self.world.tick(), &save::checkpoint(&self.world, &self.authors, self.runs))
     }
 
     fn receive(&mut self, server: &mut Server) {
