@@ -3,6 +3,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use tempfile::tempdir;
+use tickwire_core::mirror::MirrorEvent;
+use tickwire_save::{Background, SaveFile};
 
 use crate::tally::Game;
 
@@ -24,9 +26,29 @@ fn server() {
     }
 }
 
-fn start(path: &Path, shell_setup: &str) -> (Child, impl Iterator<Item = String> + use<>) {
+/// As [`server`], with an edit on every tick and its writes in the background.
+#[test]
+#[ignore = "the other tests run it"]
+fn hurried_server() {
+    let Some(path) = std::env::var_os(SAVE_VARIABLE) else { return };
+    let mut game = Game::on(Background::new(SaveFile::new(path)).unwrap(), 50).unwrap();
+    let mut count = game.totals().edits;
+    println!();
+    loop {
+        for event in game.tick(Some("quick")) {
+            count += u64::from(matches!(event, MirrorEvent::Accepted(..)));
+            println!("acknowledged {count}");
+        }
+    }
+}
+
+fn start(
+    path: &Path,
+    test: &str,
+    shell_setup: &str,
+) -> (Child, impl Iterator<Item = String> + use<>) {
     let mut child = Command::new("sh")
-        .args(["-c", &format!("{shell_setup}; exec \"$0\" --ignored --nocapture crashes::server")])
+        .args(["-c", &format!("{shell_setup}; exec \"$0\" --ignored --nocapture crashes::{test}")])
         .arg(std::env::current_exe().unwrap())
         .env(SAVE_VARIABLE, path)
         .stdout(Stdio::piped())
@@ -46,7 +68,7 @@ fn a_killed_server_reopens_with_every_acknowledged_edit_and_its_simulation() {
     let path = folder.path().join("town.save");
     let mut unbroken = Game::open(&folder.path().join("unbroken.save"), 12).unwrap();
     for edits in [1, 4, 7] {
-        let (mut child, lines) = start(&path, "export CHECKPOINT_TICKS=12");
+        let (mut child, lines) = start(&path, "server", "export CHECKPOINT_TICKS=12");
         let mut counts = lines.filter_map(|line| acknowledged(&line));
         let seen = counts.nth(edits).unwrap();
         child.kill().unwrap();
@@ -62,11 +84,25 @@ fn a_killed_server_reopens_with_every_acknowledged_edit_and_its_simulation() {
 }
 
 #[test]
+fn a_server_killed_while_it_writes_in_the_background_keeps_every_acknowledged_edit() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("town.save");
+    for edits in [1, 30, 200] {
+        let (mut child, lines) = start(&path, "hurried_server", "true");
+        let mut counts = lines.filter_map(|line| acknowledged(&line));
+        let seen = counts.nth(edits).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(Game::open(&path, 12).unwrap().totals().edits >= counts.last().unwrap_or(seen));
+    }
+}
+
+#[test]
 fn a_disk_that_fills_up_gives_an_error_and_keeps_what_was_acknowledged() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("town.save");
     let (mut child, lines) =
-        start(&path, "export CHECKPOINT_TICKS=99999; trap '' XFSZ; ulimit -f 5000");
+        start(&path, "server", "export CHECKPOINT_TICKS=99999; trap '' XFSZ; ulimit -f 5000");
     let lines: Vec<String> = lines.collect();
     assert!(child.wait().unwrap().success());
     let failure = lines.iter().find(|line| line.starts_with("failed")).unwrap();

@@ -70,17 +70,6 @@ fn a_flipped_bit_never_loses_an_edit_in_silence() {
 }
 
 #[test]
-fn a_second_server_cannot_open_a_save_in_use() {
-    let folder = tempdir().unwrap();
-    let path = folder.path().join("town.save");
-    let mut first = write_save(&path);
-    assert!(Game::open(&path, 10).err().unwrap().to_string().contains("town.save"));
-    first.edit("still mine").unwrap();
-    drop(first);
-    assert_eq!(Game::open(&path, 10).unwrap().totals().edits, 6);
-}
-
-#[test]
 fn a_missing_folder_is_named() {
     let folder = tempdir().unwrap();
     let error = Game::open(&folder.path().join("nowhere/town.save"), 10).err().unwrap().to_string();

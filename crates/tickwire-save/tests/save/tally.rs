@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use tickwire_core::mirror::{
-    Classes, EditRefusal, MirrorError, MirrorEvent, MirrorOptions, MirrorServer, Simulation, World,
+    Classes, EditRefusal, MirrorError, MirrorEvent, MirrorOptions, MirrorServer, Simulation, Store,
+    World,
 };
 use tickwire_core::{PlayerId, Replicate, Schema, Server};
 use tickwire_save::SaveFile;
@@ -52,8 +53,12 @@ pub struct Game {
 
 impl Game {
     pub fn open(path: &Path, checkpoint_ticks: u64) -> Result<Self, MirrorError> {
+        Self::on(SaveFile::new(path), checkpoint_ticks)
+    }
+
+    pub fn on(store: impl Store, checkpoint_ticks: u64) -> Result<Self, MirrorError> {
         let options = MirrorOptions::default().checkpoint_every(checkpoint_ticks);
-        let mirror = MirrorServer::open(Tally, SaveFile::new(path), options, |_| {
+        let mirror = MirrorServer::open(Tally, store, options, |_| {
             let mut world = World::new::<Tally>(1)?;
             world.set_global(Totals::default());
             Ok::<_, MirrorError>(world)
@@ -72,6 +77,13 @@ impl Game {
             Some(MirrorEvent::Failed(error)) => Err(error.to_string()),
             other => panic!("{other:?}"),
         }
+    }
+
+    /// Runs a tick, with an edit if there is a note, and gives its events.
+    pub fn tick(&mut self, note: Option<&str>) -> Vec<MirrorEvent> {
+        note.map(|note| self.mirror.submit(&Note(note.into())).unwrap());
+        self.mirror.update(&mut self.server);
+        std::iter::from_fn(|| self.mirror.poll_event()).collect()
     }
 
     pub fn totals(&self) -> &Totals {
