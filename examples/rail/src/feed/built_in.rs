@@ -69,7 +69,7 @@ fn calls<'a>(stations: impl Iterator<Item = &'a usize>) -> Vec<Call> {
             let ((_, x0, y0), (_, x1, y1)) = (STATIONS[last.station], STATIONS[station]);
             (last.depart_s + ((x1 - x0).hypot(y1 - y0) * SECONDS_PER_KM) as u32, DWELL_S)
         });
-        calls.push(Call { station, arrive_s, depart_s: arrive_s + dwell_s });
+        calls.push(Call { station, arrive_s, depart_s: arrive_s + dwell_s, ..Call::default() });
     }
     calls
 }

@@ -26,7 +26,7 @@ pub struct Timetable {
     pub lines: Vec<Service>,
     /// The times at which trains start, by line and by the calls that they make.
     pub runs: BTreeMap<(usize, Vec<Call>), Vec<u32>>,
-    /// Flaws in the feed that leave trips out. Published feeds have them, so they are no error.
+    /// Flaws in the feed that leave trips or passengers out. Published feeds have them, so they are no error.
     pub warnings: Vec<String>,
     /// Trips in service that have no train, as they call at fewer than two stations.
     idle_trips: usize,
@@ -53,7 +53,7 @@ pub struct Service {
 }
 
 /// A stop on a trip, timed from the trip's first departure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Call {
     /// An index into the stations.
     pub station: usize,
@@ -61,6 +61,10 @@ pub struct Call {
     pub arrive_s: u32,
     /// When it leaves.
     pub depart_s: u32,
+    /// Nobody may get on.
+    pub no_pickup: bool,
+    /// Nobody may get off.
+    pub no_drop_off: bool,
 }
 
 impl Timetable {
@@ -99,8 +103,16 @@ impl Timetable {
             !timetable.runs.is_empty(),
             "stop_times.txt: no trip on {date} calls at two stations"
         );
+        if !timetable.runs.keys().any(|(_, calls)| offers_a_ride(calls)) {
+            let warning = "stop_times.txt: `pickup_type` and `drop_off_type` let nobody ride";
+            timetable.warnings.push(warning.into());
+        }
         Ok(timetable)
     }
+}
+
+fn offers_a_ride(calls: &[Call]) -> bool {
+    calls.iter().skip_while(|call| call.no_pickup).skip(1).any(|call| !call.no_drop_off)
 }
 
 /// Every route by id; `None` for one that is not rail.

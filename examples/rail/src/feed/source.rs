@@ -1,4 +1,4 @@
-//! The files of a feed, in a zip file or a folder, at its top or one folder down.
+//! The files of a feed, in a zip file or a folder, at its top or in a folder there.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -10,6 +10,8 @@ use zip::ZipArchive;
 
 use super::table::{self, Row};
 
+const MAX_FEEDS_NAMED: usize = 8;
+
 /// Files by name in lower case.
 pub(super) enum Source {
     Zip(ZipArchive<BufReader<File>>, BTreeMap<String, String>),
@@ -19,20 +21,17 @@ pub(super) enum Source {
 impl Source {
     pub(super) fn open(path: &Path) -> Result<Self> {
         if path.is_dir() {
-            let mut files = list(path)?;
-            if !files.contains_key("routes.txt") {
-                let mut inner = files.values().filter_map(|folder| list(folder).ok());
-                files = inner.find(|files| files.contains_key("routes.txt")).unwrap_or(files);
-            }
-            return Ok(Self::Folder(files));
+            let top = list(path)?;
+            let inner = top.iter().filter_map(|folder| list(folder).ok()).flatten();
+            let named = |file: PathBuf| {
+                (file.strip_prefix(path).unwrap_or(&file).to_string_lossy().into_owned(), file)
+            };
+            return Ok(Self::Folder(feed_among(inner.chain(top.clone()).map(named))?));
         }
         let archive = ZipArchive::new(BufReader::new(File::open(path)?));
         let archive = archive.context("a feed is a zip file or a folder, and this is neither")?;
-        let mut names: Vec<String> = archive.file_names().map(String::from).collect();
-        // Of two files with one name, the one nearer the top comes last and so stays.
-        names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let base = |name: &str| name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase();
-        Ok(Self::Zip(archive, names.into_iter().map(|name| (base(&name), name)).collect()))
+        let files = feed_among(archive.file_names().map(|name| (name.into(), name.into())))?;
+        Ok(Self::Zip(archive, files))
     }
 
     /// Calls `each` with every row of a file. `false` if the feed has no such file.
@@ -79,8 +78,27 @@ impl Source {
     }
 }
 
-fn list(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
-    let named =
-        |entry: fs::DirEntry| (entry.file_name().to_string_lossy().to_lowercase(), entry.path());
-    Ok(fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<Result<_, _>>()?)
+fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// Of files by their paths, those of the folder that holds `routes.txt`. What lies in other
+/// folders, even within that one, is no part of the feed.
+fn feed_among<T>(files: impl Iterator<Item = (String, T)>) -> Result<BTreeMap<String, T>> {
+    let mut folders = BTreeMap::<String, BTreeMap<String, T>>::new();
+    for (path, file) in files {
+        let (folder, name) = path.split_at(path.rfind(['/', '\\']).map_or(0, |at| at + 1));
+        folders.entry(folder.replace('\\', "/")).or_default().insert(name.to_lowercase(), file);
+    }
+    let mut feeds = folders.into_iter().filter(|(_, files)| files.contains_key("routes.txt"));
+    let Some((first, files)) = feeds.next() else { return Ok(BTreeMap::new()) };
+    let others = feeds.map(|(folder, _)| folder).filter(|folder| !folder.starts_with(&first));
+    let others: Vec<String> = others.take(MAX_FEEDS_NAMED - 1).collect();
+    ensure!(
+        others.is_empty(),
+        "it holds more than one feed, in the folders `{first}` and `{}`: \
+         give one of them, as a folder or a zip file of its own",
+        others.join("` and `")
+    );
+    Ok(files)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
-use gtfs_structures::{RawFrequency, RawStopTime, RawTrip, Stop};
+use gtfs_structures::{PickupDropOffType, RawFrequency, RawStopTime, RawTrip, Stop};
 
 use super::source::Source;
 use super::{Call, Lines, Place, Stops, Timetable};
@@ -28,6 +28,15 @@ struct StopTime {
     station: usize,
     /// Arrival and departure.
     times_s: Option<(u32, u32)>,
+    no_pickup: bool,
+    no_drop_off: bool,
+}
+
+impl StopTime {
+    fn call(self, arrive_s: u32, depart_s: u32) -> Call {
+        let Self { station, no_pickup, no_drop_off, .. } = self;
+        Call { station, arrive_s, depart_s, no_pickup, no_drop_off }
+    }
 }
 
 /// Every trip by id; `None` for one that is not rail or does not run on the day.
@@ -82,6 +91,7 @@ pub(super) fn schedule(
                 .or_insert_with(|| push(&mut timetable.stations, stations[call.station].clone())),
             arrive_s: call.arrive_s.saturating_sub(start_s),
             depart_s: call.depart_s - start_s,
+            ..call
         });
         let starts_s = timetable.runs.entry((line, calls.collect())).or_default();
         starts_s.extend(trip.starts_s.unwrap_or_else(|| vec![start_s]));
@@ -99,12 +109,19 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
 fn read_stop_times(source: &mut Source, trips: &mut Trips, stops: &Stops) -> Result<Vec<Place>> {
     let (mut stations, mut numbers, mut count) = (Vec::new(), HashMap::new(), 0);
     let columns = ["trip_id", "arrival_time", "departure_time", "stop_id", "stop_sequence"];
-    source.require("stop_times.txt", &columns, &[], |row| {
+    source.require("stop_times.txt", &columns, &["pickup_type", "drop_off_type"], |row| {
         let id = row.cell("trip_id");
         let trip = trips.get_mut(id).with_context(|| format!("trip {id:?} is not in trips.txt"))?;
         let Some(trip) = trip else { return Ok(()) };
-        let RawStopTime { arrival_time, departure_time, stop_id, stop_sequence, .. } =
-            row.parse()?;
+        let RawStopTime {
+            arrival_time,
+            departure_time,
+            stop_id,
+            stop_sequence,
+            pickup_type,
+            drop_off_type,
+            ..
+        } = row.parse()?;
         let stop =
             stops.get(&stop_id).with_context(|| format!("stop {stop_id:?} is not in stops.txt"))?;
         let parent =
@@ -123,10 +140,20 @@ fn read_stop_times(source: &mut Source, trips: &mut Trips, stops: &Stops) -> Res
             sequence: stop_sequence,
             station: numbers[&parent.id],
             times_s,
+            no_pickup: is_barred("pickup_type", pickup_type)?,
+            no_drop_off: is_barred("drop_off_type", drop_off_type)?,
         });
         Ok(())
     })?;
     Ok(stations)
+}
+
+/// A stop that has to be asked for is one that passengers can use.
+fn is_barred(column: &str, kind: PickupDropOffType) -> Result<bool> {
+    if let PickupDropOffType::Unknown(code) = kind {
+        bail!("column `{column}` holds {code}, and must be from 0 to 3");
+    }
+    Ok(kind == PickupDropOffType::NotAvailable)
 }
 
 fn place(station: &Stop, platform: &Stop) -> Result<Place> {
@@ -182,13 +209,17 @@ fn calls(mut stops: Vec<StopTime>) -> Result<Vec<Call>> {
         let untimed = &stops[calls.len()..index];
         for (step, between) in (1..).zip(untimed) {
             let at_s = clock_s + (arrive_s - clock_s) / (untimed.len() as u32 + 1) * step;
-            calls.push(Call { station: between.station, arrive_s: at_s, depart_s: at_s });
+            calls.push(between.call(at_s, at_s));
         }
         clock_s = later(arrive_s, departure_s, stop.sequence)?;
-        calls.push(Call { station: stop.station, arrive_s, depart_s: clock_s });
+        calls.push(stop.call(arrive_s, clock_s));
     }
     calls.dedup_by(|next, kept| {
-        kept.depart_s = if next.station == kept.station { next.depart_s } else { kept.depart_s };
+        if next.station == kept.station {
+            kept.depart_s = next.depart_s;
+            kept.no_pickup &= next.no_pickup;
+            kept.no_drop_off &= next.no_drop_off;
+        }
         next.station == kept.station
     });
     Ok(calls)

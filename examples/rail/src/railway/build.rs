@@ -105,9 +105,12 @@ fn add_trips(world: &mut World, timetable: &Timetable, stations: &[(ObjectId, Po
     });
     let lines: Vec<ObjectId> = lines.collect();
     for ((line, calls), starts_s) in &timetable.runs {
-        let stops = calls
-            .iter()
-            .map(|call| Stop { station: stations[call.station].0, depart_s: call.depart_s });
+        let stops = calls.iter().map(|call| Stop {
+            station: stations[call.station].0,
+            depart_s: call.depart_s,
+            no_pickup: call.no_pickup,
+            no_drop_off: call.no_drop_off,
+        });
         let pattern =
             Pattern { line: lines[*line], stops: stops.collect(), starts_s: starts_s.clone() };
         let pattern = world.spawn(pattern);

@@ -27,7 +27,7 @@ pub struct Railway {
 impl Simulation for Railway {
     type Edit = Edit;
 
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
     fn classes(classes: Classes) -> Classes {
         let map = classes.class::<Station>().class::<Junction>().class::<Track>();

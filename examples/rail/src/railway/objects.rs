@@ -175,6 +175,10 @@ pub struct Stop {
     pub station: ObjectId,
     /// When the train leaves it, counted from the trip's start.
     pub depart_s: u32,
+    /// Nobody may get on.
+    pub no_pickup: bool,
+    /// Nobody may get off.
+    pub no_drop_off: bool,
 }
 
 /// The trips of one line that make the same stops at the same intervals, every day.

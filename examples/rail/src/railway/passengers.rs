@@ -73,7 +73,8 @@ fn ride(world: &World, departures: &[Departure], now_s: i64, random: &mut Random
     let departure = random.pick(departures)?;
     let pattern = world.get::<Pattern>(departure.pattern)?;
     let (from, later) = pattern.stops.get(departure.stop as usize..)?.split_first()?;
-    let to = random.pick(later)?;
+    let exits: Vec<&Stop> = later.iter().filter(|stop| !stop.no_drop_off).collect();
+    let to = random.pick(&exits)?;
     let end_s = departure.time_s(now_s) + i64::from(to.depart_s) - i64::from(from.depart_s);
     Some(Ride { line: pattern.line, to: to.station, end_s })
 }
@@ -119,7 +120,9 @@ pub(super) fn board(
     ahead: &[Stop],
 ) -> Figures {
     let room = TRAIN_CAPACITY.saturating_sub(world.members::<Passenger>(train).count());
-    let is_served = |passenger: &Passenger| ahead.iter().any(|stop| stop.station == passenger.via);
+    let is_served = |passenger: &Passenger| {
+        ahead.iter().any(|stop| stop.station == passenger.via && !stop.no_drop_off)
+    };
     let waiting = world.members::<Passenger>(station).filter(|(_, one)| is_served(one));
     let boarding: Vec<_> = waiting.map(|(id, _)| id).take(room).collect();
     let mut figures = Figures { boardings: boarding.len() as u32, ..Figures::default() };

@@ -11,7 +11,7 @@ pub(super) const DAY_S: i64 = 86_400;
 /// Passengers come for trains that leave within this time.
 pub(super) const WINDOW_S: u32 = 900;
 
-/// A train that is to leave a station.
+/// A train that is to leave a station, and takes passengers there.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Departure {
     time_of_day_s: u32,
@@ -43,7 +43,9 @@ impl Schedule {
         for (id, pattern) in world.iter::<Pattern>() {
             for &start_s in &pattern.starts_s {
                 schedule.starts.entry(time_of_day_s(start_s.into())).or_default().push(id);
-                for (stop, pair) in (0..).zip(pattern.stops.windows(2)) {
+                for (stop, pair) in
+                    (0..).zip(pattern.stops.windows(2)).filter(|(_, pair)| !pair[0].no_pickup)
+                {
                     let first_s = time_of_day_s(i64::from(start_s) + i64::from(pair[0].depart_s));
                     let times_s = (first_s..DAY_S as u32 + WINDOW_S).step_by(DAY_S as usize);
                     let at_station = schedule.departures.entry(pair[0].station).or_default();

@@ -7,8 +7,8 @@ use tickwire::mirror::{ObjectId, World};
 
 use super::paths::Paths;
 use super::{
-    Figures, Line, PERIOD_S, PERIODS, Passenger, Pattern, Signal, Station, Status, Track, Train,
-    Treasury, passengers,
+    Figures, Line, PERIOD_S, PERIODS, Passenger, Pattern, Signal, Station, Status, Stop, Track,
+    Train, Treasury, passengers,
 };
 
 pub(super) const DWELL_S: u32 = 20;
@@ -82,16 +82,20 @@ impl Driver<'_> {
 
     fn depart(&mut self) -> Option<()> {
         let Train { stop, node: station, .. } = *self.train()?;
-        let ahead = self.pattern()?.stops.get(stop as usize + 1..)?.to_vec();
+        let (here, ahead) = self.pattern()?.stops.get(stop as usize..)?.split_first()?;
+        let ahead = if here.no_pickup { Vec::new() } else { ahead.to_vec() };
         let figures = passengers::board(self.world, self.id, station, &ahead);
         self.set(Status::Running, self.now_s)?.stop += 1;
         self.book(figures, Some(station))
     }
 
-    fn arrive(&mut self, depart_s: u32) -> Option<()> {
+    fn arrive(&mut self, Stop { depart_s, no_drop_off, .. }: Stop) -> Option<()> {
         let Train { stop, node: station, start_s, .. } = *self.train()?;
         let is_last = stop as usize + 1 >= self.pattern()?.stops.len();
-        let figures = passengers::alight(self.world, self.id, station, is_last, self.now_s);
+        let figures = match no_drop_off && !is_last {
+            true => Figures::default(),
+            false => passengers::alight(self.world, self.id, station, is_last, self.now_s),
+        };
         self.book(figures, Some(station))?;
         if is_last {
             return self.finish();
@@ -104,7 +108,7 @@ impl Driver<'_> {
         let train = self.train()?;
         let stop = *self.pattern()?.stops.get(train.stop as usize)?;
         if train.node == stop.station {
-            return self.arrive(stop.depart_s);
+            return self.arrive(stop);
         }
         let Some(path) = paths.find(self.world, train.node, stop.station, &train.tags) else {
             return self.hold(Status::NoPath, None);

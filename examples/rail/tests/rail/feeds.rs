@@ -62,21 +62,64 @@ fn a_day_without_service_names_the_calendar_and_a_day_that_has() {
     assert!(error.ends_with(expected), "{error}");
 }
 
-#[test]
-fn a_zip_file_with_an_inner_folder_reads_as_the_folder_does() {
+/// Reads files by their paths, both as a folder and as a zip file, which must agree.
+fn read_tree(files: impl Iterator<Item = (String, String)>) -> Result<Timetable, String> {
     let folder = tempdir().unwrap();
-    let path = folder.path().join("feed.zip");
-    let mut zip = zip::ZipWriter::new(fs::File::create(&path).unwrap());
-    for (name, text) in files() {
-        zip.start_file(
-            format!("gtfs/{}", name.to_uppercase()),
-            zip::write::SimpleFileOptions::default(),
-        )
-        .unwrap();
+    let (tree, archive) = (folder.path().join("feed"), folder.path().join("feed.zip"));
+    let mut zip = zip::ZipWriter::new(fs::File::create(&archive).unwrap());
+    for (name, text) in files {
+        fs::create_dir_all(tree.join(&name).parent().unwrap()).unwrap();
+        fs::write(tree.join(&name), &text).unwrap();
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
     zip.finish().unwrap();
-    assert_eq!(Timetable::read(&path, None).unwrap(), clean());
+    let read = |path| Timetable::read(path, None).map_err(|error| error.root_cause().to_string());
+    assert_eq!(read(&tree), read(&archive));
+    read(&tree)
+}
+
+fn files_in(folder: &str) -> impl Iterator<Item = (String, String)> {
+    files().map(move |(name, text)| (format!("{folder}{}", name.to_uppercase()), text))
+}
+
+#[test]
+fn only_the_folder_that_holds_the_routes_is_the_feed() {
+    assert_eq!(read_tree(files_in("gtfs/")), Ok(clean()));
+    for (feed, stray) in [("", "old/"), ("gtfs/", ""), ("gtfs/", "a/"), ("gtfs/", "gtfs/old/")] {
+        let is_stray = |file: &(String, String)| file.0.ends_with("FREQUENCIES.TXT");
+        let files = files_in(feed).filter(|file| !is_stray(file));
+        let timetable = read_tree(files.chain(files_in(stray).filter(is_stray))).unwrap();
+        assert_eq!(timetable.trips(), 2, "{feed} and {stray}");
+    }
+    let older = files_in("old/").map(|(name, _)| (name, String::new()));
+    assert_eq!(read_tree(files_in("").chain(older)), Ok(clean()));
+}
+
+#[test]
+fn two_feeds_side_by_side_are_both_named() {
+    let error = read_tree(files_in("rail/").chain(files_in("tram/"))).unwrap_err();
+    assert!(error.contains("more than one feed, in the folders `rail/` and `tram/`"), "{error}");
+}
+
+/// The feed with `pickup_type,drop_off_type` for the frequent trip's three stops.
+pub fn with_boarding_rules(rules: [&str; 3]) -> Result<Timetable, String> {
+    read_changed(|name, mut text| {
+        if name == "stop_times.txt" {
+            let ends = ["stop_sequence\n", "0:00:00,A1,1\n", "B,20\n", "C,30\n"];
+            let added = ["pickup_type,drop_off_type"].into_iter().chain(rules);
+            for (end, added) in ends.into_iter().zip(added) {
+                text = text.replacen(end, &format!("{},{added}\n", end.trim_end()), 1);
+            }
+        }
+        Some(text.into())
+    })
+}
+
+#[test]
+fn a_boarding_rule_that_gtfs_does_not_have_is_refused() {
+    let error = with_boarding_rules(["0,0", "7,0", "0,0"]).unwrap_err();
+    assert!(error.contains("stop_times.txt, line 4: column `pickup_type` holds 7"), "{error}");
 }
 
 #[test]

@@ -144,6 +144,26 @@ fn a_trip_that_runs_past_midnight_is_under_way_after_it() {
 }
 
 #[test]
+fn passengers_get_on_and_off_only_where_the_feed_lets_them() {
+    let (on, off, both, neither) = ((true, false), (false, true), (true, true), (false, false));
+    for (rules, expected) in [
+        (["0,0", "2,3", ","], [on, both, off]),
+        (["1,1", "1,1", "1,1"], [neither; 3]),
+        (["0,0", "1,0", "0,0"], [on, off, off]),
+        (["0,0", "0,1", "0,0"], [on, on, off]),
+        (["0,0", "0,0", "0,1"], [on, off, neither]),
+    ] {
+        let game = Game::on(&crate::feeds::with_boarding_rules(rules).unwrap(), 8 * 3600);
+        let traffic = ["Zürich Süd", "東京, East", "القاهرة"].map(|name| {
+            let accounts = &game.world.get::<Station>(game.station(name)).unwrap().accounts;
+            let any = |figure| total([accounts].into_iter(), figure) > 0;
+            (any(|figures| figures.boardings), any(|figures| figures.alightings))
+        });
+        assert_eq!(traffic, expected, "{rules:?}");
+    }
+}
+
+#[test]
 fn no_way_signals_bar_by_tag_and_trains_go_round() {
     let mut game = Game::new();
     let track = game.track("Central", "Museum");
