@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             [] => Recording::open(path, None, None),
             _ => with_file(schema, |schema| Recording::open(path, Some(schema), None)),
         };
-        let Some(recording) = accepted(opened) else { return };
+        let Some(mut recording) = accepted(opened) else { return };
         recording.survey.notes();
         assert!(!recording.spec.to_string().is_empty());
         let (mut reader, mut frame) = (recording.reader().unwrap(), Frame::default());

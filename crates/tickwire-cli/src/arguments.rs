@@ -1,6 +1,5 @@
 //! Arguments that several subcommands take.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -83,6 +82,9 @@ fn set_tolerance(spec: &mut Spec, name: &str, amount: f64) -> Result<()> {
         Some(field) if field.kind == Kind::Exact => {
             bail!("--tolerance: column `{name}` is exact; give it a `step` in a schema")
         }
+        Some(field) if !field.kind.is_number() => {
+            bail!("--tolerance: column `{name}` holds no numbers")
+        }
         Some(field) => field.tolerance = Some(amount),
         None => bail!("--tolerance: the schema has no column `{name}`"),
     }
@@ -140,9 +142,6 @@ fn parse_budget(text: &str) -> Result<Budget, &'static str> {
 
 /// Reads no more than any key could need.
 pub fn read_key(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut bytes));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    let text = std::fs::File::open(path).and_then(|file| tickwire_table::read_text(file, 1));
+    text.with_context(|| format!("cannot read {}", path.display()))
 }

@@ -15,9 +15,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let recording = Recording::open(&args.file, None, None)?;
-    for name in &recording.survey.left_out {
-        note(format_args!("note: column `{name}` holds no numbers, and is left out"));
-    }
+    recording.survey.column_notes().iter().for_each(|text| note(format_args!("note: {text}")));
     say(recording.spec.to_string().trim_end());
     Ok(())
 }

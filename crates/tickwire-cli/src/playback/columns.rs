@@ -123,8 +123,13 @@ impl Columns {
                     push(&mut row.text, u8::from(values[component].is_some()))
                 }
                 Source::Field { component, field, decimals } => {
-                    if let Some(value) = values[component].as_ref().and_then(|all| all.get(field)) {
-                        push_value(&mut row.text, value, decimals);
+                    match values[component].as_ref().and_then(|all| all.get(field)) {
+                        // As words, so that the file reads back as the same recording.
+                        Some(Value::Bool(value)) if self.is_recording() => {
+                            push(&mut row.text, value)
+                        }
+                        Some(value) => push_value(&mut row.text, value, decimals),
+                        None => {}
                     }
                 }
             }

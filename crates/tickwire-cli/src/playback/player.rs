@@ -10,12 +10,11 @@ use tickwire::{Entity, Schema, Server};
 use super::clock::Clock;
 use super::{CLOCK_COMPONENT, ID_COMPONENT};
 use crate::hosting::Game;
-use crate::recording::{Frame, Kind, Number, Reader, Recording, ticks_between};
+use crate::recording::{Cell, Frame, Kind, Reader, Recording, ticks_between};
 use crate::report::Report;
 
 pub struct Player {
     pub schema: Schema,
-    /// Kept because it may own the copy of a pipe that `reader` reads.
     recording: Recording,
     reader: Reader,
     components: Vec<(ComponentId, Vec<Kind>)>,
@@ -34,7 +33,7 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(recording: Recording) -> Result<Self> {
+    pub fn new(mut recording: Recording) -> Result<Self> {
         let schema = super::schema::build(&recording)?;
         let id = |name: &str| schema.component_named(name).context("a component went missing");
         let components = recording.spec.components.iter().map(|component| {
@@ -70,7 +69,7 @@ impl Player {
         for (_, entity) in self.living.drain(..).filter(|(id, _)| !present.contains(id)) {
             server.despawn(entity);
         }
-        for (id, numbers) in self.frame.rows() {
+        for (id, cells) in self.frame.rows() {
             let entity = known.get(&id).copied().unwrap_or_else(|| server.spawn());
             if self.ids.insert(entity, id).is_none() {
                 self.inspector.iter().for_each(|it| it.name_entity(entity, id));
@@ -78,11 +77,10 @@ impl Player {
                 server.set_values(entity, self.id_component, &[Value::Integer(id as i64)])?;
             }
             self.living.push((id, entity));
-            let mut numbers = numbers.iter();
+            let mut cells = cells.iter();
             for (component, kinds) in &self.components {
                 self.values.clear();
-                self.values
-                    .extend(kinds.iter().zip(&mut numbers).map(|(&kind, &n)| value(kind, n)));
+                self.values.extend(kinds.iter().zip(&mut cells).map(value));
                 server.set_values(entity, *component, &self.values)?;
             }
         }
@@ -148,9 +146,13 @@ impl Game for Player {
     }
 }
 
-fn value(kind: Kind, number: Number) -> Value {
-    match (kind, number.to_integer()) {
-        (Kind::Integer { .. }, Some(integer)) => Value::Integer(integer),
-        _ => Value::Float(number.to_f64()),
+fn value((kind, cell): (&Kind, &Cell)) -> Value {
+    match cell {
+        Cell::Number(number) => match (kind, number.to_integer()) {
+            (Kind::Integer { .. }, Some(integer)) => Value::Integer(integer),
+            _ => Value::Float(number.to_f64()),
+        },
+        Cell::Bool(value) => Value::Bool(*value),
+        Cell::Text(text) => Value::Text(text.clone()),
     }
 }

@@ -37,6 +37,8 @@ fn field((spec, column): (&FieldSpec, &Column)) -> Field {
             angle(Field::float(&spec.name).step(step), period, step)
         }
         Kind::Exact => Field::float(&spec.name),
+        Kind::Bool => Field::bool(&spec.name),
+        Kind::Text => Field::text(&spec.name),
     };
     spec.tolerance.into_iter().fold(field, Field::tolerance)
 }

@@ -8,14 +8,13 @@ use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-/// It is opened at once, so that a bad path fails early, but emptied only when there is something
-/// to put in its place.
+/// It is tried at once, so that a bad path fails early, but made or emptied only when there is
+/// something to put in it.
 pub struct SeenFile {
     path: PathBuf,
-    file: File,
+    /// Until the start, only one that was there already. Closing a named pipe would end its reader.
+    file: Option<File>,
     gzip: Option<GzEncoder<File>>,
-    /// Whether it is an empty file that only this command made.
-    is_placeholder: bool,
 }
 
 impl SeenFile {
@@ -26,10 +25,14 @@ impl SeenFile {
         {
             bail!("--seen would overwrite the input {}; name another file", path.display());
         }
-        let is_placeholder = path.symlink_metadata().is_err();
+        let is_new = path.symlink_metadata().is_err();
         let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
-        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), file, gzip: None, is_placeholder })
+        let cannot_write = || format!("cannot write {}", path.display());
+        let file = Some(file.with_context(cannot_write)?).filter(|_| !is_new);
+        if is_new {
+            std::fs::remove_file(path).with_context(cannot_write)?;
+        }
+        Ok(Self { path: path.to_owned(), file, gzip: None })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -37,12 +40,13 @@ impl SeenFile {
     }
 
     pub(super) fn start(&mut self) -> io::Result<()> {
-        self.is_placeholder = false;
-        if self.file.metadata()?.is_file() {
-            self.file.set_len(0)?;
+        let file = self.file.take().map_or_else(|| File::create(&self.path), Ok)?;
+        let file = self.file.insert(file);
+        if file.metadata()?.is_file() {
+            file.set_len(0)?;
         }
         if self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-            self.gzip = Some(GzEncoder::new(self.file.try_clone()?, Compression::fast()));
+            self.gzip = Some(GzEncoder::new(file.try_clone()?, Compression::fast()));
         }
         Ok(())
     }
@@ -55,21 +59,14 @@ impl SeenFile {
 
 impl Write for SeenFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.gzip {
-            Some(gzip) => gzip.write(bytes),
-            None => self.file.write(bytes),
+        match (&mut self.gzip, &mut self.file) {
+            (Some(gzip), _) => gzip.write(bytes),
+            (None, Some(file)) => file.write(bytes),
+            (None, None) => Err(io::ErrorKind::NotFound.into()),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-impl Drop for SeenFile {
-    fn drop(&mut self) {
-        if self.is_placeholder {
-            let _ = std::fs::remove_file(&self.path);
-        }
+        self.file.as_mut().map_or(Ok(()), File::flush)
     }
 }

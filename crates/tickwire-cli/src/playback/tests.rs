@@ -5,8 +5,17 @@ use super::Player;
 use crate::hosting::Game;
 use crate::recording::Recording;
 
-const RECORDING: &[u8] = include_bytes!("../../tests/fixtures/recording-v1.csv");
-const SCHEMA: &[u8] = include_bytes!("../../tests/fixtures/schema-v1.toml");
+/// A recording and its schema, of each version.
+const FILES: [[&[u8]; 2]; 2] = [
+    [
+        include_bytes!("../../tests/fixtures/recording-v1.csv"),
+        include_bytes!("../../tests/fixtures/schema-v1.toml"),
+    ],
+    [
+        include_bytes!("../../tests/fixtures/recording-v2.csv"),
+        include_bytes!("../../tests/fixtures/schema-v2.toml"),
+    ],
+];
 const PIECES: &str =
     ", ; \" \n \r . - = { [ 0 e e308 e-320 e32767 99999999999999999999 tick x \u{feff} \0 wrap";
 
@@ -30,8 +39,9 @@ fn a_damaged_file_is_refused_at_the_start_or_plays_to_the_end_unclamped() {
     let mut played = 0;
     for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
-        std::fs::write(&csv, damage(RECORDING, &mut rng)).unwrap();
-        std::fs::write(&toml, damage(SCHEMA, &mut rng)).unwrap();
+        let [recording, schema] = FILES[seed as usize % 2];
+        std::fs::write(&csv, damage(recording, &mut rng)).unwrap();
+        std::fs::write(&toml, damage(schema, &mut rng)).unwrap();
         let recording = Recording::open(&csv, rng.bool().then_some(&toml), None);
         let Ok(mut player) = recording.and_then(Player::new) else { continue };
         let mut server = Server::builder(player.schema.clone()).build().unwrap();

@@ -1,75 +1,45 @@
-//! Finds the row of column names, and with it the separator.
+//! A recording's columns, and which of them a schema means.
 
-use anyhow::{Result, bail};
+use std::io::Read;
 
-use super::quoted;
-use super::records::Record;
-use super::text::{Lines, to_text};
+use anyhow::{Result, anyhow, bail};
+use tickwire_table::{Cause, Table};
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-const MAX_LINES_ABOVE: u64 = 1000;
+use super::spec::Spec;
+
+const KEYS: [&str; 2] = ["tick", "entity"];
 const MAX_COLUMNS: usize = 4096;
 
 pub struct Header {
     pub line: u64,
-    pub separator: u8,
-    /// Up to the last column that has a name. A column without one is ignored.
+    /// A column without a name is ignored.
     pub names: Vec<String>,
     pub tick: usize,
     pub entity: usize,
 }
 
 impl Header {
-    /// Skips whatever stands above the first line that names both `tick` and `entity`.
-    pub fn find(lines: &mut Lines) -> Result<Self> {
-        let mut line = Vec::new();
-        let mut first_text = None;
-        let mut near_miss = None;
-        while lines.number < MAX_LINES_ABOVE && lines.next(&mut line)? {
-            if line.trim_ascii().is_empty() {
-                continue;
-            }
-            first_text.get_or_insert_with(|| (lines.number, quoted(&to_text(&line))));
-            for separator in SEPARATORS {
-                let names = split(&line, separator);
-                match (position(&names, "tick"), position(&names, "entity")) {
-                    (Some(tick), Some(entity)) => {
-                        let header = Self { line: lines.number, separator, names, tick, entity };
-                        return header.checked(lines);
-                    }
-                    (Some(_), None) => near_miss = near_miss.or(Some((lines.number, "entity"))),
-                    (None, Some(_)) => near_miss = near_miss.or(Some((lines.number, "tick"))),
-                    (None, None) => {}
-                }
+    /// With the table under it.
+    pub fn find<R: Read>(file: &str, bytes: R) -> Result<(Self, Table<R>)> {
+        let advice = "a recording starts with a header such as `tick,entity,x,y`";
+        let table = Table::open(bytes, &KEYS).map_err(|error| match error.cause {
+            Cause::Empty => anyhow!("{file} is empty; {advice}"),
+            Cause::NoHeader(_) | Cause::NoColumn(_) => anyhow!("{file}, {error}; {advice}"),
+            _ => anyhow!("{file}, {error}"),
+        })?;
+        let [tick, entity] = KEYS.map(|key| table.column(key).expect("the table requires it"));
+        let (line, names) = (table.line(), table.names().to_vec());
+        let header = Self { line, names, tick, entity };
+        let count = header.values().count() + KEYS.len();
+        if count > MAX_COLUMNS {
+            bail!("{file}, line {line}: there are {count} columns; the limit is {MAX_COLUMNS}");
+        }
+        for (index, name) in header.values() {
+            if is_key(name) || header.names[..index].contains(name) {
+                bail!("{file}, line {line}: two columns are named `{name}`; rename or remove one");
             }
         }
-        let wanted = "a header such as `tick,entity,x,y`";
-        Err(match (near_miss, first_text) {
-            (Some((line, name)), _) => {
-                lines.error(line, format!("there is no column `{name}`; a recording has {wanted}"))
-            }
-            (None, Some((line, text))) => {
-                lines.error(line, format!("expected {wanted}, but found {text}"))
-            }
-            (None, None) => bail!("{} is empty; a recording starts with {wanted}", lines.name),
-        })
-    }
-
-    fn checked(self, lines: &Lines) -> Result<Self> {
-        if self.names.len() > MAX_COLUMNS {
-            let cause =
-                format!("there are {} columns; the limit is {MAX_COLUMNS}", self.names.len());
-            return Err(lines.error(self.line, cause));
-        }
-        for (index, name) in self.values() {
-            let is_key = position(std::slice::from_ref(name), "tick").is_some()
-                || position(std::slice::from_ref(name), "entity").is_some();
-            if is_key || self.names[..index].contains(name) {
-                let cause = format!("two columns are named `{name}`; rename or remove one");
-                return Err(lines.error(self.line, cause));
-            }
-        }
-        Ok(self)
+        Ok((header, table))
     }
 
     /// The named columns other than `tick` and `entity`.
@@ -78,24 +48,42 @@ impl Header {
         columns.filter(|(at, name)| *at != self.tick && *at != self.entity && !name.is_empty())
     }
 
-    /// Letter case counts only where it tells two columns apart.
-    pub fn column(&self, wanted: &str) -> Option<usize> {
+    /// The column of each of the schema's fields.
+    pub fn columns_of(&self, spec: &Spec, file: &str) -> Result<Vec<usize>> {
+        let mut columns = Vec::new();
+        for field in spec.fields() {
+            let (name, place) = (&field.name, format!("{}, line {}", spec.origin, field.line));
+            if is_key(name) {
+                bail!("{place}: `{name}` says which row this is and is not a field; remove it");
+            }
+            let column = self.column(name).ok_or_else(|| {
+                let names: Vec<_> = self.values().map(|(_, name)| name.as_str()).take(30).collect();
+                anyhow!("{place}: unknown column `{name}`; {file} has `{}`", names.join("`, `"))
+            })?;
+            if columns.contains(&column) {
+                bail!(
+                    "{place}: column `{name}` is listed twice; a column belongs to one component"
+                );
+            }
+            columns.push(column);
+        }
+        Ok(columns)
+    }
+
+    /// Letter case counts only where it tells two columns apart. U+FFFD stands for any letter.
+    fn column(&self, wanted: &str) -> Option<usize> {
         let lower = wanted.to_lowercase();
+        let is_alike = |name: String| {
+            let mut pairs = name.chars().zip(lower.chars());
+            name.chars().count() == lower.chars().count()
+                && pairs.all(|(a, b)| a == b || [a, b].contains(&char::REPLACEMENT_CHARACTER))
+        };
         let exact = self.values().find(|(_, name)| *name == wanted);
-        let found = exact.or_else(|| self.values().find(|(_, name)| name.to_lowercase() == lower));
+        let found = exact.or_else(|| self.values().find(|(_, name)| is_alike(name.to_lowercase())));
         found.map(|(index, _)| index)
     }
 }
 
-fn position(names: &[String], wanted: &str) -> Option<usize> {
-    // Some tools write the header as a comment.
-    names.iter().position(|name| name.trim_start_matches(['#', ' ']).eq_ignore_ascii_case(wanted))
-}
-
-fn split(line: &[u8], separator: u8) -> Vec<String> {
-    let mut record = Record::new(separator);
-    record.push_line(line);
-    let mut names: Vec<_> = record.cells().map(|cell| to_text(cell).trim().to_owned()).collect();
-    while names.pop_if(|name| name.is_empty()).is_some() {}
-    names
+fn is_key(name: &str) -> bool {
+    KEYS.iter().any(|key| name.eq_ignore_ascii_case(key))
 }

@@ -1,21 +1,61 @@
 //! Infers a schema that loses nothing: each step divides every value of its column.
 
+use tickwire_table::parse_bool;
+
 use super::number::Number;
+use super::reader::Cell;
 use super::spec::{ComponentSpec, FieldSpec, Kind, MAX_STEPS, Spec};
 use super::survey::{Column, Survey};
 
 const MAX_FIELDS_PER_COMPONENT: usize = 16;
 
+/// What a column has held. The reader sees to it that numbers and text do not mix.
+#[derive(Default)]
+pub(super) struct Contents {
+    numbers: Option<Precision>,
+    has_text: bool,
+    /// Text other than such as `1,200.5`, `(3)` and `12 m`, which are more likely meant as numbers.
+    has_words: bool,
+    has_other_than_bools: bool,
+}
+
+impl Contents {
+    pub(super) fn add(&mut self, cell: &Cell) {
+        match cell {
+            Cell::Number(number) => self.numbers.get_or_insert_default().add(*number),
+            Cell::Text(text) => {
+                self.has_text |= !text.is_empty();
+                self.has_words |=
+                    text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic);
+                self.has_other_than_bools |= parse_bool(text).is_none();
+            }
+            Cell::Bool(_) => {}
+        }
+    }
+
+    /// Why no kind can be inferred, to follow the column's name.
+    pub(super) fn objection(&self) -> Option<&'static str> {
+        match (self.numbers.is_some() || self.has_words, self.has_text) {
+            (true, _) => None,
+            (false, false) => Some("is empty"),
+            (false, true) => Some(
+                "holds neither words nor plain numbers (save numbers without units or thousands \
+                 separators, or give it `{ type = \"text\" }` in a schema)",
+            ),
+        }
+    }
+}
+
 /// The coarsest grid that all of a column's values lie on: `divisor` × 10^-`decimals`.
 #[derive(Default)]
-pub(super) struct Precision {
+struct Precision {
     decimals: u32,
     divisor: u64,
     is_too_fine: bool,
 }
 
 impl Precision {
-    pub(super) fn add(&mut self, number: Number) {
+    fn add(&mut self, number: Number) {
         let is_settled = self.divisor == 1 && number.decimals() <= self.decimals;
         self.is_too_fine |= number.decimals() == 0 && number.to_integer::<i64>().is_none();
         if !is_settled && !self.is_too_fine {
@@ -51,7 +91,10 @@ impl Precision {
 }
 
 fn kind(column: &Column) -> Kind {
-    let (precision, largest) = (&column.precision, column.min.abs().max(column.max.abs()));
+    let Some(precision) = &column.contents.numbers else {
+        return if column.contents.has_other_than_bools { Kind::Text } else { Kind::Bool };
+    };
+    let largest = column.min.abs().max(column.max.abs());
     match precision.step() {
         _ if precision.is_too_fine => Kind::Exact,
         _ if precision.decimals == 0 => Kind::Integer { wrap: None },
@@ -63,6 +106,8 @@ fn kind(column: &Column) -> Kind {
 /// Columns that tend to change together share a component.
 fn group(field: &FieldSpec) -> &'static str {
     match field.kind {
+        Kind::Bool => "Flags",
+        Kind::Text => "Text",
         _ if ["x", "y", "z"].contains(&field.name.to_lowercase().as_str()) => "Position",
         Kind::Integer { .. } => "State",
         _ => "Motion",
@@ -77,7 +122,7 @@ pub(super) fn schema(survey: &Survey) -> Spec {
         line: 0,
     };
     let mut components = Vec::new();
-    for name in ["Position", "Motion", "State"] {
+    for name in ["Position", "Motion", "State", "Flags", "Text"] {
         let fields = survey.columns.iter().map(field).filter(|field| group(field) == name);
         let fields: Vec<_> = fields.collect();
         for (index, fields) in fields.chunks(MAX_FIELDS_PER_COMPONENT).enumerate() {

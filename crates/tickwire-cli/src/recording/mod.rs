@@ -5,21 +5,20 @@ mod header;
 mod infer;
 mod number;
 mod reader;
-mod records;
 mod schema_file;
+mod source;
 mod spec;
 mod survey;
-mod text;
 
 use std::path::Path;
 
 use anyhow::Result;
 
 pub use number::Number;
-pub use reader::{Frame, Reader};
+pub use reader::{Cell, Frame, Reader};
+use source::Source;
 pub use spec::{FieldSpec, Kind, Spec};
 pub use survey::{Column, Survey, ticks_between};
-use text::Source;
 
 /// A recording that has been read through once and found sound, so that playing it cannot fail
 /// halfway.
@@ -34,11 +33,14 @@ pub struct Recording {
 impl Recording {
     /// Checks the first `max_ticks` ticks against the schema, or infers a schema from them.
     pub fn open(path: &Path, schema: Option<&Path>, max_ticks: Option<u64>) -> Result<Self> {
-        let source = Source::new(path)?;
+        let mut source = Source::open(path)?;
         let given = schema.map(schema_file::read).transpose()?;
-        let mut survey = Survey::take(&mut Reader::new(&source, given.as_ref())?, max_ticks)?;
+        let mut survey = Survey::take(&mut Reader::new(&mut source, given.as_ref())?, max_ticks)?;
         let is_inferred = given.is_none();
-        let spec = given.unwrap_or_else(|| infer::schema(&survey));
+        let spec = given.unwrap_or_else(|| {
+            survey.leave_out_unclear();
+            infer::schema(&survey)
+        });
         if is_inferred {
             let place = |name: &str| spec.fields().position(|field| field.name == name);
             survey.columns.sort_by_cached_key(|column| place(&column.name));
@@ -47,15 +49,7 @@ impl Recording {
     }
 
     /// Starts again from the first tick. A row's values come in the order of the schema's fields.
-    pub fn reader(&self) -> Result<Reader> {
-        Reader::new(&self.source, Some(&self.spec))
+    pub fn reader(&mut self) -> Result<Reader> {
+        Reader::new(&mut self.source, Some(&self.spec))
     }
-}
-
-/// Text from a file, fit to be quoted in a one-line message.
-fn quoted(text: &str) -> String {
-    const MAX_CHARS: usize = 40;
-    let start: String = text.chars().take(MAX_CHARS).collect();
-    let rest = if start.len() < text.len() { "..." } else { "" };
-    format!("{start:?}{rest}")
 }

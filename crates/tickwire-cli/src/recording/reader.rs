@@ -1,17 +1,25 @@
 //! Reads a recording one tick at a time.
 
 use std::collections::HashMap;
+use std::io::Read;
 
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow};
+use tickwire_table::{Cause, Table, parse_bool, quoted};
 
 use super::header::Header;
 use super::number::{Mark, Number};
-use super::quoted;
-use super::records::Record;
+use super::source::Source;
 use super::spec::{Kind, Spec};
-use super::text::{Lines, Source, to_text};
 
 const MAX_ENTITIES_PER_TICK: usize = 1_000_000;
+const MAX_TEXT_BYTES_PER_TICK: usize = 64 << 20;
+const TEXT_ADVICE: &str = "if the column is text, give it `{ type = \"text\" }` in a schema";
+
+pub enum Cell {
+    Number(Number),
+    Bool(bool),
+    Text(String),
+}
 
 /// The rows of one tick.
 #[derive(Default)]
@@ -19,79 +27,78 @@ pub struct Frame {
     pub tick: i64,
     /// Wide enough for signed and for unsigned 64-bit ids.
     pub ids: Vec<i128>,
-    values: Vec<Number>,
+    cells: Vec<Cell>,
+    text_bytes: usize,
 }
 
 impl Frame {
-    pub fn rows(&self) -> impl Iterator<Item = (i128, &[Number])> {
-        let width = self.values.len() / self.ids.len().max(1);
-        let row = move |(index, &id): (usize, &i128)| (id, &self.values[index * width..][..width]);
+    pub fn rows(&self) -> impl Iterator<Item = (i128, &[Cell])> {
+        let width = self.cells.len() / self.ids.len().max(1);
+        let row = move |(index, &id): (usize, &i128)| (id, &self.cells[index * width..][..width]);
         self.ids.iter().enumerate().map(row)
     }
 }
 
+/// What a column's cells must be.
+enum Expected {
+    Kind(Kind),
+    /// There is no schema, and the first cell was a number.
+    Number,
+    /// There is no schema, and the first cell was not a number. This is its error if a later one
+    /// is, since a slip in a column of numbers must not pass for text.
+    NoNumber(String),
+}
+
 pub struct Reader {
-    lines: Lines,
+    pub(super) name: String,
+    table: Table<Box<dyn Read>>,
     pub(super) header: Header,
-    /// For each value of a row, its column, and its kind if there is a schema.
-    pub(super) fields: Vec<(usize, Option<Kind>)>,
-    record: Record,
-    record_line: u64,
-    line: Vec<u8>,
-    /// The tick of `record`, while that has been read but belongs to no frame yet.
+    /// The column of each cell of a frame's row.
+    pub(super) columns: Vec<usize>,
+    expected: Vec<Expected>,
+    /// The tick of the table's row, while that belongs to no frame yet.
     waiting_tick: Option<i64>,
     lines_by_id: HashMap<i128, u64>,
     /// The file's first decimal mark, with its line.
     mark: Option<(Mark, u64)>,
-    /// Without a schema, the columns that have held no number yet, such as names. Each has the
-    /// error that its first cell is if it turns out to be a column of numbers after all.
-    text_columns: Vec<(usize, Error)>,
-    rows: u64,
 }
 
 impl Reader {
-    pub(super) fn new(source: &Source, spec: Option<&Spec>) -> Result<Self> {
-        let mut lines = source.lines()?;
-        let header = Header::find(&mut lines)?;
-        let fields = match spec {
-            Some(spec) => match_columns(spec, &header, &lines.name)?,
-            None => header.values().map(|(column, _)| (column, None)).collect(),
+    pub(super) fn new(source: &mut Source, spec: Option<&Spec>) -> Result<Self> {
+        let name = source.name.clone();
+        let (header, table) = Header::find(&name, source.bytes()?)?;
+        let columns = match spec {
+            Some(spec) => header.columns_of(spec, &name)?,
+            None => header.values().map(|(column, _)| column).collect(),
         };
+        let fields = spec.into_iter().flat_map(Spec::fields);
         let mut reader = Self {
-            record: Record::new(header.separator),
-            lines,
+            name,
+            table,
             header,
-            fields,
-            record_line: 0,
-            line: Vec::new(),
+            columns,
+            expected: fields.map(|field| Expected::Kind(field.kind)).collect(),
             waiting_tick: None,
             lines_by_id: HashMap::new(),
             mark: None,
-            text_columns: Vec::new(),
-            rows: 0,
         };
         if spec.is_none() && reader.peek_tick()?.is_some() {
-            reader.set_text_columns_aside();
+            for column in reader.columns.clone() {
+                let expected = match reader.number(column) {
+                    Err(error) if !reader.is_number(column) => {
+                        Expected::NoNumber(error.to_string())
+                    }
+                    _ => Expected::Number,
+                };
+                reader.expected.push(expected);
+            }
         }
         Ok(reader)
     }
 
-    fn set_text_columns_aside(&mut self) {
-        for (column, kind) in std::mem::take(&mut self.fields) {
-            match self.number(column) {
-                Ok(_) => self.fields.push((column, kind)),
-                Err(error) => self.text_columns.push((column, error)),
-            }
-        }
-    }
-
-    pub(super) fn name(&self) -> &str {
-        &self.lines.name
-    }
-
     /// The next tick that has rows. `None` at the end of the file.
     pub fn peek_tick(&mut self) -> Result<Option<i64>> {
-        if self.waiting_tick.is_none() && self.next_record()? {
+        if self.waiting_tick.is_none() && self.next_row()? {
             let tick = self.number(self.header.tick)?.to_integer();
             let not_whole = || self.cell_error(self.header.tick, "is not a whole 64-bit number");
             self.waiting_tick = Some(tick.ok_or_else(not_whole)?);
@@ -104,7 +111,8 @@ impl Reader {
         let Some(tick) = self.peek_tick()? else { return Ok(false) };
         frame.tick = tick;
         frame.ids.clear();
-        frame.values.clear();
+        frame.cells.clear();
+        frame.text_bytes = 0;
         self.lines_by_id.clear();
         while let Some(next) = self.peek_tick()?.filter(|&next| next <= tick) {
             if next < tick {
@@ -122,7 +130,7 @@ impl Reader {
         let Some(id) = id.filter(|id| (i64::MIN.into()..=u64::MAX.into()).contains(id)) else {
             return Err(self.cell_error(self.header.entity, "is not a whole 64-bit number"));
         };
-        if let Some(earlier) = self.lines_by_id.insert(id, self.record_line) {
+        if let Some(earlier) = self.lines_by_id.insert(id, self.table.line()) {
             let tick = frame.tick;
             let cause = format!("entity {id} already has a row for tick {tick}, on line {earlier}");
             return Err(self.error(format!("repeated row: {cause}")));
@@ -130,70 +138,73 @@ impl Reader {
         if frame.ids.len() == MAX_ENTITIES_PER_TICK {
             return Err(self.error("the tick has more than the limit of 1,000,000 entities"));
         }
-        let record = &self.record;
-        let is_number =
-            |column| column < record.len() && Number::parse(record.cell(column)).is_some();
-        if let Some(index) = self.text_columns.iter().position(|(column, _)| is_number(*column)) {
-            return Err(self.text_columns.swap_remove(index).1);
-        }
-        self.rows += 1;
         frame.ids.push(id);
-        for index in 0..self.fields.len() {
-            let (column, kind) = self.fields[index];
-            let number = self.number(column)?;
-            if let Some(objection) = kind.and_then(|kind| kind.objection(number)) {
-                return Err(self.cell_error(column, &objection));
+        for index in 0..self.columns.len() {
+            let cell = self.cell(index)?;
+            if let Cell::Text(text) = &cell {
+                frame.text_bytes += text.len();
             }
-            frame.values.push(number);
+            frame.cells.push(cell);
+        }
+        if frame.text_bytes > MAX_TEXT_BYTES_PER_TICK {
+            return Err(self.error("the tick has more than the limit of 64 MiB of text"));
         }
         Ok(())
     }
 
-    /// Moves to the next row that is not empty.
-    fn next_record(&mut self) -> Result<bool> {
-        while self.lines.next(&mut self.line)? {
-            if self.record.is_complete() {
-                self.record_line = self.lines.number;
-                // The fence of a block copied from a document.
-                if self.line.starts_with(b"```") {
-                    continue;
-                }
-            }
-            self.record.push_line(&self.line);
-            if self.record.is_complete() && self.record.cells().any(|cell| !cell.is_empty()) {
-                return self.check_width().map(|()| true);
-            }
-            if !self.record.is_complete() && self.record.is_too_long() {
-                break;
-            }
-        }
-        if !self.record.is_complete() {
-            return Err(self.error("a quote opens a cell and is never closed"));
-        }
-        Ok(false)
+    fn next_row(&mut self) -> Result<bool> {
+        self.table.next_row().map_err(|error| {
+            let hint = match (&error.cause, self.table.separator()) {
+                (Cause::ExtraCells { .. }, b',') => "; with decimal commas, separate by semicolons",
+                _ => "",
+            };
+            anyhow!("{}, {error}{hint}", self.name)
+        })
     }
 
-    fn check_width(&self) -> Result<()> {
-        let (cells, columns) = (self.record.len(), self.header.names.len());
-        if (columns..cells).all(|extra| self.record.cell(extra).is_empty()) {
-            return Ok(());
+    fn cell(&mut self, index: usize) -> Result<Cell> {
+        let column = self.columns[index];
+        match self.expected[index] {
+            Expected::NoNumber(ref first_error) if self.is_number(column) => {
+                let line = self.table.line();
+                Err(anyhow!("{first_error} (line {line} has a number); {TEXT_ADVICE}"))
+            }
+            Expected::NoNumber(_) | Expected::Kind(Kind::Text) => {
+                Ok(Cell::Text(self.text(column).to_owned()))
+            }
+            Expected::Kind(Kind::Bool) => parse_bool(self.text(column))
+                .map(Cell::Bool)
+                .ok_or_else(|| self.cell_error(column, "is neither true nor false")),
+            Expected::Kind(kind) => {
+                let number = self.number(column)?;
+                match kind.objection(number) {
+                    Some(objection) => Err(self.cell_error(column, &objection)),
+                    None => Ok(Cell::Number(number)),
+                }
+            }
+            Expected::Number => self.number(column).map(Cell::Number).map_err(|error| {
+                if self.is_number(column) { error } else { anyhow!("{error}; {TEXT_ADVICE}") }
+            }),
         }
-        let hint = match self.header.separator {
-            b',' => " (with decimal commas, separate the cells with semicolons)",
-            _ => "",
-        };
-        Err(self.error(format!("the row has {cells} cells, but the header has {columns}{hint}")))
+    }
+
+    /// Some programs end a row at its last cell that holds something.
+    fn text(&self, column: usize) -> &str {
+        self.table.cell(column).unwrap_or_default()
+    }
+
+    fn is_number(&self, column: usize) -> bool {
+        Number::parse(self.text(column).as_bytes()).is_some()
     }
 
     fn number(&mut self, column: usize) -> Result<Number> {
         let name = &self.header.names[column];
-        if column >= self.record.len() {
+        let Some(cell) = self.table.cell(column) else {
             return Err(self.error(format!("the row ends before column `{name}`")));
-        }
-        let cell = self.record.cell(column);
-        let Some((number, mark)) = Number::parse(cell) else {
+        };
+        let Some((number, mark)) = Number::parse(cell.as_bytes()) else {
             return Err(match cell {
-                [] => self.error(format!("column `{name}` is empty, and needs a number")),
+                "" => self.error(format!("column `{name}` is empty, and needs a number")),
                 _ if has_grouping(cell) => self.cell_error(
                     column,
                     "is not a number (save the file without thousands separators)",
@@ -203,7 +214,7 @@ impl Reader {
         };
         match (mark, &mut self.mark) {
             (None, _) => {}
-            (Some(mark), None) => self.mark = Some((mark, self.record_line)),
+            (Some(mark), None) => self.mark = Some((mark, self.table.line())),
             (Some(mark), Some((first, _))) if mark.symbol == first.symbol => {
                 first.could_group &= mark.could_group;
             }
@@ -220,54 +231,32 @@ impl Reader {
     }
 
     /// Refuses what only the whole file could have settled, and did not.
-    pub(super) fn finish(&mut self) -> Result<()> {
-        if !self.text_columns.is_empty() && (self.rows < 2 || self.fields.is_empty()) {
-            return Err(self.text_columns.swap_remove(0).1);
-        }
+    pub(super) fn finish(&self) -> Result<()> {
         // Semicolons between the cells are there because the comma is the decimal mark.
         match self.mark {
             Some((Mark { symbol: b',', could_group: true }, line))
-                if self.header.separator != b';' =>
+                if self.table.separator() != b';' =>
             {
                 let cause = "a comma before three digits could be a decimal mark or a thousands \
                              separator (save the file with decimal points and no grouping)";
-                Err(self.lines.error(line, cause))
+                Err(anyhow!("{}, line {line}: {cause}", self.name))
             }
             _ => Ok(()),
         }
     }
 
     fn cell_error(&self, column: usize, cause: &str) -> Error {
-        let (name, text) = (&self.header.names[column], to_text(self.record.cell(column)));
-        self.error(format!("column `{name}` holds {}, which {cause}", quoted(&text)))
+        let (name, text) = (&self.header.names[column], self.text(column));
+        self.error(format!("column `{name}` holds {}, which {cause}", quoted(text)))
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> Error {
-        self.lines.error(self.record_line, cause)
+        anyhow!("{}, line {}: {cause}", self.name, self.table.line())
     }
 }
 
-fn has_grouping(cell: &[u8]) -> bool {
+fn has_grouping(cell: &str) -> bool {
     let is_separator = |symbol: char| symbol.is_whitespace() || ".,'".contains(symbol);
-    let digits = to_text(cell).replace(is_separator, "");
+    let digits = cell.replace(is_separator, "");
     digits.len() > 3 && Number::parse(digits.as_bytes()).is_some()
-}
-
-fn match_columns(spec: &Spec, header: &Header, file: &str) -> Result<Vec<(usize, Option<Kind>)>> {
-    let mut fields: Vec<(usize, Option<Kind>)> = Vec::new();
-    for field in spec.fields() {
-        let (name, place) = (&field.name, format!("{}, line {}", spec.origin, field.line));
-        if name.eq_ignore_ascii_case("tick") || name.eq_ignore_ascii_case("entity") {
-            bail!("{place}: `{name}` says which row this is and is not a field; remove it");
-        }
-        let column = header.column(name).ok_or_else(|| {
-            let names: Vec<_> = header.values().map(|(_, name)| name.as_str()).take(30).collect();
-            anyhow!("{place}: unknown column `{name}`; {file} has `{}`", names.join("`, `"))
-        })?;
-        if fields.iter().any(|(taken, _)| *taken == column) {
-            bail!("{place}: column `{name}` is listed twice; a column belongs to one component");
-        }
-        fields.push((column, Some(field.kind)));
-    }
-    Ok(fields)
 }

@@ -4,34 +4,28 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
+use super::source::Source;
 use super::spec::{ComponentSpec, FieldSpec, Kind, MAX_STEPS, RESERVED_PREFIX, Spec};
-use super::text::{Source, to_text};
 
-const MAX_FILE_BYTES: usize = 1 << 20;
-const FORMAT_VERSION: f64 = 1.0;
+const MAX_FILE_MIB: u64 = 1;
+/// The second adds `type`.
+const FORMAT_VERSIONS: [f64; 2] = [1.0, 2.0];
 const EXAMPLE: &str = "`[Position]` and under it `x = { step = 0.01 }`";
 
 type Key<'a> = Spanned<DeString<'a>>;
 type Item<'a> = Spanned<DeValue<'a>>;
 
 pub fn read(path: &Path) -> Result<Spec> {
-    let mut lines = Source::new(path)?.lines()?;
-    let (mut text, mut line) = (String::new(), Vec::new());
-    while lines.next(&mut line)? {
-        // The fence of a block copied from a document is blanked, which keeps lines' numbers.
-        if !line.starts_with(b"```") {
-            text += &to_text(&line);
-        }
-        text.push('\n');
-        if text.len() > MAX_FILE_BYTES {
-            bail!("{} is larger than the limit of 1 MiB for a schema", lines.name);
-        }
-    }
-    SchemaFile { name: &lines.name, text: &text }.parse()
+    let mut source = Source::open(path)?;
+    let text = tickwire_table::read_text(source.bytes()?, MAX_FILE_MIB);
+    let text = text.with_context(|| format!("cannot read the schema {}", source.name))?;
+    // The fence of a block copied from a document is blanked, which keeps lines' numbers.
+    let lines = text.lines().map(|line| if line.starts_with("```") { "" } else { line });
+    SchemaFile { name: &source.name, text: &lines.collect::<Vec<_>>().join("\n") }.parse()
 }
 
 struct SchemaFile<'a> {
@@ -56,10 +50,13 @@ impl SchemaFile<'_> {
         let mut spec = Spec { origin: self.name.to_owned(), components: Vec::new() };
         for (key, item) in table.get_ref() {
             match number(item).filter(|_| key.get_ref() == "version") {
-                Some(FORMAT_VERSION) => {}
+                Some(version) if FORMAT_VERSIONS.contains(&version) => {}
                 Some(version) => {
                     let cause = format!("schema version {version} needs a newer tickwire");
                     return Err(self.error(key.span(), cause));
+                }
+                None if key.get_ref() == "version" && !item.get_ref().is_table() => {
+                    return Err(self.error(key.span(), "`version` must be the number 1 or 2"));
                 }
                 None => spec.components.push(self.component(key, item)?),
             }
@@ -95,6 +92,7 @@ impl SchemaFile<'_> {
             return Err(self.error(key.span(), cause));
         };
         let (mut step, mut wrap, mut tolerance, mut exact) = (None, None, None, false);
+        let mut typed = None;
         for (option, value) in options {
             let wrong = |wanted: &str| {
                 self.error(option.span(), format!("`{option}` of `{name}` must be {wanted}"))
@@ -108,15 +106,24 @@ impl SchemaFile<'_> {
                 "exact" => {
                     exact = value.get_ref().as_bool().ok_or_else(|| wrong("true or false"))?
                 }
+                "type" => match value.get_ref().as_str().map(str::to_lowercase).as_deref() {
+                    Some("text") => typed = Some(Kind::Text),
+                    Some("bool") => typed = Some(Kind::Bool),
+                    _ => return Err(wrong("\"text\" or \"bool\"; a number needs none")),
+                },
                 _ => {
-                    let known = "the keys are `step`, `wrap`, `tolerance` and `exact`";
+                    let known = "the keys are `step`, `wrap`, `tolerance`, `exact` and `type`";
                     let cause = format!("`{name}` has the unknown key `{option}`; {known}");
                     return Err(self.error(option.span(), cause));
                 }
             }
         }
-        let kind = kind(step, wrap, exact)
-            .map_err(|cause| self.error(key.span(), format!("`{name}` {cause}")))?;
+        let kind = match typed {
+            Some(_) if options.len() > 1 => Err("has a `type`, so it takes no other key"),
+            Some(kind) => Ok(kind),
+            None => kind(step, wrap, exact),
+        };
+        let kind = kind.map_err(|cause| self.error(key.span(), format!("`{name}` {cause}")))?;
         Ok(FieldSpec { name, kind, tolerance, line: self.line(key.span()) })
     }
 }

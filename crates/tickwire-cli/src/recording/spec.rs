@@ -41,6 +41,8 @@ pub enum Kind {
     },
     /// All 64 bits of a float.
     Exact,
+    Bool,
+    Text,
 }
 
 impl Spec {
@@ -50,6 +52,10 @@ impl Spec {
 }
 
 impl Kind {
+    pub fn is_number(self) -> bool {
+        !matches!(self, Self::Bool | Self::Text)
+    }
+
     /// Why `number` cannot travel as this kind, to follow "which".
     pub fn objection(self, number: Number) -> Option<String> {
         match self {
@@ -70,6 +76,10 @@ impl Kind {
 /// As TOML that reads back as the same schema.
 impl fmt::Display for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Without `type`, it is a schema of the first version, which need not say so.
+        if !self.fields().all(|field| field.kind.is_number()) {
+            writeln!(f, "version = 2\n")?;
+        }
         for (index, component) in self.components.iter().enumerate() {
             let gap = if index == 0 { "" } else { "\n" };
             writeln!(f, "{gap}[{}]", key(&component.name))?;
@@ -91,6 +101,8 @@ impl fmt::Display for Kind {
                 write!(f, "{{ step = {step:?}, wrap = {wrap:?} }}")
             }
             Self::Exact => write!(f, "{{ exact = true }}"),
+            Self::Bool => write!(f, "{{ type = \"bool\" }}"),
+            Self::Text => write!(f, "{{ type = \"text\" }}"),
         }
     }
 }

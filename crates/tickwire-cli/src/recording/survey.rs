@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::infer::Precision;
-use super::reader::{Frame, Reader};
+use super::infer::Contents;
+use super::reader::{Cell, Frame, Reader};
 use crate::progress::Progress;
 
 /// A longer run of ticks without rows is played as this many, so that no gap hangs the command.
@@ -19,9 +19,10 @@ pub struct Column {
     pub name: String,
     /// Its place in the header.
     pub index: usize,
+    /// Of its numbers.
     pub min: f64,
     pub max: f64,
-    pub(super) precision: Precision,
+    pub(super) contents: Contents,
 }
 
 #[derive(Default)]
@@ -30,12 +31,14 @@ pub struct Survey {
     pub columns: Vec<Column>,
     pub tick_column: usize,
     pub entity_column: usize,
-    /// The columns that the schema does not list, or without one, that hold no numbers.
-    pub left_out: Vec<String>,
+    /// Which columns are not sent, and why.
+    left_out: Vec<String>,
     /// How many ticks will be played, empty ones included.
     pub ticks: u64,
     pub empty_ticks: u64,
     pub shortened_gaps: u64,
+    /// The first column whose name or text has a byte that is not UTF-8.
+    garbled: Option<String>,
     pub first_tick: i64,
     /// The last that has rows.
     pub last_tick: i64,
@@ -64,30 +67,32 @@ impl Survey {
         }
         reader.finish()?;
         if survey.ticks == 0 {
-            bail!("{} has a header on line {} but no rows", reader.name(), reader.header.line);
+            bail!("{} has a header on line {} but no rows", reader.name, reader.header.line);
         }
         if survey.min_id < 0 && survey.max_id > i64::MAX.into() {
-            bail!("{} has both negative entity ids and ids of 2^63 or more", reader.name());
+            bail!("{} has both negative entity ids and ids of 2^63 or more", reader.name);
         }
         Ok(survey)
     }
 
     fn of_header(reader: &Reader) -> Self {
         let header = &reader.header;
-        let column = |&(index, _): &(usize, _)| Column {
+        let column = |&index: &usize| Column {
             name: header.names[index].clone(),
             index,
             min: f64::INFINITY,
             max: f64::NEG_INFINITY,
-            precision: Precision::default(),
+            contents: Contents::default(),
         };
-        let is_sent = |index| reader.fields.iter().any(|(column, _)| *column == index);
-        let left_out = header.values().filter(|(index, _)| !is_sent(*index));
+        let left_out = header.values().filter(|(index, _)| !reader.columns.contains(index));
+        let left_out: Vec<_> = left_out.map(|(_, name)| name.as_str()).collect();
+        let unlisted = format!("not in the schema, so not sent: `{}`", left_out.join("`, `"));
         Self {
-            columns: reader.fields.iter().map(column).collect(),
+            columns: reader.columns.iter().map(column).collect(),
             tick_column: header.tick,
             entity_column: header.entity,
-            left_out: left_out.map(|(_, name)| name.clone()).collect(),
+            left_out: Vec::from_iter((!left_out.is_empty()).then_some(unlisted)),
+            garbled: header.names.iter().find(|name| is_garbled(name)).cloned(),
             min_id: i128::MAX,
             max_id: i128::MIN,
             ..Self::default()
@@ -105,22 +110,45 @@ impl Survey {
     fn add(&mut self, frame: &Frame) {
         self.ticks += 1;
         self.last_tick = frame.tick;
-        for (id, numbers) in frame.rows() {
+        for (id, cells) in frame.rows() {
             (self.min_id, self.max_id) = (self.min_id.min(id), self.max_id.max(id));
-            for (column, &number) in self.columns.iter_mut().zip(numbers) {
-                let value = number.to_f64();
-                (column.min, column.max) = (column.min.min(value), column.max.max(value));
-                column.precision.add(number);
+            for (column, cell) in self.columns.iter_mut().zip(cells) {
+                column.contents.add(cell);
+                match cell {
+                    Cell::Number(number) => {
+                        let value = number.to_f64();
+                        (column.min, column.max) = (column.min.min(value), column.max.max(value));
+                    }
+                    Cell::Text(text) if self.garbled.is_none() && is_garbled(text) => {
+                        self.garbled = Some(column.name.clone());
+                    }
+                    _ => {}
+                }
             }
         }
     }
 
-    /// What will be played otherwise than a user might assume.
+    /// Leaves out the columns for which no kind can be inferred.
+    pub(super) fn leave_out_unclear(&mut self) {
+        self.columns.retain(|Column { name, contents, .. }| {
+            let note = contents.objection().map(|why| format!("not sent: column `{name}` {why}"));
+            self.left_out.extend(note.clone());
+            note.is_none()
+        });
+    }
+
+    /// What is read otherwise than a user might assume.
+    pub fn column_notes(&self) -> Vec<String> {
+        let mut notes = self.left_out.clone();
+        notes.extend(self.garbled.iter().map(|name| {
+            format!("column `{name}` has letters that read as \u{fffd}; save the file as UTF-8")
+        }));
+        notes
+    }
+
+    /// What is read or played otherwise than a user might assume.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if !self.left_out.is_empty() {
-            notes.push(format!("not in the schema, so not sent: `{}`", self.left_out.join("`, `")));
-        }
+        let mut notes = self.column_notes();
         if self.empty_ticks > 0 {
             let (empty, ticks) = (self.empty_ticks, self.ticks);
             notes.push(format!("{empty} of {ticks} ticks have no rows, so their world is empty"));
@@ -131,4 +159,8 @@ impl Survey {
         }
         notes
     }
+}
+
+fn is_garbled(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
 }

@@ -43,6 +43,8 @@ fn a_bad_schema_is_named_by_its_line() {
         ("x = { step = \"fine\" }", "above zero"),
         ("x = { wrap = 6.28 }", "needs a `step`"),
         ("x = { wrap = 1, step = 5 }", "steps in its `wrap`"),
+        ("x = { type = \"word\" }", "must be \"text\" or \"bool\""),
+        ("x = { type = \"text\", step = 1 }", "takes no other key"),
         ("x = 0.25", "needs a table"),
         ("x = { step = 0,25 }", "not valid TOML"),
         ("[\"tickwire:id\"]", "reserved"),

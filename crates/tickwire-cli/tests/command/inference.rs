@@ -12,9 +12,11 @@ fn each_step_divides_every_value_of_its_column() {
     recording += "3000,1,0.125,10.02,-100,1000.3000000000000114,Ann\n";
     assert_eq!(
         Desk::with(recording, "").run("schema match.csv"),
-        "[Position]\nx = { step = 0.125 }\n\n\
+        "version = 2\n\n\
+         [Position]\nx = { step = 0.125 }\n\n\
          [Motion]\nspeed = { step = 0.02 }\nnoise = { exact = true }\n\n\
-         [State]\nhp = {}\n"
+         [State]\nhp = {}\n\n\
+         [Text]\nname = { type = \"text\" }\n"
     );
 }
 

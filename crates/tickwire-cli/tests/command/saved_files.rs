@@ -10,7 +10,7 @@ use crate::desk::Desk;
 const CLEAN: &str = "tick,entity,x,hp\n5,1,-1.25,100\n5,2,0.5,90\n6,1,1200.75,100\n";
 const SCHEMA: &str = "[Body]\nx = { step = 0.25 }\nhp = {}\n";
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
@@ -56,9 +56,30 @@ fn compression_and_encoding_are_known_by_content() {
     assert_reads_as_clean("gzip", gzip(CLEAN.as_bytes()));
     assert_reads_as_clean("gzip in two members", [gzip(start), gzip(end)].concat());
     assert_reads_as_clean("UTF-16LE", utf16(&unicode_text, u16::to_le_bytes));
-    assert_reads_as_clean("UTF-16BE without a BOM", utf16(CLEAN, u16::to_be_bytes));
+    assert_reads_as_clean("UTF-16BE", utf16(&unicode_text, u16::to_be_bytes));
     assert_reads_as_clean("UTF-16 in gzip", gzip(&utf16(&unicode_text, u16::to_le_bytes)));
     assert_reads_as_clean("Latin-1", [b"Partie \xe0 deux\n", CLEAN.as_bytes()].concat());
+}
+
+#[test]
+fn a_name_in_latin_1_finds_its_field_and_is_told_of() {
+    let desk = Desk::with(b"tick,entity,H\xf6he\n0,1,2\n", "[Body]\n\"Höhe\" = {}");
+    assert_eq!(desk.seen("--schema match.toml"), "tick,entity,Höhe\n0,1,2\n");
+    let notes = desk.command("schema match.csv").output().unwrap().stderr;
+    assert!(String::from_utf8(notes).unwrap().contains("save the file as UTF-8"));
+}
+
+#[test]
+fn utf_16_without_its_byte_order_mark_is_explained() {
+    let error = Desk::with(utf16(CLEAN, u16::to_le_bytes), "").error("measure match.csv");
+    assert!(error.contains("the encoding UTF-8"), "{error}");
+}
+
+#[test]
+fn a_line_break_in_a_columns_name_is_a_space() {
+    let desk = Desk::with("tick,entity,\"height\r\n(m)\"\r\n0,1,2\r\n", "");
+    desk.write("match.toml", desk.run("schema match.csv"));
+    assert_eq!(desk.seen("--schema match.toml"), "tick,entity,height (m)\n0,1,2\n");
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn an_interrupted_server_still_reports_and_its_watcher_ends_well() {
     let server = desk.start(SERVE);
     let watcher = desk.watch(&format!("{} --seen seen.csv", server.join));
     // Rows reach the file once its buffer has filled, which shows that the match is under way.
-    while desk.read("seen.csv").is_empty() {
+    while !desk.path().join("seen.csv").metadata().is_ok_and(|file| file.len() > 0) {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
     server.signal("INT");

@@ -61,6 +61,9 @@ fn a_ping_log_reads_the_same_however_it_was_saved() {
         PINGS.replace('\n', "\r"),
         PINGS.replace(',', ";").replace('.', ","),
         format!("Drive, day 2\n,,,\n{}\n\n", PINGS.to_uppercase().replace('_', " ")),
+        PINGS
+            .replace("send_ms", "\"send\n(ms)\"")
+            .replace("\n2,", "\n# a \"tunnel, a, b, c, d\n2,"),
         "\"RTT (ms)\", Send (ms)\n\"41.5\", 5000\n,5100\n60,5200".into(),
     ];
     let utf16 = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -100,7 +103,7 @@ fn a_bad_trace_names_the_file_the_line_and_the_cause() {
             "line 2: column `rtt_ms` holds \"-5\", which is negative",
         ),
         ("a.csv", "send_ms,rtt_ms\n9,5\n3,5", "line 3: `send_ms` falls from 9 to 3"),
-        ("a.csv", "send_ms,rtt_ms\n0,5,5", "line 2: the row has more cells"),
+        ("a.csv", "send_ms,rtt_ms\n0,5,5", "line 2: the row has 3 cells"),
         ("a.csv", "send_ms,rtt_ms\n0,5\n1e300,5", "a week at most"),
         ("a.csv", "send_ms,rtt_ms\n", "no rows under the header"),
         ("a.csv", "send_ms,rtt_ms\n0,\n5,", "no row has a value for `rtt_ms`"),

@@ -1,7 +1,6 @@
 //! Certificates and keys in PEM files.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use rustls::pki_types::pem::PemObject;
@@ -9,7 +8,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::QuicError;
 
-const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_FILE_MIB: u64 = 1;
 
 pub(super) struct PemFile<'a> {
     pub(super) path: &'a Path,
@@ -18,17 +17,9 @@ pub(super) struct PemFile<'a> {
 
 impl<'a> PemFile<'a> {
     pub(super) fn read(path: &'a Path) -> Result<Self, QuicError> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| QuicError::file(path, error))?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(QuicError::file(path, "a PEM file may be 1 MiB at most"));
-        }
-        // PEM is ASCII, so this drops a byte order mark and reads UTF-16 too.
-        bytes.retain(|&byte| byte.is_ascii() && byte != 0);
-        let text = String::from_utf8_lossy(&bytes);
-        let lines: Vec<_> = text.split(['\r', '\n']).map(str::trim).collect();
+        let text = File::open(path).and_then(|file| tickwire_table::read_text(file, MAX_FILE_MIB));
+        let text = text.map_err(|error| QuicError::file(path, error))?;
+        let lines: Vec<_> = text.lines().map(str::trim).collect();
         Ok(Self { path, text: lines.join("\n") + "\n" })
     }
 

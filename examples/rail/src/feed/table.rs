@@ -2,18 +2,15 @@
 //!
 //! Only the columns that the railway uses are passed on, so a flaw in another refuses nothing.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::Read;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::StringRecord;
-use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
+use tickwire_table::{Cause, Table};
 
-/// The header must be within this much of the start of a file.
-const HEAD_BYTES: u64 = 64 * 1024;
-const MAX_LINE_BYTES: usize = 1 << 20;
+/// Keeps a zip bomb from taking all day.
 const MAX_FILE_BYTES: u64 = 8 << 30;
-const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// By how their names end.
 const WHOLE_NUMBER_COLUMNS: [&str; 5] = ["day", "date", "_type", "_sequence", "_secs"];
@@ -72,122 +69,39 @@ pub(super) fn read(
     optional: &[&str],
     mut each: impl FnMut(&Row<'_>) -> Result<()>,
 ) -> Result<()> {
-    let decoded = DecodeReaderBytes::new(file);
-    let mut input = BufReader::new(Bounded { inner: decoded, line_bytes: 0, total_bytes: 0 });
-    let mut head = Vec::new();
-    input.by_ref().take(HEAD_BYTES).read_to_end(&mut head).with_context(|| name.to_owned())?;
-    if head.trim_ascii().is_empty() {
-        return Ok(());
-    }
-    let header = Header::find(&head, required).with_context(|| name.to_owned())?;
+    let mut file = file.take(MAX_FILE_BYTES + 1);
+    let mut table = match Table::open(&mut file, required) {
+        Ok(table) => table,
+        Err(error) => match error.cause {
+            Cause::Empty => return Ok(()),
+            Cause::NoColumn(column) => bail!("{name}: its header has no column `{column}`"),
+            Cause::NoHeader(_) => bail!("{name}, {error}; it needs `{}`", required.join("`, `")),
+            _ => bail!("{name}, {error}"),
+        },
+    };
     let places =
-        required.iter().chain(optional).filter_map(|&column| Some((column, header.place(column)?)));
+        required.iter().chain(optional).filter_map(|&column| Some((column, table.column(column)?)));
     let (columns, places): (Vec<&str>, Vec<usize>) = places.unzip();
-    let columns = StringRecord::from(columns);
-    let mut rows = reader(header.separator, Cursor::new(&head[header.start..]).chain(input));
-    let (mut record, mut cells) = (csv::ByteRecord::new(), StringRecord::new());
-    while rows.read_byte_record(&mut record).with_context(|| name.to_owned())? {
-        let is_blank = record.iter().all(|cell| cell.trim_ascii().is_empty());
-        if is_blank || header.is_repeated_by(&record) {
-            continue;
-        }
-        let line = header.lines_above + record.position().map_or(0, csv::Position::line);
-        header
-            .pick(&record, &columns, &places, &mut cells)
-            .and_then(|()| each(&Row { columns: &columns, cells: &cells }))
-            .with_context(|| format!("{name}, line {line}"))?;
-    }
-    Ok(())
-}
-
-fn reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(input)
-}
-
-struct Header {
-    separator: u8,
-    names: Vec<String>,
-    start: usize,
-    lines_above: u64,
-}
-
-fn column_name(cell: &[u8]) -> String {
-    let name = String::from_utf8_lossy(cell);
-    name.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '"')
-        .to_lowercase()
-        .replace([' ', '-'], "_")
-}
-
-impl Header {
-    /// The line, and the separator, that give the most of the required columns.
-    fn find(head: &[u8], required: &[&str]) -> Result<Self> {
-        let mut best: Option<(usize, Self)> = None;
-        let mut start = 0;
-        for line in head.split_inclusive(|byte| b"\r\n".contains(byte)).take(100) {
-            let lines_above = head[..start].split(|&byte| byte == b'\n').count() as u64 - 1;
-            for separator in SEPARATORS {
-                let cells = reader(separator, line).into_byte_records().next().and_then(Result::ok);
-                let names = cells.iter().flatten().map(column_name).collect();
-                let header = Self { separator, names, start, lines_above };
-                let score = required.iter().filter(|column| header.place(column).is_some()).count();
-                if best.as_ref().is_none_or(|best| score > best.0) {
-                    best = Some((score, header));
-                }
-            }
-            start += line.len();
-        }
-        let (_, header) = best.context("it has no header")?;
-        match required.iter().find(|column| header.place(column).is_none()) {
-            Some(column) => bail!("its header has no column `{column}`"),
-            None => Ok(header),
-        }
-    }
-
-    fn place(&self, column: &str) -> Option<usize> {
-        self.names.iter().position(|name| name == column)
-    }
-
-    fn is_repeated_by(&self, record: &csv::ByteRecord) -> bool {
-        // Column names start with a letter, which spares most rows the full comparison.
-        record.len() == self.names.len()
-            && record.iter().all(|cell| !cell.first().is_some_and(u8::is_ascii_digit))
-            && record.iter().zip(&self.names).all(|(cell, name)| column_name(cell) == *name)
-    }
-
-    fn pick(
-        &self,
-        record: &csv::ByteRecord,
-        columns: &StringRecord,
-        places: &[usize],
-        cells: &mut StringRecord,
-    ) -> Result<()> {
-        let has_extra =
-            record.iter().skip(self.names.len()).any(|cell| !cell.trim_ascii().is_empty());
-        ensure!(
-            !has_extra,
-            "it has {} cells and the header {}; put quotes around text that holds the separator",
-            record.len(),
-            self.names.len()
-        );
+    let (columns, mut cells) = (StringRecord::from(columns), StringRecord::new());
+    let mut has_warned = false;
+    let mut read_row = |table: &Table<_>| {
         cells.clear();
-        for (column, &place) in columns.iter().zip(places) {
-            let bytes = record.get(place).unwrap_or_default();
-            // GTFS is UTF-8, but old feeds are often in Windows' Western encoding.
-            let text = match std::str::from_utf8(bytes) {
-                Ok(text) => text.into(),
-                Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0,
-            };
-            match respell(column, text.trim())? {
-                Some(text) => cells.push_field(&text),
-                None => cells.push_field(text.trim()),
+        for (column, &place) in columns.iter().zip(&places) {
+            let text = table.cell(place).unwrap_or_default();
+            if !has_warned && text.contains(char::REPLACEMENT_CHARACTER) {
+                let line = table.line();
+                eprintln!("warning: {name}, line {line}: {text:?} lost a letter; GTFS is UTF-8");
+                has_warned = true;
             }
+            cells.push_field(respell(column, text)?.as_deref().unwrap_or(text));
         }
-        Ok(())
+        each(&Row { columns: &columns, cells: &cells })
+    };
+    while table.next_row().map_err(|error| anyhow!("{name}, {error}"))? {
+        read_row(&table).with_context(|| format!("{name}, line {}", table.line()))?;
     }
+    ensure!(file.limit() > 0, "{name} is larger than the limit of 8 GiB");
+    Ok(())
 }
 
 /// The standard spelling of a value that a spreadsheet has spelled another way, where there is
@@ -224,24 +138,4 @@ fn respell(column: &str, text: &str) -> Result<Option<String>> {
         }
         _ => None,
     })
-}
-
-/// Keeps a zip bomb, or a file with no line ends, from taking all memory.
-struct Bounded<R> {
-    inner: R,
-    line_bytes: usize,
-    total_bytes: u64,
-}
-
-impl<R: Read> Read for Bounded<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        let after_end = buffer[..count].iter().rev().position(|byte| b"\r\n".contains(byte));
-        self.line_bytes = after_end.unwrap_or(self.line_bytes + count);
-        self.total_bytes += count as u64;
-        if self.line_bytes > MAX_LINE_BYTES || self.total_bytes > MAX_FILE_BYTES {
-            return Err(io::Error::other("it has a line of over 1 MiB, or is over 8 GiB"));
-        }
-        Ok(count)
-    }
 }

@@ -1,6 +1,5 @@
 //! A bad link, made on purpose.
 
-mod csv;
 mod lane;
 mod simulated_link;
 mod spec;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::trace::Trace;
 use super::{LinkSimulation, LinkSimulationError};
 
-type ReadFile<'a> = &'a mut dyn FnMut(&str) -> io::Result<Vec<u8>>;
+/// Gives the trace in a file. The outer error is the file's, and the inner one its content's.
+type ReadFile<'a> = &'a mut dyn FnMut(&str) -> io::Result<Result<Trace, LinkSimulationError>>;
 
 /// The units that a value may have, with their factors. The first stands in examples.
 type Units = &'static [(&'static str, f64)];
@@ -48,7 +49,7 @@ impl LinkSimulation {
         spec: &str,
         mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
     ) -> Result<Self, LinkSimulationError> {
-        apply_all(Self::OFF, spec, &mut read)
+        apply_all(Self::OFF, spec, &mut |file| Ok(Trace::parse(file, &read(file)?)))
     }
 }
 
@@ -56,7 +57,8 @@ impl FromStr for LinkSimulation {
     type Err = LinkSimulationError;
 
     fn from_str(spec: &str) -> Result<Self, Self::Err> {
-        Self::parse_with(spec, |_| {
+        // Not by `parse_with`, so that a game that reads no trace links no reader for one.
+        apply_all(Self::OFF, spec, &mut |_| {
             Err(io::Error::other("files are not read here (use `tickwire::read_link_spec`)"))
         })
     }
@@ -166,12 +168,12 @@ fn with_trace(
     read: ReadFile,
 ) -> Result<LinkSimulation, LinkSimulationError> {
     let mut load = |file: &str, advice: &str| {
-        let bytes = read(file).map_err(|error| LinkSimulationError::Trace {
+        let trace = read(file).map_err(|error| LinkSimulationError::Trace {
             file: file.to_owned(),
             line: None,
             cause: format!("{error}{advice}"),
         })?;
-        Trace::parse(file, &bytes).map(|trace| Some(Arc::new(trace)))
+        trace.map(|trace| Some(Arc::new(trace)))
     };
     let named = load(file, "")?;
     let advice =

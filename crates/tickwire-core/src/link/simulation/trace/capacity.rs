@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Fault, MAX_TRACE_MS, lines, quoted};
+use tickwire_table::quoted;
+
+use super::{Fault, MAX_TRACE_MS};
 
 const SLOT_BYTES: u64 = 1500;
 
@@ -19,8 +21,9 @@ pub(in super::super) struct Cursor(u64);
 impl Capacity {
     pub(super) fn parse(text: &str) -> Result<Self, Fault> {
         let mut slots_ms: Vec<u32> = Vec::new();
-        for (number, line) in lines(text) {
-            let cell = line.trim().trim_matches('"');
+        let is_padding = |c: char| c.is_whitespace() || ",;|\"\u{1a}".contains(c);
+        let cells = (1..).zip(text.lines().map(|line| line.trim_matches(is_padding)));
+        for (number, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
             let Some(ms) = cell.parse().ok().filter(|&ms: &u32| u64::from(ms) <= MAX_TRACE_MS)
             else {
                 let cause = format!(

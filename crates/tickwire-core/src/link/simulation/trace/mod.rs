@@ -5,9 +5,11 @@ mod round_trips;
 
 use std::fmt;
 
+use tickwire_table::{Cause, Table};
+
 pub(super) use self::capacity::{Capacity, Cursor};
 pub(super) use self::round_trips::RoundTrips;
-use super::{LinkSimulation, LinkSimulationError, csv};
+use super::{LinkSimulation, LinkSimulationError};
 
 /// A week. It keeps every sum of trace times far from overflow.
 const MAX_TRACE_MS: u64 = 7 * 24 * 3600 * 1000;
@@ -27,16 +29,8 @@ pub(super) enum Recording {
 /// What is wrong, and on which line.
 type Fault = (Option<usize>, String);
 
-/// The lines that hold something, with their numbers. A comment needs its space, since `#DIV/0!`
-/// is a bad cell.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;|\"".contains(c));
-    (1..).zip(text.lines()).filter(move |(_, line)| !is_blank(line) && !line.starts_with("# "))
-}
-
-/// A cell as an error shows it: quoted, escaped and short.
-fn quoted(cell: &str) -> String {
-    format!("{:?}", cell.chars().take(40).collect::<String>())
+fn fault(error: tickwire_table::Error) -> Fault {
+    (usize::try_from(error.line).ok(), error.cause.to_string())
 }
 
 impl Trace {
@@ -57,20 +51,18 @@ impl Trace {
 
 impl Recording {
     fn parse(file: &str, bytes: &[u8]) -> Result<Self, Fault> {
-        if bytes.len() > LinkSimulation::MAX_TRACE_BYTES {
-            let limit_mib = LinkSimulation::MAX_TRACE_BYTES >> 20;
-            return Err((None, format!("a trace may be {limit_mib} MiB at most (cut it shorter)")));
-        }
-        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\x1f\x8b") {
-            return Err((None, "this is an archive or a workbook (save it as plain text)".into()));
-        }
-        let text = csv::decode(bytes);
-        match round_trips::Header::find(&text) {
-            Some(header) => RoundTrips::parse(&text, header).map(Self::RoundTrips),
-            None if file.to_ascii_lowercase().ends_with(".csv") => {
+        let text = tickwire_table::read_text(bytes, LinkSimulation::MAX_TRACE_BYTES as u64 >> 20);
+        let text = text.map_err(|error| (None, format!("{error} (cut it shorter)")))?;
+        // A comment needs its space, since `#DIV/0!` is a bad cell.
+        let lines = text.lines().map(|line| if line.starts_with("# ") { "" } else { line });
+        let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+        match Table::open(text.as_bytes(), &round_trips::COLUMNS) {
+            Ok(table) => RoundTrips::parse(table).map(Self::RoundTrips),
+            Err(error) if matches!(error.cause, Cause::NotText) => Err(fault(error)),
+            Err(_) if file.to_ascii_lowercase().ends_with(".csv") => {
                 Err((None, "no header row names the columns `send_ms` and `rtt_ms`".into()))
             }
-            None => Capacity::parse(&text).map(Self::Capacity),
+            Err(_) => Capacity::parse(&text).map(Self::Capacity),
         }
     }
 }

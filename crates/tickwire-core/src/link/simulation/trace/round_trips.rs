@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use super::super::csv::Splitter;
-use super::{Fault, MAX_TRACE_MS, lines, quoted};
+use tickwire_table::{Table, parse_bool, quoted};
 
-/// How far down a title may push the header.
-const MAX_TITLE_LINES: usize = 50;
-const MAX_LINE_BYTES: usize = 4096;
+use super::{Fault, MAX_TRACE_MS, fault};
+
+pub(super) const COLUMNS: [&str; 2] = ["send_ms", "rtt_ms"];
 const MAX_RTT_MS: f64 = 600_000.0;
 
 #[derive(PartialEq)]
@@ -24,90 +23,40 @@ struct Ping {
     rtt_us: Option<u32>,
 }
 
-pub(super) struct Header {
-    line: usize,
-    splitter: Splitter,
-    width: usize,
-    send: usize,
-    rtt: usize,
-    lost: Option<usize>,
-}
-
-/// Where `name` is, whatever its letter case, spaces and punctuation.
-fn column(cells: &[String], name: &str) -> Option<usize> {
-    let letters = |cell: &str| cell.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-    cells.iter().position(|cell| letters(cell) == name)
-}
-
-impl Header {
-    pub(super) fn find(text: &str) -> Option<Self> {
-        Splitter::candidates().into_iter().find_map(|mut splitter| {
-            let top = lines(text).take(MAX_TITLE_LINES);
-            let (line, cells, send, rtt) =
-                top.filter(|(_, text)| text.len() <= MAX_LINE_BYTES).find_map(|(line, text)| {
-                    let cells = splitter.cells(text);
-                    let (send, rtt) = (column(&cells, "sendms")?, column(&cells, "rttms")?);
-                    Some((line, cells, send, rtt))
-                })?;
-            Some(Self {
-                line,
-                splitter,
-                width: cells.len(),
-                send,
-                rtt,
-                lost: column(&cells, "lost"),
-            })
-        })
-    }
-
-    /// The row's send time and round trip, in milliseconds. `None` for the header again.
-    fn read_row(&mut self, line: &str) -> Result<Option<(f64, Option<f64>)>, String> {
-        if line.len() > MAX_LINE_BYTES {
-            return Err(format!("a line may be {MAX_LINE_BYTES} bytes at most"));
-        }
-        let cells = self.splitter.cells(line);
-        let cell = |index: usize| cells.get(index).map_or("", String::as_str);
-        if cells.iter().skip(self.width).any(|cell| !cell.is_empty()) {
-            return Err(format!("the row has more cells than the header's {}", self.width));
-        }
-        if cell(self.send).starts_with(['s', 'S']) && column(&cells, "sendms").is_some() {
-            return Ok(None);
-        }
-        let send_ms = self.number("send_ms", cell(self.send), f64::MAX)?;
-        let is_lost = match self.lost.map_or("", cell).to_ascii_lowercase().as_str() {
-            "" | "0" | "0.0" | "false" | "no" | "n" => false,
-            "1" | "1.0" | "true" | "yes" | "y" => true,
-            other => return Err(format!("column `lost` holds {}, not 0 or 1", quoted(other))),
-        };
-        if is_lost || cell(self.rtt).is_empty() {
-            return Ok(Some((send_ms, None)));
-        }
-        Ok(Some((send_ms, Some(self.number("rtt_ms", cell(self.rtt), MAX_RTT_MS)?))))
-    }
-
-    fn number(&self, name: &str, cell: &str, max: f64) -> Result<f64, String> {
-        let parsed = match self.splitter.has_decimal_commas() {
-            true => cell.replace(',', ".").parse::<f64>(),
-            false => cell.parse(),
-        };
-        let cause = match parsed {
+/// The row's send time and round trip, in milliseconds.
+fn read_row(
+    table: &Table<&[u8]>,
+    places: [Option<usize>; 3],
+) -> Result<(f64, Option<f64>), String> {
+    let [send, rtt, lost] = places.map(|place| place.and_then(|at| table.cell(at)).unwrap_or(""));
+    let number = |name: &str, cell: &str, max: f64| {
+        // Where commas separate the cells, one inside a cell could group thousands.
+        let mark = if table.separator() == b',' { '.' } else { ',' };
+        let cause = match cell.replace(mark, ".").parse::<f64>() {
             Ok(value) if (0.0..=max).contains(&value) => return Ok(value),
             Ok(value) if value < 0.0 => "is negative".to_owned(),
             Ok(value) if value.is_finite() => format!("is above the limit of {max}"),
             _ => "is not a plain number such as 1234.5".to_owned(),
         };
         Err(format!("column `{name}` holds {}, which {cause}", quoted(cell)))
+    };
+    let send_ms = number("send_ms", send, f64::MAX)?;
+    let not_bool = || format!("column `lost` holds {}, not 0 or 1", quoted(lost));
+    let is_lost = !lost.is_empty() && parse_bool(lost).ok_or_else(not_bool)?;
+    if is_lost || rtt.is_empty() {
+        return Ok((send_ms, None));
     }
+    Ok((send_ms, Some(number("rtt_ms", rtt, MAX_RTT_MS)?)))
 }
 
 impl RoundTrips {
-    pub(super) fn parse(text: &str, mut header: Header) -> Result<Self, Fault> {
+    pub(super) fn parse(mut table: Table<&[u8]>) -> Result<Self, Fault> {
+        let places = ["send_ms", "rtt_ms", "lost"].map(|name| table.column(name));
         let mut pings = Vec::new();
         let (mut first_ms, mut last_ms) = (None, 0.0);
-        let header_line = header.line;
-        for (number, line) in lines(text).filter(|(number, _)| *number > header_line) {
-            let fault = |cause| (Some(number), cause);
-            let Some((send_ms, rtt_ms)) = header.read_row(line).map_err(fault)? else { continue };
+        while table.next_row().map_err(fault)? {
+            let fault = |cause| (usize::try_from(table.line()).ok(), cause);
+            let (send_ms, rtt_ms) = read_row(&table, places).map_err(fault)?;
             if send_ms < last_ms {
                 return Err(fault(format!(
                     "`send_ms` falls from {last_ms} to {send_ms} (sort by it)"
