@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tickwire::inspect::Inspector;
 use tickwire::tick::SystemId;
-use tickwire::{PlayerId, Server, ServerEvent, Time};
+use tickwire::{PlayerId, Server, ServerEvent, Tick, Time};
 
 use super::Game;
 use crate::progress::Progress;
@@ -35,6 +35,8 @@ pub struct Host<G> {
     /// The players who are being sent the world.
     audience: BTreeSet<PlayerId>,
     played: Played,
+    /// The last that the game stepped.
+    last_tick: Option<Tick>,
     /// The ledger's total and snapshot bits when the game began.
     bits_at_start: (u64, u64),
     progress: Option<Progress>,
@@ -56,6 +58,7 @@ impl<G: Game> Host<G> {
             latest_start: None,
             phase: Phase::Waiting,
             audience: BTreeSet::new(),
+            last_tick: None,
             bits_at_start: (0, 0),
             progress: None,
             gave_up: false,
@@ -148,6 +151,7 @@ impl<G: Game> Host<G> {
         let timer = system.map(|system| self.server.telemetry_mut().start(system));
         self.game.step(&mut self.server)?;
         timer.into_iter().for_each(|timer| self.server.telemetry_mut().finish(timer));
+        self.last_tick = Some(self.server.tick());
         self.played.ticks += 1;
         self.played.client_ticks += self.audience.len() as u64;
         if let Some(progress) = &mut self.progress {
@@ -165,7 +169,7 @@ impl<G: Game> Host<G> {
 
     fn close_once_delivered(&mut self, now: Time, since: Time) {
         self.progress = None;
-        let is_delivered = self.audience.iter().all(|&player| self.server.is_current(player));
+        let is_delivered = self.audience.iter().all(|&player| self.has_last_tick(player));
         if is_delivered || now - since >= self.patience() {
             self.gave_up = !is_delivered;
             let why =
@@ -173,6 +177,13 @@ impl<G: Game> Host<G> {
             self.server.close(why);
             self.phase = Phase::Closing { since: now };
         }
+    }
+
+    /// Being current is not enough: in a world at rest, a player is so without having heard of the
+    /// latest ticks. Only an empty world sends nothing that could be acknowledged.
+    fn has_last_tick(&self, player: PlayerId) -> bool {
+        let has_heard = self.server.acknowledged_tick(player) >= self.last_tick;
+        self.server.is_current(player) && (has_heard || self.server.entity_count() == 0)
     }
 
     fn patience(&self) -> Duration {

@@ -29,6 +29,16 @@ fn a_lossy_link_shows_only_the_truth_and_always_the_last_tick() {
 }
 
 #[test]
+fn the_last_tick_arrives_though_nothing_changed_on_it() {
+    let recording = world::ending_at_rest();
+    for link in ["rtt=150ms,jitter=40ms,loss=15%", "rtt=20ms,loss=40%", "awful --clients 3"] {
+        for seed in 0..12 {
+            assert!(share_seen(&recording, &format!("--link {link} --seed {seed}")) > 0.0);
+        }
+    }
+}
+
+#[test]
 fn a_world_of_many_packets_arrives_whole_by_the_last_tick() {
     let share = share_seen(&generate(3, 1500, 0..20), "--link rtt=100ms,loss=10%");
     assert!(share > 0.05, "{share}");

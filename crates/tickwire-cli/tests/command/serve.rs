@@ -1,7 +1,7 @@
 //! `tickwire serve` and `tickwire watch`, over loopback UDP.
 
 use crate::desk::{Desk, bits};
-use crate::world::{SCHEMA, faithful_share, generate};
+use crate::world::{SCHEMA, ending_at_rest, faithful_share, generate};
 
 const SERVE: &str = "serve match.csv --schema match.toml --rate 60 --wait 1";
 
@@ -26,6 +26,18 @@ fn the_last_tick_arrives_over_a_bad_link() {
     desk.run(&format!("watch {} --seen seen.csv --link jitter=40ms", server.join));
     server.report();
     assert!(faithful_share(&recording, &desk.read("seen.csv")) > 0.3);
+}
+
+#[test]
+fn the_last_tick_of_a_world_at_rest_arrives_too() {
+    let recording = ending_at_rest();
+    let play = |seed| {
+        let desk = Desk::with(&recording, SCHEMA);
+        let server = desk.start(&format!("{SERVE} --link rtt=20ms,down.loss=50% --seed {seed}"));
+        desk.run(&format!("watch {} --seen seen.csv", server.join));
+        assert!(faithful_share(&recording, &desk.read("seen.csv")) > 0.0);
+    };
+    std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || play(seed)))));
 }
 
 #[test]

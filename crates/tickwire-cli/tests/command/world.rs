@@ -35,6 +35,12 @@ pub fn generate(seed: u64, entities: u64, ticks: std::ops::Range<i64>) -> String
     csv
 }
 
+/// Two entities of which one moves at first, and then nothing changes until the end.
+pub fn ending_at_rest() -> String {
+    let rows = (0..60).map(|tick| format!("{tick},1,{},0,0,9\n{tick},2,0,0,0,9\n", tick.min(3)));
+    "tick,entity,x,y,yaw,health\n".to_owned() + &rows.collect::<String>()
+}
+
 pub type Rows = BTreeMap<(i64, i64), Vec<f64>>;
 
 /// Also checks that ticks ascend and that no row repeats.
