@@ -16,6 +16,8 @@ use crate::report::{Played, Report};
 const PATIENCE: Duration = Duration::from_secs(120);
 /// After Ctrl-C, for the last state and again for the goodbyes.
 const HURRIED_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a panel may be away, as it is while its page reloads, and still count as open.
+const PANEL_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -46,6 +48,7 @@ pub struct Host<G> {
     inspection: Option<(Inspector, SystemId)>,
     /// Whether an open panel keeps the game going past its length.
     pub plays_on_while_watched: bool,
+    last_watched: Option<Time>,
 }
 
 impl<G: Game> Host<G> {
@@ -64,6 +67,7 @@ impl<G: Game> Host<G> {
             gave_up: false,
             inspection: None,
             plays_on_while_watched: false,
+            last_watched: None,
         }
     }
 
@@ -157,9 +161,12 @@ impl<G: Game> Host<G> {
         if let Some(progress) = &mut self.progress {
             progress.show(self.played.ticks);
         }
+        if self.inspection.as_ref().is_some_and(|(inspector, _)| inspector.is_watched()) {
+            self.last_watched = Some(now);
+        }
         if self.game.length_ticks().is_some_and(|length| self.played.ticks >= length) {
             self.progress = None;
-            let is_watched = self.inspection.as_ref().is_some_and(|(it, _)| it.is_watched());
+            let is_watched = self.last_watched.is_some_and(|last| now - last <= PANEL_GRACE);
             if !(self.plays_on_while_watched && is_watched) {
                 self.phase = Phase::Delivering { since: now };
             }

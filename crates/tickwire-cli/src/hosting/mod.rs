@@ -3,6 +3,8 @@
 mod guest;
 mod host;
 mod listening;
+#[cfg(test)]
+mod tests;
 mod tick_times;
 
 use std::sync::Arc;
