@@ -13,7 +13,8 @@ spec:
           containerPort: 7777
           protocol: UDP
       health:
-        initialDelaySeconds: 10
+        # Health starts with the first tick, so this must cover loading the world.
+        initialDelaySeconds: 30
         periodSeconds: 2
         failureThreshold: 3
       template:

@@ -62,10 +62,11 @@ pub fn run(args: Args) -> Result<()> {
         .link_simulation(args.link.link)
         .seed(args.link.seed);
     let (mut server, listener) = args.hosting.listen(&args.listen, server)?;
-    let inspector = args.inspect.start_by_default("demo")?;
     let length = args.seconds.or((args.clients > 0).then_some(DEFAULT_LENGTH));
     let ticks = length.map(|length| (length.as_secs_f64() * args.rate).round().max(1.0) as u64);
     let meadow = Meadow::new(&mut server, args.entities, ticks)?;
+    listener.announce();
+    let inspector = args.inspect.start_by_default("demo")?;
     match length {
         Some(length) if args.seconds.is_none() => {
             note(format_args!("playing for {length:?}, and on while the panel is open"));

@@ -40,6 +40,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let (player, server) = args.play.open(budget)?;
     let (server, listener) = args.hosting.listen(&args.listen, server)?;
+    listener.announce();
     let title = args.play.file.file_name().unwrap_or_default().to_string_lossy();
     let inspector = args.inspect.start(&title)?;
     if args.wait > 0 {

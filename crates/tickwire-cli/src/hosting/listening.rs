@@ -1,5 +1,6 @@
 //! A host on a UDP socket, in real time.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result};
 use signal_hook::consts::SIGINT;
 use tickwire::fleet::{Agones, Drain, TicketChecker};
-use tickwire::quic::{Identity, JoinAddress, QuicServer, Waiter};
+use tickwire::quic::{Fingerprint, Identity, JoinAddress, QuicServer, Waiter};
 use tickwire::{Server, ServerBuilder, ServerEvent, Time};
 
 use super::tick_times::TickTimes;
@@ -54,9 +55,12 @@ pub struct ListenArgs {
 
 pub struct Listener {
     pub join: JoinAddress,
+    address: SocketAddr,
     waiter: Waiter,
     tickets: Option<TicketChecker>,
     agones: Option<Agones>,
+    /// Until Agones has been told that the server is ready.
+    unpublished: Option<Fingerprint>,
     drain: Drain,
     interrupt: Interrupt,
 }
@@ -66,7 +70,7 @@ impl ListenArgs {
         self.ticket_key.is_some()
     }
 
-    /// Builds the server on a socket, and prints how to join it.
+    /// Builds the server on a socket.
     pub fn listen(&self, address: &str, server: ServerBuilder) -> Result<(Server, Listener)> {
         let identity = match (&self.identity, &self.cert, &self.key) {
             (Some(path), ..) => Identity::load_or_create(path)?,
@@ -82,25 +86,29 @@ impl ListenArgs {
         let quic =
             QuicServer::builder().identity(identity).max_connections(MAX_CLIENTS).bind(address)?;
         let mut server = server.max_players(MAX_CLIENTS).authenticate(tickets.is_some()).build()?;
+        let agones = self.agones.then(Agones::from_env).transpose()?;
         let listener = Listener {
             join: quic.join_address(),
+            address: quic.local_addr(),
             waiter: quic.waiter(),
             tickets,
-            agones: self.agones.then(Agones::from_env).transpose()?,
+            agones: agones.map(|agones| agones.with_tick_interval(server.tick_interval())),
+            unpublished: Some(quic.fingerprint()),
             drain: Drain::on_termination(self.drain).context("cannot catch SIGTERM")?,
             interrupt: Interrupt::on(&[SIGINT])?,
         };
-        say(format_args!("listening on {}", quic.local_addr()));
-        say(format_args!("join with: tickwire watch {}", listener.join));
-        if let Some(agones) = &listener.agones {
-            agones.ready(quic.fingerprint());
-        }
         server.listen(quic);
         Ok((server, listener))
     }
 }
 
 impl Listener {
+    /// Prints how to join, which is worth knowing only once there is a world.
+    pub fn announce(&self) {
+        say(format_args!("listening on {}", self.address));
+        say(format_args!("join with: tickwire watch {}", self.join));
+    }
+
     /// Setting this does what Ctrl-C does.
     pub fn stop_flag(&self) -> Arc<AtomicBool> {
         self.interrupt.flag()
@@ -143,6 +151,8 @@ impl Listener {
         host.tick(clock, self.interrupt.has_come())?;
         if let Some(agones) = &self.agones {
             agones.report_tick(host.server.tick());
+            // The first tick commits the whole world, and no player could join during it.
+            self.unpublished.take().into_iter().for_each(|fingerprint| agones.ready(fingerprint));
         }
         Ok(())
     }

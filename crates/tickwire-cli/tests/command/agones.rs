@@ -80,6 +80,38 @@ fn health_is_reported_only_while_ticks_advance() {
 }
 
 #[test]
+fn a_slow_game_is_healthy_between_its_ticks() {
+    let (desk, sidecar) = (Desk::new(), Sidecar::start(0));
+    // It has two ticks, ten seconds apart.
+    let mut command = desk.command("demo --agones --clients 0 --rate 0.1 --seconds 10");
+    command.env("AGONES_SDK_HTTP_PORT", sidecar.port.to_string());
+    let _server = Running::new(command);
+    let requests = std::iter::repeat_with(|| sidecar.next());
+    let requests = requests.take_while(|request| !request.contains("shutdown"));
+    assert!(requests.filter(|request| request.contains("health")).nth(2).is_some());
+}
+
+#[test]
+fn a_slow_game_that_misses_its_tick_is_not_healthy() {
+    let sidecar = Sidecar::start(0);
+    let agones = Agones::on_port(sidecar.port).unwrap();
+    let agones = agones.with_tick_interval(Duration::from_secs(1));
+    agones.report_tick(Tick(1));
+    assert_eq!(sidecar.next(), "POST /health {}");
+    let later = std::iter::from_fn(|| sidecar.requests.recv_timeout(Duration::from_secs(2)).ok());
+    assert!(later.take(2).count() < 2);
+}
+
+#[test]
+fn a_server_that_never_ticks_is_never_ready() {
+    let (desk, sidecar) = (Desk::new(), Sidecar::start(0));
+    let mut command = desk.command("demo --agones --entities 50000 --capture absent/a.capture");
+    let output = command.env("AGONES_SDK_HTTP_PORT", sidecar.port.to_string()).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("a.capture"));
+    assert_eq!(sidecar.requests.try_recv().ok(), None);
+}
+
+#[test]
 fn a_refused_shutdown_is_an_error() {
     let sidecar = Sidecar::start(usize::MAX);
     let error = Agones::on_port(sidecar.port).unwrap().shutdown().unwrap_err();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use minreq::Method;
 use serde_json::json;
@@ -55,8 +55,15 @@ pub enum AgonesError {
 pub struct Agones {
     port: u16,
     fingerprints: Sender<String>,
-    tick: Arc<AtomicU64>,
+    game: Arc<Game>,
     reporter: JoinHandle<()>,
+}
+
+/// What the game has told the reporter.
+#[derive(Debug, Default)]
+struct Game {
+    tick: AtomicU64,
+    tick_interval_ms: AtomicU64,
 }
 
 impl Agones {
@@ -69,16 +76,27 @@ impl Agones {
     /// Talks to a sidecar on this port of the loopback address. It need not be running yet.
     pub fn on_port(port: u16) -> Result<Self, AgonesError> {
         let (fingerprints, receiver) = mpsc::channel();
-        let tick = Arc::new(AtomicU64::new(0));
-        let reporter = Reporter { port, tick: tick.clone(), reported_tick: 0, unsent: None };
+        let game = Arc::<Game>::default();
+        let reporter = Reporter { port, game: game.clone(), tick: 0, advanced: None, unsent: None };
         let thread = thread::Builder::new().name("tickwire-agones".into());
         let reporter =
             thread.spawn(move || reporter.run(&receiver)).map_err(AgonesError::Thread)?;
-        Ok(Self { port, fingerprints, tick, reporter })
+        Ok(Self { port, fingerprints, game, reporter })
+    }
+
+    /// Keeps reporting health for this long after each tick. A game that ticks less than twice a
+    /// second needs it, or it passes for hung between its ticks.
+    #[must_use]
+    pub fn with_tick_interval(self, interval: Duration) -> Self {
+        let interval_ms = interval.as_millis().try_into().unwrap_or(u64::MAX);
+        self.game.tick_interval_ms.store(interval_ms, Ordering::Relaxed);
+        self
     }
 
     /// Publishes the certificate's fingerprint as the annotation `agones.dev/sdk-fingerprint`,
     /// and then marks the server ready. Both are tried again until they succeed.
+    ///
+    /// Players may be sent from then on, so call it once the world is loaded.
     pub fn ready(&self, fingerprint: impl ToString) {
         // The reporter lives as long as this sender does.
         let _ = self.fingerprints.send(fingerprint.to_string());
@@ -87,7 +105,7 @@ impl Agones {
     /// Call once a tick. Health is reported only while this advances, so a game that hangs is
     /// replaced even though its process lives.
     pub fn report_tick(&self, tick: Tick) {
-        self.tick.store(tick.0, Ordering::Relaxed);
+        self.game.tick.store(tick.0, Ordering::Relaxed);
     }
 
     /// Says that the match is over, and waits some seconds at most for the answer.
@@ -106,8 +124,10 @@ impl Agones {
 
 struct Reporter {
     port: u16,
-    tick: Arc<AtomicU64>,
-    reported_tick: u64,
+    game: Arc<Game>,
+    tick: u64,
+    /// When `tick` was first seen.
+    advanced: Option<Instant>,
     /// The fingerprint of a `ready` that the sidecar has yet to take.
     unsent: Option<String>,
 }
@@ -140,8 +160,11 @@ impl Reporter {
     }
 
     fn report_health(&mut self) -> Result<(), AgonesError> {
-        let tick = self.tick.load(Ordering::Relaxed);
-        if std::mem::replace(&mut self.reported_tick, tick) == tick {
+        let tick = self.game.tick.load(Ordering::Relaxed);
+        let interval = Duration::from_millis(self.game.tick_interval_ms.load(Ordering::Relaxed));
+        if std::mem::replace(&mut self.tick, tick) != tick {
+            self.advanced = Some(Instant::now());
+        } else if self.advanced.is_none_or(|advanced| advanced.elapsed() >= interval) {
             return Ok(());
         }
         post(self.port, "/health")
