@@ -12,7 +12,7 @@ pub enum QuicError {
     #[error("address {text:?}: {cause}")]
     #[non_exhaustive]
     Address {
-        /// What was given.
+        /// What was given, or its start if it is long.
         text: String,
         /// What is wrong, and the way out.
         cause: String,
@@ -21,7 +21,7 @@ pub enum QuicError {
     #[error("fingerprint {text:?}: expected 64 hex digits, as the server prints after its `#`")]
     #[non_exhaustive]
     Fingerprint {
-        /// What was given.
+        /// What was given, or its start if it is long.
         text: String,
     },
     /// A socket could not be opened.
@@ -60,9 +60,14 @@ fn bind_advice(cause: &io::Error) -> &'static str {
     }
 }
 
+/// What is longer than a join string may be a ticket in the wrong place, and must not reach a log.
+pub(crate) fn shortened(text: &str) -> String {
+    if text.len() <= 128 { text.to_owned() } else { text.chars().take(24).chain(['…']).collect() }
+}
+
 impl QuicError {
     pub(crate) fn address(text: impl ToString, cause: impl ToString) -> Self {
-        Self::Address { text: text.to_string(), cause: cause.to_string() }
+        Self::Address { text: shortened(&text.to_string()), cause: cause.to_string() }
     }
 
     pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {

@@ -17,7 +17,12 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn parse(text: &str) -> Result<Self, WebError> {
-        let refuse = |cause| WebError { text: text.to_owned(), cause };
+        // What is longer than a join string may be a ticket, which must not reach a log.
+        let shown = match text.len() {
+            ..=128 => text.to_owned(),
+            _ => text.chars().take(24).chain(['…']).collect(),
+        };
+        let refuse = |cause| WebError { text: shown.clone(), cause };
         let (address, fingerprint) = match text.trim().split_once('#') {
             Some((address, hex)) => (address, sha256(hex)),
             None => (text.trim(), Some(Vec::new())),
@@ -52,6 +57,12 @@ mod tests {
             Ok(Target { address: "[::1]:7777".into(), fingerprint: vec![0xab; 32] })
         );
         assert_eq!(Target::parse("play.example:443").unwrap().fingerprint, []);
+    }
+
+    #[test]
+    fn a_ticket_is_not_repeated() {
+        let error = Target::parse(&format!("eyJ.{}.signature", "claims".repeat(30))).unwrap_err();
+        assert!(!format!("{error} {error:?}").contains("signature"), "{error}");
     }
 
     #[test]

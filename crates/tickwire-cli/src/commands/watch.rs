@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use tickwire::fleet::JoinTicket;
+use tickwire::fleet::{JoinTicket, TicketError};
 use tickwire::quic::{JoinAddress, Waiter};
 use tickwire::{Client, ClientEvent, DisconnectReason};
 
 use crate::arguments::{LinkArgs, TrustArgs};
 use crate::hosting::{Guest, Interrupt};
 use crate::inspection::InspectArgs;
-use crate::output::{note, one_line, say};
+use crate::output::{is_ticket, note, one_line, say};
 use crate::playback::{SeenFile, has_last_tick};
 use crate::progress::Progress;
 
@@ -49,6 +49,10 @@ struct Target {
 fn parse_target(text: &str) -> Result<Target> {
     Ok(match text.parse::<JoinTicket>() {
         Ok(ticket) => Target { join: ticket.server().clone(), credentials: ticket.as_str().into() },
+        Err(TicketError::Malformed) if is_ticket(text) => {
+            bail!("the join ticket is cut short or damaged")
+        }
+        Err(error) if is_ticket(text) => return Err(error.into()),
         Err(_) => Target { join: text.parse()?, credentials: String::new() },
     })
 }

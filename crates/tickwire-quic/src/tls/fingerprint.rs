@@ -6,6 +6,7 @@ use std::str::FromStr;
 use ring::digest::{SHA256, digest};
 
 use crate::QuicError;
+use crate::error::shortened;
 
 /// The SHA-256 of a server's certificate, written as 64 hex digits.
 ///
@@ -41,7 +42,7 @@ impl FromStr for Fingerprint {
             Some(digits) if digits.len() == 64 => {
                 Ok(Self(std::array::from_fn(|i| (digits[2 * i] << 4 | digits[2 * i + 1]) as u8)))
             }
-            _ => Err(QuicError::Fingerprint { text: text.to_owned() }),
+            _ => Err(QuicError::Fingerprint { text: shortened(text) }),
         }
     }
 }

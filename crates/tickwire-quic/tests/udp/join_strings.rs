@@ -43,3 +43,12 @@ fn two_fingerprints_that_differ_are_refused() {
     let error = QuicClient::builder().fingerprint([1; 32].into()).connect(server.join_address());
     assert!(error.unwrap_err().to_string().contains("was also given"));
 }
+
+#[test]
+fn a_ticket_in_the_place_of_a_join_string_is_not_repeated() {
+    let ticket = format!("eyJhbGciOiJFZERTQSJ9.{}.signature", "claims".repeat(30));
+    for text in [ticket.clone(), format!("localhost:7777#{ticket}")] {
+        let error = text.parse::<JoinAddress>().unwrap_err();
+        assert!(!format!("{error} {error:?}").contains("signature"), "{error}");
+    }
+}

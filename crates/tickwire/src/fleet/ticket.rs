@@ -1,12 +1,15 @@
 //! Join tickets: JSON Web Tokens signed with Ed25519 (RFC 7519, RFC 8037), so that a matchmaker
 //! in any language can issue them, and a game server holds no secret that could.
+//!
+//! No JWT crate fits: the kept ones bring cryptography of their own beside `ring`, or a provider
+//! that is global to the game's process.
 
 use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ring::signature::{ED25519, Ed25519KeyPair, UnparsedPublicKey};
 use serde_json::{Value, json};
 
@@ -36,10 +39,10 @@ pub enum TicketError {
     #[error("the join ticket was not signed by this server's matchmaker")]
     BadSignature,
     /// Its time has passed.
-    #[error("the join ticket has expired; ask the matchmaker for a new one")]
+    #[error("the join ticket has expired (`exp`); ask the matchmaker for a new one")]
     Expired,
     /// It names another fingerprint.
-    #[error("the join ticket is for another server")]
+    #[error("the join ticket is for another server (`aud`)")]
     OtherServer,
     /// A ticket was asked for a server that is known only by its address.
     #[error("a join ticket needs the server's fingerprint, as in HOST:PORT#FINGERPRINT")]
@@ -52,6 +55,20 @@ pub enum TicketError {
     /// The checker's key cannot be read.
     #[error("not an Ed25519 public key in PEM; derive it with `openssl pkey -in KEY -pubout`")]
     BadPublicKey,
+    /// The time that its claim `nbf` names has not come.
+    #[error(
+        "the join ticket is not valid yet (`nbf`); check the matchmaker's and the server's clocks"
+    )]
+    NotYetValid,
+    /// A claim is missing, or holds the wrong kind of value.
+    #[error("the join ticket's claim `{name}` must be {expected}")]
+    #[non_exhaustive]
+    BadClaim {
+        /// Such as `aud`.
+        name: &'static str,
+        /// What it must be.
+        expected: &'static str,
+    },
 }
 
 /// One player's permission to join one server until a given time.
@@ -63,6 +80,9 @@ pub struct JoinTicket {
     text: String,
     player: String,
     server: JoinAddress,
+    /// Every server that it holds on. Never empty.
+    audience: Vec<Fingerprint>,
+    not_before: Option<SystemTime>,
     expires: SystemTime,
 }
 
@@ -72,7 +92,7 @@ impl JoinTicket {
         &self.player
     }
 
-    /// The server's address and fingerprint, to connect to.
+    /// The server's address and fingerprint, to connect to. Of several fingerprints, it has the first.
     pub fn server(&self) -> &JoinAddress {
         &self.server
     }
@@ -87,16 +107,46 @@ impl JoinTicket {
         &self.text
     }
 
-    fn from_claims(text: &str, claims: &Value) -> Option<Self> {
-        let address: JoinAddress = claims["addr"].as_str()?.parse().ok()?;
-        let fingerprint = claims["aud"].as_str()?.parse().ok()?;
-        Some(Self {
+    fn from_claims(text: &str, claims: &Value) -> Result<Self, TicketError> {
+        if claim(claims, "v", "the number 1", Value::as_f64)? != FORMAT_VERSION as f64 {
+            return Err(TicketError::UnknownVersion);
+        }
+        let address: JoinAddress =
+            claim(claims, "addr", "HOST:PORT", |value| value.as_str()?.parse().ok())?;
+        let expected = "a fingerprint of 64 hex digits, or a list that has one";
+        let audience = claim(claims, "aud", expected, fingerprints)?;
+        let date = |name| claim(claims, name, "a number of seconds since 1970", numeric_date);
+        Ok(Self {
             text: text.to_owned(),
-            player: claims["sub"].as_str()?.to_owned(),
-            server: JoinAddress::new(address.host(), address.port(), Some(fingerprint)),
-            expires: UNIX_EPOCH.checked_add(Duration::from_secs(claims["exp"].as_u64()?))?,
+            player: claim(claims, "sub", "the player's name, as a string", Value::as_str)?.into(),
+            server: JoinAddress::new(address.host(), address.port(), Some(audience[0])),
+            audience,
+            not_before: (!claims["nbf"].is_null()).then(|| date("nbf")).transpose()?,
+            expires: date("exp")?,
         })
     }
+}
+
+fn claim<'a, T>(
+    claims: &'a Value,
+    name: &'static str,
+    expected: &'static str,
+    read: impl FnOnce(&'a Value) -> Option<T>,
+) -> Result<T, TicketError> {
+    read(&claims[name]).ok_or(TicketError::BadClaim { name, expected })
+}
+
+/// An audience is a string or a list of them, and may name other services too (RFC 7519, 4.1.3).
+fn fingerprints(audience: &Value) -> Option<Vec<Fingerprint>> {
+    let names = audience.as_array().map_or(std::slice::from_ref(audience), Vec::as_slice);
+    let found: Vec<_> = names.iter().filter_map(|name| name.as_str()?.parse().ok()).collect();
+    (!found.is_empty()).then_some(found)
+}
+
+/// Seconds since 1970, which may have a fraction (RFC 7519, section 2).
+fn numeric_date(seconds: &Value) -> Option<SystemTime> {
+    let fractional = || Duration::try_from_secs_f64(seconds.as_f64()?.max(0.0)).ok();
+    UNIX_EPOCH.checked_add(seconds.as_u64().map(Duration::from_secs).or_else(fractional)?)
 }
 
 impl fmt::Debug for JoinTicket {
@@ -119,10 +169,7 @@ impl FromStr for JoinTicket {
         };
         let claims = URL_SAFE_NO_PAD.decode(claims).map_err(|_| TicketError::Malformed)?;
         let claims: Value = serde_json::from_slice(&claims).map_err(|_| TicketError::Malformed)?;
-        if claims["v"].as_u64().ok_or(TicketError::Malformed)? != FORMAT_VERSION {
-            return Err(TicketError::UnknownVersion);
-        }
-        Self::from_claims(text, &claims).ok_or(TicketError::Malformed)
+        Self::from_claims(text, &claims)
     }
 }
 
@@ -195,8 +242,11 @@ impl TicketChecker {
         let (signed, signature) = ticket.text.rsplit_once('.').ok_or(TicketError::Malformed)?;
         let signature = URL_SAFE_NO_PAD.decode(signature).or(Err(TicketError::BadSignature))?;
         self.key.verify(signed.as_bytes(), &signature).or(Err(TicketError::BadSignature))?;
-        if ticket.server.fingerprint() != Some(self.fingerprint) {
+        if !ticket.audience.contains(&self.fingerprint) {
             return Err(TicketError::OtherServer);
+        }
+        if ticket.not_before.is_some_and(|not_before| now < not_before) {
+            return Err(TicketError::NotYetValid);
         }
         if now >= ticket.expires {
             return Err(TicketError::Expired);
@@ -205,8 +255,7 @@ impl TicketChecker {
     }
 }
 
-fn read_pem(pem: &str, label: &str) -> Option<Vec<u8>> {
-    let (_, rest) = pem.split_once(&format!("-----BEGIN {label}-----"))?;
-    let (body, _) = rest.split_once("-----END")?;
-    STANDARD.decode(body.split_whitespace().collect::<String>()).ok()
+fn read_pem(text: &str, label: &str) -> Option<Vec<u8>> {
+    let section = pem::parse_many(text).ok()?.into_iter().find(|section| section.tag() == label);
+    section.map(pem::Pem::into_contents)
 }
