@@ -65,9 +65,18 @@ pub fn on_usual_address<T, E>(start: impl Fn(&str) -> Result<T, E>) -> Result<T,
 
 fn announce(inspector: Option<Inspector>) -> Option<Inspector> {
     if let Some(url) = inspector.as_ref().and_then(Inspector::url) {
-        say(format_args!("inspector: {url}"));
+        say_address(&url);
     }
     inspector
+}
+
+/// Without the token, since logs are read by more people than may use the panel.
+pub fn say_address(url: &str) {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    say(format_args!("inspector: {address}"));
+    if !query.is_empty() {
+        note("note: to open it, add `?token=` and your token to that address");
+    }
 }
 
 fn explain_start<T>(error: InspectError) -> Result<T> {

@@ -8,7 +8,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tickwire::inspect::Capture;
 
 use crate::hosting::Interrupt;
-use crate::inspection::{explain_listen, on_usual_address};
+use crate::inspection::{explain_listen, on_usual_address, say_address};
 use crate::output::{note, say};
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<()> {
             let serve = |address: &str| capture.serve(address, args.token.as_deref());
             let panel = args.listen.as_deref().map_or_else(|| on_usual_address(serve), serve);
             let panel = panel.or_else(|error| explain_listen(error, "--token"))?;
-            say(format_args!("inspector: {}", panel.url()));
+            say_address(&panel.url());
             note(format_args!("showing {seconds:.1} s of play until Ctrl-C"));
             while !interrupt.has_come() {
                 std::thread::sleep(Duration::from_millis(100));

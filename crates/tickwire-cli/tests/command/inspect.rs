@@ -80,3 +80,25 @@ fn what_the_inspector_refuses_is_one_clear_line() {
     assert!(desk.error("inspect match.csv").contains("match.csv: this is not a Tickwire capture"));
     assert!(desk.error("inspect missing --json").contains("missing: cannot read"));
 }
+
+#[test]
+fn the_token_is_never_printed() {
+    let desk = Desk::with(generate(3, 2, 0..5), SCHEMA);
+    let command = |arguments: &str| {
+        let mut command = desk.command(arguments);
+        command.env("TICKWIRE_INSPECT_TOKEN", "open-sesame");
+        command
+    };
+    for (arguments, expected) in [
+        ("demo --clients 0 --seconds 0.1 --inspect 0 --capture a.capture", "inspector: http://"),
+        ("serve match.csv --listen 127.0.0.1:0 --inspect 0", "add `?token=` and"),
+        ("demo --inspect http://127.0.0.1/?token=open-sesame", "error: "),
+        ("demo --help", "TICKWIRE_INSPECT_TOKEN"),
+    ] {
+        let output = command(arguments).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains(expected) && !text.contains("sesame"), "{text}");
+    }
+    let replay = Panel::start(&desk, "inspect a.capture --listen 0 --token open-sesame");
+    assert!(replay.1.parse::<std::net::SocketAddr>().is_ok(), "{}", replay.1);
+}
