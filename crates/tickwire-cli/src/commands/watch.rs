@@ -20,6 +20,9 @@ use crate::progress::Progress;
 /// The longest wait for a packet, and for one that a simulated link holds.
 const FRAME: Duration = Duration::from_millis(10);
 const SIMULATED_FRAME: Duration = Duration::from_millis(1);
+/// QUIC pads a handshake's datagrams to 1,200 bytes, so a narrow path looks like an absent server.
+const CAUSES_OF_SILENCE: &str = "is a server listening on that UDP port, and is the path's MTU at \
+                                 least 1,228 bytes, or 1,248 on IPv6?";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,7 +113,7 @@ fn watch(guest: &mut Guest, waiter: &Waiter, address: &JoinAddress) -> Result<Di
                 FRAME
             })),
             Some(DisconnectReason::TimedOut) if client.player().is_none() => {
-                bail!("cannot join {address}: no answer (is a server listening on that UDP port?)")
+                bail!("cannot join {address}: no answer ({CAUSES_OF_SILENCE})")
             }
             Some(reason) if client.player().is_none() => bail!("cannot join {address}: {reason}"),
             Some(reason @ (DisconnectReason::ServerClosed(_) | DisconnectReason::Left)) => {
