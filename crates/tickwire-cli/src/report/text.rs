@@ -9,6 +9,8 @@ use crate::output::one_line;
 const MAX_SCHEMA_ROWS: usize = 30;
 /// For tables whose length follows the match.
 const MAX_SUBJECT_ROWS: usize = 8;
+/// The ledger's own sum of rows, which does not say how many.
+const LEDGER_OTHERS: &str = "(others)";
 const BAR_CHARS: f64 = 20.0;
 
 impl fmt::Display for Report {
@@ -52,7 +54,7 @@ impl Report {
         )?;
         write!(f, "Sent       {} bytes", grouped(self.sent_bytes))?;
         match self.kbit_per_second {
-            Some(rate) => writeln!(f, ", {rate:.1} kbit/s in all")?,
+            Some(rate) => writeln!(f, ", {rate:.1} kbit/s while playing")?,
             None => writeln!(f)?,
         }
         let (difference, whole) =
@@ -75,14 +77,21 @@ impl Report {
         max_rows: usize,
         width: usize,
     ) -> fmt::Result {
-        let (top, rest) = lines.split_at(lines.len().min(max_rows));
+        let own = lines.iter().filter(|line| line.name != LEDGER_OTHERS);
+        let top: Vec<_> = own.clone().take(max_rows).collect();
+        let summed = lines.iter().find(|line| line.name == LEDGER_OTHERS);
+        let rest: Vec<_> = own.skip(max_rows).chain(summed).collect();
         let rest = (!rest.is_empty()).then(|| Line {
-            name: format!("({} more)", grouped(rest.len() as u64)),
+            name: match summed {
+                Some(_) => LEDGER_OTHERS.into(),
+                None => format!("({} more)", grouped(rest.len() as u64)),
+            },
             bits: rest.iter().map(|line| line.bits).sum(),
             count: rest.iter().map(|line| line.count).sum(),
         });
-        let dearest = top.iter().chain(&rest).map(|line| line.bits).fold(1, u64::max);
-        for line in top.iter().chain(&rest) {
+        let shown = top.into_iter().chain(&rest);
+        let dearest = shown.clone().map(|line| line.bits).fold(1, u64::max);
+        for line in shown {
             let bits = line.bits as f64;
             let share = 100.0 * bits / self.ledger.total_bits.max(1) as f64;
             let mean = match line.count {

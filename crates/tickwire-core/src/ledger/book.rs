@@ -1,6 +1,7 @@
 //! The ledger's tables and totals.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, HashSet};
 use std::time::Duration;
 
 use super::row::{Row, Tally};
@@ -9,8 +10,7 @@ use crate::{Entity, PlayerId};
 /// The row that the component, field and entity tables each give to record headers.
 const RECORD_HEADERS: &str = "(record headers)";
 
-/// Departed players and entities keep a row each until there are this many rows, and are then
-/// summed into one.
+/// This many departed players or entities, the dearest, keep a row each. The rest are summed.
 const MAX_DEPARTED_ROWS: usize = 1024;
 
 /// Bits that belong to no record and no call.
@@ -82,19 +82,22 @@ pub struct Ledger {
 #[derive(Clone, Debug)]
 struct Roster<K> {
     rows: BTreeMap<K, Tally>,
-    departed_rows: usize,
+    /// The departed who have a row, cheapest first.
+    departed: BinaryHeap<Reverse<(u64, K)>>,
     others: Tally,
 }
 
-impl<K: Ord + ToString> Roster<K> {
+impl<K: Copy + Ord + ToString> Roster<K> {
     fn new() -> Self {
-        Self { rows: BTreeMap::new(), departed_rows: 0, others: Tally::default() }
+        Self { rows: BTreeMap::new(), departed: BinaryHeap::new(), others: Tally::default() }
     }
 
     fn depart(&mut self, key: &K) {
-        if self.departed_rows < MAX_DEPARTED_ROWS {
-            self.departed_rows += usize::from(self.rows.contains_key(key));
-        } else if let Some(row) = self.rows.remove(key) {
+        self.departed.extend(self.rows.get(key).map(|row| Reverse((row.bits, *key))));
+        if self.departed.len() > MAX_DEPARTED_ROWS
+            && let Some(Reverse((_, cheapest))) = self.departed.pop()
+            && let Some(row) = self.rows.remove(&cheapest)
+        {
             self.others.add(row.bits, row.count);
         }
     }
@@ -119,8 +122,8 @@ impl Ledger {
                 ..RecordCosts::default()
             },
             calls: vec![Tally::default(); call_names.len()],
-            component_names,
-            field_names,
+            component_names: distinct(component_names),
+            field_names: distinct(field_names),
             call_names,
             overhead: Default::default(),
             entities: by_entity.then(Roster::new),
@@ -255,6 +258,16 @@ impl Ledger {
         let seconds = self.elapsed.as_secs_f64();
         (seconds > 0.0).then(|| self.total_bits() as f64 / 1000.0 / seconds)
     }
+}
+
+/// Numbers a name that is taken: field `c` of `A.b` and field `b.c` of `A` are both `A.b.c`.
+fn distinct(names: Vec<String>) -> Vec<String> {
+    let mut taken = HashSet::from([RECORD_HEADERS.to_owned()]);
+    let free = |name: String| {
+        let numbered = (2..).map(|n| format!("{name} #{n}"));
+        std::iter::once(name.clone()).chain(numbered).find(|it| taken.insert(it.clone()))
+    };
+    names.into_iter().filter_map(free).collect()
 }
 
 fn sum_bits(tallies: &[Tally]) -> u64 {

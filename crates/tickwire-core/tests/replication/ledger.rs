@@ -82,6 +82,22 @@ fn the_entity_table_stays_bounded_and_exact_as_entities_come_and_go() {
 }
 
 #[test]
+fn a_dear_entity_keeps_its_row_however_many_went_before_it() {
+    let mut harness = start(builder(), "off", 1);
+    let dear = spawn_at(&mut harness.server, 1.0, 1.0);
+    for _ in 0..150 {
+        let entities: Vec<_> = (0..10).map(|_| spawn_at(&mut harness.server, 1.0, 1.0)).collect();
+        circle(&mut harness.server, &[dear]);
+        harness.step();
+        entities.into_iter().for_each(|entity| _ = harness.server.despawn(entity));
+    }
+    harness.server.despawn(dear);
+    harness.run(2);
+    let mut rows = harness.server.ledger().unwrap().entities().unwrap();
+    assert!(rows.any(|row| row.name == dear.to_string()));
+}
+
+#[test]
 fn nothing_more_is_charged_once_the_last_player_has_left() {
     let mut harness = start(builder(), "off", 1);
     let entity = spawn_at(&mut harness.server, 0.0, 0.0);
