@@ -15,6 +15,7 @@
 //! ```
 
 mod guard;
+mod lobby;
 mod request;
 mod response;
 mod server;

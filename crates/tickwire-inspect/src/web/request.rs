@@ -1,6 +1,7 @@
 //! Reading one request, within limits.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::io::{ErrorKind, Read};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
@@ -14,13 +15,23 @@ const MAX_BODY_BYTES: usize = 16 << 10;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// A request that has passed the server's checks.
-#[derive(Debug)]
 pub struct Request {
     method: String,
     path: String,
     query: String,
     headers: Vec<(String, String)>,
     body: Vec<u8>,
+}
+
+/// The query and the headers are left out, as either may hold the token.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, path, .. } = self;
+        f.debug_struct("Request")
+            .field("method", method)
+            .field("path", path)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Request {
@@ -54,7 +65,7 @@ impl Request {
         found.map(|(_, value)| value.trim())
     }
 
-    pub(super) fn read(stream: &mut TcpStream) -> Result<Self, Response> {
+    pub(super) fn read(stream: &TcpStream) -> Result<Self, Response> {
         let deadline = Instant::now() + TIME_LIMIT;
         let mut bytes = Vec::new();
         let mut request = loop {
@@ -113,7 +124,7 @@ fn head_too_large() -> Response {
     Response::error(431, limits)
 }
 
-fn read_more(stream: &mut TcpStream, bytes: &mut Vec<u8>, until: Instant) -> Result<(), Response> {
+fn read_more(mut stream: &TcpStream, bytes: &mut Vec<u8>, until: Instant) -> Result<(), Response> {
     let mut chunk = [0; 4096];
     // A time-out of zero is an error, which is the answer wanted once the deadline has passed.
     let left = until.saturating_duration_since(Instant::now());

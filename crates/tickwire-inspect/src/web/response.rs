@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ const FIXED_HEADERS: &str = "Connection: close\r\n\
     Referrer-Policy: same-origin\r\n\
     Content-Security-Policy: default-src 'self'; img-src 'self' data:; frame-ancestors 'none'\r\n";
 
-type Events = Box<dyn Iterator<Item = String>>;
+type Writer = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()>>;
 
 /// What a handler answers.
 pub struct Response {
@@ -24,7 +24,7 @@ pub struct Response {
 
 enum Body {
     Whole(Cow<'static, [u8]>),
-    Events(Events),
+    Streamed(Writer),
 }
 
 impl Response {
@@ -49,11 +49,31 @@ impl Response {
     /// Server-sent events, one for each line that `events` gives, until it ends or the reader
     /// stops reading. Give an empty line now and then: only a write notices a reader that left.
     pub fn events(events: impl Iterator<Item = String> + 'static) -> Self {
-        let body = Body::Events(Box::new(events));
-        Self { status: 200, content_type: "text/event-stream", body }
+        Self::streamed("text/event-stream", |out| {
+            for line in events {
+                match line.is_empty() {
+                    true => out.write_all(b":\n\n")?,
+                    false => write!(out, "data: {line}\n\n")?,
+                }
+                out.flush()?;
+            }
+            Ok(())
+        })
     }
 
-    pub(super) fn write(self, stream: &mut impl Write, head_only: bool) -> io::Result<()> {
+    /// Status 200 with a body that is never in memory whole. Closing the connection ends it.
+    pub(crate) fn streamed(
+        content_type: &'static str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
+    ) -> Self {
+        Self { status: 200, content_type, body: Body::Streamed(Box::new(write)) }
+    }
+
+    pub(super) fn is_streamed(&self) -> bool {
+        matches!(self.body, Body::Streamed(_))
+    }
+
+    pub(super) fn write(self, mut stream: impl Write, head_only: bool) -> io::Result<()> {
         let Self { status, content_type, body } = self;
         let mut head = format!("HTTP/1.1 {status} {}\r\n{FIXED_HEADERS}", reason(status));
         if status == 401 {
@@ -66,10 +86,13 @@ impl Response {
         match body {
             _ if head_only => Ok(()),
             Body::Whole(bytes) => stream.write_all(&bytes),
-            Body::Events(mut events) => events.try_for_each(|line| match line.is_empty() {
-                true => stream.write_all(b":\n\n"),
-                false => stream.write_all(format!("data: {line}\n\n").as_bytes()),
-            }),
+            Body::Streamed(write) => {
+                let mut buffered = BufWriter::new(stream);
+                let written = write(&mut buffered).and_then(|()| buffered.flush());
+                // Dropped whole, it would wait for a stalled reader a second time.
+                drop(buffered.into_parts());
+                written
+            }
         }
     }
 }

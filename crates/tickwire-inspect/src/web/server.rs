@@ -1,5 +1,6 @@
 //! The listener and its connections.
 
+use std::fmt;
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
@@ -7,9 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::lobby::Lobby;
 use super::{Request, Response, guard};
 
-const MAX_CONNECTIONS: usize = 64;
+const MAX_CONNECTIONS: usize = 256;
+/// Slow readers of long answers leave room for short ones, such as metrics.
+const MAX_STREAMED: usize = 96;
 const MIN_TOKEN_LENGTH: usize = 8;
 /// A reader that takes nothing for this long is dropped.
 const WRITE_LIMIT: Duration = Duration::from_secs(10);
@@ -34,7 +38,6 @@ pub enum ListenError {
 }
 
 /// A running server. Dropping it stops it and frees the port.
-#[derive(Debug)]
 pub struct WebServer {
     address: SocketAddr,
     token: Option<String>,
@@ -42,8 +45,17 @@ pub struct WebServer {
     acceptor: Option<JoinHandle<()>>,
 }
 
+impl fmt::Debug for WebServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WebServer").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
 struct Site<F> {
     token: Option<String>,
+    lobby: Lobby,
+    /// Each answer that is being streamed holds a clone.
+    streamed: Arc<()>,
     handler: F,
 }
 
@@ -65,7 +77,9 @@ impl WebServer {
         let listener = TcpListener::bind(wanted).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let (token, stop) = (token.map(String::from), Arc::new(AtomicBool::new(false)));
-        let (site, stopped) = (Arc::new(Site { token: token.clone(), handler }), stop.clone());
+        let (lobby, streamed) = Default::default();
+        let site = Arc::new(Site { token: token.clone(), lobby, streamed, handler });
+        let stopped = stop.clone();
         let acceptor = thread::Builder::new()
             .name("tickwire-http".into())
             .spawn(move || accept(&listener, &site, &stopped))
@@ -120,7 +134,7 @@ where
     F: Fn(&Request) -> Response + Send + Sync + 'static,
 {
     for stream in listener.incoming().take_while(|_| !stop.load(SeqCst)) {
-        let Ok(mut stream) = stream else {
+        let Ok(stream) = stream.map(Arc::new) else {
             // Out of file descriptors, most likely: do not spin.
             thread::sleep(LINGER);
             continue;
@@ -128,12 +142,13 @@ where
         // Each connection holds one reference, and this thread one more.
         if Arc::strong_count(site) > MAX_CONNECTIONS {
             let full = format!("there are already {MAX_CONNECTIONS} connections: try again");
-            let _gone = Response::error(503, full).write(&mut stream, false);
+            let _gone = Response::error(503, full).write(&*stream, false);
             continue;
         }
+        site.lobby.enter(stream.clone());
         let site = site.clone();
         let serve = move || {
-            if let Err(error) = site.serve(&mut stream) {
+            if let Err(error) = site.serve(&stream) {
                 tracing::debug!(%error, "an HTTP connection ended early");
             }
         };
@@ -144,20 +159,29 @@ where
 }
 
 impl<F: Fn(&Request) -> Response> Site<F> {
-    fn serve(&self, stream: &mut TcpStream) -> io::Result<()> {
+    fn serve(&self, connection: &Arc<TcpStream>) -> io::Result<()> {
+        let stream = &**connection;
+        let request = Request::read(stream);
+        let stayed = self.lobby.leave(connection);
         stream.set_write_timeout(Some(WRITE_LIMIT))?;
         stream.set_nodelay(true)?;
-        match Request::read(stream) {
-            Ok(request) => guard::admit(&request, self.token.as_deref())
-                .map_or_else(|refusal| refusal, |()| (self.handler)(&request))
-                .write(stream, request.is_head()),
-            Err(refusal) => refusal.write(stream, false).and_then(|()| linger(stream)),
+        let request = match request.or_else(|refusal| stayed.and(Err(refusal))) {
+            Ok(request) => request,
+            Err(refusal) => return refusal.write(stream, false).and_then(|()| linger(stream)),
+        };
+        let mut response = guard::admit(&request, self.token.as_deref())
+            .map_or_else(|refusal| refusal, |()| (self.handler)(&request));
+        let place = response.is_streamed().then(|| self.streamed.clone());
+        if place.as_ref().is_some_and(|place| Arc::strong_count(place) > MAX_STREAMED + 1) {
+            let full = format!("{MAX_STREAMED} long answers are being sent: try again");
+            response = Response::error(503, full);
         }
+        response.write(stream, request.is_head())
     }
 }
 
 /// Closing with bytes unread resets the connection, and the peer would lose the refusal.
-fn linger(stream: &mut TcpStream) -> io::Result<()> {
+fn linger(mut stream: &TcpStream) -> io::Result<()> {
     stream.shutdown(Shutdown::Write)?;
     stream.set_read_timeout(Some(LINGER))?;
     let started = Instant::now();

@@ -1,9 +1,11 @@
 use std::io::Read;
 use std::net::{TcpListener, TcpStream};
+use std::time::Duration;
 
 use tickwire_inspect::Inspector;
+use tickwire_inspect::web::{Request, Response, WebServer};
 
-use crate::http::{Watched, exchange, get};
+use crate::http::{Watched, exchange, get, open_stream};
 
 fn status(inspector: &Inspector, target: &str, headers: &str) -> u16 {
     let request = format!("GET {target} HTTP/1.1\r\n{headers}\r\n\r\n");
@@ -66,15 +68,47 @@ fn a_request_past_a_limit_gets_a_refusal() {
 }
 
 #[test]
-fn connections_and_streams_are_bounded() {
+fn streams_are_bounded() {
     let watched = Watched::new(0);
     let _streams: Vec<_> = (0..16).map(|_| watched.stalled_browser()).collect();
     assert_eq!(get(watched.address, "/api/v1/stream").0, 503);
+}
 
-    let _idle: Vec<_> = (0..64).map(|_| TcpStream::connect(watched.address).unwrap()).collect();
+#[test]
+fn idle_connections_make_way_for_a_scrape() {
+    let watched = Watched::new(0);
+    let mut idle: Vec<_> = (0..100).map(|_| TcpStream::connect(watched.address).unwrap()).collect();
+    assert_eq!(get(watched.address, "/metrics").0, 200);
     let mut refusal = String::new();
-    TcpStream::connect(watched.address).unwrap().read_to_string(&mut refusal).unwrap();
-    assert!(refusal.contains("already 64 connections"), "{refusal}");
+    idle[0].read_to_string(&mut refusal).unwrap();
+    assert!(refusal.starts_with("HTTP/1.1 408"), "{refusal}");
+}
+
+#[test]
+fn long_answers_are_bounded_and_leave_room_for_short_ones() {
+    let endless = || {
+        std::thread::sleep(Duration::from_millis(100));
+        String::new()
+    };
+    let server = WebServer::start("0", None, move |request| match request.path() {
+        "/long" => Response::events(std::iter::repeat_with(endless)),
+        _ => Response::json(&1),
+    });
+    let address = server.as_ref().unwrap().local_addr();
+    let _readers: Vec<_> = (0..96).map(|_| open_stream(address, "/long")).collect();
+    assert_eq!([get(address, "/long").0, get(address, "/short").0], [503, 200]);
+}
+
+#[test]
+fn debug_output_holds_no_token() {
+    let inspector = Inspector::builder().listen(0).token("open-sesame").start().unwrap();
+    assert!(!format!("{inspector:?}").contains("sesame"));
+    let echo = |request: &Request| Response::json(&format!("{request:?}"));
+    let server = WebServer::start("0", Some("open-sesame"), echo).unwrap();
+    let request =
+        "GET /a?token=open-sesame HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer open-sesame";
+    let (_, echoed) = exchange(server.local_addr(), &format!("{request}\r\n\r\n"));
+    assert!(echoed.contains("/a") && !echoed.contains("sesame"), "{echoed}");
 }
 
 #[test]

@@ -34,6 +34,16 @@ pub fn json(address: SocketAddr, name: &str) -> Value {
     serde_json::from_str(&body).unwrap()
 }
 
+/// Reads no more than the status.
+pub fn open_stream(address: SocketAddr, path: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(address).unwrap();
+    write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    let mut status = [0; 12];
+    stream.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 200");
+    stream
+}
+
 /// A game with players, and an inspector attached to its server.
 pub struct Watched {
     pub game: Game,
@@ -67,12 +77,7 @@ impl Watched {
 
     /// Opens a stream and never reads it.
     pub fn stalled_browser(&self) -> TcpStream {
-        let mut stream = TcpStream::connect(self.address).unwrap();
-        write!(stream, "GET /api/v1/stream HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
-        let mut status = [0; 12];
-        stream.read_exact(&mut status).unwrap();
-        assert_eq!(&status, b"HTTP/1.1 200");
-        stream
+        open_stream(self.address, "/api/v1/stream")
     }
 
     pub fn set_link(&mut self, client: usize, spec: &str) {
