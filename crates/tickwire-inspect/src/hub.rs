@@ -2,10 +2,12 @@
 //!
 //! The game's thread touches only [`Signals`], and never waits: it uses atomics and `try_lock`.
 
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -16,14 +18,17 @@ use crate::alerts::Alerts;
 use crate::analysis::Totals;
 use crate::reading::Reading;
 
-/// A game that gives no reading for this long has stopped answering.
-const SILENCE_MS: u64 = 3000;
+/// A game whose reading is this much overdue has stopped answering.
+const SILENCE: Duration = Duration::from_secs(3);
 /// After a request for detail, this many readings have it.
-const DETAILED_READINGS: u32 = 20;
+pub(crate) const DETAILED_READINGS: u32 = 20;
+/// The most players whose snapshots are kept at once.
+pub(crate) const MAX_WATCHED_PLAYERS: usize = 32;
 /// How long a request waits for a reading with detail, before it takes what there is.
 const DETAIL_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     NoSession,
@@ -36,6 +41,9 @@ pub(crate) enum Status {
 #[derive(Debug)]
 pub(crate) struct Hub {
     pub title: String,
+    /// Chosen at random.
+    pub run: u32,
+    pub capture_error: OnceLock<String>,
     pub signals: Signals,
     state: Mutex<State>,
     new_reading: Condvar,
@@ -47,7 +55,7 @@ pub(crate) struct Signals {
     sessions: AtomicU64,
     /// Zero for none.
     running_session: AtomicU64,
-    heard_ms: AtomicU64,
+    silent_from_ms: AtomicU64,
     detailed_readings: AtomicU32,
     pub readings: AtomicU64,
     pub dropped_readings: AtomicU64,
@@ -60,7 +68,17 @@ pub(crate) struct Signals {
 #[derive(Debug, Default)]
 pub(crate) struct Wishes {
     pub simulation: Option<LinkSimulation>,
-    pub snapshot_player: Option<u64>,
+    /// Whose snapshots go to a capture, and to anyone who names no player.
+    pub default_player: Option<u64>,
+    /// Whose snapshots someone has just asked for.
+    pub watched_players: BTreeSet<u64>,
+}
+
+/// An open stream.
+#[derive(Debug)]
+pub(crate) struct Subscriber {
+    pub readings: SyncSender<Arc<str>>,
+    pub player: Option<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -70,7 +88,7 @@ pub(crate) struct State {
     pub ring: Option<TickRing>,
     pub alerts: Alerts,
     pub totals: Totals,
-    pub subscribers: Vec<SyncSender<Arc<str>>>,
+    pub subscribers: Vec<Subscriber>,
     pub closed: bool,
 }
 
@@ -83,6 +101,8 @@ impl Hub {
     pub fn new(title: String, clock: Clock, alerts: Alerts) -> Self {
         Self {
             title,
+            run: RandomState::new().hash_one(()) as u32,
+            capture_error: OnceLock::new(),
             signals: Signals { clock, ..Signals::default() },
             state: Mutex::new(State { alerts, ..State::default() }),
             new_reading: Condvar::new(),
@@ -116,7 +136,7 @@ impl Hub {
 
 impl Signals {
     pub fn status(&self) -> Status {
-        let silent = self.now_ms().saturating_sub(self.heard_ms.load(Relaxed)) > SILENCE_MS;
+        let silent = self.now_ms() > self.silent_from_ms.load(Relaxed);
         match self.running_session.load(Relaxed) {
             0 if self.sessions.load(Relaxed) == 0 => Status::NoSession,
             0 => Status::NotRunning,
@@ -125,8 +145,12 @@ impl Signals {
         }
     }
 
-    pub fn begin_session(&self) -> u64 {
-        self.hear_game();
+    pub fn session(&self) -> u64 {
+        self.sessions.load(Relaxed)
+    }
+
+    pub fn begin_session(&self, tick_interval: Duration) -> u64 {
+        self.hear_game(tick_interval);
         let session = self.sessions.fetch_add(1, Relaxed) + 1;
         self.running_session.store(session, Relaxed);
         session
@@ -140,8 +164,18 @@ impl Signals {
         self.running_session.load(Relaxed) == session
     }
 
-    pub fn hear_game(&self) {
-        self.heard_ms.store(self.now_ms(), Relaxed);
+    /// A game gives readings only as it ticks, however seldom that is.
+    pub fn hear_game(&self, tick_interval: Duration) {
+        let patience_ms = (tick_interval + SILENCE).as_millis() as u64;
+        self.silent_from_ms.store(self.now_ms() + patience_ms, Relaxed);
+    }
+
+    /// Asks for a player's snapshots in the next readings.
+    pub fn watch_snapshots(&self, player: u64) {
+        let watched = &mut lock(&self.wishes).watched_players;
+        if watched.len() < MAX_WATCHED_PLAYERS {
+            watched.insert(player);
+        }
     }
 
     /// Whether anyone would see the detail of the reading about to be taken.

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use tickwire_core::Entity;
@@ -25,6 +26,8 @@ use crate::worker::{Job, OnAlert, Worker};
 
 /// Readings that wait for the worker. More are dropped, and counted.
 const QUEUE_READINGS: usize = 16;
+/// How long open pages are given to hear that the game has ended.
+const GOODBYE: Duration = Duration::from_secs(1);
 
 /// Why an inspector could not start.
 #[derive(Debug, thiserror::Error)]
@@ -72,7 +75,10 @@ impl InspectorBuilder {
     }
 
     /// Records every reading in a file, which [`Capture`](crate::Capture) opens. It replaces an
-    /// earlier capture, and no other file.
+    /// earlier capture, but not one that is being written, and no other file.
+    ///
+    /// If a write fails, capturing stops and the game goes on. The panel, the metrics and
+    /// `tracing` say so at once, or standard error if nothing listens to `tracing`.
     pub fn capture(self, path: impl Into<PathBuf>) -> Self {
         Self { capture: Some(path.into()), ..self }
     }
@@ -103,7 +109,7 @@ impl InspectorBuilder {
     /// Starts its threads.
     pub fn start(self) -> Result<Inspector, InspectError> {
         let hub = Arc::new(Hub::new(self.title, self.clock, self.alerts));
-        let serve = |address| api::serve(address, self.token.as_deref(), Live(hub.clone()));
+        let serve = |address| api::serve(address, self.token.as_deref(), Live::new(hub.clone()));
         let web = self.address.as_deref().map(serve).transpose().map_err(InspectError::Listen)?;
         let capture = self.capture.as_deref().map(CaptureWriter::create).transpose();
         let worker =
@@ -167,6 +173,7 @@ impl Inspector {
     }
 
     /// What to open in a browser, with the token if there is one. `None` unless it listens.
+    /// For a log, [`local_addr`](Self::local_addr) holds no secret.
     pub fn url(&self) -> Option<String> {
         self.0.web.as_ref().map(WebServer::url)
     }
@@ -233,5 +240,10 @@ impl Drop for Shared {
     fn drop(&mut self) {
         let _worker_gone = self.jobs.send(Job::Stop);
         self.worker.take().map(JoinHandle::join);
+        // The process may exit next, which a page could not tell from a crash.
+        let started = Instant::now();
+        while self.hub.signals.streams.load(Relaxed) > 0 && started.elapsed() < GOODBYE {
+            thread::sleep(Duration::from_millis(2));
+        }
     }
 }

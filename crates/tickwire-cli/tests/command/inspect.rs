@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -15,21 +15,30 @@ struct Panel(Child, String);
 
 impl Panel {
     fn start(desk: &Desk, arguments: &str) -> Self {
-        let mut child = desk.command(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        Self::spawn(&mut desk.command(arguments))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let address =
             lines.find_map(|line| Some(line.strip_prefix("inspector: http://")?.replace('/', "")));
         Self(child, address.expect("no address"))
     }
 
+    fn get(&self, path: &str) -> String {
+        let (mut stream, mut response) = (TcpStream::connect(&self.1).unwrap(), String::new());
+        write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        stream.read_to_string(&mut response).unwrap();
+        response.split_once("\r\n\r\n").unwrap().1.into()
+    }
+
     /// Asks until the answer has what `pointer` names.
     fn wait_for(&self, path: &str, pointer: &str) -> Value {
         let ask = |_| {
             std::thread::sleep(Duration::from_millis(100));
-            let (mut stream, mut response) = (TcpStream::connect(&self.1).unwrap(), String::new());
-            write!(stream, "GET /api/v1/{path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
-            stream.read_to_string(&mut response).unwrap();
-            let answer: Value = serde_json::from_str(response.split_once("\r\n\r\n")?.1).unwrap();
+            let answer: Value =
+                serde_json::from_str(&self.get(&format!("/api/v1/{path}"))).unwrap();
             answer.pointer(pointer).filter(|value| !value.is_null()).cloned()
         };
         (0..300).find_map(ask).unwrap_or_else(|| panic!("{path} never had {pointer}"))
@@ -67,6 +76,32 @@ fn the_demo_has_a_panel_unasked_and_its_capture_survives_a_kill() {
     assert!(bits(&desk.json("inspect demo.capture"), "components") > 0);
     let replay = Panel::start(&desk, "inspect demo.capture --listen 0");
     assert_eq!(replay.wait_for("ticks/0", "/systems/0/name"), "tickwire receive");
+}
+
+#[test]
+fn a_second_process_on_one_capture_is_refused_and_the_first_goes_on() {
+    let desk = Desk::new();
+    let first = Panel::start(&desk, "demo --seconds 60 --inspect 0 --capture a.capture");
+    first.wait_for("links", "/links/0");
+    let error = desk.error("demo --seconds 1 --inspect off --capture a.capture");
+    assert!(error.contains("a.capture: another inspector is writing this capture"), "{error}");
+    assert!(desk.json("inspect a.capture")["readings"].as_u64() > Some(0));
+}
+
+/// The shell limits the size of files, which fails a write as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_capture_that_runs_out_of_room_says_so_while_the_game_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let script =
+        r#"trap "" XFSZ; ulimit -f 100; exec "$0" demo --clients 0 --inspect 0 --capture a"#;
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_tickwire")]).current_dir(&folder);
+    let mut demo = Panel::spawn(command.stderr(Stdio::piped()));
+    let mut notes = BufReader::new(demo.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let note = notes.find(|line| line.contains("capturing has stopped")).unwrap();
+    assert!(note.contains("a: cannot write the capture: File too large"), "{note}");
+    assert!(demo.get("/metrics").contains("\ntickwire_capture_failed 1\n"));
 }
 
 #[test]

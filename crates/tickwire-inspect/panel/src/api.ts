@@ -26,6 +26,13 @@ export function get<T>(path: string, query?: Query): Promise<T> {
   return ask(apiUrl(path, query));
 }
 
-export function post(path: string, body: object): Promise<unknown> {
+/** The server's sentence if it refuses a stream, which an `EventSource` does not pass on. */
+export async function streamRefusal(): Promise<string | undefined> {
+  const response = await fetch(apiUrl("stream")).catch(() => null);
+  if (response?.ok === false) return (await response.json().catch(() => ({}))).error;
+  await response?.body?.cancel();
+}
+
+export function post<T>(path: string, body: object): Promise<T> {
   return ask(apiUrl(path), { method: "POST", body: JSON.stringify(body) });
 }

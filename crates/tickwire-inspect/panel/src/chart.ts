@@ -10,6 +10,8 @@ export interface Series {
   /** Stays the same while the series is on the chart, and so does its look. */
   key: string;
   label: string;
+  /** Each unit has an axis of its own. */
+  unit?: string;
   /** One for each x; `null` leaves a gap. */
   values: (number | null)[];
 }
@@ -46,6 +48,8 @@ export function themedAxis(element: HTMLElement, format: (value: number) => stri
   };
 }
 
+const scaleOf = (unit = "") => `y ${unit}`;
+
 export class Chart {
   private plot: uPlot | null = null;
   private readonly area = document.createElement("div");
@@ -68,7 +72,8 @@ export class Chart {
 
   /** Draws the series over ascending `xs`. Elements are rebuilt only when the set changes. */
   update(xs: number[], series: Series[]): void {
-    const names = (list: Series[]) => JSON.stringify(list.map(({ key, label }) => [key, label]));
+    const names = (list: Series[]) =>
+      JSON.stringify(list.map(({ key, label, unit }) => [key, label, unit]));
     const changed = names(series) !== names(this.series);
     this.xs = xs;
     this.series = series;
@@ -97,9 +102,10 @@ export class Chart {
 
   private rebuild(): void {
     this.slots = new Map([...this.slots].filter(([key]) => this.series.some((s) => s.key === key)));
-    const lines = this.series.map(({ key }) => {
+    const lines = this.series.map(({ key, unit }) => {
       const { colour, dash } = seriesStyle(this.slot(key));
-      return { stroke: colour, width: 1.5, dash: dash.map((px) => px * devicePixelRatio) };
+      const scaled = dash.map((px) => px * devicePixelRatio);
+      return { scale: scaleOf(unit), stroke: colour, width: 1.5, dash: scaled };
     });
     this.readouts = [];
     this.legend.replaceChildren(...this.series.map((one) => this.legendEntry(one)));
@@ -113,12 +119,27 @@ export class Chart {
       scales: { x: { time: false } },
       axes: [
         { ...themedAxis(this.area, this.options.formatX), size: 26, space: 70 },
-        { ...themedAxis(this.area, compact.format), size: 54 },
+        ...[...new Set(this.series.map(({ unit }) => unit))].map((unit, n) => this.axis(unit, n)),
       ],
       series: [{}, ...lines],
       hooks: { setCursor: [() => this.showValues()] },
     };
     this.plot = new uPlot(options, undefined, this.area);
+  }
+
+  /** The axes take turns at the left and the right, and only the first draws a grid. */
+  private axis(unit: string | undefined, index: number): uPlot.Axis {
+    const axis = themedAxis(this.area, compact.format);
+    return {
+      ...axis,
+      scale: scaleOf(unit),
+      side: index % 2 === 0 ? 3 : 1,
+      size: 54,
+      grid: { ...axis.grid, show: index === 0 },
+      label: unit,
+      labelFont: axis.font,
+      labelSize: 14,
+    };
   }
 
   private slot(key: string): number {

@@ -12,8 +12,8 @@ export const number: Format = (value) =>
 
 export const percent: Format = (share) => `${number(Math.round(share * 1000) / 10)}%`;
 
-export const wholePercent: Format = (share) =>
-  share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+/** To the digit that the command's report prints. */
+export const finePercent: Format = (share) => `${(share * 100).toFixed(1)}%`;
 
 /** Long fractions in a value's text, cut to what can be read. */
 export function shortFractions(text: string): string {

@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
-import { type Feed, useFeed } from "./feed";
+import { type Controls, type Feed, useFeed } from "./feed";
 import { type Figure, PickerContext } from "./figures";
 import { AlertsPane } from "./panes/alerts";
 import { BandwidthPane } from "./panes/bandwidth";
@@ -14,16 +14,17 @@ import { TicksPane } from "./panes/ticks";
 import { ValuesPane } from "./panes/values";
 import { WorldPane } from "./panes/world";
 import type { Reading } from "./reading";
+import { TimelineBar } from "./timeline";
 import { TopBar } from "./top-bar";
 
 const NOTICES: Partial<Record<Feed["status"], string>> = {
   no_session: "No session has been supplied. Attach a server or a client to this inspector.",
-  not_running: "No session is running. Anything shown is the last reading of one that ended.",
+  not_running: "The session has ended. Anything shown is its last reading.",
   not_answering: "The game has stopped answering. Anything shown is its last reading.",
 };
 
 function App() {
-  const [feed, seek] = useFeed();
+  const [feed, controls] = useFeed();
   const [picked, setPicked] = useState<Figure[]>([]);
   const [, setThemeChanges] = useState(0);
   const onTheme = useCallback(() => setThemeChanges((changes) => changes + 1), []);
@@ -38,33 +39,48 @@ function App() {
   const notice = feed.error ?? NOTICES[feed.status];
   return (
     <PickerContext.Provider value={picker}>
-      <TopBar feed={feed} seek={seek} onTheme={onTheme} />
+      <TopBar feed={feed} onTheme={onTheme} />
       <p class="notice" role="status" hidden={!notice}>
         {notice}
       </p>
-      {reading && <Panes key={reading.session} feed={feed} reading={reading} />}
+      {feed.captureError && (
+        <p class="notice problem" role="alert">
+          Capturing has stopped: {feed.captureError}
+        </p>
+      )}
+      {reading && <Panes key={feed.source} {...{ feed, reading, controls }} />}
+      {feed.capture && (
+        <TimelineBar capture={feed.capture} shownMs={reading?.at_ms} seek={controls.seek} />
+      )}
     </PickerContext.Provider>
   );
 }
 
-function Panes({ feed: { history, at, status }, reading }: { feed: Feed; reading: Reading }) {
+interface PanesProps {
+  feed: Feed;
+  reading: Reading;
+  controls: Controls;
+}
+
+function Panes({ feed: { history, at, status }, reading, controls }: PanesProps) {
+  const reachable = status === "running" || status === "capture";
   const live = status === "running";
   return (
-    <main class={status}>
+    <main class={status} data-reading={reading.index}>
       <div class="column wide">
-        <BandwidthPane reading={reading} at={at} />
+        <BandwidthPane {...{ reading, at, reachable }} />
         <ComparePane history={history} />
         <MirrorPane reading={reading} />
       </div>
       <div class="column">
         <LinkPane history={history} reading={reading} />
-        <TicksPane history={history} reading={reading} at={at} />
-        <PredictionPane reading={reading} />
+        <TicksPane {...{ history, reading, at, reachable }} />
+        <PredictionPane history={history} reading={reading} />
       </div>
       <div class="column">
         <AlertsPane reading={reading} live={live} />
         <WorldPane reading={reading} />
-        <SnapshotPane reading={reading} live={live} />
+        <SnapshotPane {...{ reading, live, controls }} />
         <HeldBackPane history={history} reading={reading} />
         <ValuesPane reading={reading} />
       </div>

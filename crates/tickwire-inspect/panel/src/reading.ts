@@ -1,221 +1,244 @@
-/** What the server sends: the shapes of `src/reading/`. `null` was not measured. */
+// Generated from the Rust types by `npm run types`. `null` was not measured.
+
+/**
+ * Something that was said: an episode began or ended.
+ */
+export type Alert = {
+/**
+ * Counts up from 1, so that a reader can tell what is new.
+ */
+id: number,
+/**
+ * The rule's name.
+ */
+rule: string,
+/**
+ * Who or what it is about.
+ */
+subject: string,
+/**
+ * What happened, with the measured value.
+ */
+sentence: string,
+/**
+ * The measured value. `None` when the subject went away.
+ */
+value: number | null,
+/**
+ * When, in milliseconds on the caller's clock.
+ */
+at_ms: number,
+/**
+ * Whether this ends the episode.
+ */
+cleared: boolean, };
+
+export type AlertState = { rules: Array<Rule>, active_count: number, active: Array<Alert>, log: Array<Alert>, };
+
+/**
+ * The answer of `alerts`.
+ */
+export type AlertsAnswer = {
+/**
+ * For each rule, who or what it is watching.
+ */
+subjects: { [key in string]: Array<string> }, rules: Array<Rule>, active_count: number, active: Array<Alert>, log: Array<Alert>, };
+
+export type CaptureSummary = { readings: number, duration_ms: number, cut_short: boolean,
+/**
+ * The reading to show first.
+ */
+opening: number, };
+
+export type Count = { name: string, count: number, };
+
+export type Counters = { reliable_sent: number, resent: number, inbound_expected: number, inbound_missing: number, };
+
+export type End = "server" | "client";
+
+export type Fallback = { subject: string, desyncs: number, sentence: string, };
+
+export type Field = { name: string, value: string, bits: number, };
+
+/**
+ * What every event says. One that brings a reading has it under the key `reading`.
+ */
+export type Heading = { status: Status, title: string,
+/**
+ * Tells this inspector from an earlier one at the same address.
+ */
+run: number,
+/**
+ * The newest session.
+ */
+session: number,
+/**
+ * Why capturing has stopped.
+ */
+capture_error: string | null, capture?: CaptureSummary, };
+
+export type HeldBack = { name: string, entities: number, longest_ms: number, snapshots_skipped: number, longest: Array<Wait>, };
+
+export type InputRow = { name: string, in_hand_ticks: number | null, target_ticks: number, played: number, starved: number, late: number, refused: number, };
+
+/**
+ * The shares are of one interval: since the last reading, or between the peer's last two reports.
+ */
+export type Lanes = { round_trip_ms: number | null, jitter_ms: number | null, resent_share: number | null, lost_inbound_share: number | null, lost_outbound_share: number | null, };
+
+export type Ledger = { total_bits: number, record_bits: number, snapshot_bits: number, call_bits: number, overhead_bits: number, kbit_per_second: number | null,
+/**
+ * Over the last four seconds.
+ */
+recent_kbit_per_second: number | null, difference_records: number, whole_records: number, call_count: number, components: Array<Row>, fields: Array<Row>, calls: Array<Row>, entities: Array<Row> | null, connections: Array<Row>, overhead: Array<Row>, };
+
+export type Link = {
+/**
+ * Changes when the player reconnects, as the counters then start again.
+ */
+id: string, player: number | null, name: string,
+/**
+ * While its acks have stopped, for how long that has been known. It then has no round trip.
+ */
+unanswered_ms: number | null, counters: Counters | null, peer_report: PeerReport | null, round_trip_ms: number | null, jitter_ms: number | null, resent_share: number | null, lost_inbound_share: number | null, lost_outbound_share: number | null, };
+
+export type LinkSimulation = { available: boolean, description: string, };
+
+export type Links = {
+/**
+ * The worst round trip and jitter, the pooled shares of resends and inbound loss, and the
+ * outbound loss of `outbound_link`.
+ */
+session: Lanes, outbound_link: string | null, links: Array<Link>, };
+
+export type Mark = {
+/**
+ * The reading in which it fired.
+ */
+at: number, alert: Alert, };
+
+export type Mirror = { objects: number, desyncs: number, objects_repaired: number, fresh_copies: number, traffic: Array<Row>, reports: Array<Report>, fallbacks: Array<Fallback>, };
+
+export type PeerReport = { expected: number, missing: number, };
+
+export type Point = { entity: string, position: Array<number>, bits_per_second: number | null, };
+
+export type Reading = {
+/**
+ * Counts the inspector's readings, dropped ones included.
+ */
+index: number,
+/**
+ * Counts the servers and clients that it has been attached to.
+ */
+session: number,
+/**
+ * The game's time since the session's first reading.
+ */
+at_ms: number, dropped_readings: number, end: End,
+/**
+ * Whether it has the parts that are read only while someone looks.
+ */
+detailed: boolean, simulation: LinkSimulation, ledger: Ledger | null, links: Links,
+/**
+ * That of the default player, or in a stream that names a player, of that one.
+ */
+snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, mirror: Mirror | null, values: Array<Value>, alerts: AlertState, };
+
+export type Report = { sentence: string, followers: Array<string>, };
+
+export type Rollbacks = { total: number, causes: Array<Count>, fields: Array<Count>,
+/**
+ * Sentences, oldest first.
+ */
+recent: Array<string>, };
+
+export type Row = { name: string, bits: number, count: number,
+/**
+ * How many rows this one sums, if it stands for the end of a long table.
+ */
+sums?: number, };
+
+/**
+ * One kind of alert.
+ */
+export type Rule = { name: string, below: boolean, unit: string, setting: Setting, overrides: { [key in string]: Setting }, };
+
+/**
+ * The part of a rule that can be changed while running, for all subjects or for one.
+ */
+export type Setting = {
+/**
+ * Whether it can fire.
+ */
+enabled: boolean,
+/**
+ * The value to pass.
+ */
+threshold: number,
+/**
+ * How long the value must stay past the threshold, in milliseconds.
+ */
+hold_ms: number, };
+
+export type Snapshot = { player: number | null, tick: number | null, size_bytes: number, removals: Array<string>,
+/**
+ * How many records it has, of which a stream and a capture list only the first.
+ */
+record_count: number, records: Array<SnapshotRecord>,
+/**
+ * Why decoding stopped early.
+ */
+error: string | null, };
+
+export type SnapshotRecord = { entity: string, component: string,
+/**
+ * `None` for a record sent whole.
+ */
+baseline: number | null, bits: number, fields: Array<Field>, };
 
 export type Status = "no_session" | "not_running" | "running" | "not_answering" | "capture";
 
-export interface StreamEvent {
-  status: Status;
-  title: string;
-  reading?: Reading;
-  capture?: CaptureSummary;
-}
+export type SystemRun = { index: number,
+/**
+ * Only where one tick is asked for; elsewhere `Ticks::system_names` has it.
+ */
+name?: string, start_ms: number | null, duration_ms: number | null, entities?: number, skipped?: string, finish_gap_ms?: number, };
 
-export interface CaptureSummary {
-  readings: number;
-  duration_ms: number;
-  cut_short: boolean;
-}
+export type Tick = { tick: number, start_ms: number | null, target_ms: number, duration_ms: number | null, overrun_ratio: number | null, level: number, multiplier: number, systems?: Array<SystemRun>, };
 
-export interface Reading {
-  index: number;
-  session: number;
-  at_ms: number;
-  dropped_readings: number;
-  end: "server" | "client";
-  simulation: { available: boolean; description: string };
-  ledger: Ledger | null;
-  links: Links;
-  snapshot: Snapshot | null;
-  ticks: Ticks | null;
-  inputs: InputRow[];
-  rollbacks: Rollbacks | null;
-  world: World | null;
-  held_back: HeldBack[];
-  mirror: Mirror | null;
-  values: Value[];
-  alerts: Alerts;
-}
+export type Ticks = { base_ms: number, system_names: Array<string>,
+/**
+ * In a reading, those since the reading before.
+ */
+ticks: Array<Tick>, };
 
-export interface Row {
-  name: string;
-  bits: number;
-  count: number;
-  /** How many rows this one sums, if it stands for the end of a long table. */
-  sums?: number;
-}
+/**
+ * What a capture's slider shows.
+ */
+export type Timeline = {
+/**
+ * The alerts that fired, newest first.
+ */
+marks: Array<Mark>,
+/**
+ * Whether older ones were left out.
+ */
+has_more: boolean, };
 
-export interface Ledger {
-  total_bits: number;
-  record_bits: number;
-  call_bits: number;
-  overhead_bits: number;
-  kbit_per_second: number | null;
-  recent_kbit_per_second: number | null;
-  difference_records: number;
-  whole_records: number;
-  call_count: number;
-  components: Row[];
-  fields: Row[];
-  calls: Row[];
-  entities: Row[] | null;
-  connections: Row[];
-  overhead: Row[];
-}
+/**
+ * A number that the game published.
+ */
+export type Value = { name: string, subject: string, value: number, };
 
-export interface Lanes {
-  round_trip_ms: number | null;
-  jitter_ms: number | null;
-  resent_share: number | null;
-  lost_inbound_share: number | null;
-  lost_outbound_share: number | null;
-}
+export type Wait = { entity: string, waited_ms: number, };
 
-export interface Link extends Lanes {
-  /** Changes when the player reconnects. */
-  id: string;
-  player: number | null;
-  name: string;
-  counters: { reliable_sent: number; resent: number } | null;
-  peer_report: { expected: number; missing: number } | null;
-}
-
-export interface Links {
-  session: Lanes;
-  outbound_link: string | null;
-  links: Link[];
-}
-
-export interface SnapshotRecord {
-  entity: string;
-  component: string;
-  baseline: number | null;
-  bits: number;
-  fields: { name: string; value: string; bits: number }[];
-}
-
-export interface Snapshot {
-  player: number | null;
-  tick: number | null;
-  size_bytes: number;
-  removals: string[];
-  record_count: number;
-  records: SnapshotRecord[];
-  error: string | null;
-}
-
-export interface SystemRun {
-  index: number;
-  duration_ms: number | null;
-  entities?: number;
-  skipped?: string;
-  finish_gap_ms?: number;
-}
-
-export interface Tick {
-  tick: number;
-  target_ms: number;
-  duration_ms: number | null;
-  overrun_ratio: number | null;
-  level: number;
-  multiplier: number;
-  systems?: SystemRun[];
-}
-
-export interface Ticks {
-  base_ms: number;
-  system_names: string[];
-  ticks: Tick[];
-}
-
-export interface TickDetail extends Tick {
-  systems: (SystemRun & { name: string })[];
-}
-
-export interface InputRow {
-  name: string;
-  in_hand_ticks: number | null;
-  target_ticks: number;
-  played: number;
-  starved: number;
-  late: number;
-  refused: number;
-}
-
-export interface Count {
-  name: string;
-  count: number;
-}
-
-export interface Rollbacks {
-  total: number;
-  causes: Count[];
-  fields: Count[];
-  recent: string[];
-}
-
-export interface Point {
-  entity: string;
-  position: number[];
-  bits_per_second: number | null;
-}
-
-export interface World {
-  component: string;
-  axes: string[];
-  sampled_from: number | null;
-  points: Point[];
-}
-
-export interface HeldBack {
-  name: string;
-  entities: number;
-  longest_ms: number;
-  snapshots_skipped: number;
-  longest: { entity: string; waited_ms: number }[];
-}
-
-export interface Mirror {
-  objects: number;
-  desyncs: number;
-  objects_repaired: number;
-  fresh_copies: number;
-  traffic: Row[];
-  reports: { sentence: string; followers: string[] }[];
-  fallbacks: { sentence: string }[];
-}
-
-export interface Value {
-  name: string;
-  subject: string;
-  value: number;
-}
-
-export interface Setting {
-  enabled: boolean;
-  threshold: number;
-  hold_ms: number;
-}
-
-export interface Rule {
-  name: string;
-  below: boolean;
-  unit: string;
-  setting: Setting;
-  overrides: Record<string, Setting>;
-}
-
-export interface Alert {
-  id: number;
-  rule: string;
-  subject: string;
-  sentence: string;
-  value: number | null;
-  at_ms: number;
-  cleared: boolean;
-}
-
-export interface Alerts {
-  rules: Rule[];
-  active_count: number;
-  active: Alert[];
-  log: Alert[];
-}
+export type World = {
+/**
+ * The component that positions are read from.
+ */
+component: string, axes: Array<string>,
+/**
+ * How many entities there are, if `points` is only a sample of them.
+ */
+sampled_from: number | null, points: Array<Point>, };

@@ -2,13 +2,13 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { post } from "./api";
 import type { Feed } from "./feed";
 import { clock, plural } from "./format";
-import type { CaptureSummary, Reading } from "./reading";
+import type { Reading } from "./reading";
 import { Problem } from "./widgets/pane";
 
 const STATUS_WORDS: Record<Feed["status"], string> = {
   connecting: "connecting",
   no_session: "no session",
-  not_running: "not running",
+  not_running: "ended",
   running: "live",
   not_answering: "not answering",
   capture: "capture",
@@ -16,12 +16,11 @@ const STATUS_WORDS: Record<Feed["status"], string> = {
 
 interface TopBarProps {
   feed: Feed;
-  seek: (at: number) => void;
   /** Canvases take their colours when drawn, so the page is drawn again. */
   onTheme: () => void;
 }
 
-export function TopBar({ feed, seek, onTheme }: TopBarProps) {
+export function TopBar({ feed, onTheme }: TopBarProps) {
   const reading = feed.history.at(-1);
   const alerts = reading?.alerts.active_count ?? 0;
   return (
@@ -46,34 +45,12 @@ export function TopBar({ feed, seek, onTheme }: TopBarProps) {
           {plural(alerts, "alert")}
         </a>
       )}
-      <span class="middle">{feed.capture && <Slider capture={feed.capture} seek={seek} />}</span>
-      {reading && <Simulation reading={reading} live={feed.status === "running"} />}
+      <span class="middle" />
+      {reading && (
+        <Simulation key={feed.source} reading={reading} live={feed.status === "running"} />
+      )}
       <ThemeButton onTheme={onTheme} />
     </header>
-  );
-}
-
-function Slider({ capture, seek }: { capture: CaptureSummary; seek: (at: number) => void }) {
-  const [at, setAt] = useState(capture.readings - 1);
-  const move = (to: number) => {
-    setAt(to);
-    seek(to);
-  };
-  return (
-    <>
-      <input
-        type="range"
-        aria-label="Time"
-        min={0}
-        max={capture.readings - 1}
-        value={at}
-        onInput={(event) => move(event.currentTarget.valueAsNumber)}
-      />
-      <span class="facts">
-        {clock(capture.duration_ms)}
-        {capture.cut_short && ", cut short"}
-      </span>
-    </>
   );
 }
 

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { after, type TestContext } from "node:test";
 import { chromium, type Locator, type Page } from "playwright-core";
 import { type Rig, startRig } from "./rig";
@@ -22,7 +23,11 @@ export interface Session extends Rig {
 }
 
 export async function open(test: TestContext, ...args: string[]): Promise<Session> {
-  const rig = await startRig(test, ...args);
+  return view(test, await startRig(test, ...args));
+}
+
+/** Opens a page on a rig. Of several on one rig, only one may `play`. */
+export async function view(test: TestContext, rig: Rig): Promise<Session> {
   const page = await browser.newPage({ viewport: { width: 1500, height: 1000 } });
   page.setDefaultTimeout(20_000);
   const faults: string[] = [];
@@ -41,7 +46,7 @@ export async function open(test: TestContext, ...args: string[]): Promise<Sessio
         set.call(this, (message) => {
           handler(message);
           const { reading } = JSON.parse(message.data);
-          if (reading) setTimeout(() => { document.body.dataset.shown = reading.index; });
+          if (reading) setTimeout(() => { document.body.dataset.received = reading.index; });
         });
       },
     });`);
@@ -54,12 +59,26 @@ export async function open(test: TestContext, ...args: string[]): Promise<Sessio
     for (let left = readings; left > 0; left -= 6) {
       played += Math.min(left, 6);
       await rig.run(`play ${Math.min(left, 6)}`);
-      await page.locator(`body[data-shown="${played - 1}"]`).waitFor();
+      await page.locator(`body[data-received="${played - 1}"]`).waitFor();
     }
+    await page.locator(`main[data-reading="${played - 1}"]`).waitFor();
   };
   const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
   const lacks = (text: string | RegExp) => page.getByText(text).waitFor({ state: "hidden" });
   return { ...rig, page, play, sees, lacks };
+}
+
+/** The cells of a table's rows. */
+export function cells(page: Page, title: string): Promise<string[][]> {
+  return page
+    .locator(`[data-table="${title}"] tbody tr`)
+    .evaluateAll((rows) => rows.map((row) => [...row.children].map((it) => it.textContent ?? "")));
+}
+
+export async function scratchFile(test: TestContext): Promise<string> {
+  const folder = await mkdtemp(`${tmpdir()}/tickwire-`);
+  test.after(() => rm(folder, { recursive: true }));
+  return `${folder}/match.capture`;
 }
 
 export async function download(button: Locator): Promise<string> {

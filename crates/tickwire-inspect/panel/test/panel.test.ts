@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { test } from "node:test";
 import { download, open, watch } from "./browser";
-import { startRig } from "./rig";
 
 const HOSTILE_NAME = '=1+1 <img src=x> "\\';
 const COUNTING = ["server-link rtt=20ms", "client-link 0 rtt=20ms"];
@@ -43,9 +40,9 @@ test("each missing source has its sentence, as sources come and go under one pag
   await sees("No snapshot has been captured");
 
   await run("stop");
-  await sees("No session is running");
+  await sees("The session has ended");
   await page.reload();
-  await sees("No session is running");
+  await sees("The session has ended");
   assert.equal(await page.locator(".pane").count(), 0);
 
   await run("start ledger", "server-link rtt=3s", "join");
@@ -115,7 +112,7 @@ test("resends far above the loss are explained", async (t) => {
   await sees("needless resends");
 });
 
-test("tables cut a shared prefix, sum their ends, hide when empty and rest when idle", async (t) => {
+test("tables cut a shared prefix, sum their ends, hide when empty and stay in place", async (t) => {
   const { page, run, play } = await open(t);
   const table = (title: string) => page.locator(`[data-table="${title}"]`);
   const names = (title: string) => table(title).locator("tbody th").allInnerTexts();
@@ -140,10 +137,9 @@ test("tables cut a shared prefix, sum their ends, hide when empty and rest when 
 
   await run("idle");
   await play(6);
-  const [fields, overhead] = [await watch(table("Field")), await watch(table("Overhead"))];
+  const fields = await watch(table("Field"));
   await play(6);
-  assert.deepEqual(await fields(), { touched: 0, rebuilt: 0 });
-  assert.ok((await overhead()).touched > 0);
+  assert.equal((await fields()).rebuilt, 0);
 });
 
 test("a snapshot freezes, and a record opens to its fields", async (t) => {
@@ -200,7 +196,7 @@ test("with a token, the page shows alerts, overrides a rule and simulates a link
 
   await page.getByRole("button", { name: "Rules" }).click();
   await page.getByLabel("Rule to override").selectOption("queue");
-  await page.getByLabel("Subject").fill("lobby");
+  await page.getByLabel("Subject").selectOption("lobby");
   await Promise.all([posted(), page.getByRole("button", { name: "Override" }).click()]);
   await play(1);
   await page.getByLabel("Threshold of queue for lobby").fill("50");
@@ -252,16 +248,43 @@ test("a mirror's pane names a desync, and goes when the mirror does", async (t) 
   await lacks("Mirror traffic");
 });
 
-test("the capture of a killed game opens with a slider", async (t) => {
-  const folder = await mkdtemp(`${tmpdir()}/tickwire-`);
-  t.after(() => rm(folder, { recursive: true }));
-  const game = await startRig(t, "capture", `${folder}/match.capture`);
-  await game.run("start ledger", "play 4", "join", "play 16");
-  game.kill();
+test("the chart has an axis for each unit, and a share in percent as the table has it", async (t) => {
+  const { page, run, play } = await open(t);
+  await page.evaluate(`{
+    const { fillText } = CanvasRenderingContext2D.prototype;
+    window.written = new Set();
+    CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
+      if (this.canvas.closest("#compare")) written.add(text);
+      fillText.call(this, text, ...place);
+    };
+  }`);
+  await run("start ledger", "join", ...COUNTING);
+  await play(6);
+  for (const label of ["accounted", "Round trip", "Connection player 1: share"]) {
+    await page.getByTitle(`Chart ${label}`, { exact: true }).click();
+  }
+  await page.waitForFunction(`["bits/s", "ms", "%"].every((unit) => written.has(unit))`);
+  assert.equal(await page.locator(".chart-legend b").last().innerText(), "100");
+});
 
-  const { page, sees, lacks } = await open(t, "replay", `${folder}/match.capture`);
-  await sees("server · 0:04 · 1 player");
-  await lacks("Nobody is connected");
-  await page.getByLabel("Time", { exact: true }).fill("2");
-  await sees("Nobody is connected");
+test("nothing is cut off or scrolls sideways, on a phone or a laptop", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start ledger", "join", "join", "predict", ...COUNTING, "budget 1 600");
+  await run(`name 11 ${"a_very_long_name".repeat(4)}`, "publish queue lobby 123456");
+  await play(12);
+  await page.getByRole("button", { name: "Rules" }).click();
+  await page.getByLabel("Rule to override").waitFor();
+  await page.locator('[data-table="Entity"] .figure').first().click();
+  for (const width of [360, 1280, 1440]) {
+    await page.setViewportSize({ width, height: 800 });
+    await play(1);
+    const overflowing = await page
+      .locator("html, .pane, th, h2, h3, label, .records")
+      .evaluateAll((all) =>
+        all
+          .filter((it) => it.scrollWidth > it.clientWidth + 4)
+          .map((it) => it.textContent?.slice(0, 40)),
+      );
+    assert.deepEqual(overflowing, [], `at ${width} px`);
+  }
 });

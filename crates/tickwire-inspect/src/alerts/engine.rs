@@ -19,6 +19,7 @@ const MAX_OVERRIDES: usize = 4096;
 
 /// Something that was said: an episode began or ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Alert {
     /// Counts up from 1, so that a reader can tell what is new.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The part of a rule that can be changed while running, for all subjects or for one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Setting {
     /// Whether it can fire.
@@ -26,6 +27,7 @@ impl Setting {
 
 /// One kind of alert.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rule {
     name: String,
     below: bool,
@@ -112,6 +114,10 @@ impl Rule {
     /// The setting that applies to a subject.
     pub fn setting_for(&self, subject: &str) -> Setting {
         *self.overrides.get(subject).unwrap_or(&self.setting)
+    }
+
+    pub(crate) fn has_override(&self, subject: &str) -> bool {
+        self.overrides.contains_key(subject)
     }
 
     pub(super) fn is_past(&self, value: f64, threshold: f64) -> bool {

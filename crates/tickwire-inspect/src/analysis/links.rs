@@ -21,26 +21,38 @@ struct History {
     resent: Tracked,
     inbound: Tracked,
     outbound: Tracked,
+    unanswered_since_ms: Option<u64>,
 }
 
 impl LinkTracker {
-    pub fn update(&mut self, links: &mut Links, totals: &mut Totals) {
+    pub fn update(&mut self, links: &mut Links, totals: &mut Totals, at_ms: u64) {
         let mut known = std::mem::take(&mut self.links);
         let (mut all_resent, mut all_inbound) = (Share::default(), Share::default());
         for link in &mut links.links {
             let mut history = known.remove(&link.id).unwrap_or_default();
+            let since_ms = link.unanswered_ms.map(|_| history.unanswered_since_ms.unwrap_or(at_ms));
+            history.unanswered_since_ms = since_ms;
+            link.unanswered_ms = since_ms.map(|since_ms| at_ms.saturating_sub(since_ms));
             if let Some(counters) = link.counters {
-                let resent = history.resent.advance(counters.resent, counters.reliable_sent);
-                let inbound =
-                    history.inbound.advance(counters.inbound_missing, counters.inbound_expected);
+                let resent = history.resent.advance(counters.resent, counters.reliable_sent, at_ms);
+                let inbound = history.inbound.advance(
+                    counters.inbound_missing,
+                    counters.inbound_expected,
+                    at_ms,
+                );
                 link.lanes.resent_share = resent.share();
                 link.lanes.lost_inbound_share = inbound.share();
                 all_resent.add(resent);
                 all_inbound.add(inbound);
             }
             if let Some(report) = link.peer_report {
-                totals.outbound.add(history.outbound.advance(report.missing, report.expected));
-                link.lanes.lost_outbound_share = history.outbound.last_move().share();
+                totals.outbound.add(history.outbound.advance(
+                    report.missing,
+                    report.expected,
+                    at_ms,
+                ));
+                let reported = history.outbound.last_move().share();
+                link.lanes.lost_outbound_share = reported.filter(|_| since_ms.is_none());
             }
             self.links.insert(link.id.clone(), history);
         }

@@ -13,7 +13,7 @@ use tickwire_core::Time;
 
 use self::links::LinkTracker;
 use self::names::EntityNames;
-pub(crate) use self::rules::built_in_rules;
+pub(crate) use self::rules::{built_in_rules, check_subject, subjects};
 use self::share::{Share, Tracked};
 pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
 use crate::alerts::Alerts;
@@ -36,14 +36,17 @@ pub(crate) struct Analysis {
 impl Analysis {
     /// Fills in what `reading` lacks, adds it to `totals`, and shows it to `alerts`.
     pub fn complete(&mut self, reading: &mut Reading, totals: &mut Totals, alerts: &mut Alerts) {
-        let now = Time::from(Duration::from_millis(reading.at_ms));
+        let at_ms = reading.at_ms;
+        let now = Time::from(Duration::from_millis(at_ms));
         let end = reading.end.name();
         let mut observe = |rule: &str, subject: &str, value: Option<f64>| {
             alerts.observe(rule, subject, value.unwrap_or(f64::NAN), now);
         };
-        self.links.update(&mut reading.links, totals);
+        self.links.update(&mut reading.links, totals, at_ms);
         for link in &reading.links.links {
             let (inbound, outbound) = self.links.recent_loss(&link.id);
+            let unanswered_seconds = link.unanswered_ms.unwrap_or(0) as f64 / 1000.0;
+            observe(rules::NO_ANSWER, &link.name, Some(unanswered_seconds));
             observe(rules::ROUND_TRIP, &link.name, link.lanes.round_trip_ms);
             observe(rules::INBOUND_LOSS, &link.name, inbound.percent());
             observe(rules::OUTBOUND_LOSS, &link.name, outbound.percent());
@@ -51,7 +54,7 @@ impl Analysis {
         let mut inputs = std::mem::take(&mut self.inputs);
         for row in &reading.inputs {
             let mut starved = inputs.remove(&row.name).unwrap_or_default();
-            totals.starved_inputs.add(starved.advance(row.starved, row.played));
+            totals.starved_inputs.add(starved.advance(row.starved, row.played, at_ms));
             observe(rules::STARVED_INPUT, &row.name, starved.recent().percent());
             self.inputs.insert(row.name.clone(), starved);
         }
@@ -63,12 +66,12 @@ impl Analysis {
         }
         if let Some(ledger) = &mut reading.ledger {
             let records = ledger.difference_records + ledger.whole_records;
-            self.differences.advance(ledger.difference_records, records);
+            self.differences.advance(ledger.difference_records, records, at_ms);
             let recent = Some(self.differences.recent()).filter(|share| share.whole >= MIN_RECORDS);
             observe(rules::DIFFERENCE_SHARE, end, recent.and_then(Share::percent));
-            let start = || Tracked::starting_at(ledger.total_bits, reading.at_ms);
+            let start = || Tracked::starting_at(ledger.total_bits, at_ms);
             let rate = self.bits_per_ms.get_or_insert_with(start);
-            rate.advance(ledger.total_bits, reading.at_ms);
+            rate.advance(ledger.total_bits, at_ms, at_ms);
             ledger.recent_kbit_per_second = rate.recent().ratio();
         }
         for fallback in reading.mirror.iter().flat_map(|mirror| &mirror.fallbacks) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tickwire_core::Entity;
 
 use crate::notes::MAX_ENTITY_NAMES;
-use crate::reading::{Reading, Row, Table};
+use crate::reading::{Reading, Row, Snapshot, Table};
 
 #[derive(Debug, Default)]
 pub(crate) struct EntityNames {
@@ -34,10 +34,8 @@ impl EntityNames {
             return;
         }
         let points = reading.world.iter_mut().flat_map(|world| &mut world.points);
-        let records = reading.snapshot.iter_mut().flat_map(|snapshot| &mut snapshot.records);
         let waits = reading.held_back.iter_mut().flat_map(|row| &mut row.longest);
-        let ids = points.map(|it| &mut it.entity).chain(records.map(|it| &mut it.entity));
-        for id in ids.chain(waits.map(|it| &mut it.entity)) {
+        for id in points.map(|it| &mut it.entity).chain(waits.map(|it| &mut it.entity)) {
             *id = self.name(id).to_owned();
         }
         let known = self.last_table.take();
@@ -45,6 +43,12 @@ impl EntityNames {
             let known = known.filter(|(by_id, _)| Arc::ptr_eq(by_id, table));
             let both = known.unwrap_or_else(|| (table.clone(), self.rename(table)));
             *table = self.last_table.insert(both).1.clone();
+        }
+    }
+
+    pub fn apply_to_snapshot(&self, snapshot: &mut Snapshot) {
+        for record in snapshot.records.iter_mut().filter(|_| !self.names.is_empty()) {
+            record.entity = self.name(&record.entity).to_owned();
         }
     }
 

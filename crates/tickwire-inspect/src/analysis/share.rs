@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-/// Four seconds. One reading holds too few packets for an alert to judge by, and a peer's report
-/// comes once a second and may be lost.
-const RECENT_READINGS: usize = 16;
+/// One reading holds too few packets for an alert to judge by, and a peer's report comes once a
+/// second and may be lost.
+const RECENT_MS: u64 = 4000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Share {
@@ -36,7 +36,8 @@ impl Share {
 pub(super) struct Tracked {
     /// The highest seen, since a late packet can take a count of missing ones back down.
     total: Share,
-    intervals: VecDeque<Share>,
+    /// Each with the time at which it ended.
+    intervals: VecDeque<(u64, Share)>,
 }
 
 impl Tracked {
@@ -45,16 +46,14 @@ impl Tracked {
     }
 
     /// Takes the counters' new values, and gives what they gained.
-    pub fn advance(&mut self, part: u64, whole: u64) -> Share {
+    pub fn advance(&mut self, part: u64, whole: u64, at_ms: u64) -> Share {
         let gained = Share {
             part: part.saturating_sub(self.total.part),
             whole: whole.saturating_sub(self.total.whole),
         };
         self.total.add(gained);
-        if self.intervals.len() == RECENT_READINGS {
-            self.intervals.pop_front();
-        }
-        self.intervals.push_back(gained);
+        self.intervals.retain(|&(ended_ms, _)| ended_ms + RECENT_MS > at_ms);
+        self.intervals.push_back((at_ms, gained));
         gained
     }
 
@@ -64,12 +63,13 @@ impl Tracked {
 
     pub fn recent(&self) -> Share {
         let mut sum = Share::default();
-        self.intervals.iter().for_each(|&interval| sum.add(interval));
+        self.intervals.iter().for_each(|&(_, interval)| sum.add(interval));
         sum
     }
 
     /// The last recent interval in which the counters moved.
     pub fn last_move(&self) -> Share {
-        self.intervals.iter().rfind(|interval| interval.whole > 0).copied().unwrap_or_default()
+        let mut intervals = self.intervals.iter().map(|&(_, interval)| interval);
+        intervals.rfind(|interval| interval.whole > 0).unwrap_or_default()
     }
 }

@@ -1,6 +1,6 @@
 //! Answers about a running game, and the few things that a page may change in it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,26 +8,49 @@ use serde_json::json;
 use tickwire_core::link::LinkSimulation;
 use tickwire_core::tick::TickRing;
 
-use super::{Answer, Backend, Need, metrics, no_ticks, parameter, stream};
-use crate::alerts::Setting;
+use super::labels::Labels;
+use super::{
+    AlertsAnswer, Answer, Backend, Need, TickSource, metrics, no_ticks, parameter, stream,
+};
+use crate::alerts::{AlertError, Setting};
+use crate::analysis;
 use crate::hub::{Hub, Status, lock};
-use crate::reading::{AlertState, End, Reading, Tick, Ticks};
+use crate::reading::{End, Reading, Snapshot, Tick, millis};
 use crate::web::{Request, Response};
 
-pub(crate) struct Live(pub Arc<Hub>);
+pub(crate) struct Live {
+    hub: Arc<Hub>,
+    labels: Mutex<Labels>,
+}
 
 impl Backend for Live {
-    fn reading(&self, request: &Request, need: Need) -> Answer<Arc<Reading>> {
+    fn reading(&self, _: &Request, need: Need) -> Answer<Arc<Reading>> {
         let reading = match need {
-            Need::Nothing => self.0.latest(),
-            Need::Tables => self.0.detailed(|reading| reading.detailed),
-            Need::Snapshot => return self.snapshot_reading(parameter(request, "player")?),
+            Need::Nothing => self.hub.latest(),
+            Need::Tables => self.hub.detailed(|reading| reading.detailed),
         };
         reading.ok_or_else(|| self.no_reading())
     }
 
-    fn ticks(&self, _: &Request) -> Answer<Ticks> {
-        Ok(Ticks::read(&self.ring()?, 0))
+    fn snapshot(&self, _: &Request, player: Option<u64>) -> Answer<Option<Arc<Snapshot>>> {
+        if let Some(player) = player {
+            self.check_connected(player)?;
+            self.hub.signals.watch_snapshots(player);
+        }
+        let reading = self.hub.detailed(|reading| {
+            let expects_none = reading.links.links.is_empty() || reading.end == End::Client;
+            expects_none || reading.snapshot_of(player).is_some()
+        });
+        Ok(reading.ok_or_else(|| self.no_reading())?.snapshot_of(player).cloned())
+    }
+
+    fn ticks(&self, _: &Request) -> Answer<TickSource> {
+        let ring = self.ring()?;
+        Ok(TickSource {
+            base_ms: millis(ring.base_interval()),
+            system_names: ring.system_names().map(String::from).collect(),
+            ticks: Box::new(Tick::read_from(ring, 0)),
+        })
     }
 
     fn tick(&self, _: &Request, number: u64) -> Answer<Tick> {
@@ -36,14 +59,17 @@ impl Backend for Live {
         Ok(tick.with_names(&ring.system_names().map(String::from).collect::<Vec<_>>()))
     }
 
-    fn alerts(&self, _: &Request) -> Answer<AlertState> {
-        Ok((&self.0.state().alerts).into())
+    fn alerts(&self, _: &Request) -> Answer<AlertsAnswer> {
+        let state = (&self.hub.state().alerts).into();
+        Ok(AlertsAnswer::new(state, self.hub.latest().as_deref()))
     }
 
     fn other(&self, request: &Request) -> Option<Answer> {
         Some(match (request.method(), request.path()) {
-            ("GET", "/metrics") => Ok(metrics::respond(&self.0)),
-            ("GET", "/api/v1/stream") => stream::open(&self.0),
+            ("GET", "/metrics") => Ok(metrics::respond(&self.hub, &mut lock(&self.labels))),
+            ("GET", "/api/v1/stream") => {
+                parameter(request, "player").and_then(|player| stream::open(&self.hub, player))
+            }
             ("POST", "/api/v1/simulation") => self.simulate(request),
             ("POST", "/api/v1/snapshot") => self.choose_snapshot(request),
             ("POST", "/api/v1/alerts") => self.configure_alert(request),
@@ -53,8 +79,12 @@ impl Backend for Live {
 }
 
 impl Live {
+    pub fn new(hub: Arc<Hub>) -> Self {
+        Self { hub, labels: Mutex::default() }
+    }
+
     fn no_reading(&self) -> Response {
-        let why = match self.0.signals.status() {
+        let why = match self.hub.signals.status() {
             Status::NoSession => "no session has been supplied: attach a server or a client",
             Status::NotRunning => "no session is running",
             _ => "the game has not ended a tick yet",
@@ -63,25 +93,12 @@ impl Live {
     }
 
     fn ring(&self) -> Answer<TickRing> {
-        self.0.latest().ok_or_else(|| self.no_reading())?;
-        self.0.state().ring.clone().ok_or_else(no_ticks)
+        self.hub.latest().ok_or_else(|| self.no_reading())?;
+        self.hub.state().ring.clone().ok_or_else(no_ticks)
     }
 
-    fn snapshot_reading(&self, player: Option<u64>) -> Answer<Arc<Reading>> {
-        player.map(|player| self.wish_snapshot(player)).transpose()?;
-        let has_it = |reading: &Reading| {
-            let snapshot = reading.snapshot.as_ref();
-            snapshot.is_some_and(|snapshot| player.is_none() || snapshot.player == player)
-        };
-        let reading = self.0.detailed(|reading| {
-            has_it(reading) || reading.links.links.is_empty() || reading.end == End::Client
-        });
-        let reading = reading.ok_or_else(|| self.no_reading())?;
-        Ok(if has_it(&reading) { reading } else { Arc::default() })
-    }
-
-    fn wish_snapshot(&self, player: u64) -> Answer<()> {
-        let reading = self.0.latest().ok_or_else(|| self.no_reading())?;
+    fn check_connected(&self, player: u64) -> Answer<()> {
+        let reading = self.hub.latest().ok_or_else(|| self.no_reading())?;
         if !reading.links.links.iter().any(|link| link.player == Some(player)) {
             let advice = "/api/v1/links lists those who are";
             return Err(Response::error(
@@ -89,7 +106,6 @@ impl Live {
                 format!("player {player} is not connected: {advice}"),
             ));
         }
-        lock(&self.0.signals.wishes).snapshot_player = Some(player);
         Ok(())
     }
 
@@ -99,7 +115,8 @@ impl Live {
             player: u64,
         }
         let Choice { player } = body(request)?;
-        self.wish_snapshot(player)?;
+        self.check_connected(player)?;
+        lock(&self.hub.signals.wishes).default_player = Some(player);
         Ok(Response::json(&json!({ "player": player })))
     }
 
@@ -113,9 +130,9 @@ impl Live {
         let simulation: LinkSimulation =
             spec.parse().map_err(|error| Response::error(400, error))?;
         simulation.check_available().map_err(|error| Response::error(409, error))?;
-        self.0.latest().ok_or_else(|| self.no_reading())?;
+        self.hub.latest().ok_or_else(|| self.no_reading())?;
         let answer = Response::json(&json!({ "description": simulation.to_string() }));
-        lock(&self.0.signals.wishes).simulation = Some(simulation);
+        lock(&self.hub.signals.wishes).simulation = Some(simulation);
         Ok(answer)
     }
 
@@ -124,17 +141,41 @@ impl Live {
         struct Change {
             rule: String,
             subject: Option<String>,
-            setting: Option<Setting>,
+            setting: Option<Parts>,
+        }
+        /// What is left out stays as it is, whoever set it.
+        #[derive(Deserialize)]
+        struct Parts {
+            enabled: Option<bool>,
+            threshold: Option<f64>,
+            hold_ms: Option<u64>,
         }
         let Change { rule, subject, setting } = body(request)?;
-        let alerts = &mut self.0.state().alerts;
+        let refuse = |error| Response::error(400, error);
+        let reading = self.hub.latest().unwrap_or_default();
+        let mut state = self.hub.state();
+        let known = state.alerts.rules().find(|known| known.name() == rule);
+        let known = known.ok_or_else(|| refuse(AlertError::UnknownRule(rule.clone())))?;
         match (subject.as_deref(), setting) {
-            (subject, Some(setting)) => alerts.configure(&rule, subject, setting),
-            (Some(subject), None) => alerts.remove_override(&rule, subject),
+            (subject, Some(parts)) => {
+                if let Some(subject) = subject.filter(|subject| !known.has_override(subject)) {
+                    analysis::check_subject(&rule, subject, &reading)
+                        .map_err(|error| Response::error(400, error))?;
+                }
+                let old = subject.map_or(known.setting(), |subject| known.setting_for(subject));
+                let setting = Setting {
+                    enabled: parts.enabled.unwrap_or(old.enabled),
+                    threshold: parts.threshold.unwrap_or(old.threshold),
+                    hold_ms: parts.hold_ms.unwrap_or(old.hold_ms),
+                };
+                state.alerts.configure(&rule, subject, setting)
+            }
+            (Some(subject), None) => state.alerts.remove_override(&rule, subject),
             (None, None) => return Err(Response::error(400, "give a `setting` or a `subject`")),
         }
-        .map_err(|error| Response::error(400, error))?;
-        Ok(Response::json(&AlertState::from(&*alerts)))
+        .map_err(refuse)?;
+        drop(state);
+        Ok(Response::json(&self.alerts(request)?))
     }
 }
 

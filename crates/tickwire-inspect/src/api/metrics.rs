@@ -1,39 +1,47 @@
 //! OpenMetrics. Counters only grow, so that a fleet's can be summed, and no label names a player
 //! or an entity. What was not measured is left out.
 
+use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::labels::{Labels, OTHERS};
 use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
 use crate::hub::{Hub, Status};
-use crate::reading::{Ledger, Reading, Row};
+use crate::reading::{Ledger, Reading};
 use crate::web::Response;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-/// The most values of one label. A ledger table's further rows are summed as `(others)`.
-const MAX_LABELS: usize = 256;
 
-pub(super) fn respond(hub: &Hub) -> Response {
-    let mut text = Text::default();
+pub(super) fn respond(hub: &Hub, labels: &mut Labels) -> Response {
+    let mut text = Text { lines: String::new(), labels };
     let running = hub.signals.status() == Status::Running;
     text.gauge("running", "Whether a session is ticking.", u8::from(running));
     let dropped = hub.signals.dropped_readings.load(Relaxed);
     text.counter("dropped_readings", "Readings that the inspector had no room for.", dropped);
+    let has_failed = hub.capture_error.get().is_some();
+    if has_failed || hub.signals.capturing.load(Relaxed) {
+        text.gauge(
+            "capture_failed",
+            "Whether capturing has stopped on an error.",
+            u8::from(has_failed),
+        );
+    }
     let (totals, alerts) = {
         let state = hub.state();
         let active = |name: &str| state.alerts.active().filter(|it| it.rule == name).count();
         let rules = state.alerts.rules().map(|rule| (rule.name().to_owned(), active(rule.name())));
-        (state.totals.clone(), rules.take(MAX_LABELS).collect::<Vec<_>>())
+        (state.totals.clone(), rules.collect::<Vec<_>>())
     };
     text.family("active_alerts", "gauge", "Alerts that have fired and not cleared.");
-    alerts.iter().for_each(|(rule, count)| text.labelled("active_alerts", "rule", rule, count));
+    text.by_name("active_alerts", "rule", alerts.iter().map(|(rule, count)| (rule, *count as f64)));
     write_shares(&mut text, &totals);
     write_ticks(&mut text, &totals);
     if let Some(reading) = hub.latest() {
         write_reading(&mut text, &reading);
         reading.ledger.iter().for_each(|ledger| write_ledger(&mut text, ledger));
     }
-    Response::ok(CONTENT_TYPE, (text.0 + "# EOF\n").into_bytes())
+    Response::ok(CONTENT_TYPE, (text.lines + "# EOF\n").into_bytes())
 }
 
 fn write_shares(text: &mut Text, totals: &Totals) {
@@ -76,13 +84,14 @@ fn write_ticks(text: &mut Text, totals: &Totals) {
     text.sample("tick_duration_seconds_count", timed);
     text.sample("tick_duration_seconds_sum", totals.tick_seconds);
     text.family("system_seconds", "counter", "Time spent in each system.");
-    for (system, seconds) in &totals.system_seconds {
-        text.labelled("system_seconds_total", "system", system, seconds);
-    }
+    let systems = totals.system_seconds.iter().map(|(system, seconds)| (system, *seconds));
+    text.by_name("system_seconds_total", "system", systems);
 }
 
 fn write_reading(text: &mut Text, reading: &Reading) {
     text.gauge("connections", "Connected players.", reading.links.links.len());
+    let unanswered = reading.links.links.iter().filter(|link| link.unanswered_ms.is_some());
+    text.gauge("unanswered_links", "Links whose peer has stopped answering.", unanswered.count());
     let session = reading.links.session;
     if let Some((round_trip_ms, jitter_ms)) = session.round_trip_ms.zip(session.jitter_ms) {
         text.gauge("worst_round_trip_seconds", "The longest round trip.", round_trip_ms / 1000.0);
@@ -113,20 +122,19 @@ fn write_ledger(text: &mut Text, ledger: &Ledger) {
     ];
     for (label, rows) in tables {
         text.family(&format!("{label}_bytes"), "counter", &format!("Bytes sent, by {label}."));
-        let (named, rest) = rows.split_at(rows.len().min(MAX_LABELS));
-        let others = (!rest.is_empty()).then(|| Row { name: "(others)".into(), ..Row::sum(rest) });
-        for row in named.iter().chain(&others) {
-            text.labelled(&format!("{label}_bytes_total"), label, &row.name, row.bits as f64 / 8.0);
-        }
+        let bytes = rows.iter().map(|row| (&row.name, row.bits as f64 / 8.0));
+        text.by_name(&format!("{label}_bytes_total"), label, bytes);
     }
 }
 
-#[derive(Default)]
-struct Text(String);
+struct Text<'a> {
+    lines: String,
+    labels: &'a mut Labels,
+}
 
-impl Text {
+impl Text<'_> {
     fn line(&mut self, line: std::fmt::Arguments) {
-        let _infallible = writeln!(self.0, "{line}");
+        let _infallible = writeln!(self.lines, "{line}");
     }
 
     fn family(&mut self, name: &str, kind: &str, help: &str) {
@@ -139,8 +147,22 @@ impl Text {
 
     fn labelled(&mut self, name: &str, label: &str, text: &str, value: impl Display) {
         let text = text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-        let text = text.replace(char::is_control, "\u{fffd}");
         self.line(format_args!("tickwire_{name}{{{label}=\"{text}\"}} {value}"));
+    }
+
+    /// A sample for each of the game's own names.
+    fn by_name<'a>(
+        &mut self,
+        metric: &str,
+        label: &'static str,
+        samples: impl Iterator<Item = (&'a String, f64)>,
+    ) {
+        let mut sums: BTreeMap<String, f64> = BTreeMap::new();
+        for (name, value) in samples {
+            let text = self.labels.value(label, name).unwrap_or(OTHERS);
+            *sums.entry(text.into()).or_default() += value;
+        }
+        sums.iter().for_each(|(text, sum)| self.labelled(metric, label, text, sum));
     }
 
     fn gauge(&mut self, name: &str, help: &str, value: impl Display) {

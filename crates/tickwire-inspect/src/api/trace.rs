@@ -1,16 +1,23 @@
 //! Ticks in the Trace Event format, which Perfetto opens.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 
-use crate::reading::{Tick, Ticks};
+use super::{TickSource, write_array};
+use crate::reading::Tick;
 
-pub(super) fn events(ticks: &Ticks) -> Value {
+pub(super) fn write(out: &mut dyn Write, source: TickSource) -> io::Result<()> {
     let name = |kind, name| json!({ "ph": "M", "pid": 1, "tid": 1, "name": kind, "args": { "name": name } });
-    let mut events = vec![name("process_name", "tickwire"), name("thread_name", "ticks")];
-    for tick in &ticks.ticks {
-        add_tick(&mut events, tick, &ticks.system_names);
-    }
-    json!({ "displayTimeUnit": "ms", "traceEvents": events })
+    let names = [name("process_name", "tickwire"), name("thread_name", "ticks")];
+    let ticks = source.ticks.flat_map(|tick| {
+        let mut events = Vec::new();
+        add_tick(&mut events, &tick, &source.system_names);
+        events
+    });
+    out.write_all(br#"{"displayTimeUnit":"ms","traceEvents":"#)?;
+    write_array(out, names.into_iter().chain(ticks))?;
+    out.write_all(b"}")
 }
 
 fn add_tick(events: &mut Vec<Value>, tick: &Tick, names: &[String]) {

@@ -2,9 +2,12 @@
 //!
 //! A capture is the line `tickwire capture 1`, then one frame for each reading: its length in
 //! four little-endian bytes, and its JSON as a zlib stream, which has a checksum. Frames stand
-//! alone, so a file that ends anywhere opens up to its last whole frame.
+//! alone, so a file that ends anywhere opens up to its last whole frame, and damage costs only
+//! the frames that it touches.
 
+mod frames;
 mod reader;
+mod timeline;
 mod tsv;
 mod writer;
 
@@ -12,6 +15,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use self::reader::Capture;
+pub(crate) use self::timeline::Timeline;
 pub(crate) use self::writer::CaptureWriter;
 
 const MAGIC: &str = "tickwire capture ";
@@ -37,6 +41,10 @@ enum Cause {
     Write(io::Error),
     #[error("this file is not a capture, so it was left as it is: choose another name")]
     WouldOverwrite,
+    #[error("another inspector is writing this capture: stop it, or choose another name")]
+    InUse,
+    #[error("cannot write the capture: another program removed, replaced or changed the file")]
+    Disturbed,
     #[error("this is not a Tickwire capture: make one with `--capture FILE`")]
     NotCapture,
     #[error("this capture has version {0}, and this build reads {VERSION}: use a newer Tickwire")]

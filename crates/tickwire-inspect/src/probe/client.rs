@@ -1,5 +1,7 @@
 //! Reading a client, which has a link, a world and rollbacks, but neither a ledger nor ticks.
 
+use std::time::Duration;
+
 use tickwire_core::Client;
 use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::tick::AfterSend;
@@ -14,6 +16,10 @@ impl Inspectable for Client {}
 impl End for Client {
     fn set_hook(&mut self, hook: Option<AfterSend<Self>>) {
         self.set_after_send(hook);
+    }
+
+    fn interval(&self) -> Duration {
+        self.clock().map_or(Duration::ZERO, |clock| clock.tick_interval())
     }
 
     fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError> {

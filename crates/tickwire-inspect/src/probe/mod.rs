@@ -4,6 +4,7 @@ mod client;
 mod server;
 mod world;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::TrySendError;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use tickwire_core::tick::AfterSend;
 use tickwire_core::{PlayerId, Time};
 
 use self::sealed::End;
-use crate::hub::lock;
+use crate::hub::{DETAILED_READINGS, MAX_WATCHED_PLAYERS, lock};
 use crate::inspector::{Inspector, Shared};
 use crate::reading::Ledger;
 use crate::worker::{Job, Sample};
@@ -30,6 +31,8 @@ mod sealed {
 
     pub trait End: Sized + 'static {
         fn set_hook(&mut self, hook: Option<AfterSend<Self>>);
+        /// Zero if it is not known.
+        fn interval(&self) -> Duration;
         fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError>;
         /// Fills in what this kind of end has. `sample.reading.detailed` says how much is wanted.
         fn read(&mut self, probe: &mut Probe, sample: &mut Sample);
@@ -43,9 +46,11 @@ pub(crate) struct Probe {
     at_ms: u64,
     next_tick: u64,
     ledger: Option<Ledger>,
-    wanted_player: Option<u64>,
-    /// Whose snapshot the server was last asked to keep.
-    kept_player: Option<PlayerId>,
+    default_player: Option<u64>,
+    /// Whose snapshots are wanted too, and for how many more readings.
+    watched_players: BTreeMap<u64, u32>,
+    /// Whose snapshots the server was last asked to keep.
+    kept_players: Vec<PlayerId>,
 }
 
 /// Lives in the end's hook, so the session ends when the end is dropped.
@@ -57,7 +62,7 @@ struct Attachment {
 }
 
 pub(crate) fn attach(inspector: &Inspector, end: &mut impl End) {
-    let session = inspector.0.hub.signals.begin_session();
+    let session = inspector.0.hub.signals.begin_session(end.interval());
     *lock(&inspector.0.probe) = Probe { session, ..Probe::default() };
     let mut attachment =
         Attachment { inspector: inspector.clone(), session, origin: None, due: Time::ZERO };
@@ -102,10 +107,11 @@ impl Drop for Attachment {
 impl Probe {
     fn hand_over(&mut self, shared: &Shared, end: &mut impl End) {
         let signals = &shared.hub.signals;
-        signals.hear_game();
+        signals.hear_game(end.interval());
         let wishes = signals.wishes.try_lock().map(|mut wishes| std::mem::take(&mut *wishes));
         let wishes = wishes.unwrap_or_default();
-        self.wanted_player = wishes.snapshot_player.or(self.wanted_player);
+        self.default_player = wishes.default_player.or(self.default_player);
+        self.watch(wishes.watched_players);
         if let Some(Err(error)) = wishes.simulation.map(|simulation| end.simulate(simulation)) {
             tracing::warn!("{error}");
         }
@@ -116,6 +122,18 @@ impl Probe {
             signals.dropped_readings.fetch_add(1, Relaxed);
             self.next_tick = first_tick;
             lock(&shared.notes).entity_names = sample.entity_names;
+        }
+    }
+
+    /// Past the limit, those that were asked for longest ago make way.
+    fn watch(&mut self, players: impl IntoIterator<Item = u64>) {
+        let watched = &mut self.watched_players;
+        watched.extend(players.into_iter().map(|player| (player, DETAILED_READINGS)));
+        watched.values_mut().for_each(|readings| *readings -= 1);
+        while let Some((&player, &readings)) = watched.iter().min_by_key(|&(_, readings)| readings)
+            && (readings == 0 || watched.len() > MAX_WATCHED_PLAYERS)
+        {
+            watched.remove(&player);
         }
     }
 

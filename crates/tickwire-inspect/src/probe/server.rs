@@ -1,6 +1,7 @@
 //! Reading a server.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::replication::ReplicationStats;
@@ -19,6 +20,10 @@ impl Inspectable for Server {}
 impl End for Server {
     fn set_hook(&mut self, hook: Option<AfterSend<Self>>) {
         self.set_after_send(hook);
+    }
+
+    fn interval(&self) -> Duration {
+        self.tick_interval()
     }
 
     fn simulate(&mut self, simulation: LinkSimulation) -> Result<(), LinkSimulationError> {
@@ -47,9 +52,9 @@ impl End for Server {
         if reading.detailed {
             reading.world = world::of_server(self);
             reading.held_back = held_back(self);
-            take_kept_snapshot(self, probe, sample);
+            take_kept_snapshots(self, probe, sample);
         } else {
-            drop(probe.kept_player.take().map(|player| self.take_kept_snapshot(player)));
+            probe.kept_players.drain(..).for_each(|player| drop(self.take_kept_snapshot(player)));
         }
     }
 }
@@ -84,14 +89,18 @@ fn held_back(server: &Server) -> Vec<HeldBack> {
     all.iter().map(row).collect()
 }
 
-/// Takes the snapshot asked for at the last reading, and asks for the next.
-fn take_kept_snapshot(server: &mut Server, probe: &mut Probe, sample: &mut Sample) {
+/// Takes the snapshots asked for at the last reading, and asks for the next.
+fn take_kept_snapshots(server: &mut Server, probe: &mut Probe, sample: &mut Sample) {
     let connected = |player: &PlayerId| server.is_connected(*player);
-    let wanted = probe.wanted_player.map(PlayerId).filter(connected);
-    let player = wanted.or_else(|| server.players().find(connected));
-    let kept = std::mem::replace(&mut probe.kept_player, player);
-    sample.kept = kept.and_then(|player| Some((player, server.take_kept_snapshot(player)?)));
-    if let Some(player) = player {
+    let default = probe.default_player.map(PlayerId).filter(connected);
+    let default = default.or_else(|| server.players().find(connected));
+    let watched = probe.watched_players.keys().copied().map(PlayerId).filter(connected);
+    let players: Vec<_> =
+        default.into_iter().chain(watched.filter(|&player| Some(player) != default)).collect();
+    for &player in &players {
+        let is_fresh = probe.kept_players.contains(&player);
+        sample.kept.push((player, server.take_kept_snapshot(player).filter(|_| is_fresh)));
         server.keep_snapshot(player);
     }
+    probe.kept_players = players;
 }

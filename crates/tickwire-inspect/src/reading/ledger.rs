@@ -9,12 +9,14 @@ use tickwire_core::ledger;
 pub(crate) type Table = Arc<[Row]>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Row {
     pub name: String,
     pub bits: u64,
     pub count: u64,
     /// How many rows this one sums, if it stands for the end of a long table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub sums: Option<usize>,
 }
 
@@ -35,6 +37,7 @@ impl Row {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Ledger {
     pub total_bits: u64,

@@ -7,6 +7,7 @@ use tickwire_core::link::LinkStats;
 use super::millis;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Links {
     /// The worst round trip and jitter, the pooled shares of resends and inbound loss, and the
@@ -18,6 +19,7 @@ pub(crate) struct Links {
 
 /// The shares are of one interval: since the last reading, or between the peer's last two reports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Lanes {
     pub round_trip_ms: Option<f64>,
@@ -28,6 +30,7 @@ pub(crate) struct Lanes {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Link {
     /// Changes when the player reconnects, as the counters then start again.
@@ -36,11 +39,14 @@ pub(crate) struct Link {
     pub name: String,
     #[serde(flatten)]
     pub lanes: Lanes,
+    /// While its acks have stopped, for how long that has been known. It then has no round trip.
+    pub unanswered_ms: Option<u64>,
     pub counters: Option<Counters>,
     pub peer_report: Option<PeerReport>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Counters {
     pub reliable_sent: u64,
     pub resent: u64,
@@ -49,6 +55,7 @@ pub(crate) struct Counters {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct PeerReport {
     pub expected: u64,
     pub missing: u64,
@@ -62,10 +69,11 @@ impl Link {
             player: player.map(|player| player.0),
             name: player.map_or("the server".into(), |player| player.to_string()),
             lanes: Lanes {
-                round_trip_ms: stats.rtt.map(millis),
-                jitter_ms: stats.rtt_deviation.map(millis),
+                round_trip_ms: stats.rtt.filter(|_| !stats.stalled).map(millis),
+                jitter_ms: stats.rtt_deviation.filter(|_| !stats.stalled).map(millis),
                 ..Lanes::default()
             },
+            unanswered_ms: stats.stalled.then_some(0),
             counters: stats.counters.map(|counters| Counters {
                 reliable_sent: counters.reliable_sent,
                 resent: counters.resent,

@@ -6,6 +6,7 @@ use tickwire_core::mirror::MirrorStatus;
 use super::Row;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Mirror {
     pub objects: u64,
@@ -18,12 +19,14 @@ pub(crate) struct Mirror {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Report {
     pub sentence: String,
     pub followers: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Fallback {
     pub subject: String,
     pub desyncs: u32,

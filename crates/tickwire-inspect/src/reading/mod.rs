@@ -1,7 +1,7 @@
 //! What is known of a game at one moment, as plain data.
 //!
 //! These shapes are the JSON of the API and the body of a capture, so a field may be added (with
-//! a default) but never renamed. `panel/src/reading.ts` describes them to the page.
+//! a default) but never renamed. `panel/src/reading.ts` is generated from them.
 
 mod ledger;
 mod links;
@@ -10,6 +10,8 @@ mod prediction;
 mod snapshot;
 mod ticks;
 mod world;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +28,7 @@ use crate::alerts::{Alert, Alerts, Rule};
 const MAX_LISTED_ALERTS: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Reading {
     /// Counts the inspector's readings, dropped ones included.
@@ -41,7 +44,10 @@ pub(crate) struct Reading {
     pub simulation: LinkSimulation,
     pub ledger: Option<Ledger>,
     pub links: Links,
-    pub snapshot: Option<Snapshot>,
+    /// That of the default player, or in a stream that names a player, of that one.
+    pub snapshot: Option<Arc<Snapshot>>,
+    #[serde(skip)]
+    pub watched_snapshots: Vec<Arc<Snapshot>>,
     pub ticks: Option<Ticks>,
     pub inputs: Vec<InputRow>,
     pub rollbacks: Option<Rollbacks>,
@@ -53,15 +59,15 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    /// Its snapshot, if a `later` reading that has none may show it: an idle world sends nothing.
-    pub fn snapshot_for(&self, later: &Self) -> Option<Snapshot> {
-        let connected = |player| later.links.links.iter().any(|link| link.player == player);
-        let snapshot = self.snapshot.as_ref().filter(|_| self.session == later.session);
-        snapshot.filter(|snapshot| connected(snapshot.player)).cloned()
+    /// The snapshot of a player, or with none named, of the default one.
+    pub fn snapshot_of(&self, player: Option<u64>) -> Option<&Arc<Snapshot>> {
+        let Some(player) = player else { return self.snapshot.as_ref() };
+        self.snapshot.iter().chain(&self.watched_snapshots).find(|it| it.player == Some(player))
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum End {
     #[default]
@@ -79,6 +85,7 @@ impl End {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct LinkSimulation {
     pub available: bool,
     pub description: String,
@@ -93,6 +100,7 @@ impl From<&tickwire_core::link::LinkSimulation> for LinkSimulation {
 
 /// A number that the game published.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Value {
     pub name: String,
     pub subject: String,
@@ -100,6 +108,7 @@ pub(crate) struct Value {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct AlertState {
     pub rules: Vec<Rule>,
     pub active_count: usize,

@@ -5,6 +5,7 @@ use tickwire_core::PlayerId;
 use tickwire_core::prediction::{self, InputStats};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct InputRow {
     pub name: String,
@@ -17,6 +18,7 @@ pub(crate) struct InputRow {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Rollbacks {
     pub total: u64,
@@ -27,6 +29,7 @@ pub(crate) struct Rollbacks {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Count {
     pub name: String,
     pub count: u64,

@@ -7,6 +7,7 @@ use tickwire_core::replication::{DecodedRecord, DecodedSnapshot};
 const MAX_VALUE_CHARS: usize = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Snapshot {
     pub player: Option<u64>,
@@ -21,6 +22,7 @@ pub(crate) struct Snapshot {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SnapshotRecord"))]
 pub(crate) struct Record {
     pub entity: String,
     pub component: String,
@@ -31,6 +33,7 @@ pub(crate) struct Record {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Field {
     pub name: String,
     pub value: String,
@@ -38,6 +41,7 @@ pub(crate) struct Field {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct HeldBack {
     pub name: String,
@@ -48,6 +52,7 @@ pub(crate) struct HeldBack {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Wait {
     pub entity: String,
     pub waited_ms: f64,

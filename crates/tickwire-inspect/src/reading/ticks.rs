@@ -6,6 +6,7 @@ use tickwire_core::tick::{ReadError, SystemRecord, TickRing};
 use super::millis;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Ticks {
     pub base_ms: f64,
@@ -15,6 +16,7 @@ pub(crate) struct Ticks {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct Tick {
     pub tick: u64,
@@ -25,38 +27,49 @@ pub(crate) struct Tick {
     pub level: u8,
     pub multiplier: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub systems: Option<Vec<SystemRun>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub(crate) struct SystemRun {
     pub index: usize,
     /// Only where one tick is asked for; elsewhere `Ticks::system_names` has it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub name: Option<String>,
     pub start_ms: Option<f64>,
     pub duration_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub entities: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub skipped: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub finish_gap_ms: Option<f64>,
 }
 
 impl Ticks {
     /// What the ring holds from tick `from` on.
     pub fn read(ring: &TickRing, from: u64) -> Self {
-        let window = ring.oldest().zip(ring.newest());
-        let numbers = window.into_iter().flat_map(|(oldest, newest)| oldest.0.max(from)..=newest.0);
-        let ticks = numbers.filter_map(|number| Tick::read(ring, number).ok()).collect();
+        let ticks = Tick::read_from(ring.clone(), from).collect();
         let system_names = ring.system_names().map(String::from).collect();
         Self { base_ms: millis(ring.base_interval()), system_names, ticks }
     }
 }
 
 impl Tick {
+    /// The ring's ticks from number `from` on, without those overwritten before their turn.
+    pub fn read_from(ring: TickRing, from: u64) -> impl Iterator<Item = Self> {
+        let window = ring.oldest().zip(ring.newest());
+        let numbers = window.map(|(oldest, newest)| oldest.0.max(from)..=newest.0);
+        numbers.into_iter().flatten().filter_map(move |number| Self::read(&ring, number).ok())
+    }
+
     pub fn read(ring: &TickRing, number: u64) -> Result<Self, ReadError> {
         let mut systems = Vec::new();
         let record = ring.read_systems(tickwire_core::Tick(number), &mut systems)?;

@@ -6,7 +6,7 @@ use tickwire_inspect::Inspector;
 use tickwire_inspect::alerts::Rule;
 
 use crate::game::Game;
-use crate::http::{Watched, get, json, post, sum_of_bits};
+use crate::http::{Watched, get, json, open_stream, post, sum_of_bits};
 
 #[test]
 fn the_ledgers_tables_add_up_to_its_total() {
@@ -102,6 +102,61 @@ fn the_snapshot_is_that_of_the_chosen_player_under_the_games_names() {
     let record = &snapshot["records"][11];
     assert_eq!([&record["entity"], &record["component"]], ["moon", "Position"]);
     assert_eq!(sum_of_bits(&record["fields"]), record["bits"]);
+}
+
+#[test]
+fn asking_for_one_players_snapshot_changes_nobody_elses() {
+    let mut watched = Watched::new(3);
+    let _viewers =
+        [2, 3].map(|n| open_stream(watched.address, &format!("/api/v1/stream?player={n}")));
+    watched.play(3);
+    let player = |path| watched.json(path)["player"].clone();
+    assert_eq!(["snapshot?player=3", "snapshot?player=2", "snapshot"].map(player), [3, 2, 1]);
+}
+
+#[test]
+fn a_change_to_a_rule_keeps_what_it_leaves_out_and_needs_a_subject_that_can_match() {
+    let mut watched = Watched::new(1);
+    watched.play(1);
+    let change = |subject: Option<&str>, setting: Value| {
+        let body = json!({ "rule": "round trip", "subject": subject, "setting": setting });
+        post(watched.address, "/api/v1/alerts", &body.to_string())
+    };
+    change(None, json!({ "threshold": 77 }));
+    change(None, json!({ "hold_ms": 5 }));
+    let alerts = watched.json("alerts");
+    assert_eq!(
+        alerts["rules"][0]["setting"],
+        json!({"enabled": true, "threshold": 77.0, "hold_ms": 5})
+    );
+    assert_eq!(alerts["subjects"]["round trip"], json!(["player 1"]));
+    for wrong in ["Player 1", "Player 3", "Ana"] {
+        let (status, body) = change(Some(wrong), json!({}));
+        assert!(status == 400 && body.contains("write it like `player 1`"), "{body}");
+    }
+    assert_eq!(change(Some("player 3"), json!({})).0, 200);
+}
+
+#[test]
+fn a_dead_link_has_no_round_trip_and_raises_an_alert_until_it_is_back() {
+    let mut watched = Watched::new(1);
+    watched.game.harness.server.set_link_simulation("rtt=6ms".parse().unwrap()).unwrap();
+    for dead in ["loss=100%", "up.loss=100%", "down.loss=100%"] {
+        watched.set_link(0, "rtt=6ms");
+        watched.play(16);
+        assert!(watched.json("links")["session"]["round_trip_ms"].is_number());
+        watched.set_link(0, dead);
+        watched.play(10);
+        let links = watched.json("links");
+        assert_eq!(links["session"]["round_trip_ms"], Value::Null, "{dead}");
+        assert_eq!(links["links"][0]["lost_outbound_share"], Value::Null, "{dead}");
+        assert!(get(watched.address, "/metrics").1.contains("\ntickwire_unanswered_links 1\n"));
+    }
+    let down = "The link to player 1 is down: nothing is acknowledged for over 1 s.";
+    let up = "The link to player 1 is up again.";
+    let mut said = sentences(&watched);
+    said.retain(|sentence| sentence.starts_with("The link"));
+    assert_eq!(said, [down, up, down, up, down]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Runs the test game one command at a time, for tests in other processes.
 //!
 //! It prints the panel's address, then `ok` after each line of standard input. With the argument
-//! `capture FILE` it also records, and with `replay FILE` it only serves that capture.
+//! `capture FILE` it also records, and with `replay FILE` it only serves that capture. It ends in
+//! good order when its input does.
 
 mod forest;
 mod game;
 
-use game::{Dial, Game};
+use game::{Dial, Game, Position};
 use tickwire_core::link::Budget;
 use tickwire_core::{Client, LedgerDetail, PlayerId};
 use tickwire_inspect::alerts::Rule;
@@ -21,6 +22,7 @@ fn main() {
         ["replay", file] => return replay(file),
         ["capture", file] => builder.capture(file),
         ["token", token] => builder.token(*token),
+        ["listen", address] => builder.listen(address),
         _ => builder,
     };
     let inspector = inspector.start().unwrap();
@@ -56,6 +58,14 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
     let player = |id: &str| PlayerId(id.parse().unwrap());
     match command {
         ["play", readings] => game.play(inspector, readings.parse().unwrap()),
+        ["play-until-capture-fails"] => while game.play_one(inspector).is_ok() {},
+        ["untimed", millis] => game.untimed_ms = millis.parse().unwrap(),
+        ["spawn", count] => {
+            for x in 0..count.parse::<u16>().unwrap() {
+                let entity = harness.server.spawn();
+                harness.server.set(entity, &Position { x: x.into(), y: 0.0 }).unwrap();
+            }
+        }
         ["idle"] => game.idle = true,
         ["physics", millis] => game.physics_ms = millis.parse().unwrap(),
         ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),

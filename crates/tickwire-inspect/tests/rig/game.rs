@@ -9,7 +9,7 @@ use tickwire_core::prediction::{Input, Step};
 use tickwire_core::schema::{Field, Value};
 use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
 use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
-use tickwire_inspect::Inspector;
+use tickwire_inspect::{CaptureError, Inspector};
 
 /// A component's name that would do harm if it were ever taken for anything but text.
 pub const HOSTILE_NAME: &str = "=1+1 <img src=x> \"\\";
@@ -17,11 +17,11 @@ pub const HOSTILE_NAME: &str = "=1+1 <img src=x> \"\\";
 const TICKS_PER_READING: u64 = 10;
 
 #[derive(Replicate)]
-struct Position {
+pub struct Position {
     #[replicate(step = 0.01)]
-    x: f32,
+    pub x: f32,
     #[replicate(step = 0.01)]
-    y: f32,
+    pub y: f32,
 }
 
 #[derive(Replicate)]
@@ -60,6 +60,8 @@ pub struct Game {
     pub entities: Vec<Entity>,
     /// How long the physics system takes.
     pub physics_ms: u64,
+    /// How long a tick spends in no system.
+    pub untimed_ms: u64,
     /// Whether nothing moves and nobody speaks.
     pub idle: bool,
     stopwatch: Dial,
@@ -85,16 +87,19 @@ impl Game {
         let hostile = server.schema().component_named(HOSTILE_NAME).unwrap();
         server.set_values(entities[0], hostile, &[Value::Integer(7)]).unwrap();
         let harness = Harness::new(server, 1);
-        Self { harness, entities, physics_ms: 2, idle: false, stopwatch, systems }
+        Self { harness, entities, physics_ms: 2, untimed_ms: 0, idle: false, stopwatch, systems }
     }
 
     /// Plays until the inspector has taken, and published, this many more readings.
     pub fn play(&mut self, inspector: &Inspector, readings: u64) {
-        for _ in 0..readings {
-            let ticks = TICKS_PER_READING / u64::from(self.harness.server.tick_multiplier());
-            (0..ticks).for_each(|_| self.tick());
-            inspector.flush().unwrap();
-        }
+        (0..readings).try_for_each(|_| self.play_one(inspector)).unwrap();
+    }
+
+    /// The error is the capture's.
+    pub fn play_one(&mut self, inspector: &Inspector) -> Result<(), CaptureError> {
+        let ticks = TICKS_PER_READING / u64::from(self.harness.server.tick_multiplier());
+        (0..ticks).for_each(|_| self.tick());
+        inspector.flush()
     }
 
     fn tick(&mut self) {
@@ -109,6 +114,7 @@ impl Game {
         self.stopwatch.turn(self.physics_ms);
         timer.add_entities(self.entities.len());
         server.telemetry_mut().finish(timer);
+        self.stopwatch.turn(self.untimed_ms);
         server.telemetry_mut().skip(ai, SkipReason::Condition);
         if !self.idle {
             let chat = Chat { line: tick };

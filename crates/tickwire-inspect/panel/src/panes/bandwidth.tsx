@@ -6,67 +6,70 @@ import { Table, type TableSpec } from "../widgets/table";
 
 type TableName = "components" | "fields" | "calls" | "entities" | "connections" | "overhead";
 
-export function costTable(
-  title: string,
-  rows: TableSpec<Row>["rows"],
-  totalBits: (reading: Reading) => number | null | undefined,
-): TableSpec<Row> {
-  const share = (row: Row, reading: Reading) => {
-    const total = totalBits(reading);
-    return total ? row.bits / total : null;
-  };
+/** The ledger's own sum of rows, which does not say how many. */
+const OTHERS = "(others)";
+
+/** A share is of everything sent, in every table, as in the command's report. */
+export function costTable(title: string, rows: TableSpec<Row>["rows"]): TableSpec<Row> {
+  const share = (row: Row, { ledger }: Reading) =>
+    ledger?.total_bits ? row.bits / ledger.total_bits : null;
   const mean = (row: Row) => (row.count > 0 ? row.bits / row.count : null);
   return {
     title,
     rows,
     columns: [
       { title: "cost", unit: "bits", read: (row) => row.bits, format: format.bits, total: true },
-      { title: "share", read: share, format: format.wholePercent },
+      { title: "share", unit: "share", read: share, format: format.finePercent, optional: true },
       { title: "mean", unit: "bits", read: mean, format: format.bits },
     ],
-    isSum: (row) => row.sums !== undefined,
+    isSum: (row) => row.sums !== undefined || row.name === OTHERS,
     sum: (rest) => {
       const add = (read: (row: Row) => number) => rest.reduce((sum, row) => sum + read(row), 0);
       const sums = add((row) => row.sums ?? 1);
-      const name = `(${format.count(sums)} others)`;
+      const isCounted = rest.every((row) => row.name !== OTHERS);
+      const name = isCounted ? `(${format.count(sums)} others)` : OTHERS;
       return { name, sums, bits: add((row) => row.bits), count: add((row) => row.count) };
     },
   };
 }
 
-function ledgerTable(name: TableName, title: string, total: (ledger: Ledger) => number) {
-  const spec = costTable(
-    title,
-    ({ ledger }) => ledger?.[name],
-    ({ ledger }) => ledger && total(ledger),
-  );
-  return { name, total, spec };
+function ledgerTable(name: TableName, title: string) {
+  return { name, spec: costTable(title, ({ ledger }) => ledger?.[name]) };
 }
 
 const TABLES = [
-  ledgerTable("components", "Component", (ledger) => ledger.record_bits),
-  ledgerTable("fields", "Field", (ledger) => ledger.record_bits),
-  ledgerTable("calls", "Call", (ledger) => ledger.call_bits),
-  ledgerTable("entities", "Entity", (ledger) => ledger.record_bits),
-  ledgerTable("connections", "Connection", (ledger) => ledger.total_bits),
-  ledgerTable("overhead", "Overhead", (ledger) => ledger.overhead_bits),
+  ledgerTable("components", "Component"),
+  ledgerTable("fields", "Field"),
+  ledgerTable("calls", "Call"),
+  ledgerTable("entities", "Entity"),
+  ledgerTable("connections", "Connection"),
+  ledgerTable("overhead", "Overhead"),
 ];
 
-function stat(label: string, key: keyof Ledger, shown: format.Format, total: boolean): Stat {
-  return { label, total, format: shown, read: (r) => r.ledger?.[key] as number | null | undefined };
+function stat(label: string, key: keyof Ledger, unit: string, shown: format.Format): Stat {
+  const read = ({ ledger }: Reading) => ledger?.[key] as number | null | undefined;
+  return { label, unit, total: unit !== "kbit/s", format: shown, read };
 }
 
 const TOTALS = [
-  stat("kbit/s now", "recent_kbit_per_second", format.number, false),
-  stat("kbit/s mean", "kbit_per_second", format.number, false),
-  stat("accounted", "total_bits", format.bits, true),
-  stat("differences", "difference_records", format.count, true),
-  stat("whole", "whole_records", format.count, true),
-  stat("calls", "call_count", format.count, true),
+  stat("kbit/s now", "recent_kbit_per_second", "kbit/s", format.number),
+  stat("kbit/s since start", "kbit_per_second", "kbit/s", format.number),
+  stat("accounted", "total_bits", "bits", format.bits),
+  stat("differences", "difference_records", "records", format.count),
+  stat("whole", "whole_records", "records", format.count),
+  stat("calls", "call_count", "calls", format.count),
 ];
 
-export function BandwidthPane({ reading, at }: { reading: Reading; at?: number }) {
+interface BandwidthProps {
+  reading: Reading;
+  at?: number;
+  /** Whether the inspector can still be asked about this reading. */
+  reachable: boolean;
+}
+
+export function BandwidthPane({ reading, at, reachable }: BandwidthProps) {
   const { ledger } = reading;
+  const fetchWhole = async () => ({ ...reading, ledger: await get<Ledger>("ledger", { at }) });
   return (
     <Pane id="bandwidth" title="Where the bandwidth went">
       {ledger ? (
@@ -74,19 +77,18 @@ export function BandwidthPane({ reading, at }: { reading: Reading; at?: number }
           <Stats stats={TOTALS} reading={reading} />
           <DifferenceShare ledger={ledger} />
           <div class="tables">
-            {TABLES.map(({ name, spec, total }) => (
+            {TABLES.map(({ name, spec }) => (
               <Table
                 key={name}
                 spec={spec}
                 reading={reading}
-                version={`${reading.session} ${at} ${total(ledger)} ${ledger[name]?.length}`}
-                fetchWhole={async () => ({
-                  ...reading,
-                  ledger: await get<Ledger>("ledger", { at }),
-                })}
+                fetchWhole={reachable && ledger[name]?.at(-1)?.sums ? fetchWhole : undefined}
               />
             ))}
           </div>
+          <p class="summary">
+            A share is of everything sent. Components, calls and overhead add up to 100%.
+          </p>
         </>
       ) : (
         <Empty>

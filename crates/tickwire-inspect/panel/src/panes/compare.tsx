@@ -10,16 +10,22 @@ import { Empty, Pane, TsvButton } from "../widgets/pane";
 const RATE_READINGS = 4;
 
 function series(figure: Figure, history: Reading[], rates: boolean): Series {
-  const { label } = figure;
-  const values = history.map((reading) => figure.read(reading) ?? null);
-  if (!rates || !figure.total) return { key: label, label, values };
+  const [unit, factor] = figure.unit === "share" ? ["%", 100] : [figure.unit, 1];
+  const line = (unit: string, values: Series["values"]) => {
+    return { key: figure.label, label: `${figure.label} (${unit})`, unit, values };
+  };
+  const values = history.map((reading) => {
+    const value = figure.read(reading);
+    return value == null ? null : value * factor;
+  });
+  if (!rates || !figure.total) return line(unit, values);
   const perSecond = history.map((reading, n) => {
     const from = Math.max(n - RATE_READINGS, 0);
     const [now, then] = [values[n], values[from]];
     const seconds = (reading.at_ms - (history[from]?.at_ms ?? 0)) / 1000;
     return now == null || then == null || seconds <= 0 ? null : (now - then) / seconds;
   });
-  return { key: label, label: `${label} per second`, values: perSecond };
+  return line(`${unit}/s`, perSecond);
 }
 
 export function ComparePane({ history }: { history: Reading[] }) {
@@ -35,7 +41,7 @@ export function ComparePane({ history }: { history: Reading[] }) {
       heightPx: 230,
       xLabel: "seconds",
       formatX: (seconds) => clock(seconds * 1000),
-      onRemove: (label) => toggle({ label, total: false, read: () => null }),
+      onRemove: (label) => toggle({ label, unit: "", total: false, read: () => null }),
     });
     return () => chart.current?.destroy();
   }, [toggle]);

@@ -7,10 +7,11 @@ const PLAYERS: TableSpec<HeldBack> = {
   title: "Recipient",
   rows: (reading) => reading.held_back.toSorted((a, b) => b.longest_ms - a.longest_ms),
   columns: [
-    { title: "entities", read: (row) => row.entities, format: count },
+    { title: "entities", unit: "entities", read: (row) => row.entities, format: count },
     { title: "longest wait", unit: "ms", read: (row) => row.longest_ms, format: millis },
     {
-      title: "snapshots skipped",
+      title: "skipped",
+      unit: "snapshots",
       read: (row) => row.snapshots_skipped,
       format: count,
       total: true,

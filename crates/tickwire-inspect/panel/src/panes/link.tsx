@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
-import { count, type Format, millis, percent } from "../format";
+import { count, type Format, millis, percent, plural } from "../format";
 import type { Lanes, Link, Reading } from "../reading";
 import { downloadTsv } from "../tsv";
 import { LANE_BARS, Lane } from "../widgets/lane";
 import { Empty, Pane, TsvButton } from "../widgets/pane";
 import { Table, type TableSpec } from "../widgets/table";
+import { recentStart, shareOf, useWorstFirst } from "../widgets/worst-first";
 
 interface LaneSpec {
   key: keyof Lanes;
@@ -37,13 +38,37 @@ const PLAYERS: TableSpec<Link> = {
     column("lost in", LANES.inbound),
     column("lost out", LANES.outbound),
   ],
+  note: (link) => (link.unanswered_ms === null ? undefined : "down"),
   topRows: 4,
 };
+
+function badness(link: Link, before: Link | undefined): number {
+  if (link.unanswered_ms !== null) return Number.POSITIVE_INFINITY;
+  const grown = (read: (link: Link) => number | undefined) =>
+    (read(link) ?? 0) - ((before && read(before)) ?? 0);
+  const inbound = shareOf(
+    grown(({ counters }) => counters?.inbound_missing),
+    grown(({ counters }) => counters?.inbound_expected),
+  );
+  const outbound = shareOf(
+    grown(({ peer_report }) => peer_report?.missing),
+    grown(({ peer_report }) => peer_report?.expected),
+  );
+  return (link.round_trip_ms ?? 0) / 250 + Math.max(inbound, outbound) / 0.05;
+}
+
+/** The lanes cover a number of readings, which come four times a second unless ticks are rarer. */
+function span({ ticks }: Reading): string {
+  const seconds = (LANE_BARS * Math.max(ticks?.base_ms ?? 0, 250)) / 1000;
+  return seconds < 120 ? `${count(seconds)} s` : `${count(seconds / 60)} min`;
+}
 
 export function LinkPane({ history, reading }: { history: Reading[]; reading: Reading }) {
   const [wanted, setWanted] = useState("");
   const { links } = reading.links;
   const picked = links.find((link) => String(link.player) === wanted);
+  const before = new Map(recentStart(history, reading)?.links.links.map((one) => [one.id, one]));
+  const worstFirst = useWorstFirst(links, (link) => badness(link, before.get(link.id)));
   const recent = history.filter((past) => past.index > reading.index - LANE_BARS);
   const lanes = (past: Reading): Lanes | undefined =>
     picked ? past.links.links.find((link) => link.player === picked.player) : past.links.session;
@@ -79,13 +104,13 @@ export function LinkPane({ history, reading }: { history: Reading[]; reading: Re
     </>
   );
   return (
-    <Pane id="link" title="The link, last 30 s" tools={tools}>
+    <Pane id="link" title={`The link, last ${span(reading)}`} tools={tools}>
       {links.length === 0 ? (
         <Empty>Nobody is connected.</Empty>
       ) : (
         <LinkLanes recent={recent} reading={reading} picked={picked} lanes={lanes} />
       )}
-      {several && links.length > 1 && <Table spec={PLAYERS} reading={reading} />}
+      {several && links.length > 1 && <Table spec={PLAYERS} reading={reading} rows={worstFirst} />}
     </Pane>
   );
 }
@@ -104,21 +129,30 @@ function LinkLanes({ recent, reading, picked, lanes }: LanesProps) {
   const sameLink = recent.slice(
     recent.findLastIndex((past) => outboundOf(past)?.id !== outbound?.id) + 1,
   );
+  const links = picked ? [picked] : reading.links.links;
+  const down = links.filter((link) => link.unanswered_ms !== null);
   const worst = picked || reading.end === "client" ? undefined : "worst";
   const lane = ({ key, title, unit, ...spec }: LaneSpec, readings = recent, detail?: string) => {
-    const label = `${title}${picked ? ` of ${picked.name}` : ""} (${unit})`;
-    const figure = { label, total: false, read: (past: Reading) => lanes(past)?.[key] };
+    const label = `${title}${picked ? ` of ${picked.name}` : ""}`;
+    const figure = { label, unit, total: false, read: (past: Reading) => lanes(past)?.[key] };
     return <Lane {...spec} title={title} detail={detail} figure={figure} readings={readings} />;
   };
-  const counted = (picked ? [picked] : reading.links.links).some((link) => link.counters);
+  const counted = links.some((link) => link.counters);
+  const timed = worst && down.length > 0 ? "worst that answers" : worst;
   return (
     <>
-      {lanes(reading)?.round_trip_ms == null ? (
+      {down.length > 0 && (
+        <p class="problem">
+          No answer from {down.length === 1 ? down[0]?.name : plural(down.length, "player")}: the
+          link is down, and has no round trip.
+        </p>
+      )}
+      {lanes(reading)?.round_trip_ms == null && down.length === 0 ? (
         <Empty>No ping has come back yet.</Empty>
       ) : (
         <div class="lanes">
-          {lane(LANES.roundTrip, recent, worst)}
-          {lane(LANES.jitter, recent, worst)}
+          {lane(LANES.roundTrip, recent, timed)}
+          {lane(LANES.jitter, recent, timed)}
         </div>
       )}
       {counted ? (

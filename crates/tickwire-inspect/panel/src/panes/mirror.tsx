@@ -5,7 +5,7 @@ import { Table } from "../widgets/table";
 import { costTable } from "./bandwidth";
 
 function stat(label: string, read: (mirror: Mirror) => number, total = true): Stat {
-  return { label, total, format: count, read: ({ mirror }) => mirror && read(mirror) };
+  return { label, unit: label, total, format: count, read: ({ mirror }) => mirror && read(mirror) };
 }
 
 const STATS = [
@@ -15,11 +15,7 @@ const STATS = [
   stat("fresh copies", (mirror) => mirror.fresh_copies),
 ];
 
-const TRAFFIC = costTable(
-  "Mirror traffic",
-  ({ mirror }) => mirror?.traffic,
-  ({ mirror }) => mirror?.traffic.reduce((sum, row) => sum + row.bits, 0),
-);
+const TRAFFIC = costTable("Mirror traffic", ({ mirror }) => mirror?.traffic);
 
 export function MirrorPane({ reading }: { reading: Reading }) {
   const { mirror } = reading;

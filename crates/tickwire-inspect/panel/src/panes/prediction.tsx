@@ -2,6 +2,7 @@ import { count, number, plural } from "../format";
 import type { Count, InputRow, Reading } from "../reading";
 import { Empty, Pane } from "../widgets/pane";
 import { Table, type TableSpec } from "../widgets/table";
+import { recentStart, shareOf, useWorstFirst } from "../widgets/worst-first";
 
 const counter = { format: count, total: true };
 
@@ -11,9 +12,9 @@ const INPUTS: TableSpec<InputRow> = {
   columns: [
     { title: "in hand", unit: "ticks", read: (row) => row.in_hand_ticks, format: number },
     { title: "target", unit: "ticks", read: (row) => row.target_ticks, format: number },
-    { title: "starved", read: (row) => row.starved, ...counter },
-    { title: "late", read: (row) => row.late, ...counter },
-    { title: "refused", read: (row) => row.refused, ...counter },
+    { title: "starved", unit: "ticks", read: (row) => row.starved, ...counter },
+    { title: "late", unit: "inputs", read: (row) => row.late, ...counter },
+    { title: "refused", unit: "packets", read: (row) => row.refused, ...counter },
   ],
   topRows: 4,
 };
@@ -22,7 +23,7 @@ function rollbackTable(title: string, key: "causes" | "fields"): TableSpec<Count
   return {
     title,
     rows: (reading) => reading.rollbacks?.[key],
-    columns: [{ title: "rollbacks", read: (row) => row.count, ...counter }],
+    columns: [{ title: "rollbacks", unit: "rollbacks", read: (row) => row.count, ...counter }],
     topRows: 5,
   };
 }
@@ -30,20 +31,32 @@ function rollbackTable(title: string, key: "causes" | "fields"): TableSpec<Count
 const CAUSES = rollbackTable("Rollback cause", "causes");
 const FIELDS = rollbackTable("Rollback field", "fields");
 
-export function PredictionPane({ reading }: { reading: Reading }) {
-  const { inputs, rollbacks } = reading;
+export function PredictionPane({ history, reading }: { history: Reading[]; reading: Reading }) {
+  const { rollbacks } = reading;
+  const before = new Map(recentStart(history, reading)?.inputs.map((row) => [row.name, row]));
+  const inputs = useWorstFirst(reading.inputs, (row) => {
+    const { starved = 0, played = 0 } = before.get(row.name) ?? {};
+    return shareOf(row.starved - starved, row.played - played) / 0.05;
+  });
   return (
     <Pane id="prediction" title="Prediction">
       {inputs.length === 0 && !rollbacks && <Empty>No inputs or rollbacks are reported.</Empty>}
-      <Table spec={INPUTS} reading={reading} />
+      <Table spec={INPUTS} reading={reading} rows={inputs} />
+      {inputs.length > 0 && (
+        <p class="summary">
+          The server keeps a few inputs in hand against jitter, steering towards the target. A
+          starved tick had none, and repeated the last. A late input came after its tick. A refused
+          packet was malformed or too far ahead.
+        </p>
+      )}
       {rollbacks && (
         <>
           <p class="summary">
             <b>{plural(rollbacks.total, "rollback")}</b>
             {rollbacks.recent.length > 0 && `. The last: ${rollbacks.recent.at(-1)}`}
           </p>
-          <Table spec={CAUSES} reading={reading} version={rollbacks.total} />
-          <Table spec={FIELDS} reading={reading} version={rollbacks.total} />
+          <Table spec={CAUSES} reading={reading} />
+          <Table spec={FIELDS} reading={reading} />
         </>
       )}
     </Pane>

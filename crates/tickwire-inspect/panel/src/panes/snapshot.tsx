@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
-import { post } from "../api";
+import type { Controls } from "../feed";
 import { count, measured, plural, shortFractions } from "../format";
 import type { Reading, Snapshot, SnapshotRecord } from "../reading";
 import { downloadTsv } from "../tsv";
@@ -26,20 +26,22 @@ function save({ tick, records }: Snapshot): void {
   ]);
 }
 
-export function SnapshotPane({ reading, live }: { reading: Reading; live: boolean }) {
+interface SnapshotProps {
+  reading: Reading;
+  live: boolean;
+  controls: Controls;
+}
+
+export function SnapshotPane({ reading, live, controls }: SnapshotProps) {
   const [frozen, setFrozen] = useState<Snapshot | null>(null);
-  const [problem, setProblem] = useState<string>();
-  const [chosen, setChosen] = useState<number>();
-  const snapshot = frozen ?? reading.snapshot;
   const { links } = reading.links;
-  const player = links.some((link) => link.player === chosen) ? chosen : snapshot?.player;
+  const chosen = links.find((link) => link.player === controls.player);
+  const isAwaited = chosen !== undefined && reading.snapshot?.player !== chosen.player;
+  const snapshot = frozen ?? (isAwaited ? null : reading.snapshot);
+  const player = snapshot?.player ?? (chosen ?? links[0])?.player;
   const choose = (player: number) => {
     setFrozen(null);
-    setChosen(player);
-    post("snapshot", { player }).then(
-      () => setProblem(undefined),
-      (error) => setProblem(error.message),
-    );
+    controls.choosePlayer(player);
   };
   const tools = (
     <>
@@ -47,7 +49,7 @@ export function SnapshotPane({ reading, live }: { reading: Reading; live: boolea
         <select
           aria-label="Connection"
           disabled={!live}
-          value={String(player ?? links[0]?.player)}
+          value={String(player)}
           onChange={(event) => choose(Number(event.currentTarget.value))}
         >
           {links.map((link) => (
@@ -55,6 +57,11 @@ export function SnapshotPane({ reading, live }: { reading: Reading; live: boolea
               {link.name}
             </option>
           ))}
+          {links.every((link) => link.player !== player) && (
+            <option value={String(player)} disabled>
+              player {player}, who left
+            </option>
+          )}
         </select>
       )}
       {snapshot && (
@@ -73,12 +80,13 @@ export function SnapshotPane({ reading, live }: { reading: Reading; live: boolea
   );
   return (
     <Pane id="snapshot" title="The last snapshot" tools={tools}>
-      <Problem message={problem} />
       {snapshot ? (
         <Records snapshot={snapshot} />
       ) : (
         <Empty>
-          No snapshot has been captured.
+          {isAwaited
+            ? `Waiting for a snapshot to ${chosen.name}.`
+            : "No snapshot has been captured."}
           {reading.end === "client" && " The server keeps them: inspect it."}
         </Empty>
       )}
@@ -88,15 +96,17 @@ export function SnapshotPane({ reading, live }: { reading: Reading; live: boolea
 
 function Records({ snapshot }: { snapshot: Snapshot }) {
   const [open, setOpen] = useState<string | null>(null);
-  const { tick, size_bytes, records, removals } = snapshot;
+  const { player, tick, size_bytes, records, removals } = snapshot;
   const whole = records.filter((record) => record.baseline === null).length;
   return (
     <>
       <p class="summary">
-        Tick <b>{measured(tick, String)}</b> · <b>{plural(size_bytes, "byte")}</b> ·{" "}
-        {plural(snapshot.record_count, "record")} · <span class="whole">{count(whole)} whole</span>{" "}
-        · {plural(removals.length, "removal")}
-        {records.length < snapshot.record_count && ` · the first ${count(records.length)} listed`}
+        Tick <b>{measured(tick, String)}</b> to player {player} ·{" "}
+        <b>{plural(size_bytes, "byte")}</b> · {plural(removals.length, "removal")} ·{" "}
+        {plural(snapshot.record_count, "record")},{" "}
+        {records.length < snapshot.record_count &&
+          `the first ${count(records.length)} listed with `}
+        <span class="whole">{count(whole)} whole</span>
       </p>
       {removals.length > 0 && <p class="summary removals">Removed: {removals.join(", ")}</p>}
       <Problem message={snapshot.error && `Decoding stopped: ${snapshot.error}`} />
@@ -116,7 +126,7 @@ function Records({ snapshot }: { snapshot: Snapshot }) {
               return (
                 <RecordRows
                   key={name}
-                  {...{ record, toggle }}
+                  {...{ record, player, toggle }}
                   open={open === name}
                   first={n === 0}
                 />
@@ -131,19 +141,22 @@ function Records({ snapshot }: { snapshot: Snapshot }) {
 
 interface RecordProps {
   record: SnapshotRecord;
+  player: number | null;
   open: boolean;
   first: boolean;
   toggle: () => void;
 }
 
-function RecordRows({ record, open, first, toggle }: RecordProps) {
+function RecordRows({ record, player, open, first, toggle }: RecordProps) {
   const name = nameOf(record);
   const bits = (value: number, field?: string) => {
     const read = ({ snapshot }: Reading) => {
-      const then = snapshot?.records.find((other) => nameOf(other) === name);
+      if (snapshot?.player !== player) return null;
+      const then = snapshot.records.find((other) => nameOf(other) === name);
       return (field ? then?.fields.find((other) => other.name === field) : then)?.bits;
     };
-    const figure = { label: `Record ${name}${field ? `.${field}` : ""}: bits`, total: false, read };
+    const label = `Record ${name}${field ? `.${field}` : ""} to player ${player}`;
+    const figure = { label, unit: "bits", total: false, read };
     return <FigureButton figure={figure} text={count(value)} tabIndex={-1} />;
   };
   return (

@@ -1,7 +1,7 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { apiUrl, get } from "../api";
 import { count, measured, millis, percent } from "../format";
-import type { Reading, SystemRun, Tick, TickDetail, Ticks } from "../reading";
+import type { Reading, SystemRun, Tick, Ticks } from "../reading";
 import { downloadTsv } from "../tsv";
 import { Empty, Pane, Problem, type Stat, Stats, TsvButton } from "../widgets/pane";
 import { Table, type TableSpec } from "../widgets/table";
@@ -14,39 +14,59 @@ function slowest(ticks: readonly Tick[] = []): Tick | undefined {
   return ticks.length > 0 ? ticks.reduce(slower) : undefined;
 }
 
-function stat(label: string, format: Stat["format"], read: (tick: Tick) => number | null): Stat {
-  const ofSlowest = ({ ticks }: Reading) => {
-    const tick = slowest(ticks?.ticks);
-    return tick && read(tick);
-  };
-  return { label, format, total: false, read: ofSlowest };
+type Measure = keyof Omit<Tick, "systems">;
+
+function stat(label: string, key: Measure, unit: string, format: Stat["format"]): Stat {
+  return { label, unit, format, total: false, read: ({ ticks }) => slowest(ticks?.ticks)?.[key] };
 }
 
 const STATS = [
-  stat("slowest now", millis, (tick) => tick.duration_ms),
-  stat("of base interval", percent, (tick) => tick.overrun_ratio),
-  stat(
-    "overload",
-    (level) => LEVELS[level] ?? String(level),
-    (tick) => tick.level,
-  ),
-  stat(
-    "multiplier",
-    (multiplier) => `×${multiplier}`,
-    (tick) => tick.multiplier,
-  ),
+  stat("slowest now", "duration_ms", "ms", millis),
+  stat("of base interval", "overrun_ratio", "share", percent),
+  stat("overload", "level", "level", (level) => LEVELS[level] ?? String(level)),
+  stat("multiplier", "multiplier", "times", (multiplier) => `×${multiplier}`),
 ];
 
-const SYSTEMS: TableSpec<SystemRun & { name: string }> = {
+type SystemRow = Partial<SystemRun> & { name: string };
+
+const SYSTEM_ROWS = 8;
+
+/** What is left of a tick after its systems. It is below zero if they overlap. */
+function untimedMs({ duration_ms, systems = [] }: Tick): number | null {
+  if (duration_ms === null) return null;
+  return systems.reduce((left, run) => left - (run.duration_ms ?? 0), duration_ms);
+}
+
+/** In the order in which they were added, or the slowest first if some would be hidden. */
+function systemRows(tick: Tick, names: string[] = []): SystemRow[] {
+  const rows: SystemRow[] = (tick.systems ?? []).map((run) => ({
+    ...run,
+    name: names[run.index] ?? "",
+  }));
+  const left = untimedMs(tick);
+  if (left !== null && left > -1e-6) {
+    rows.push({ name: "(in no system)", duration_ms: Math.max(left, 0) });
+  }
+  if (rows.length <= SYSTEM_ROWS + 1) return rows;
+  return rows.sort((a, b) => (b.duration_ms ?? 0) - (a.duration_ms ?? 0));
+}
+
+const SYSTEMS: TableSpec<SystemRow> = {
   title: "System",
-  rows: ({ ticks }) =>
-    slowest(ticks?.ticks)?.systems?.map((run) => ({
-      ...run,
-      name: ticks?.system_names[run.index] ?? "",
-    })),
+  rows: ({ ticks }) => {
+    const tick = slowest(ticks?.ticks);
+    return tick && systemRows(tick, ticks?.system_names);
+  },
+  topRows: SYSTEM_ROWS,
   columns: [
     { title: "time", unit: "ms", read: (run) => run.duration_ms, format: millis },
-    { title: "entities", read: (run) => run.entities, format: count, optional: true },
+    {
+      title: "entities",
+      unit: "entities",
+      read: (run) => run.entities,
+      format: count,
+      optional: true,
+    },
     {
       title: "thread gap",
       unit: "ms",
@@ -88,9 +108,11 @@ interface TicksProps {
   history: Reading[];
   reading: Reading;
   at?: number;
+  /** Whether the inspector can still be asked about this reading. */
+  reachable: boolean;
 }
 
-export function TicksPane({ history, reading, at }: TicksProps) {
+export function TicksPane({ history, reading, at, reachable }: TicksProps) {
   const ticks = useTicks(history, at === undefined && reading.ticks !== null);
   const [picked, setPicked] = useState<number | null>(null);
   if (!reading.ticks || ticks.length === 0) {
@@ -102,12 +124,15 @@ export function TicksPane({ history, reading, at }: TicksProps) {
   }
   const tools = (
     <>
-      <a class="quiet" href={apiUrl("trace", { at })} download="ticks.trace.json">
-        Perfetto trace
-      </a>
+      {reachable && (
+        <a class="quiet" href={apiUrl("trace", { at })} download="ticks.trace.json">
+          Perfetto trace
+        </a>
+      )}
       <TsvButton name="the ticks" onClick={() => save(ticks)} />
     </>
   );
+  const followed = slowest(reading.ticks.ticks);
   const timed = ticks.some((tick) => tick.duration_ms !== null);
   return (
     <Pane id="ticks" title="Ticks" tools={tools}>
@@ -124,7 +149,7 @@ export function TicksPane({ history, reading, at }: TicksProps) {
             type="number"
             min={0}
             value={picked ?? ""}
-            placeholder={measured(slowest(reading.ticks.ticks)?.tick, String)}
+            placeholder={measured(followed?.tick, String)}
             onInput={({ currentTarget: { value } }) => setPicked(value ? Number(value) : null)}
           />
         </label>
@@ -137,32 +162,48 @@ export function TicksPane({ history, reading, at }: TicksProps) {
         <span class="key budget">budget</span>
       </div>
       {picked === null ? (
-        <Table spec={SYSTEMS} reading={reading} />
+        followed && <Systems tick={followed} reading={reading} />
       ) : (
-        <PickedTick tick={picked} reading={reading} at={at} />
+        <PickedTick key={picked} number={picked} {...{ ticks, reading, at }} />
       )}
     </Pane>
   );
 }
 
-function PickedTick({ tick, reading, at }: { tick: number; reading: Reading; at?: number }) {
-  const [detail, setDetail] = useState<TickDetail | Error>();
+interface PickedProps {
+  number: number;
+  ticks: Tick[];
+  reading: Reading;
+  at?: number;
+}
+
+/** Taken from the page's own history if it is there, so that it opens after the game has ended. */
+function PickedTick({ number, ticks, reading, at }: PickedProps) {
+  const held = useRef<Tick | undefined>(undefined);
+  held.current ??= ticks.find(({ tick, systems }) => tick === number && systems);
+  const [answer, setAnswer] = useState<Tick | Error>();
   useEffect(() => {
-    let wanted = true;
-    const show = (answer: TickDetail | Error) => wanted && setDetail(answer);
-    get<TickDetail>(`ticks/${tick}`, { at }).then(show, show);
-    return () => {
-      wanted = false;
-    };
-  }, [tick, at]);
-  if (!detail || detail instanceof Error) return <Problem message={detail?.message} />;
+    if (!held.current) get<Tick>(`ticks/${number}`, { at }).then(setAnswer, setAnswer);
+  }, [number, at]);
+  const tick = held.current ?? answer;
+  if (!tick || tick instanceof Error) return <Problem message={tick?.message} />;
+  return <Systems tick={tick} reading={reading} />;
+}
+
+function Systems({ tick, reading }: { tick: Tick; reading: Reading }) {
   return (
     <>
       <p class="summary">
-        Tick <b>{detail.tick}</b> took <b>{measured(detail.duration_ms, millis)}</b> of{" "}
-        {millis(detail.target_ms)} · overload: {LEVELS[detail.level]}
+        Tick <b>{tick.tick}</b> took <b>{measured(tick.duration_ms, millis)}</b> of{" "}
+        {millis(tick.target_ms)}
+        {tick.level > 0 && ` · overload: ${LEVELS[tick.level]}`}
+        {(untimedMs(tick) ?? 0) <= -1e-6 && " · its systems overlap, so they add up to more"}
       </p>
-      <Table spec={SYSTEMS} reading={reading} rows={detail.systems} />
+      <Table
+        spec={SYSTEMS}
+        reading={reading}
+        rows={systemRows(tick, reading.ticks?.system_names)}
+      />
     </>
   );
 }

@@ -3,10 +3,11 @@ import type { Reading, Value } from "../reading";
 import { Pane } from "../widgets/pane";
 import { Table, type TableSpec } from "../widgets/table";
 
-const VALUES: TableSpec<Value> = {
+const VALUES: TableSpec<Value & { unit: string }> = {
   title: "Value",
-  rows: ({ values }) => values.map((one) => ({ ...one, name: `${one.name} of ${one.subject}` })),
-  columns: [{ title: "now", read: (row) => row.value, format: number }],
+  rows: ({ values }) =>
+    values.map((one) => ({ ...one, unit: one.name, name: `${one.name} of ${one.subject}` })),
+  columns: [{ title: "now", unit: (row) => row.unit, read: (row) => row.value, format: number }],
 };
 
 export function ValuesPane({ reading }: { reading: Reading }) {

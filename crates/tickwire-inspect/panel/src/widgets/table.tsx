@@ -1,15 +1,18 @@
 /** The table of every pane: its numbers can be charted, and all of it can be exported. */
 
-import { useMemo, useState } from "preact/hooks";
-import { count, type Format, sharedPrefix } from "../format";
+import { useState } from "preact/hooks";
+import { count, type Format, number, sharedPrefix } from "../format";
 import type { Reading } from "../reading";
 import { downloadTsv } from "../tsv";
-import { Bar, FigureButton, Problem, TsvButton } from "./pane";
+import { Bar, FigureButton, TsvButton } from "./pane";
+
+/** However long a table is, the page draws this many rows at most. The export has all. */
+const MAX_ROWS = 256;
 
 export interface Column<R> {
   title: string;
-  /** The unit of the exported and charted number, where the title does not say it. */
-  unit?: string;
+  /** Of the exported and charted number. The heading shows it if the cells do not. */
+  unit: string | ((row: R) => string);
   read: (row: R, reading: Reading) => number | null | undefined;
   format: Format;
   /** Whether it only grows. */
@@ -35,34 +38,35 @@ export interface TableSpec<R extends { name: string }> {
 interface TableProps<R extends { name: string }> {
   spec: TableSpec<R>;
   reading: Reading;
-  /** While this stays the same, the rows are neither walked nor redrawn. */
-  version?: number | string;
   /** Rows to show in place of the reading's. */
   rows?: readonly R[];
-  /** A reading with every row, where this one holds only the top ones. */
+  /** A reading with every row, for when this one holds only the top ones. */
   fetchWhole?: () => Promise<Reading>;
 }
 
+function ownUnit<R>({ title, unit }: Column<R>): string | undefined {
+  return typeof unit === "string" && unit !== title ? unit : undefined;
+}
+
+function heading<R>(column: Column<R>): string {
+  return ownUnit(column) ? `${column.title} (${column.unit})` : column.title;
+}
+
 export function Table<R extends { name: string }>(props: TableProps<R>) {
-  const version = props.version ?? props;
-  return useMemo(() => <Rows {...props} />, [version]);
-}
-
-function heading<R>({ title, unit }: Column<R>): string {
-  return unit ? `${title} (${unit})` : title;
-}
-
-function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given }: TableProps<R>) {
+  const { spec, reading, fetchWhole } = props;
   const [expanded, setExpanded] = useState(false);
-  const [problem, setProblem] = useState<string>();
-  const rows = given.rows ?? spec.rows(reading) ?? [];
+  const rows = props.rows ?? spec.rows(reading) ?? [];
   if (rows.length === 0) return null;
 
   const top = spec.topRows ?? 8;
-  const long = rows.length > top + 1;
-  const shown = long && !expanded ? rows.slice(0, top) : rows;
-  const rest = shown.length < rows.length ? spec.sum?.(rows.slice(top)) : undefined;
   const own = rows.filter((row) => !spec.isSum?.(row));
+  const long = own.length > top + 1;
+  const shown = own.slice(0, long && !expanded ? top : MAX_ROWS);
+  const sumRest = (all: readonly R[]) => {
+    const named = new Set(all.filter((row) => !spec.isSum?.(row)).slice(0, shown.length));
+    return named.size < all.length ? spec.sum?.(all.filter((row) => !named.has(row))) : undefined;
+  };
+  const rest = sumRest(rows);
   const prefix = sharedPrefix(own.map((row) => row.name));
   const dearest = own.reduce(
     (most, row) => Math.max(most, spec.columns[0].read(row, reading) ?? 0),
@@ -74,8 +78,9 @@ function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given 
   );
 
   const save = async () => {
-    const whole = (await fetchWhole?.()) ?? reading;
-    const all = given.rows ?? spec.rows(whole) ?? [];
+    // Once the game has gone, what the page holds is all that there is, and its sum says so.
+    const whole = (await fetchWhole?.().catch(() => null)) ?? reading;
+    const all = props.rows ?? spec.rows(whole) ?? [];
     const notes = (row: R) => (spec.note ? [spec.note(row) ?? ""] : []);
     downloadTsv(spec.title.toLowerCase().replaceAll(" ", "-"), [
       [spec.title, ...spec.columns.map(heading), ...(spec.note ? ["note"] : [])],
@@ -85,7 +90,6 @@ function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given 
         ...notes(row),
       ]),
     ]);
-    setProblem(undefined);
   };
 
   const cell = (row: R, column: Column<R>, tabStop: boolean) => {
@@ -94,13 +98,12 @@ function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given 
     const summed = spec.isSum?.(row);
     const read = (past: Reading) => {
       const then = spec.rows(past) ?? [];
-      const found = summed
-        ? spec.sum?.(then.slice(expanded ? own.length : top))
-        : then.find(({ name }) => name === row.name);
+      const found = summed ? sumRest(then) : then.find(({ name }) => name === row.name);
       return found && column.read(found, past);
     };
-    const label = `${spec.title} ${summed ? "others" : row.name}: ${heading(column)}`;
-    const figure = { label, total: column.total ?? false, read };
+    const label = `${spec.title} ${summed ? "others" : row.name}: ${column.title}`;
+    const unit = typeof column.unit === "string" ? column.unit : column.unit(row);
+    const figure = { label, unit, total: column.total ?? false, read };
     return <FigureButton figure={figure} text={column.format(value)} tabIndex={tabStop ? 0 : -1} />;
   };
 
@@ -112,14 +115,12 @@ function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given 
             <th scope="col" colSpan={2}>
               {spec.title}
               {prefix && <span class="prefix">{prefix}…</span>}
-              <TsvButton
-                name={spec.title}
-                onClick={() => save().catch((e) => setProblem(e.message))}
-              />
+              <TsvButton name={spec.title} onClick={save} />
             </th>
             {columns.map((column) => (
               <th scope="col" key={column.title}>
                 {column.title}
+                {[count, number].includes(column.format) && <small>{ownUnit(column)}</small>}
               </th>
             ))}
           </tr>
@@ -147,12 +148,14 @@ function Rows<R extends { name: string }>({ spec, reading, fetchWhole, ...given 
           })}
         </tbody>
       </table>
+      {expanded && !rest && own.length > MAX_ROWS && (
+        <p class="summary">The export has all {count(own.length)} rows.</p>
+      )}
       {long && (
         <button type="button" class="quiet more" onClick={() => setExpanded(!expanded)}>
-          {expanded ? "Show fewer" : `Show ${count(own.length - top)} more`}
+          {expanded ? "Show fewer" : `Show ${count(Math.min(own.length, MAX_ROWS) - top)} more`}
         </button>
       )}
-      <Problem message={problem} />
     </div>
   );
 }
