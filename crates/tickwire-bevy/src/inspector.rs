@@ -7,7 +7,8 @@ use tickwire::inspect::Inspector;
 use crate::{NetClient, NetId, NetServer};
 
 /// Shows this app's server, or else its client, in a browser. It follows from one session to the
-/// next, and the ledger names entities by their `Name`.
+/// next, and the ledger names entities by their `Name`. A host who also plays has the warnings of
+/// both ends.
 ///
 /// ```
 /// # use tickwire_bevy::{NetInspector, inspect::Inspector};
@@ -34,6 +35,7 @@ fn follow(
     match (server, client) {
         (Some(mut server), _) if is_new => inspector.0.attach(&mut **server),
         (None, Some(mut client)) if is_new => inspector.0.attach(&mut **client),
+        (Some(_), Some(client)) => inspector.0.observe_warnings(client.warnings()),
         _ => {}
     }
     for (id, name) in &names {

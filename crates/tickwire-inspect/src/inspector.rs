@@ -12,6 +12,7 @@ use std::{fmt, io};
 use tickwire_core::Entity;
 use tickwire_core::mirror::MirrorStatus;
 use tickwire_core::prediction::Rollbacks;
+use tickwire_core::session::Warnings;
 use tickwire_core::tick::Clock;
 
 use crate::alerts::{Alert, Alerts, Rule};
@@ -21,6 +22,7 @@ use crate::capture::{CaptureError, CaptureWriter};
 use crate::hub::{Hub, lock};
 use crate::notes::{MAX_ENTITY_NAMES, Notes};
 use crate::probe::{self, Inspectable, Probe};
+use crate::reading::{End, WarningRow};
 use crate::web::{ListenError, WebServer};
 use crate::worker::{Job, OnAlert, Worker};
 
@@ -228,6 +230,12 @@ impl Inspector {
     /// plays. Call it every tick: it copies once a reading.
     pub fn observe_rollbacks(&self, rollbacks: &Rollbacks) {
         lock(&self.0.notes).rollbacks.offer(|| rollbacks.into());
+    }
+
+    /// Shows a client's warnings beside those of the server that is attached. Call it every tick:
+    /// it copies once a reading.
+    pub fn observe_warnings(&self, warnings: Warnings) {
+        lock(&self.0.notes).warnings.offer(|| WarningRow::read(End::Client, warnings));
     }
 
     /// Shows a mirror's traffic and desyncs. Call it every tick: it copies once a reading.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tickwire_core::Entity;
 
-use crate::reading::{Mirror, Rollbacks, Value};
+use crate::reading::{Mirror, Rollbacks, Value, WarningRow};
 use crate::worker::Sample;
 
 pub(crate) const MAX_ENTITY_NAMES: usize = 1 << 18;
@@ -21,6 +21,7 @@ pub(crate) struct Notes {
     pub entity_names: Vec<(Entity, String)>,
     pub mirror: Offered<Mirror>,
     pub rollbacks: Offered<Rollbacks>,
+    pub warnings: Offered<Vec<WarningRow>>,
 }
 
 /// A source that the game offers every tick, and that is copied once a reading.
@@ -77,5 +78,6 @@ impl Notes {
         }
         reading.mirror = self.mirror.read();
         reading.rollbacks = self.rollbacks.read();
+        reading.warnings = self.warnings.read().unwrap_or_default();
     }
 }

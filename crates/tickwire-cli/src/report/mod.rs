@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use tickwire::ledger::{Ledger, Row};
+use tickwire::session::{Warning, Warnings};
 
 use crate::output::say;
 
@@ -21,6 +22,7 @@ pub struct Played {
     pub total_bits: u64,
     pub snapshot_bits: u64,
     pub is_interrupted: bool,
+    pub warnings: Warnings,
 }
 
 #[derive(Serialize)]
@@ -34,6 +36,8 @@ pub struct Report {
     pub snapshot_bits_per_tick: Option<f64>,
     pub interrupted: bool,
     ledger: Tables,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<WarningLine>,
     /// What only some commands measure.
     #[serde(flatten)]
     extra: serde_json::Map<String, serde_json::Value>,
@@ -64,6 +68,13 @@ struct Line {
     count: u64,
 }
 
+#[derive(Serialize)]
+struct WarningLine {
+    kind: String,
+    count: u64,
+    sentence: String,
+}
+
 impl Report {
     pub fn new(ledger: &Ledger, played: &Played) -> Self {
         let &Played { rate_hz, ticks, clients, client_ticks, .. } = played;
@@ -91,6 +102,7 @@ impl Report {
                 connections: lines(ledger.connections()),
                 overhead: lines(ledger.overhead()),
             },
+            warnings: played.warnings.iter().map(warning_line).collect(),
             extra: serde_json::Map::new(),
             extra_lines: Vec::new(),
         }
@@ -135,7 +147,39 @@ fn lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Line> {
     lines
 }
 
+fn warning_line((warning, count): (Warning, u64)) -> WarningLine {
+    WarningLine { kind: format!("{warning:?}"), count, sentence: warning.to_string() }
+}
+
 /// Dearest first.
 fn sort(lines: &mut [Line]) {
     lines.sort_by(|a, b| b.bits.cmp(&a.bits).then_with(|| a.name.cmp(&b.name)));
+}
+
+#[cfg(test)]
+mod tests {
+    use tickwire::harness::Harness;
+    use tickwire::replication::Visibility;
+    use tickwire::{LedgerDetail, Schema, Server};
+
+    use super::*;
+
+    #[test]
+    fn a_warning_is_reported_with_its_count_and_the_way_out() {
+        let server = Server::builder(Schema::builder().build().unwrap());
+        let mut harness = Harness::new(server.ledger(LedgerDetail::Standard).build().unwrap(), 1);
+        harness.join();
+        for _ in 0..2 {
+            let entity = harness.server.spawn();
+            harness.server.set_visibility(entity, Visibility::NEARBY).unwrap();
+        }
+        harness.run(4);
+        let played = Played { warnings: harness.server.warnings(), ..Played::default() };
+        let report = Report::new(harness.server.ledger().unwrap(), &played);
+        let text = report.to_string();
+        assert!(text.contains("\nWarning    2 times: an entity is `NEARBY`"), "{text}");
+        let json = serde_json::to_value(&report).unwrap();
+        assert_eq!(json["warnings"][0]["kind"], "NearbyWithoutPosition");
+        assert_eq!(json["warnings"][0]["count"], 2);
+    }
 }

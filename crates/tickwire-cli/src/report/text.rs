@@ -67,7 +67,11 @@ impl Report {
             let rate = bits * self.rate_hz / 1000.0;
             writeln!(f, "Snapshots  {bits:.1} bits per tick and client ({rate:.1} kbit/s)")?;
         }
-        self.extra_lines.iter().try_for_each(|line| writeln!(f, "{line}"))
+        self.extra_lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
+        self.warnings.iter().try_for_each(|warning| match warning.count {
+            1 => writeln!(f, "Warning    once: {}", warning.sentence),
+            count => writeln!(f, "Warning    {} times: {}", grouped(count), warning.sentence),
+        })
     }
 
     fn table(

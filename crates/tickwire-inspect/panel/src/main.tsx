@@ -12,6 +12,7 @@ import { PredictionPane } from "./panes/prediction";
 import { SnapshotPane } from "./panes/snapshot";
 import { TicksPane } from "./panes/ticks";
 import { ValuesPane } from "./panes/values";
+import { WarningsPane } from "./panes/warnings";
 import { WorldPane } from "./panes/world";
 import type { Reading } from "./reading";
 import { TimelineBar } from "./timeline";
@@ -79,6 +80,7 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
       </div>
       <div class="column">
         <AlertsPane reading={reading} live={live} />
+        <WarningsPane reading={reading} />
         <WorldPane reading={reading} />
         <SnapshotPane {...{ reading, live, controls }} />
         <HeldBackPane history={history} reading={reading} />

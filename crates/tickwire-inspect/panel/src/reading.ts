@@ -143,7 +143,7 @@ detailed: boolean, simulation: LinkSimulation, ledger: Ledger | null, links: Lin
 /**
  * That of the default player, or in a stream that names a player, of that one.
  */
-snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, mirror: Mirror | null, values: Array<Value>, alerts: AlertState, };
+snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, mirror: Mirror | null, values: Array<Value>, warnings: Array<WarningRow>, alerts: AlertState, };
 
 export type Report = { sentence: string, followers: Array<string>, };
 
@@ -232,6 +232,20 @@ has_more: boolean, };
 export type Value = { name: string, subject: string, value: number, };
 
 export type Wait = { entity: string, waited_ms: number, };
+
+export type WarningRow = {
+/**
+ * The name of the `Warning`'s variant.
+ */
+kind: string,
+/**
+ * Where it was counted.
+ */
+end: End, count: number,
+/**
+ * What happened, and the way out.
+ */
+sentence: string, };
 
 export type World = {
 /**

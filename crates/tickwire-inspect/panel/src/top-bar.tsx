@@ -23,6 +23,7 @@ interface TopBarProps {
 export function TopBar({ feed, onTheme }: TopBarProps) {
   const reading = feed.history.at(-1);
   const alerts = reading?.alerts.active_count ?? 0;
+  const warnings = reading?.warnings.length ?? 0;
   return (
     <header class="top">
       <h1>
@@ -43,6 +44,11 @@ export function TopBar({ feed, onTheme }: TopBarProps) {
       {alerts > 0 && (
         <a class="status alerting" href="#alerts">
           {plural(alerts, "alert")}
+        </a>
+      )}
+      {warnings > 0 && (
+        <a class="status warning" href="#warnings">
+          {plural(warnings, "warning")}
         </a>
       )}
       <span class="middle" />

@@ -132,3 +132,15 @@ test("rule boxes show what is in force, and undo nothing of another tab's", asyn
   const offered = await first.page.getByLabel("Subject").locator("option").allTextContents();
   assert.deepEqual(offered, ["player 1", "player 2"]);
 });
+
+test("what did nothing on either end is counted, with the way out", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start plain", "join");
+  await play(8);
+  assert.equal(await page.locator("#warnings, .status.warning").count(), 0);
+  await run("unplaced 3", "unpredicted", "play 1");
+  await sees("2 warnings");
+  const [client, server] = await page.locator("#warnings li").allTextContents();
+  assert.match(client ?? "", /On the client, a predicted step .* set_predicted/);
+  assert.match(server ?? "", /^3×On the server, an entity is NEARBY .* set_position/);
+});

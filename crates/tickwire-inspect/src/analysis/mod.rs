@@ -17,7 +17,7 @@ pub(crate) use self::rules::{built_in_rules, check_subject, subjects};
 use self::share::{Share, Tracked};
 pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
 use crate::alerts::Alerts;
-use crate::reading::{Reading, Table};
+use crate::reading::{End, Reading, Table};
 
 /// Fewer records than this say nothing about the share sent as a difference.
 const MIN_RECORDS: u64 = 20;
@@ -28,6 +28,8 @@ pub(crate) struct Analysis {
     pub entity_names: EntityNames,
     links: LinkTracker,
     inputs: HashMap<String, Tracked>,
+    /// The last count of each kind.
+    warnings: HashMap<(End, String), u64>,
     differences: Tracked,
     bits_per_ms: Option<Tracked>,
     last_entities: Option<(u64, Table)>,
@@ -82,8 +84,18 @@ impl Analysis {
         }
         alerts.sweep(now);
         reading.alerts = (&*alerts).into();
+        self.count_warnings(reading, totals);
         self.price_world(reading);
         self.entity_names.apply(reading);
+    }
+
+    fn count_warnings(&mut self, reading: &Reading, totals: &mut Totals) {
+        for row in &reading.warnings {
+            let last = self.warnings.insert((row.end, row.kind.clone()), row.count).unwrap_or(0);
+            // A count that fell is that of a new client.
+            let gained = row.count.checked_sub(last).unwrap_or(row.count);
+            *totals.warnings.entry(row.kind.clone()).or_default() += gained;
+        }
     }
 
     /// An entity's cost is what its row has gained since the last reading.

@@ -23,6 +23,8 @@ pub(crate) struct Totals {
     /// How many ticks took at most each of `TICK_BUCKETS_SECONDS`.
     pub tick_buckets: [u64; TICK_BUCKETS_SECONDS.len()],
     pub system_seconds: BTreeMap<String, f64>,
+    /// By kind.
+    pub warnings: BTreeMap<String, u64>,
 }
 
 impl Totals {

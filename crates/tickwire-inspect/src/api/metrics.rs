@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
+use tickwire_core::session::Warning;
+
 use super::labels::{Labels, OTHERS};
 use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
 use crate::hub::{Hub, Status};
-use crate::reading::{Ledger, Reading};
+use crate::reading::{Ledger, Reading, WarningRow};
 use crate::web::Response;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -37,6 +39,7 @@ pub(super) fn respond(hub: &Hub, labels: &mut Labels) -> Response {
     text.by_name("active_alerts", "rule", alerts.iter().map(|(rule, count)| (rule, *count as f64)));
     write_shares(&mut text, &totals);
     write_ticks(&mut text, &totals);
+    write_warnings(&mut text, &totals);
     if let Some(reading) = hub.latest() {
         write_reading(&mut text, &reading);
         reading.ledger.iter().for_each(|ledger| write_ledger(&mut text, ledger));
@@ -86,6 +89,14 @@ fn write_ticks(text: &mut Text, totals: &Totals) {
     text.family("system_seconds", "counter", "Time spent in each system.");
     let systems = totals.system_seconds.iter().map(|(system, seconds)| (system, *seconds));
     text.by_name("system_seconds_total", "system", systems);
+}
+
+/// Every kind is there from the start, since `increase` misses a series' first value.
+fn write_warnings(text: &mut Text, totals: &Totals) {
+    text.family("warnings", "counter", "What did nothing, and had no error to return.");
+    for kind in Warning::ALL.iter().copied().map(WarningRow::kind) {
+        text.labelled("warnings_total", "kind", &kind, totals.warnings.get(&kind).unwrap_or(&0));
+    }
 }
 
 fn write_reading(text: &mut Text, reading: &Reading) {

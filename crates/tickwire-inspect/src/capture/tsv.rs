@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::reading::Reading;
 
-/// The ledger's tables as one, then those of links and alerts, with an empty line between.
+/// The ledger's tables as one, then those of links, alerts and warnings, each after an empty line.
 pub(super) fn tables(reading: &Reading) -> String {
     let mut costs = Vec::new();
     if let Some(mut ledger) = reading.ledger.clone() {
@@ -35,12 +35,17 @@ pub(super) fn tables(reading: &Reading) -> String {
         let (rule, sentence) = (text(&alert.rule), text(&alert.sentence));
         format!("{rule}\t{}\t{event}\t{sentence}\n", alert.at_ms as f64 / 1000.0)
     });
+    let warnings = reading.warnings.iter().map(|row| {
+        let (kind, sentence) = (text(&row.kind), text(&row.sentence));
+        format!("{kind}\t{}\t{}\t{sentence}\n", row.end.name(), row.count)
+    });
     let link_heading = "link\tround_trip_ms\tjitter_ms\treliable_sent\tresent\t\
         inbound_expected\tinbound_missing\toutbound_expected\toutbound_missing";
     let tables = [
         ("table\tname\tbits\tcount\tmean_bits", costs.concat()),
         (link_heading, links.collect()),
         ("alert\tseconds\tevent\tsentence", alerts.collect()),
+        ("warning\tend\tcount\tsentence", warnings.collect()),
     ];
     let filled = tables.iter().filter(|(_, rows)| !rows.is_empty());
     filled.map(|(heading, rows)| format!("{heading}\n{rows}")).collect::<Vec<_>>().join("\n")

@@ -7,7 +7,7 @@ use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::tick::AfterSend;
 
 use super::{End, Inspectable, Probe, world};
-use crate::reading::{self, Link};
+use crate::reading::{self, Link, WarningRow};
 use crate::worker::Sample;
 
 impl Inspectable for Client {}
@@ -30,6 +30,7 @@ impl End for Client {
         let reading = &mut sample.reading;
         reading.end = reading::End::Client;
         reading.simulation = self.link_simulation().into();
+        reading.warnings = WarningRow::read(reading.end, self.warnings());
         reading.links.links.extend(self.link_stats().map(|stats| Link::read(None, &stats)));
         if self.predicted_tick().is_some() || self.rollbacks().count() > 0 {
             reading.rollbacks = Some(self.rollbacks().into());

@@ -9,7 +9,7 @@ use tickwire_core::tick::AfterSend;
 use tickwire_core::{Entity, PlayerId, Server};
 
 use super::{End, Inspectable, Probe, world};
-use crate::reading::{self, HeldBack, InputRow, Ledger, Link, Ticks, Wait};
+use crate::reading::{self, HeldBack, InputRow, Ledger, Link, Ticks, Wait, WarningRow};
 use crate::worker::Sample;
 
 const LONGEST_WAITS: usize = 16;
@@ -34,6 +34,7 @@ impl End for Server {
         let reading = &mut sample.reading;
         reading.end = reading::End::Server;
         reading.simulation = self.link_simulation().into();
+        reading.warnings.extend(WarningRow::read(reading.end, self.warnings()));
         let link = |player| Some(Link::read(Some(player), &self.link_stats(player)?));
         reading.links.links = self.players().filter_map(link).collect();
         let inputs = |player| Some(InputRow::read(player, self.input_stats(player)?));

@@ -9,6 +9,7 @@ mod mirror;
 mod prediction;
 mod snapshot;
 mod ticks;
+mod warnings;
 mod world;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ pub(crate) use self::mirror::Mirror;
 pub(crate) use self::prediction::{InputRow, Rollbacks};
 pub(crate) use self::snapshot::{HeldBack, Snapshot, Wait};
 pub(crate) use self::ticks::{Tick, Ticks};
+pub(crate) use self::warnings::WarningRow;
 pub(crate) use self::world::{Point, World};
 use crate::alerts::{Alert, Alerts, Rule};
 
@@ -55,6 +57,7 @@ pub(crate) struct Reading {
     pub held_back: Vec<HeldBack>,
     pub mirror: Option<Mirror>,
     pub values: Vec<Value>,
+    pub warnings: Vec<WarningRow>,
     pub alerts: AlertState,
 }
 
@@ -66,7 +69,7 @@ impl Reading {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum End {

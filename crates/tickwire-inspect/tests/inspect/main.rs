@@ -9,3 +9,4 @@ mod guards;
 mod http;
 mod lanes;
 mod metrics;
+mod warnings;

@@ -66,6 +66,11 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
                 harness.server.set(entity, &Position { x: x.into(), y: 0.0 }).unwrap();
             }
         }
+        ["unplaced", count] => game.spawn_unplaced(count.parse().unwrap()),
+        ["unpredicted"] => {
+            game.despawn_unpredicted();
+            inspector.observe_warnings(game.harness.clients[0].warnings());
+        }
         ["idle"] => game.idle = true,
         ["physics", millis] => game.physics_ms = millis.parse().unwrap(),
         ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tickwire_core::harness::Harness;
 use tickwire_core::prediction::{Input, Step};
+use tickwire_core::replication::Visibility;
 use tickwire_core::schema::{Field, Value};
 use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
 use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
@@ -100,6 +101,23 @@ impl Game {
         let ticks = TICKS_PER_READING / u64::from(self.harness.server.tick_multiplier());
         (0..ticks).for_each(|_| self.tick());
         inspector.flush()
+    }
+
+    /// Spawns entities that are seen by nearness, and have no position.
+    pub fn spawn_unplaced(&mut self, count: usize) {
+        for _ in 0..count {
+            let entity = self.harness.server.spawn();
+            self.harness.server.set_visibility(entity, Visibility::NEARBY).unwrap();
+        }
+    }
+
+    /// Has the first client despawn an entity that it does not predict.
+    pub fn despawn_unpredicted(&mut self) {
+        let entity = self.entities[0];
+        for _ in 0..4 {
+            self.harness.clients[0].predict(&Walk(0), |world| world.despawn(entity)).unwrap();
+            self.harness.step();
+        }
     }
 
     fn tick(&mut self) {
