@@ -28,7 +28,7 @@ pub enum Cause {
     /// It holds nothing but white space.
     #[error("the file is empty")]
     Empty,
-    /// No row at the top names any required column. This is the first line, quoted.
+    /// No row at the top names any required column. This is what stands there instead.
     #[error("expected a header, but found {0}")]
     NoHeader(String),
     /// The row that comes nearest to being the header lacks this column.

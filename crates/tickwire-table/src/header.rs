@@ -35,9 +35,9 @@ pub(crate) fn find(
         let line = lines.number;
         let fail = |cause| Error { line, cause };
         let text = lines.first().map_err(|error| fail(Cause::Read(error)))?;
-        let text = String::from_utf8_lossy(text).into_owned();
+        let text = str::from_utf8(text).map_err(|_| fail(Cause::NotText))?.to_owned();
         if text.is_empty() {
-            break;
+            return Err(nearest.1);
         } else if text.contains(|c| c < '\t') {
             return Err(fail(Cause::NotText));
         } else if nearest.0.is_none() && !tidy(&text).is_empty() {
@@ -63,7 +63,14 @@ pub(crate) fn find(
         }
         lines.skip_line();
     }
-    Err(nearest.1)
+    let (_, Error { line, cause }) = nearest;
+    let limit = "the limit is 1,000 lines above the header";
+    let cause = match cause {
+        Cause::Empty => Cause::NoHeader(format!("only empty lines ({limit})")),
+        Cause::NoHeader(found) => Cause::NoHeader(format!("{found} ({limit})")),
+        cause => cause,
+    };
+    Err(Error { line, cause })
 }
 
 /// Spares most lines four parsers, which are dear to build.

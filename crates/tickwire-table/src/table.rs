@@ -90,8 +90,11 @@ impl<R: Read> Table<R> {
             lines.skip_row();
             match lines.first().map_err(Cause::Read)? {
                 [] => return Ok(false),
-                // The second is the fence of a block that was copied from a document.
-                [b'\n'] | [b'`', b'`', b'`', ..] => lines.skip_line(),
+                [b'\n'] => lines.skip_line(),
+                // The fence of a block that was copied from a document.
+                [b'`', b'`', b'`', rest @ ..] if !rest.contains(&self.separator) => {
+                    lines.skip_line()
+                }
                 _ => {
                     self.parser.read_record(&mut self.row).map_err(cause)?;
                     if self.has_text_from(0) && !self.is_header_again() {

@@ -82,6 +82,20 @@ fn a_row_is_on_the_line_that_an_editor_shows() {
 }
 
 #[test]
+fn a_row_that_starts_like_a_fence_is_a_row() {
+    assert_eq!(read(&b"name,id\n```hi,1\n```\n"[..]), Ok(vec![(2, "1/```hi/?".to_owned())]));
+}
+
+#[test]
+fn a_header_past_the_limit_does_not_pass_for_an_empty_file() {
+    for above in ["\n", "Title\n"] {
+        let read_under = |lines| read((above.repeat(lines) + CLEAN).as_bytes());
+        assert_eq!(read_under(1000).unwrap().len(), 2);
+        assert!(read_under(1001).unwrap_err().contains("limit is 1,000 lines"));
+    }
+}
+
+#[test]
 fn a_bad_table_names_the_line_and_the_cause() {
     for (text, expected) in [
         (" \n\n", "line 1: the file is empty"),
