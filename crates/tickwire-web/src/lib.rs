@@ -88,7 +88,7 @@ impl Transport for WebClient {
             State::Dialed { pipe, deadline } => pipe.cause().or_else(|| {
                 let address = &self.target.address;
                 (now >= *deadline)
-                    .then(|| format!("no answer from {address} (is the server running?)"))
+                    .then(|| format!("no answer from {address} (is the server running, and the path's MTU at least 1,280 bytes?)"))
             }),
             State::Open(pipe) => {
                 while let Some(len) = pipe.receive(&mut self.buffer[..]) {

@@ -67,7 +67,7 @@ export class Pipe {
     const trust = isPinned
       ? "that the fingerprint is its own, and that its certificate is under 13 days old"
       : "that the browser trusts its certificate, or else join with HOST:PORT#FINGERPRINT";
-    return `cannot join ${url} (${detail}); check that the server is running with the feature \`webtransport\`, ${trust}`;
+    return `cannot join ${url} (${detail}); check that the server is running with the feature \`webtransport\`, that the path's MTU is at least 1,280 bytes, ${trust}`;
   }
 
   /** @param {string} cause */

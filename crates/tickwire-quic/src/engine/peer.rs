@@ -273,11 +273,17 @@ impl Peer {
 
     fn silence(&self) -> String {
         let address = self.connection.remote_address();
+        // A handshake's datagrams are padded to full size, so a narrow path drops just those.
+        let headers_bytes = if address.ip().to_canonical().is_ipv4() { 28 } else { 48 };
+        let narrow = format!(
+            "a path whose MTU is under {} bytes, as some VPNs have, cannot carry QUIC",
+            DATAGRAM_BYTES + headers_bytes
+        );
         match self.is_heard {
-            true => format!("the handshake with {address} did not finish in time"),
-            false => {
-                format!("no answer from {address} (is the server running, and its UDP port open?)")
-            }
+            true => format!("the handshake with {address} did not finish in time ({narrow})"),
+            false => format!(
+                "no answer from {address} (is the server running, and its UDP port open? Also, {narrow})"
+            ),
         }
     }
 }

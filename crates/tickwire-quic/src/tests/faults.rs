@@ -115,6 +115,7 @@ fn a_silent_server_is_named_after_ten_seconds() {
     rig.run(300, None);
     let [cause] = &rig.clients[0].causes[..] else { panic!("{:?}", rig.clients[0].causes) };
     assert!(cause.starts_with("no answer from 192.0.2.1:7777"), "{cause}");
+    assert!(cause.contains("MTU is under 1228"), "{cause}");
 }
 
 #[test]
