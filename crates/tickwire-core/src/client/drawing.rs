@@ -11,7 +11,8 @@ impl Client {
     /// What the client predicts is between its last two ticks, with corrections faded out. All else
     /// is between the snapshots around the [drawn tick](crate::session::ClockSync::drawn_tick):
     /// floats move in a line, angles take the short way, rotations slerp, and other fields change
-    /// with their tick. A change beyond a field's `snap` is a teleport, and does not slide.
+    /// with their tick. A change beyond a field's `snap` is a teleport, and does not slide. An entity
+    /// that starts or stops being predicted speeds up or slows down to reach its new timeline.
     pub fn drawn<T: Replicate>(&self, entity: Entity) -> Option<T> {
         self.overlay()?.drawn(entity)
     }
@@ -37,9 +38,10 @@ impl Client {
         self.overlay().is_some_and(|overlay| overlay.is_extrapolated(entity))
     }
 
-    /// As [`poll_message`](Self::poll_message), but a message waits until the tick on which it was
-    /// sent is drawn, so that its effect does not play early.
+    /// As [`poll_message`](Self::poll_message), but a message waits until the world of its tick is
+    /// [drawn](Self::drawn), so that its effect does not play early.
     pub fn poll_drawn_message<T: Replicate>(&mut self) -> Option<FromServer<T>> {
-        self.poll_message_until(self.drawn_tick()?)
+        let tick = self.drawn_tick()?;
+        self.poll_message_if(|heading| heading.drawn_at <= tick)
     }
 }

@@ -11,6 +11,9 @@ pub enum ClientEvent {
     Joined(PlayerId),
     /// The server has changed to the level of this name.
     LevelChanged(String),
+    /// After `LevelChanged`: the new level's world is here and is being drawn. See
+    /// [`has_world`](super::Client::has_world).
+    WorldArrived,
     /// The connection broke, and the client is trying to get its seat back.
     Interrupted(DisconnectReason),
     /// The client is back, and the server may lack these messages of its own.

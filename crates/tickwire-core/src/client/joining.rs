@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use super::level::Level;
 use super::{Client, ClientEvent};
-use crate::Time;
 use crate::link::{ClockReport, Link, SimulatedLink};
 use crate::schema::{MessageId, Projection, Schema};
 use crate::session::{
@@ -12,6 +12,7 @@ use crate::session::{
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
+use crate::{Tick, Time};
 
 /// Everything that must not outlive one connection.
 pub(super) struct Connection {
@@ -38,9 +39,7 @@ pub(super) struct Seat {
     pub(super) clock: ClockSync,
     pub(super) max_message_bytes: usize,
     pub(super) reconnect_grace: Duration,
-    level: String,
-    level_number: u64,
-    pub(super) is_loaded: bool,
+    pub(super) level: Level,
 }
 
 impl Client {
@@ -80,8 +79,11 @@ impl Client {
                     self.leave(reason);
                 }
             }
-            Control::Level { level_number, level } if connection.is_welcomed => {
-                self.take_level(level_number, level)
+            Control::Level { level_number, level, tick } if connection.is_welcomed => {
+                self.take_level(level_number, level, tick)
+            }
+            Control::WorldSent { level_number } if connection.is_welcomed => {
+                self.take_world_sent(level_number)
             }
             _ => return Err(WireError::Invalid("a session message out of turn")),
         }
@@ -101,10 +103,11 @@ impl Client {
         let projection = projection
             .map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))?;
         self.start_replication(&schema, welcome.ticks_per_snapshot);
-        let previous = self.seat.take();
-        let same_level = previous.as_ref().filter(|seat| seat.level_number == welcome.level_number);
+        let previous = self.seat.take().map(|seat| seat.level);
+        let same_level = previous.as_ref().filter(|level| level.number == welcome.level_number);
         let is_loaded =
-            !self.config.hello.loads_manually || same_level.is_some_and(|seat| seat.is_loaded);
+            !self.config.hello.loads_manually || same_level.is_some_and(|level| level.is_loaded);
+        let is_changing = same_level.map_or(previous.is_some(), |level| level.is_changing);
         self.events.push(match self.absence.take() {
             Some(absence) => ClientEvent::Reconnected(absence.lost),
             None => ClientEvent::Joined(welcome.ticket.player()),
@@ -124,9 +127,8 @@ impl Client {
             clock: ClockSync::new(welcome.tick_rate_hz, welcome.ticks_per_snapshot, welcome.tick),
             max_message_bytes: welcome.max_message_bytes,
             reconnect_grace: welcome.reconnect_grace,
-            level: welcome.level,
-            level_number: welcome.level_number,
-            is_loaded: false,
+            // The world starts from nothing, so none of it is of an earlier level.
+            level: Level::new(welcome.level, welcome.level_number, Tick(0), is_changing),
         });
         self.start_playing(welcome.max_message_bytes);
         if is_loaded {
@@ -143,38 +145,5 @@ impl Client {
             connection.link.limits = link_limits(max_message_bytes);
             Control::Ready.send(&mut connection.link);
         }
-    }
-
-    fn take_level(&mut self, level_number: u64, level: String) {
-        let Some(seat) = &mut self.seat else { return };
-        self.events.push(ClientEvent::LevelChanged(level.clone()));
-        (seat.level, seat.level_number, seat.is_loaded) = (level, level_number, false);
-        if !self.config.hello.loads_manually {
-            self.loaded();
-        }
-    }
-
-    /// The name of the server's level, which is empty if it never named one. `None` until joined.
-    pub fn level(&self) -> Option<&str> {
-        Some(&self.seat.as_ref()?.level)
-    }
-
-    /// Says that the game has loaded [`level`](Self::level), so that the server sends the world.
-    ///
-    /// It is needed only with [`manual_loading`](super::ClientBuilder::manual_loading), and does
-    /// nothing before the client has joined.
-    pub fn loaded(&mut self) {
-        let Some(seat) = self.seat.as_mut().filter(|seat| !seat.is_loaded) else { return };
-        seat.is_loaded = true;
-        if let Some(connection) =
-            self.connection.as_mut().filter(|connection| connection.is_welcomed)
-        {
-            Control::Loaded { level_number: seat.level_number }.send(&mut connection.link);
-        }
-    }
-
-    /// Whether the client has said that it loaded the present level.
-    pub fn is_loaded(&self) -> bool {
-        self.seat.as_ref().is_some_and(|seat| seat.is_loaded)
     }
 }

@@ -91,6 +91,7 @@ impl Client {
         if let Some(transport) = &mut self.transport {
             transport.close(connection.link.port.peer, self.uptime.now);
         }
+        self.release_messages(true);
         self.mailroom.calls.disconnect(connection.id, self.uptime.now);
         let grace = self.seat.as_ref().map_or(Duration::ZERO, |seat| seat.reconnect_grace);
         if let Some(farewell) = connection.farewell {

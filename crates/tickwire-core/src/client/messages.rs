@@ -7,7 +7,7 @@ use super::Client;
 use crate::link::Channel;
 use crate::schema::{LayoutProjection, MessageId, Replicate};
 use crate::session::{
-    CallError, CallId, Envelope, FromServer, Purpose, Receipt, Refusal, Refusals, ReplyTo,
+    CallError, CallId, Envelope, FromServer, Heading, Purpose, Receipt, Refusal, Refusals, ReplyTo,
     SendError, Sender,
 };
 use crate::{Entity, Tick};
@@ -40,19 +40,29 @@ impl Client {
     }
 
     /// The oldest unread message or call of this type.
+    ///
+    /// A message comes once the client has the world of the tick on which it was sent, or at once
+    /// while the client loads. Its references name what they did on that tick, even if that has
+    /// gone since.
     pub fn poll_message<T: Replicate>(&mut self) -> Option<FromServer<T>> {
-        self.poll_message_until(Tick(u64::MAX))
+        self.poll_message_if(|_| true)
     }
 
     /// As [`poll_message`](Self::poll_message), but only if the message was sent on `tick` or
-    /// before. Give the tick being drawn, and an effect does not play early.
+    /// before.
     pub fn poll_message_until<T: Replicate>(&mut self, tick: Tick) -> Option<FromServer<T>> {
+        self.poll_message_if(|heading| heading.envelope.tick <= tick)
+    }
+
+    pub(super) fn poll_message_if<T: Replicate>(
+        &mut self,
+        is_due: impl Fn(&Heading) -> bool,
+    ) -> Option<FromServer<T>> {
         let index = self.message_projection::<T>()?.0.index();
-        let letter = self
-            .mailroom
-            .open(&self.seat.as_ref()?.schema, index, |envelope| envelope.tick <= tick)?;
+        let letter = self.mailroom.open(&self.seat.as_ref()?.schema, index, is_due)?;
         let Envelope { tick, entity, .. } = letter.envelope;
-        Some(FromServer { message: self.read_opened()?, tick, entity, reply_to: letter.reply_to() })
+        let message = self.read_opened(tick)?;
+        Some(FromServer { message, tick, entity, reply_to: letter.reply_to() })
     }
 
     /// The type of the message that has waited longest, as an id in the client's own schema, for a
@@ -66,7 +76,7 @@ impl Client {
         let index = self.message_projection::<T>().map(|(id, _)| id.index());
         let outcome =
             self.mailroom.open_reply(&self.seat.as_ref()?.schema, call, index, self.uptime.now)?;
-        Some(outcome.and_then(|()| self.read_opened().ok_or(CallError::WrongReply)))
+        Some(outcome.and_then(|tick| self.read_opened(tick).ok_or(CallError::WrongReply)))
     }
 
     /// What the client has dropped, by reason.
@@ -82,12 +92,11 @@ impl Client {
         self.seat.as_ref()?.local_messages[server_index]
     }
 
-    fn read_opened<T: Replicate>(&self) -> Option<T> {
-        Some(
-            self.message_projection::<T>()?
-                .1
-                .read(&self.mailroom.words, &|entity| self.contains(entity)),
-        )
+    fn read_opened<T: Replicate>(&self, sent_on: Tick) -> Option<T> {
+        let (world, (_, projection)) =
+            (self.replication.as_ref()?, self.message_projection::<T>()?);
+        let frame = world.cadence.frame_from(sent_on);
+        Some(projection.read(&self.mailroom.words, &|entity| world.has_had(entity, frame)))
     }
 
     pub(super) fn start_call<T: Replicate>(
@@ -131,24 +140,21 @@ impl Client {
         Ok(receipt)
     }
 
-    pub(super) fn take_game_message(&mut self, bytes: &[u8]) {
+    pub(super) fn take_game_message(&mut self, channel: Channel, bytes: &[u8]) {
         let (Some(seat), Some(connection)) = (&self.seat, &mut self.connection) else { return };
         let sender = Sender { player: seat.ticket.player(), connection: connection.id };
-        let Some(envelope) = self.mailroom.sort(
-            &seat.schema,
-            sender,
-            bytes,
-            seat.max_message_bytes,
-            self.uptime.now,
-        ) else {
-            return;
-        };
-        if seat.local_messages[envelope.message_index].is_none() {
-            self.mailroom.refuse(&envelope, Refusal::UnknownMessage, &mut connection.link);
-        } else if let Some(entity) = envelope.entity {
-            self.take_entity_message(sender, envelope, entity, bytes);
-        } else {
-            self.mailroom.accept(sender, envelope, bytes);
+        let envelope = self.mailroom.read_envelope(&seat.schema, bytes, seat.max_message_bytes);
+        let Some(envelope) = envelope else { return };
+        match envelope.purpose {
+            Purpose::Refusal(..) => {
+                self.mailroom.calls.answer(sender, &envelope, bytes, self.uptime.now);
+            }
+            Purpose::Message | Purpose::Call(_)
+                if seat.local_messages[envelope.message_index].is_none() =>
+            {
+                self.mailroom.refuse(&envelope, Refusal::UnknownMessage, &mut connection.link);
+            }
+            _ => self.hold_message((sender, channel), envelope, bytes),
         }
     }
 }

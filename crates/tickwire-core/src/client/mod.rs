@@ -6,21 +6,23 @@ mod entity_calls;
 mod event;
 mod joining;
 mod leaving;
+mod level;
 mod messages;
 mod prediction;
 mod services;
 mod snapshots;
 mod traffic;
+mod waiting;
 mod world;
 
 use std::fmt;
 
 pub use self::builder::ClientBuilder;
 use self::builder::Config;
-use self::entity_calls::Waiting;
 pub use self::event::{ClientEvent, ClientStatus};
 use self::joining::{Connection, Seat};
 use self::leaving::Absence;
+use self::waiting::Waiting;
 use crate::link::{Deliveries, LinkSimulation, LinkSimulationError, LinkStats, Workspace};
 use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
@@ -77,6 +79,8 @@ pub struct Client {
     seat: Option<Seat>,
     /// From the first welcome on.
     replication: Option<Box<Receiver>>,
+    /// Why the transport closed the connection, until the packets before that have been read.
+    closure: Option<String>,
     absence: Option<Absence>,
     ended: Option<DisconnectReason>,
     events: Events<ClientEvent>,
@@ -112,6 +116,7 @@ impl Client {
             dialled_at: Time::ZERO,
             seat: None,
             replication: None,
+            closure: None,
             absence: None,
             ended: None,
             events: Events::default(),

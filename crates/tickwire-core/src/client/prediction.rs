@@ -17,7 +17,8 @@ macro_rules! known {
     ($client:expr) => {
         $client.seat.as_ref().zip($client.replication.as_deref()).and_then(|(seat, world)| {
             let (schema, clock, player) = (&seat.schema, &seat.clock, seat.ticket.player());
-            Some(Known { world, schema, projection: seat.projection.as_ref()?, clock, player })
+            let (projection, level_arrival) = (seat.projection.as_ref()?, &seat.level.arrival);
+            Some(Known { world, schema, projection, clock, player, level_arrival })
         })
     };
 }
@@ -157,7 +158,7 @@ impl Client {
     }
 
     /// The last tick whose state from the server was compared with the prediction. No rollback
-    /// goes further back, so it is also the input log's acknowledgement.
+    /// goes further back.
     pub fn reconciled_tick(&self) -> Option<Tick> {
         self.predictor.reconciled_tick()
     }

@@ -6,7 +6,7 @@ use super::Client;
 use crate::Time;
 use crate::link::{Channel, Deliveries, Round, Stream};
 use crate::session::{ClockSync, Control, DisconnectReason, GAME_STREAM, Service};
-use crate::transport::TransportEvent;
+use crate::transport::{Transport, TransportEvent};
 use crate::wire::WireError;
 
 /// How often the server is thought to send, until it has said.
@@ -20,7 +20,8 @@ impl Client {
         self.exchange(now);
         self.watch_connection();
         self.update_clock();
-        self.release_entity_messages();
+        self.release_messages(false);
+        self.announce_world();
         self.flush();
     }
 
@@ -29,7 +30,41 @@ impl Client {
         self.uptime.advance(now);
         let now = self.uptime.now;
         let Some(mut transport) = self.transport.take() else { return };
-        let mut closure = None;
+        self.poll_transport(&mut *transport, now);
+        let mut packet = std::mem::take(&mut self.delayed_packet);
+        while self
+            .connection
+            .as_mut()
+            .is_some_and(|connection| connection.link.port.take_due(now, &mut packet))
+        {
+            self.take_packet(&packet);
+        }
+        self.delayed_packet = packet;
+        if let Some(connection) = &mut self.connection {
+            connection.link.measure_path(&mut *transport);
+            connection.link.port.release(&mut *transport, now);
+        }
+        self.transport = Some(transport);
+        if let Some(cause) = self.closure.take() {
+            self.take_closure(&cause);
+        }
+        if self.ended.is_some() {
+            // A connection that came up after the client gave up.
+            self.end_connection(DisconnectReason::Left);
+        }
+    }
+
+    /// Lets a simulated link carry packets on while the client itself stands still. Those that
+    /// arrive wait for it, as in a socket.
+    pub(crate) fn run_simulated_link(&mut self, now: Time) {
+        let is_simulating = self.connection.as_mut().is_some_and(|it| it.link.port.is_simulating());
+        let Some(mut transport) = self.transport.take_if(|_| is_simulating) else { return };
+        self.poll_transport(&mut *transport, now);
+        self.connection.iter_mut().for_each(|it| it.link.port.release(&mut *transport, now));
+        self.transport = Some(transport);
+    }
+
+    fn poll_transport(&mut self, transport: &mut dyn Transport, now: Time) {
         transport.poll(now, &mut |event| match event {
             TransportEvent::Connected(peer) if self.connection.is_none() => {
                 self.open_connection(peer)
@@ -47,31 +82,10 @@ impl Client {
                     .as_ref()
                     .is_none_or(|connection| connection.link.port.peer == peer) =>
             {
-                closure = Some(cause.to_owned());
+                self.closure = Some(cause.to_owned());
             }
             _ => {}
         });
-        let mut packet = std::mem::take(&mut self.delayed_packet);
-        while self
-            .connection
-            .as_mut()
-            .is_some_and(|connection| connection.link.port.take_due(now, &mut packet))
-        {
-            self.take_packet(&packet);
-        }
-        self.delayed_packet = packet;
-        if let Some(connection) = &mut self.connection {
-            connection.link.measure_path(&mut *transport);
-            connection.link.port.release(&mut *transport, now);
-        }
-        self.transport = Some(transport);
-        if let Some(cause) = closure {
-            self.take_closure(&cause);
-        }
-        if self.ended.is_some() {
-            // A connection that came up after the client gave up.
-            self.end_connection(DisconnectReason::Left);
-        }
     }
 
     fn take_packet(&mut self, packet: &[u8]) {
@@ -111,6 +125,7 @@ impl Client {
         if let Some(connection) = self.connection.as_mut().filter(|_| is_kept) {
             connection.link.keep(&opened, now);
         }
+        self.bound_waiting_messages();
         Ok(())
     }
 
@@ -128,7 +143,7 @@ impl Client {
         }
         match Service::of(stream) {
             Some(service) => self.take_service_message(service, bytes)?,
-            None if stream == GAME_STREAM => self.take_game_message(bytes),
+            None if stream == GAME_STREAM => self.take_game_message(channel, bytes),
             None => return Err(WireError::Invalid("a message on an unknown stream")),
         }
         Ok(())
@@ -182,9 +197,10 @@ impl Client {
         }
     }
 
-    /// When the simulated link next has a packet to pass on.
-    pub(crate) fn next_due(&self) -> Option<Time> {
-        self.connection.as_ref()?.link.port.next_due()
+    /// When the simulated link next has a packet to pass on. A paused client takes none in.
+    pub(crate) fn next_due(&self, is_paused: bool) -> Option<Time> {
+        let port = &self.connection.as_ref()?.link.port;
+        if is_paused { port.next_outbound() } else { port.next_due() }
     }
 
     /// Bounds what the game left unread, and now and then gives back spare memory.
@@ -195,6 +211,7 @@ impl Client {
         if self.uptime.is_time_to_shrink() {
             self.events.shrink();
             self.mailroom.shrink();
+            self.waiting.shrink();
             self.services.shrink();
             self.deliveries.shrink();
             self.connection.iter_mut().for_each(|connection| connection.link.shrink());

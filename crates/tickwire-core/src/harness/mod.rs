@@ -109,6 +109,7 @@ impl Harness {
 
     /// Makes no call on a client for a while, as in a slow frame, a load or a debugger.
     ///
+    /// Its simulated link goes on: what it sent arrives, and what is sent to it waits.
     /// The pause belongs to the index, so it does not follow a client when another is removed.
     pub fn pause(&mut self, client_index: usize, duration: Duration) {
         self.paused_until.resize(self.paused_until.len().max(client_index + 1), Time::ZERO);
@@ -139,7 +140,7 @@ impl Harness {
             }
         }
         self.now = end;
-        self.each_client(|client| client.exchange(end));
+        self.exchange_clients();
         self.server.receive(end);
         self.each_client(|client| client.receive(end));
     }
@@ -179,18 +180,25 @@ impl Harness {
     }
 
     fn next_due(&self) -> Option<Time> {
-        let running = self.clients.iter().enumerate().filter(|&(index, _)| !self.is_paused(index));
-        running.filter_map(|(_, client)| client.next_due()).chain(self.server.next_due()).min()
+        let clients = self.clients.iter().enumerate();
+        let dues = clients.filter_map(|(index, client)| client.next_due(self.is_paused(index)));
+        dues.chain(self.server.next_due()).min()
     }
 
     /// Moves packets between ticks, so that a simulated delay is not rounded up to whole ticks.
     fn exchange(&mut self) {
-        let now = self.now;
-        self.each_client(|client| client.exchange(now));
-        self.server.exchange(now);
-        self.each_client(|client| {
-            client.exchange(now);
-            client.update_clock();
-        });
+        self.exchange_clients();
+        self.server.exchange(self.now);
+        self.exchange_clients();
+        self.each_client(Client::update_clock);
+    }
+
+    fn exchange_clients(&mut self) {
+        for index in 0..self.clients.len() {
+            match self.is_paused(index) {
+                true => self.clients[index].run_simulated_link(self.now),
+                false => self.clients[index].exchange(self.now),
+            }
+        }
     }
 }

@@ -78,6 +78,10 @@ pub(super) struct Flight {
     /// Since when an ack has been due, with none coming.
     waiting_since: Option<Time>,
     ack_wait: Duration,
+    /// If this end has not looked at the link again by then, it stood still.
+    awake_until: Time,
+    /// Acks of earlier packets lay unread while this end stood still, so they time nothing.
+    woke_at: Time,
     peak_records: usize,
     peak_chunks: usize,
     pub(super) rtt: RttEstimator,
@@ -167,7 +171,16 @@ impl Flight {
         let index = newest.checked_sub(ack.timed_offset)?.checked_sub(self.first)?;
         let record = self.records.get_mut(index as usize).filter(|record| !record.timed)?;
         record.timed = true;
-        Some(((now - record.packet.at).saturating_sub(ack.delay), record.packet.at))
+        let sent_at = record.packet.at;
+        self.notice_pause(now);
+        let counts = sent_at >= self.woke_at || self.rtt.mean().is_none();
+        counts.then(|| ((now - sent_at).saturating_sub(ack.delay), sent_at))
+    }
+
+    fn notice_pause(&mut self, now: Time) {
+        if now > self.awake_until {
+            self.woke_at = now;
+        }
     }
 
     fn acknowledge(&mut self, sequence: u64, outgoing: &mut Outgoing) -> Option<SentPacket> {
@@ -209,6 +222,8 @@ impl Flight {
         outgoing: &mut Outgoing,
         now: Time,
     ) {
+        self.notice_pause(now);
+        self.awake_until = now + MAX_ACK_WAIT + send_interval * 2;
         let (overtaken_after, overdue_after) =
             (self.reorder_timeout(), self.ack_timeout(send_interval));
         let oldest_kept = self.next_sequence().saturating_sub(MAX_PACKETS as u64);

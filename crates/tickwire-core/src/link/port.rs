@@ -41,6 +41,15 @@ impl Port {
         self.simulated.as_ref()?.next_due()
     }
 
+    /// The same for the packets that this end sent.
+    pub(crate) fn next_outbound(&self) -> Option<Time> {
+        self.simulated.as_ref()?.next_outbound()
+    }
+
+    pub(crate) fn is_simulating(&mut self) -> bool {
+        self.busy_simulation().is_some()
+    }
+
     fn busy_simulation(&mut self) -> Option<&mut SimulatedLink> {
         self.simulated.as_deref_mut().filter(|simulated| !simulated.is_idle())
     }

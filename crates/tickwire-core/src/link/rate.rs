@@ -16,6 +16,10 @@ const ROUND: Duration = Duration::from_millis(100);
 /// Delay over the path's own, beyond jitter, that means a queue.
 const QUEUE_SECONDS: f64 = 0.03;
 
+/// A queue of ours holds at least a packet's worth. Any delay that less would explain is the
+/// path's own, and sending less would not shorten it.
+const QUEUE_BYTES: f64 = 1200.0;
+
 /// Loss beyond any radio link worth playing on: a policer, or a queue too short to show.
 const CONGESTED_LOSS: f32 = 0.6;
 
@@ -43,6 +47,7 @@ pub(super) struct RateControl {
     base_rtt_seconds: f64,
     last_rtt_seconds: Option<f64>,
     jitter_seconds: f64,
+    jitter_samples: u8,
     round: Option<Round>,
     retreat: Option<Retreat>,
     /// Packets from before this say nothing about the present rate.
@@ -59,6 +64,7 @@ impl Default for RateControl {
             base_rtt_seconds: f64::INFINITY,
             last_rtt_seconds: None,
             jitter_seconds: 0.0,
+            jitter_samples: 0,
             round: None,
             retreat: None,
             judged_from: Time::ZERO,
@@ -100,7 +106,9 @@ impl RateControl {
         let seconds = rtt.as_secs_f64();
         if let Some(last) = self.last_rtt_seconds.replace(seconds) {
             // Only falls count: a queue that is building up must not pass for jitter.
-            self.jitter_seconds += ((last - seconds).max(0.0) - self.jitter_seconds) / 16.0;
+            self.jitter_samples = (self.jitter_samples + 1).min(16);
+            self.jitter_seconds +=
+                ((last - seconds).max(0.0) - self.jitter_seconds) / f64::from(self.jitter_samples);
         }
         self.base_rtt_seconds = self.base_rtt_seconds.min(seconds);
         let fresh = Round { began: now, acked_bytes: 0, least_rtt_seconds: f64::INFINITY };
@@ -115,7 +123,9 @@ impl RateControl {
     fn decide(&mut self, round: Round, loss: f32, now: Time) {
         let delivered = round.acked_bytes as f64 / (now - round.began).as_secs_f64();
         let queue_seconds = round.least_rtt_seconds - self.base_rtt_seconds;
-        if queue_seconds > QUEUE_SECONDS + 6.0 * self.jitter_seconds {
+        if queue_seconds > QUEUE_SECONDS + 6.0 * self.jitter_seconds
+            && queue_seconds * delivered > QUEUE_BYTES
+        {
             self.back_off(round.least_rtt_seconds, delivered, now);
         } else if loss > CONGESTED_LOSS && self.was_limiting {
             self.rate = self.rate.min(delivered * 1.5).max(MIN_RATE);

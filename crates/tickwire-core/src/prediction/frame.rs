@@ -23,7 +23,15 @@ pub(super) struct Member {
     pub(super) entity: Entity,
     pub(super) is_alive: bool,
     /// When the client's own step spawned it, until the server's copy has come.
-    pub(super) spawned: Option<Tick>,
+    pub(super) spawned: Option<Spawn>,
+}
+
+/// What a client and its server both know a spawn by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Spawn {
+    pub(super) tick: Tick,
+    /// How many entities the step had already spawned for the player in that tick.
+    pub(super) ordinal: u16,
 }
 
 /// A component that the step has written. One it never wrote is not predicted, so the server can
@@ -67,6 +75,13 @@ impl Frame {
         self.words.shrink_to(1024.max(self.words.len() * 4));
     }
 
+    /// What it has of one entity.
+    pub(super) fn extract(&self, entity: Entity) -> Self {
+        let mut part = Self { tick: self.tick, ..Self::default() };
+        self.components(entity).for_each(|(component, words)| part.set(entity, component, words));
+        part
+    }
+
     fn append(&mut self, words: &[i64]) -> Range<usize> {
         self.words.extend_from_slice(words);
         self.words.len() - words.len()..self.words.len()
@@ -74,6 +89,12 @@ impl Frame {
 
     pub(super) fn members(&self) -> &[Member] {
         &self.members
+    }
+
+    /// The entities that the step has spawned, and that the server has not named.
+    pub(super) fn unmatched(&self) -> impl Iterator<Item = (Spawn, Entity)> {
+        let provisional = self.members.iter().filter(|member| is_provisional(member.entity));
+        provisional.filter_map(|member| Some((member.spawned?, member.entity)))
     }
 
     fn find_member(&self, entity: Entity) -> Result<usize, usize> {

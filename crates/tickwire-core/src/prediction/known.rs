@@ -1,5 +1,7 @@
 //! What a client has heard from the server, read by tick.
 
+use std::ops::Range;
+
 use crate::replication::frames::Frame;
 use crate::replication::receiving::Receiver;
 use crate::schema::{ComponentId, LayoutProjection, Projection, Replicate, Schema};
@@ -18,6 +20,8 @@ pub(crate) struct Known<'a> {
     pub(crate) projection: &'a Projection,
     pub(crate) clock: &'a ClockSync,
     pub(crate) player: PlayerId,
+    /// From the first tick of the level to the one by which its whole world had come.
+    pub(crate) level_arrival: &'a Range<Tick>,
 }
 
 impl Known<'_> {
@@ -27,6 +31,27 @@ impl Known<'_> {
 
     pub(super) fn is_current(self, entity: Entity) -> bool {
         self.world.confirmed(entity, NOW) == self.world.newest()
+    }
+
+    pub(super) fn confirmed_tick(self, entity: Entity) -> Option<Tick> {
+        Some(self.world.cadence.tick_of(self.world.confirmed(entity, NOW)?))
+    }
+
+    /// Whether drawing has reached an entity that is not predicted.
+    pub(super) fn is_drawn(self, entity: Entity) -> bool {
+        let last = self.world.confirmed(entity, self.frame_at(self.clock.drawn_tick()));
+        last.is_some_and(|last| !self.is_outdated(last))
+    }
+
+    /// Whether a state of `frame` is of the level before, and the entity may not be in this one.
+    fn is_outdated(self, frame: Frame) -> bool {
+        self.world.cadence.tick_of(frame) < self.level_arrival.start
+            && Tick(self.clock.drawn_tick() as u64) < self.level_arrival.end
+    }
+
+    /// The same for an entity's newest state, or for the world's if it is provisional.
+    pub(super) fn is_of_old_level(self, entity: Entity) -> bool {
+        self.is_outdated(self.world.confirmed(entity, NOW).or(self.world.newest()).unwrap_or(0))
     }
 
     /// The last snapshot at or before a fractional tick.
@@ -60,11 +85,15 @@ impl Known<'_> {
     ) -> Option<T> {
         let (component, projection) = self.projection.component::<T>()?;
         let frame = self.frame_at(tick);
-        let last = self.world.confirmed(entity, frame)?;
-        let (from, to, tick) = match self.world.confirmed_after(entity, frame) {
+        let around = |frame| {
+            let around = self.world.confirmed_around(entity, component.0, frame);
+            around.filter(|&(last, _)| !self.is_outdated(last))
+        };
+        let (last, next) = around(frame)?;
+        let (from, to, tick) = match next {
             Some(next) => (last, next, tick),
             None => {
-                let before = self.world.confirmed(entity, last.saturating_sub(1)).unwrap_or(last);
+                let before = around(last.saturating_sub(1)).map_or(last, |(before, _)| before);
                 (before, last, tick.min(self.ticks(last) + max_extrapolation_ticks))
             }
         };

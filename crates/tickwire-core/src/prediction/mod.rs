@@ -43,9 +43,11 @@
 mod effects;
 mod error;
 mod frame;
+mod handover;
 mod history;
 mod input;
 mod known;
+mod late;
 mod lead;
 mod options;
 mod overlay;

@@ -1,6 +1,6 @@
 //! A client's world as its step and its renderer see it: predictions over the server's state.
 
-use super::frame::{self, Frame, Member};
+use super::frame::{Frame, Member, Spawn};
 use super::known::{Known, NOW};
 use super::predictor::Predictor;
 use super::{Input, PredictionError};
@@ -51,7 +51,11 @@ impl<'a> Overlay<'a> {
     }
 
     pub(crate) fn entities_at(self, tick: f64) -> impl Iterator<Item = Entity> {
-        self.entities_in(self.known.frame_at(tick))
+        let snapshot = self.known.frame_at(tick);
+        // One that was predicted until lately is ahead of that tick, and may be younger.
+        let is_left_out =
+            move |&it: &Entity| self.is_remote(it) && !self.known.world.exists(it, snapshot);
+        self.entities_in(snapshot).chain(self.predictor.handovers.entities().filter(is_left_out))
     }
 
     pub(crate) fn contains(self, entity: Entity) -> bool {
@@ -77,9 +81,14 @@ impl<'a> Overlay<'a> {
     }
 
     pub(crate) fn input<I: Input>(self, player: PlayerId) -> Option<I> {
-        let entry = self.predictor.sender.log.get(self.last()?.tick)?;
+        let (log, tick) = (&self.predictor.sender.log, self.last()?.tick);
+        let entry = log.get(tick).filter(|_| player == self.known.player)?;
         let (_, projection) = self.known.projection.message::<I>()?;
-        (player == self.known.player).then(|| projection.read(&entry.words, &|_| true))
+        let mut input: I = projection.read(&entry.words, &|_| true);
+        for late in log.presses().rev().filter(|it| self.predictor.late.is_due(it.tick, tick)) {
+            input.merge(&projection.read(&late.words, &|_| true));
+        }
+        Some(input)
     }
 
     /// The tick that was being drawn when the input of the tick being stepped was made.
@@ -97,9 +106,7 @@ impl<'a> Overlay<'a> {
     }
 
     fn interpolated<T: Replicate>(self, entity: Entity, tick: f64) -> Option<T> {
-        let limit = self.predictor.settings.max_extrapolation;
-        let limit_ticks = limit.div_duration_f64(self.known.clock.tick_interval());
-        self.known.interpolated(entity, tick, limit_ticks)
+        self.known.interpolated(entity, tick, self.predictor.max_extrapolation_ticks(self.known))
     }
 
     pub(crate) fn is_extrapolated(self, entity: Entity) -> bool {
@@ -107,23 +114,40 @@ impl<'a> Overlay<'a> {
     }
 
     pub(crate) fn drawn<T: Replicate>(self, entity: Entity) -> Option<T> {
+        let Predictor { handovers, shown, .. } = self.predictor;
         let interpolated = || self.interpolated(entity, self.known.clock.drawn_tick());
-        if self.is_remote(entity) {
+        let own_tick = handovers.tick(self.known, entity);
+        if self.is_remote(entity) && own_tick.is_none() {
             return interpolated();
         }
-        self.member(entity).filter(|member| member.is_alive)?;
+        let is_there = match self.member(entity) {
+            Some(member) => member.is_alive,
+            None => {
+                own_tick.is_some_and(|it| self.known.world.exists(entity, self.known.frame_at(it)))
+            }
+        };
         let (component, projection) = self.known.projection.component::<T>()?;
-        let [before, last] = &self.predictor.shown;
+        if !is_there || self.known.is_of_old_level(entity) {
+            return None;
+        }
+        let ([before, last], fraction) = match own_tick {
+            Some(tick) => (&handovers.shown, tick.fract()),
+            None => (shown, self.predictor.sender.present(self.known) - shown[1].tick.0 as f64),
+        };
         let Some(to) = last.get(entity, component) else {
             return interpolated().or_else(|| self.get(entity));
         };
+        let heard = self.known.confirmed_tick(entity).map_or(f64::MAX, |tick| tick.0 as f64);
+        if let Some(tick) = own_tick.filter(|&tick| tick <= heard) {
+            return self.interpolated(entity, tick);
+        }
         let (to, exists) = (to?, |entity| self.contains(entity));
-        let fraction =
-            (self.predictor.sender.present(self.known) - last.tick.0 as f64).clamp(0.0, 1.0);
         // What cannot be blended comes from the last tick, so that an input shows at once.
-        let blended = before.get(entity, component).flatten().and_then(|from| {
-            self.known.blend((component, projection), to, from, 0.999 * (1.0 - fraction), &exists)
-        });
+        let back = 0.999 * (1.0 - fraction.clamp(0.0, 1.0));
+        let blended = before
+            .get(entity, component)
+            .flatten()
+            .and_then(|from| self.known.blend((component, projection), to, from, back, &exists));
         Some(blended.unwrap_or_else(|| projection.read(to, &exists)))
     }
 }
@@ -156,9 +180,10 @@ impl Predictor {
 
     pub(crate) fn spawn(&mut self) -> Option<Entity> {
         let frame = self.frames.back_mut()?;
-        let entity = frame::provisional(frame.tick, self.spawned);
+        let spawn = Spawn { tick: frame.tick, ordinal: self.spawned };
+        let entity = self.late.id_for(spawn);
         self.spawned = self.spawned.checked_add(1)?;
-        frame.put_member(Member { entity, is_alive: true, spawned: Some(frame.tick) });
+        frame.put_member(Member { entity, is_alive: true, spawned: Some(spawn) });
         Some(entity)
     }
 

@@ -67,7 +67,9 @@ impl PlayerInputs {
         feedback.spawns.iter_mut().for_each(|spawn| spawn.is_alive = exists(spawn.entity));
         feedback.missed =
             self.buffer.altered(tick) & (u64::MAX >> 64u64.saturating_sub(report_ticks));
-        let is_due = tick >= feedback.tick + ADVICE_INTERVAL_TICKS || feedback.missed != 0;
+        feedback.awaited = self.buffer.awaited(tick);
+        let is_due = tick >= feedback.tick + ADVICE_INTERVAL_TICKS
+            || feedback.missed | feedback.awaited != 0;
         let is_listening = self.buffer.stats().in_hand_ticks.is_some();
         if feedback.spawns.is_empty() && !(is_due && is_listening) {
             return false;
@@ -147,7 +149,7 @@ mod tests {
         log.write(info, &mut packet);
         let mut inputs = PlayerInputs::default();
         inputs.receive::<Fire>(info, packet.as_bytes(), Tick(500));
-        inputs.buffer.play::<Fire>(info, Tick(500));
+        inputs.buffer.play::<Fire>(info, Tick(500), 0);
         let link = LinkStats { rtt: Some(Duration::from_millis(rtt_ms)), ..LinkStats::default() };
         inputs.lag_ticks(&link, Duration::from_millis(10), 1)
     }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::effects::Effects;
 use super::frame::{self, Frame};
-use super::known::Known;
+use super::handover::Handovers;
+use super::known::{Known, NOW};
+use super::late::LatePresses;
 use super::sender::Sender;
 use super::smoothing::Smoothing;
 use super::{Input, PredictionError, PredictionOptions, Rollbacks};
@@ -50,6 +52,8 @@ pub(crate) struct Predictor {
     /// The last two ticks with smoothing applied, which drawing blends.
     pub(super) shown: [Frame; 2],
     pub(super) smoothing: Smoothing,
+    pub(super) handovers: Handovers,
+    pub(super) late: LatePresses,
     pub(super) effects: Effects,
     /// Predicted entities that the server no longer has, with the tick on which that was learnt.
     pub(super) departed: Vec<(Entity, Tick)>,
@@ -78,10 +82,15 @@ impl Predictor {
         let is_new = self.connection.replace(connection) != Some(connection)
             || known.newest_tick() < newest_before
             || log.newest() > Some(Tick((self.sender.present(known) + MAX_WAIT_TICKS) as u64));
+        self.handovers.pass(elapsed.div_duration_f64(known.clock.tick_interval()));
         if is_new {
             self.sender.restart();
-        }
-        if is_new || !self.settings.is_enabled {
+            self.handovers = Handovers::default();
+            self.forget_predictions();
+        } else if !self.settings.is_enabled {
+            for at in 0..self.frames.back().map_or(0, |last| last.members().len()) {
+                self.hand_back(known, self.frames[self.frames.len() - 1].members()[at].entity);
+            }
             self.forget_predictions();
         }
         self.sender.log.redundancy = self.settings.redundancy;
@@ -108,8 +117,27 @@ impl Predictor {
         self.shown.iter_mut().for_each(Frame::clear);
         self.smoothing.stop();
         self.departed.clear();
-        self.effects = Effects::default();
+        (self.late, self.effects) = Default::default();
         self.replay_until = None;
+    }
+
+    /// The fractional tick at which predicted entities are drawn: between the last two.
+    pub(super) fn shown_tick(&self, known: Known<'_>) -> f64 {
+        let present = self.sender.present(known);
+        self.tick().map_or(present, |last| present.clamp(last.0 as f64, last.0 as f64 + 1.0)) - 1.0
+    }
+
+    pub(super) fn max_extrapolation_ticks(&self, known: Known<'_>) -> f64 {
+        self.settings.max_extrapolation.div_duration_f64(known.clock.tick_interval())
+    }
+
+    /// Lets drawing take over an entity that is about to be no longer predicted. That comes before
+    /// the frame's ticks, so the present may be a tick past the last.
+    pub(super) fn hand_back(&mut self, known: Known<'_>, entity: Entity) {
+        let Some(last) = self.tick().filter(|_| known.world.exists(entity, NOW)) else { return };
+        let shown_tick = self.sender.present(known).min(last.0 as f64 + 2.0) - 1.0;
+        let limit_ticks = self.max_extrapolation_ticks(known);
+        self.handovers.stop(known, entity, (&self.frames, shown_tick), limit_ticks);
     }
 
     pub(super) fn has_departed(&self, entity: Entity) -> bool {
@@ -121,11 +149,21 @@ impl Predictor {
     }
 
     pub(crate) fn reconciled_tick(&self) -> Option<Tick> {
-        self.sender.log.acknowledged()
+        self.sender.reconciled
     }
 
     /// Opens the next tick that is due, as a copy of the one before.
     pub(crate) fn advance(&mut self, known: Known<'_>) -> Option<Tick> {
+        let tick = self.open_tick();
+        if tick.is_none() {
+            self.show(known);
+            let predicted = (&self.frames, self.shown_tick(known));
+            self.handovers.show(known, predicted, &self.smoothing);
+        }
+        tick
+    }
+
+    fn open_tick(&mut self) -> Option<Tick> {
         let (first, last) = (self.frames.front()?.tick, self.tick()?);
         let due =
             self.sender.log.newest().unwrap_or(last).min(first + self.settings.max_replay_ticks);
@@ -133,7 +171,6 @@ impl Predictor {
             self.end_replay();
         }
         if last >= due {
-            self.show(known);
             return None;
         }
         let mut frame = self.spare_frames.pop().unwrap_or_default();
@@ -195,7 +232,8 @@ impl Predictor {
         for (shown, at) in
             self.shown.iter_mut().zip([count.saturating_sub(2), count.saturating_sub(1)])
         {
-            self.smoothing.apply(known.schema, &self.frames[at], shown);
+            let Some(frame) = self.frames.get(at) else { return };
+            self.smoothing.apply(known.schema, frame, shown);
         }
     }
 }

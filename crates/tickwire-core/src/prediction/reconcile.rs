@@ -1,6 +1,7 @@
 //! Compares the prediction for the server's newest tick with the server's state, and corrects it.
 
-use super::frame::{self, Frame, Member};
+use super::frame::{self, Frame, Member, Spawn};
+use super::input::{MAX_CARRY_TICKS, RecentTicks};
 use super::known::{Known, NOW};
 use super::predictor::Predictor;
 use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome};
@@ -21,10 +22,14 @@ impl Predictor {
         if Some(tick) < self.reconciled_tick() || self.awaits_word_of_spawn(tick) {
             return None;
         }
+        // Without the server's word on a late press, it would be lost or played twice.
+        let is_patient = self.reconciled_tick().is_some_and(|last| tick < last + MAX_CARRY_TICKS);
+        let none = RecentTicks { newest: tick, bits: 0 };
+        self.late.update(self.sender.owed_presses(tick).or((!is_patient).then_some(none))?);
         if self.reconciled_tick() < Some(tick) {
             self.compared = self.reconciled_tick().unwrap_or(tick);
         }
-        self.sender.log.acknowledge(tick);
+        self.sender.reconcile_to(tick);
         self.choices.retain(|&entity, _| known.world.exists(entity, NOW));
         self.departed.retain(|&(entity, tick)| {
             known.clock.drawn_tick() < tick.0 as f64 && !known.world.exists(entity, NOW)
@@ -60,9 +65,8 @@ impl Predictor {
 
     /// Without the server's word, its copy of a spawn could not be told from a new entity.
     fn awaits_word_of_spawn(&self, tick: Tick) -> bool {
-        let members = self.frames.back().map_or(&[][..], Frame::members);
-        let unmatched = members.iter().filter(|member| frame::is_provisional(member.entity));
-        unmatched.filter_map(|member| member.spawned).any(|spawned| {
+        let unmatched = self.frames.back().into_iter().flat_map(Frame::unmatched);
+        unmatched.map(|(spawn, _)| spawn.tick).any(|spawned| {
             (spawned..spawned + SPAWN_PATIENCE_TICKS).contains(&tick)
                 && self.sender.heard < Some(spawned)
         })
@@ -77,24 +81,41 @@ impl Predictor {
         if self.frames.is_empty() {
             self.frames.push_back(Frame::default());
         }
-        self.effects.settle(tick);
+        // The replay may meet a late press's effects again.
+        self.effects.settle(if self.late.is_empty() { tick } else { self.compared });
         std::mem::replace(&mut self.frames[0].tick, tick) != tick
     }
 
     fn match_spawns(&mut self, tick: Tick) {
-        while let Some(at) = self.sender.spawns.iter().position(|spawn| spawn.tick <= tick) {
-            let spawn = self.sender.spawns.swap_remove(at);
-            let (provisional, entity) =
-                (frame::provisional(spawn.tick, spawn.ordinal), spawn.entity);
-            if self.frames[0].member(provisional).is_some() && !frame::is_provisional(entity) {
-                let frames = self.frames.iter_mut().chain(&mut self.shown);
-                frames.for_each(|frame| frame.rename(provisional, entity));
-                self.smoothing.rename(provisional, entity);
-                self.report(SpawnOutcome::Matched { provisional, entity });
+        let mut spawns = std::mem::take(&mut self.sender.spawns);
+        spawns.sort_unstable_by_key(|spawn| (spawn.tick, spawn.ordinal));
+        let due = spawns.partition_point(|spawn| spawn.tick <= tick);
+        for spawn in &spawns[..due] {
+            let made = Spawn { tick: spawn.tick, ordinal: spawn.ordinal };
+            self.match_spawn(spawn.entity, |predicted| predicted == made);
+        }
+        for spawn in &spawns[..due] {
+            // A press that the server played late spawns on another tick than was predicted.
+            if self.sender.was_missed(spawn.tick - 1, spawn.tick) {
+                self.match_spawn(spawn.entity, |predicted| predicted.tick < spawn.tick);
             }
-            if !spawn.is_alive {
-                self.stop_waiting_for(entity);
-            }
+        }
+        for spawn in spawns.drain(..due).filter(|spawn| !spawn.is_alive) {
+            self.stop_waiting_for(spawn.entity);
+        }
+        self.sender.spawns = spawns;
+    }
+
+    /// Gives the server's id to the first provisional entity that `fits`, unless one has it.
+    fn match_spawn(&mut self, entity: Entity, fits: impl Fn(Spawn) -> bool) {
+        let first = self.frames[0].unmatched().filter(|it| fits(it.0)).min();
+        let is_free = !frame::is_provisional(entity)
+            && self.frames[0].member(entity).is_none_or(|member| member.spawned.is_none());
+        if let Some((_, provisional)) = first.filter(|_| is_free) {
+            let frames = self.frames.iter_mut().chain(&mut self.shown);
+            frames.for_each(|frame| frame.rename(provisional, entity));
+            self.smoothing.rename(provisional, entity);
+            self.report(SpawnOutcome::Matched { provisional, entity });
         }
     }
 
@@ -124,6 +145,7 @@ impl Predictor {
         for &entity in &entities {
             if self.frames[0].member(entity).is_none() && self.is_wanted(known, entity) {
                 self.frames[0].put_member(Member { entity, is_alive: true, spawned: None });
+                self.handovers.start(known, entity);
                 first = first.or(Some((entity, RollbackCause::Appeared, None)));
             }
         }
@@ -136,8 +158,11 @@ impl Predictor {
         let (tick, member) = (self.frames[0].tick, self.frames[0].member(entity)?);
         if !known.world.exists(entity, NOW) {
             let cause = match member.spawned {
-                _ if frame::is_provisional(entity) => RollbackCause::SpawnWithdrawn,
-                Some(spawned) if tick < spawned + SPAWN_PATIENCE_TICKS => return None,
+                Some(spawn) if frame::is_provisional(entity) => {
+                    self.late.postpone(spawn, entity);
+                    RollbackCause::SpawnWithdrawn
+                }
+                Some(spawn) if tick < spawn.tick + SPAWN_PATIENCE_TICKS => return None,
                 _ => RollbackCause::Despawned,
             };
             self.frames.iter_mut().for_each(|frame| frame.forget(entity));
@@ -145,6 +170,7 @@ impl Predictor {
             return member.is_alive.then_some((entity, cause, None));
         }
         if !self.is_wanted(known, entity) {
+            self.hand_back(known, entity);
             self.frames.iter_mut().for_each(|frame| frame.forget(entity));
             return None;
         }

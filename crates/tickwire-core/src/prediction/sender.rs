@@ -1,9 +1,10 @@
 //! The client's side of inputs: which tick is due, and what goes to the server for it.
 
 use std::any::type_name;
+use std::cmp::Ordering;
 use std::time::Duration;
 
-use super::input::{Feedback, SpawnMatch, ViewLag, WordLog};
+use super::input::{Feedback, MAX_CARRY_TICKS, RecentTicks, SpawnMatch, ViewLag, WordLog};
 use super::known::Known;
 use super::lead::Lead;
 use super::{Input, PredictionError};
@@ -26,8 +27,10 @@ pub(super) struct Sender {
     lead: Lead,
     /// The tick of the newest feedback.
     pub(super) heard: Option<Tick>,
-    /// Bit `n` is set when the server lacked the input of the tick `n` before `heard`.
-    missed: u64,
+    /// The ticks on which the server played anything but the input that was recorded.
+    missed: RecentTicks,
+    /// The last tick whose state from the server was compared with the prediction.
+    pub(super) reconciled: Option<Tick>,
     pub(super) spawns: Vec<SpawnMatch>,
     feedback: Feedback,
     words: Vec<i64>,
@@ -51,8 +54,8 @@ impl Sender {
         if feedback.read(&mut BitReader::new(bytes)).is_err() || Some(feedback.tick) <= self.heard {
             return;
         }
-        let elapsed = self.heard.map_or(64, |heard| (feedback.tick.0 - heard.0).min(64) as u32);
-        self.missed = self.missed.unbounded_shl(elapsed) | feedback.missed;
+        self.missed.advance(feedback.tick, feedback.missed);
+        self.log.awaited = RecentTicks { newest: feedback.tick, bits: feedback.awaited };
         self.heard = Some(feedback.tick);
         self.lead.advise(f64::from(feedback.shortfall_sixteenths) / 16.0, known.clock);
         self.spawns.extend_from_slice(&feedback.spawns);
@@ -61,9 +64,31 @@ impl Sender {
 
     /// Whether the server lacked the input of a tick after `after`, up to `last`.
     pub(super) fn was_missed(&self, after: Tick, last: Tick) -> bool {
-        let Some(heard) = self.heard else { return false };
-        let ages = heard.0.saturating_sub(last.0)..heard.0.saturating_sub(after.0).min(64);
-        ages.into_iter().any(|age| self.missed >> age & 1 == 1)
+        (after.0..last.0).rev().take(64).any(|before| self.missed.contains(Tick(before + 1)))
+    }
+
+    /// The log keeps the presses that the server may still play late.
+    pub(super) fn reconcile_to(&mut self, tick: Tick) {
+        self.reconciled = Some(tick);
+        if tick.0 >= MAX_CARRY_TICKS {
+            self.log.acknowledge(tick - MAX_CARRY_TICKS);
+        }
+    }
+
+    /// The presses up to `tick` that the server had yet to play by then, and will if they come.
+    /// `None` when that cannot be told from what the server has said.
+    pub(super) fn owed_presses(&self, tick: Tick) -> Option<RecentTicks> {
+        let awaited = self.log.awaited;
+        let mut presses = self.log.presses().map(|entry| entry.tick).filter(|&it| it <= tick);
+        let bits = match awaited.newest.cmp(&tick) {
+            Ordering::Equal => {
+                presses.filter(|&it| awaited.contains(it)).map(|it| 1 << (tick.0 - it.0)).sum()
+            }
+            Ordering::Less if presses.any(|it| awaited.contains(it)) => return None,
+            Ordering::Greater if presses.any(|it| self.missed.contains(it)) => return None,
+            _ => 0,
+        };
+        Some(RecentTicks { newest: tick, bits })
     }
 
     pub(super) fn steer(&mut self, known: Known<'_>, link: &LinkStats, elapsed: Duration) {
@@ -86,26 +111,23 @@ impl Sender {
         self.unplayed_words.clear();
         projection.write(&input, &mut self.unplayed_words)?;
         let due = Tick(self.present(known) as u64);
-        if Some(due) <= self.log.newest().max(self.log.acknowledged()) {
+        if Some(due) <= self.log.newest().max(self.reconciled) {
             self.has_unplayed = true;
             return Ok(false);
         }
         let lag_ticks = due.0 as f64 - known.clock.drawn_tick();
         let first = self.log.newest().map_or(due, |last| (last + 1).max(due - MAX_TICKS_PER_FRAME));
         // A press goes to the frame's last tick, which is the one most sure to be in time.
-        if first < due {
-            self.words.clear();
-            projection.write(&input.repeat(), &mut self.words)?;
-            for tick in first.0..due.0 {
-                self.log.record(
-                    Tick(tick),
-                    view_lag(&self.log, &self.words, lag_ticks),
-                    &self.words,
-                );
-            }
+        self.words.clear();
+        projection.write(&input.repeat(), &mut self.words)?;
+        for tick in (first.0..due.0).map(Tick).filter(|&tick| Some(tick) > self.reconciled) {
+            self.log.record(tick, view_lag(&self.log, &self.words, lag_ticks), &self.words);
         }
         let words = &self.unplayed_words;
         self.log.record(due, view_lag(&self.log, words, lag_ticks), words);
+        if *words != self.words {
+            self.log.mark_press();
+        }
         self.packet.clear();
         self.packet.write_unsigned(id.index() as u64);
         Ok(self.log.write(&known.schema.messages()[id.index()], &mut self.packet))

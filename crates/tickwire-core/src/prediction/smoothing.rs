@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::frame::Frame;
 use crate::Entity;
-use crate::schema::Schema;
+use crate::schema::{ComponentId, Schema};
 
 /// Below this share, what is left of a correction is dropped.
 const FADED: f64 = 0.002;
@@ -52,20 +52,38 @@ impl Smoothing {
         if !self.is_active() {
             return;
         }
+        let mut shifted = std::mem::take(&mut self.words);
         for entity in frame.members().iter().map(|member| member.entity) {
             for (component, words) in frame.components(entity) {
-                let layout = &schema.components()[component.index()];
-                if let Some(words) = words
-                    && let Some(Some(shown)) = self.shown.get(entity, component)
-                    && let Some(Some(corrected)) = self.corrected.get(entity, component)
-                    && shown != corrected
-                    && !layout.jumps(shown, corrected)
-                {
-                    self.words.clear();
-                    layout.shift(words, shown, corrected, self.weight, &mut self.words);
-                    out.set(entity, component, Some(&self.words));
+                if words.is_some_and(|it| {
+                    self.shift(schema, (entity, component), it, 1.0, &mut shifted)
+                }) {
+                    out.set(entity, component, Some(&shifted));
                 }
             }
         }
+        self.words = shifted;
+    }
+
+    /// Makes `out` a component's words with `share` of what is left of its correction, unless
+    /// there is none.
+    pub(super) fn shift(
+        &self,
+        schema: &Schema,
+        (entity, component): (Entity, ComponentId),
+        words: &[i64],
+        share: f64,
+        out: &mut Vec<i64>,
+    ) -> bool {
+        let layout = &schema.components()[component.index()];
+        let [shown, corrected] =
+            [&self.shown, &self.corrected].map(|frame| frame.get(entity, component).flatten());
+        let Some((shown, corrected)) = shown.zip(corrected) else { return false };
+        let is_fading = self.is_active() && shown != corrected && !layout.jumps(shown, corrected);
+        if is_fading {
+            out.clear();
+            layout.shift(words, shown, corrected, self.weight * share, out);
+        }
+        is_fading
     }
 }

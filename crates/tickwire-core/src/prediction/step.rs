@@ -140,8 +140,23 @@ impl<'a, I: Input> Step<'a, I> {
 
     /// This tick's input from a player. `None` before their first, while they are reconnecting,
     /// and on any other player's client.
+    ///
+    /// When it has not come, the server [repeats](Input::repeat) the last one, and after the
+    /// [time-out](crate::ServerBuilder::input_timeout) gives the default.
     pub fn input_of(&self, player: PlayerId) -> Option<I> {
         self.read(|server| server.played_input(player), |overlay| overlay.input(player))
+    }
+
+    /// How many ticks old the [`input`](Self::input) for `entity` is: zero if it was made for this
+    /// tick, as on a client it always is.
+    pub fn input_age(&self, entity: Entity) -> Option<u64> {
+        self.input_age_of(self.owner(entity)?)
+    }
+
+    /// The same for a player's [input](Self::input_of).
+    pub fn input_age_of(&self, player: PlayerId) -> Option<u64> {
+        self.input_of(player)?;
+        self.read(|server| Some(server.input_stats(player)?.age_ticks), |_| Some(0))
     }
 
     /// The player who owns an entity.

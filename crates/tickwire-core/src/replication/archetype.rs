@@ -122,6 +122,10 @@ impl Archetype {
         }
     }
 
+    pub(crate) fn has_lines(&self) -> bool {
+        self.width != self.sent_width
+    }
+
     pub(crate) fn has_owner_only_parts(&self) -> bool {
         self.seen_as[0] != self.seen_as[1]
     }

@@ -23,6 +23,11 @@ impl Cadence {
         (tick.0 / self.ticks_per_snapshot).saturating_add(1)
     }
 
+    /// The first frame that shows what happened on `tick`.
+    pub(crate) fn frame_from(self, tick: Tick) -> Frame {
+        self.frame_at(tick + (self.ticks_per_snapshot - 1))
+    }
+
     pub(crate) fn tick_of(self, frame: Frame) -> Tick {
         Tick(frame.saturating_sub(1).saturating_mul(self.ticks_per_snapshot))
     }

@@ -91,6 +91,11 @@ impl Layout {
         &self.schema.components()[usize::from(component)]
     }
 
+    /// Whether any component that is sent has a tolerance.
+    pub(crate) fn has_lines(&self) -> bool {
+        self.components.iter().any(|component| !component.lines.is_empty())
+    }
+
     pub(crate) fn id(&self, component: u16) -> ComponentId {
         self.info(component).id()
     }

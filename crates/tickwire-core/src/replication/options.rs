@@ -31,8 +31,8 @@ impl Default for ReplicationOptions {
 }
 
 impl ReplicationOptions {
-    /// The default is [`Resend::OnLoss`] if any field has a tolerance, and otherwise
-    /// [`Resend::UntilAcknowledged`].
+    /// One policy for every change. By default, only corrections under a tolerance are sent
+    /// [`OnLoss`](Resend::OnLoss), and only to a client that has lost nothing lately.
     #[must_use]
     pub fn resend(self, resend: Resend) -> Self {
         Self { resend: Some(resend), ..self }

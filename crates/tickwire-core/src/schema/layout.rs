@@ -105,7 +105,7 @@ impl Layout {
     /// Whether any part of it names an entity. Such a value reads differently as those entities
     /// come and go, although it has not changed.
     pub fn has_references(&self) -> bool {
-        self.shape.has_references()
+        self.shape.has_references
     }
 
     /// One for each word, if the type is flat.

@@ -20,6 +20,7 @@ mod limits;
 mod options;
 mod plan;
 mod projection;
+mod references;
 mod registry;
 mod rotation;
 mod rounding;

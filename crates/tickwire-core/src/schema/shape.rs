@@ -18,6 +18,7 @@ pub struct Shape {
     /// How many words it takes while its strings, lists and maps are empty.
     pub(super) words: usize,
     pub(super) flat: bool,
+    pub(super) has_references: bool,
     depth: usize,
 }
 
@@ -126,21 +127,23 @@ fn check_members(members: &[Member]) -> Result<(), Problem> {
     Ok(())
 }
 
-#[doc(hidden)]
-impl Shape {
-    pub(super) fn has_references(&self) -> bool {
-        match &*self.kind {
-            Kind::Record { role: Role::Entity, .. } => true,
-            Kind::Record { members, .. } | Kind::Choice(Choice { variants: members, .. }) => {
-                members.iter().any(|member| member.shape.has_references())
+impl Kind {
+    fn has_references(&self) -> bool {
+        match self {
+            Self::Record { role: Role::Entity, .. } => true,
+            Self::Record { members, .. } | Self::Choice(Choice { variants: members, .. }) => {
+                members.iter().any(|member| member.shape.has_references)
             }
-            Kind::Array { element, .. } | Kind::List { element, .. } => element.has_references(),
-            Kind::Scalar(_) | Kind::Bytes { .. } => false,
+            Self::Array { element, .. } | Self::List { element, .. } => element.has_references,
+            Self::Scalar(_) | Self::Bytes { .. } => false,
         }
     }
+}
 
+#[doc(hidden)]
+impl Shape {
     fn leaf(kind: Kind, words: usize, flat: bool) -> Self {
-        Self { kind: Arc::new(kind), words, flat, depth: 0 }
+        Self { has_references: kind.has_references(), kind: Arc::new(kind), words, flat, depth: 0 }
     }
 
     fn branch(kind: Kind, words: usize, flat: bool, inner_depth: usize) -> Result<Self, Problem> {
@@ -150,7 +153,7 @@ impl Shape {
         if words > MAX_TYPE_WORDS {
             return Err("always holds more than 16,384 numbers (use a `Vec`)".into());
         }
-        Ok(Self { kind: Arc::new(kind), words, flat, depth: inner_depth + 1 })
+        Ok(Self { depth: inner_depth + 1, ..Self::leaf(kind, words, flat) })
     }
 
     /// The words, flatness and depth of members side by side.

@@ -49,6 +49,7 @@ pub(super) struct Config {
     pub(super) join_timeout: Duration,
     pub(super) load_timeout: Duration,
     pub(super) reconnect_grace: Duration,
+    pub(super) input_timeout: Duration,
 }
 
 /// The options of a [`Server`]. Made by [`Server::builder`].
@@ -80,6 +81,7 @@ impl ServerBuilder {
             join_timeout: Duration::from_secs(30),
             load_timeout: Duration::from_secs(300),
             reconnect_grace: Duration::from_secs(30),
+            input_timeout: Duration::from_millis(500),
         };
         Self { schema, config }
     }
@@ -187,6 +189,13 @@ impl ServerBuilder {
     /// reconnecting off.
     pub fn reconnect_grace(mut self, grace: Duration) -> Self {
         self.config.reconnect_grace = grace;
+        self
+    }
+
+    /// How long a player's last input is repeated when no other comes. After that the step is given
+    /// the neutral, default one. The default is half a second, and `Duration::MAX` repeats for ever.
+    pub fn input_timeout(mut self, timeout: Duration) -> Self {
+        self.config.input_timeout = timeout;
         self
     }
 

@@ -14,9 +14,10 @@ use crate::{Entity, PlayerId};
 impl Server {
     /// As [`send_message`](Self::send_message), about an entity.
     ///
-    /// A client is given it only after the entity's spawn. For a recipient who may not see the
-    /// entity at this moment, or if it is gone, the message is dropped and counted in
-    /// [`refusals`](Self::refusals).
+    /// A client is given it only once it has the entity's state of this tick, and also if the
+    /// entity is despawned on this tick or later. For a recipient who may not see the entity at
+    /// this moment, or if it was gone before the last snapshot, the message is dropped and counted
+    /// in [`refusals`](Self::refusals).
     pub fn send_on<T: Replicate>(
         &mut self,
         entity: Entity,
@@ -25,25 +26,26 @@ impl Server {
         message: &T,
     ) -> Result<Receipt, SendError> {
         let (to, receipt) = (to.into(), self.seal(Purpose::Message, Some(entity), message)?);
-        if !self.contains(entity) {
+        if !self.replication.is_recent(entity) {
             self.mailroom.refusals.add(Refusal::EntityGone);
             return Ok(receipt);
         }
         if let Recipients::One(player) = to {
             self.slot_of(player).ok_or(SendError::PlayerNotConnected(player))?;
-            match self.is_visible(player, entity) {
+            match self.replication.is_observer(player, entity) {
                 true => self.post_to(player, channel)?,
                 false => self.mailroom.refusals.add(Refusal::EntityHidden),
             }
             return Ok(receipt);
         }
         self.post_to_many(channel, |server, player| {
-            server.is_among(to, player) && server.is_visible(player, entity)
+            server.is_among(to, player) && server.replication.is_observer(player, entity)
         })?;
         if to != Recipients::Observers(entity) {
             let players = self.connections.iter().filter_map(|connection| connection.playing());
-            let blind = players
-                .filter(|&player| self.is_among(to, player) && !self.is_visible(player, entity));
+            let blind = players.filter(|&player| {
+                self.is_among(to, player) && !self.replication.is_observer(player, entity)
+            });
             (0..blind.count()).for_each(|_| self.mailroom.refusals.add(Refusal::EntityHidden));
         }
         Ok(receipt)

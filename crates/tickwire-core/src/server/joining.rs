@@ -226,6 +226,7 @@ impl Server {
             .filter(|_| level_number == self.level_number && !connection.is_loaded)
         {
             connection.is_loaded = true;
+            self.replication.note_loaded(player);
             self.events.push(ServerEvent::Loaded(player));
         }
     }
@@ -237,12 +238,14 @@ impl Server {
 
     /// Tells every client to load a level, and sends none the world until it has.
     ///
-    /// Entities stay as they are. Clients that join later are told the name too.
+    /// Entities stay as they are, but a client draws none until it has their state in the new
+    /// level. Clients that join later are told the name too.
     pub fn change_level(&mut self, name: &str) -> Result<(), ConfigError> {
         check_length("change_level", name.len(), MAX_TEXT_BYTES)?;
         self.level = name.into();
         self.level_number += 1;
-        let notice = Control::Level { level_number: self.level_number, level: name.into() };
+        let notice =
+            Control::Level { level_number: self.level_number, level: name.into(), tick: self.tick };
         for slot in self.connections.slots() {
             let Some(connection) = self.connections.get_mut(slot) else { continue };
             if matches!(connection.phase, Phase::Welcomed | Phase::Playing) {

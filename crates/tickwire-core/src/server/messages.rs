@@ -13,7 +13,7 @@ use crate::session::{
 use crate::{Entity, PlayerId};
 
 impl Server {
-    /// Queues a message for the end of this tick.
+    /// Queues a message for the end of this tick. A client reads it once it has this tick's world.
     ///
     /// To one player, a full queue is an error, and the game can try again later. To many, one slow
     /// client must not hold up the rest: it is disconnected as [`DisconnectReason::TooSlow`] if the
@@ -72,7 +72,7 @@ impl Server {
     pub fn poll_reply<T: Replicate>(&mut self, call: CallId) -> Option<Result<T, CallError>> {
         let index = self.schema.message_id::<T>().map(MessageId::index);
         let outcome = self.mailroom.open_reply(&self.schema, call, index, self.uptime.now)?;
-        Some(outcome.map(|()| self.read_opened()))
+        Some(outcome.map(|_| self.read_opened()))
     }
 
     /// What the server has dropped, by reason.
@@ -92,7 +92,9 @@ impl Server {
     ) -> Result<Receipt, SendError> {
         let id = self.schema.message_id::<T>().ok_or(SendError::NotInSchema(type_name::<T>()))?;
         self.mailroom.words.clear();
-        self.schema.messages()[id.index()].write(message, &mut self.mailroom.words)?;
+        let info = &self.schema.messages()[id.index()];
+        info.write(message, &mut self.mailroom.words)?;
+        self.mailroom.gather_named(info, entity, |entity| self.replication.is_recent(entity));
         let envelope = Envelope { purpose, message_index: id.index(), tick: self.tick, entity };
         self.mailroom.seal(&self.schema, &envelope, self.config.max_message_bytes)
     }
@@ -109,13 +111,15 @@ impl Server {
             Recipients::One(one) => player == one,
             Recipients::All => true,
             Recipients::AllExcept(other) => player != other,
-            Recipients::Observers(entity) => self.is_visible(player, entity),
+            Recipients::Observers(entity) => self.replication.is_observer(player, entity),
         }
     }
 
     pub(super) fn post_to(&mut self, player: PlayerId, channel: Channel) -> Result<(), SendError> {
         let slot = self.slot_of(player).ok_or(SendError::PlayerNotConnected(player))?;
-        self.mailroom.post(&self.schema, &mut self.connections[slot].link, channel)
+        self.mailroom.post(&self.schema, &mut self.connections[slot].link, channel)?;
+        self.replication.note_message(player, &self.mailroom.named);
+        Ok(())
     }
 
     pub(super) fn post_to_many(
@@ -132,12 +136,7 @@ impl Server {
             }
         }
         for slot in self.connections.slots() {
-            if recipient(self, slot).is_some()
-                && self
-                    .mailroom
-                    .post(&self.schema, &mut self.connections[slot].link, channel)
-                    .is_err()
-            {
+            if recipient(self, slot).is_some_and(|player| self.post_to(player, channel).is_err()) {
                 match channel.is_reliable() {
                     true => self.dismiss(slot, DisconnectReason::TooSlow),
                     false => self.mailroom.refusals.add(Refusal::NoRoom),
@@ -149,14 +148,15 @@ impl Server {
 
     pub(super) fn take_game_message(&mut self, slot: usize, sender: Sender, bytes: &[u8]) {
         let limit_bytes = self.config.max_message_bytes;
-        let Some(envelope) =
-            self.mailroom.sort(&self.schema, sender, bytes, limit_bytes, self.uptime.now)
-        else {
+        let Some(envelope) = self.mailroom.read_envelope(&self.schema, bytes, limit_bytes) else {
             return;
         };
+        if envelope.answers().is_some() {
+            return self.mailroom.calls.answer(sender, &envelope, bytes, self.uptime.now);
+        }
         let vet = |entity| self.vet_entity_call(sender.player, entity, envelope.message_index);
         match envelope.entity.map_or(Ok(()), vet) {
-            Ok(()) => self.mailroom.accept(sender, envelope, bytes),
+            Ok(()) => self.mailroom.accept(sender, envelope, envelope.tick, bytes),
             Err(reason) => {
                 self.mailroom.refuse(&envelope, reason, &mut self.connections[slot].link)
             }

@@ -40,10 +40,11 @@ impl Server {
             inputs.follow(self.connection_id(player));
             inputs.receive::<I>(info, &all.inbox, self.tick);
         }
+        let max_age_ticks = self.config.input_timeout.div_duration_f64(self.tick_interval());
         all.inputs.retain(|&player, inputs| {
             inputs.follow(self.connection_id(player));
             match self.is_loaded(player) {
-                true => inputs.buffer.play::<I>(info, self.tick),
+                true => inputs.buffer.play::<I>(info, self.tick, max_age_ticks.round() as u64),
                 false => inputs.buffer.clear(),
             }
             self.players.contains_key(&player)

@@ -6,7 +6,7 @@ use crate::ledger::Ledger;
 use crate::link::{Channel, Outcome, Round};
 use crate::replication::sending::{Room, Sender};
 use crate::replication::{KeptSnapshot, ReplicationStats};
-use crate::session::{Service, Warning};
+use crate::session::{Control, Service, Warning};
 use crate::{Entity, PlayerId, Tick};
 
 impl Server {
@@ -45,6 +45,9 @@ impl Server {
         let link = &mut connection.link;
         if let Some(at) = viewer {
             sender.look_ahead(at);
+            if sender.viewers[at].connection.take_level_arrival() {
+                Control::WorldSent { level_number: self.level_number }.send(link);
+            }
             let channel = Channel::ReliableOrdered;
             sender.offer_tables(at, |bytes| {
                 Service::CodeTables.send(link, channel, bytes, Some(0)).is_ok()

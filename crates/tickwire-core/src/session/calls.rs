@@ -79,16 +79,15 @@ impl Calls {
         self.calls.binary_search_by_key(&id, |call| call.id).ok()
     }
 
-    /// Takes a reply or a refusal. `false` for any other envelope.
-    pub(super) fn answer(
-        &mut self,
-        sender: Sender,
-        envelope: &Envelope,
-        bytes: &[u8],
-        now: Time,
-    ) -> bool {
-        let (Purpose::Reply(id) | Purpose::Refusal(id, _)) = envelope.purpose else { return false };
-        let Some(call) = self.position(id).map(|at| &mut self.calls[at]) else { return true };
+    /// Whether a call has run out of time, or is no longer remembered.
+    pub(crate) fn is_overdue(&self, id: u64, now: Time) -> bool {
+        self.position(id).is_none_or(|at| now > self.calls[at].deadline)
+    }
+
+    /// Takes a reply or a refusal, which arrived at `now`.
+    pub(crate) fn answer(&mut self, sender: Sender, envelope: &Envelope, bytes: &[u8], now: Time) {
+        let position = envelope.answers().and_then(|id| self.position(id));
+        let Some(call) = position.map(|at| &mut self.calls[at]) else { return };
         if call.connection == sender.connection && call.outcome.is_none() && now <= call.deadline {
             call.outcome = Some(if let Purpose::Refusal(_, reason) = envelope.purpose {
                 Err(CallError::Refused(reason))
@@ -98,7 +97,6 @@ impl Calls {
                 Ok(reply)
             });
         }
-        true
     }
 
     /// Ends the calls that went out on a connection which is gone.

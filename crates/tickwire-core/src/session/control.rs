@@ -11,7 +11,7 @@ use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
 use crate::wire::{BitReader, BitWriter, WireError};
 
-pub(crate) const PROTOCOL_VERSION: u32 = 1;
+pub(crate) const PROTOCOL_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Hello {
@@ -53,6 +53,12 @@ pub(crate) enum Control {
     Level {
         level_number: u64,
         level: String,
+        /// The first that belongs to it.
+        tick: Tick,
+    },
+    /// The client has acknowledged all of the level's world that it may see.
+    WorldSent {
+        level_number: u64,
     },
 }
 
@@ -96,10 +102,15 @@ impl Control {
                 out.write(4, 8);
                 out.write_unsigned(*level_number);
             }
-            Self::Level { level_number, level } => {
+            Self::Level { level_number, level, tick } => {
                 out.write(5, 8);
                 out.write_unsigned(*level_number);
                 write_text(level, out);
+                out.write_unsigned(tick.0);
+            }
+            Self::WorldSent { level_number } => {
+                out.write(6, 8);
+                out.write_unsigned(*level_number);
             }
         }
     }
@@ -118,7 +129,12 @@ impl Control {
             2 => Self::Welcome(Welcome::read(reader)?),
             3 => Self::Ready,
             4 => Self::Loaded { level_number: reader.read_unsigned()? },
-            5 => Self::Level { level_number: reader.read_unsigned()?, level: read_text(reader)? },
+            5 => Self::Level {
+                level_number: reader.read_unsigned()?,
+                level: read_text(reader)?,
+                tick: Tick(reader.read_unsigned()?),
+            },
+            6 => Self::WorldSent { level_number: reader.read_unsigned()? },
             _ => return Err(WireError::Invalid("an unknown session message")),
         })
     }

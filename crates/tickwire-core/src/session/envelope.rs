@@ -64,6 +64,14 @@ impl Envelope {
         })
     }
 
+    /// The caller's number, if this is the reply to a call or its refusal.
+    pub(crate) fn answers(&self) -> Option<u64> {
+        match self.purpose {
+            Purpose::Reply(call) | Purpose::Refusal(call, _) => Some(call),
+            _ => None,
+        }
+    }
+
     /// The caller's number, if a reply is awaited.
     pub(crate) fn call(&self) -> Option<u64> {
         match self.purpose {

@@ -1,8 +1,8 @@
 //! Received messages, by type, until the game reads them.
 
 use super::{Envelope, Refusal, Refusals};
-use crate::PlayerId;
 use crate::link::ByteQueue;
+use crate::{PlayerId, Tick};
 
 /// For each message type.
 const MAX_UNREAD_MESSAGES: usize = 16_384;
@@ -16,9 +16,11 @@ pub(crate) struct Sender {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Heading {
+pub(crate) struct Heading {
     pub(super) sender: Sender,
-    pub(super) envelope: Envelope,
+    pub(crate) envelope: Envelope,
+    /// The first tick whose drawing shows the world that the message belongs to.
+    pub(crate) drawn_at: Tick,
     arrival: u64,
 }
 
@@ -30,22 +32,28 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn push(&mut self, sender: Sender, envelope: Envelope, bytes: &[u8]) {
+    pub(super) fn push(
+        &mut self,
+        sender: Sender,
+        envelope: Envelope,
+        drawn_at: Tick,
+        bytes: &[u8],
+    ) {
         if self.queues.len() <= envelope.message_index {
             self.queues.resize_with(envelope.message_index + 1, ByteQueue::default);
         }
         self.arrivals += 1;
         self.queues[envelope.message_index]
-            .push(Heading { sender, envelope, arrival: self.arrivals }, bytes);
+            .push(Heading { sender, envelope, drawn_at, arrival: self.arrivals }, bytes);
     }
 
     pub(super) fn pop_if(
         &mut self,
         message_index: usize,
-        is_due: impl Fn(&Envelope) -> bool,
+        is_due: impl Fn(&Heading) -> bool,
     ) -> Option<(Heading, &[u8])> {
         let queue = self.queues.get_mut(message_index)?;
-        is_due(&queue.front()?.0.envelope).then(|| queue.pop())?
+        is_due(queue.front()?.0).then(|| queue.pop())?
     }
 
     /// The type of the message that has waited longest.

@@ -1,7 +1,7 @@
 //! The part of messages and calls that is the same on a server and a client.
 
 use super::calls::Calls;
-use super::inbox::Inbox;
+use super::inbox::{Heading, Inbox};
 use super::{
     CallError, CallId, Envelope, Purpose, Receipt, Refusal, Refusals, ReplyTo, SendError, Sender,
 };
@@ -9,7 +9,7 @@ use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
 use crate::schema::{Layout, Schema};
 use crate::wire::{BitReader, BitWriter, WireError};
-use crate::{Entity, PlayerId, Time};
+use crate::{Entity, PlayerId, Tick, Time};
 
 pub(crate) const GAME_STREAM: Stream = Stream(1);
 
@@ -18,6 +18,9 @@ const ENVELOPE_BYTES: usize = 64;
 
 /// Scratch memory beyond this was for a rare large message.
 const KEPT_WORDS: usize = 4096;
+
+/// Short on the wire, and no entity of a game's.
+const NO_ENTITY: Entity = Entity::new(0, 0);
 
 /// A message whose words are in [`Mailroom::words`].
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,10 @@ impl Letter {
 pub(crate) struct Mailroom {
     /// The message that is being sealed, or was just opened.
     pub(crate) words: Vec<i64>,
+    /// The entities that the message being sealed, or [scanned](Self::scan), is on or refers to.
+    pub(crate) named: Vec<Entity>,
+    /// Where `words` has references to entities that are long gone.
+    dangling: Vec<usize>,
     sealed: BitWriter,
     sealed_index: usize,
     inbox: Inbox,
@@ -50,6 +57,38 @@ pub(crate) struct Mailroom {
 impl Mailroom {
     pub(crate) fn next_receipt(&self) -> Receipt {
         Receipt(self.receipts)
+    }
+
+    /// Fills `named` from `words`, for a message that is on `entity`.
+    ///
+    /// A reference to an entity that does not exist is made to name none, since a client that has
+    /// yet to hear of the despawn could not tell it from one to an entity that went later.
+    pub(crate) fn gather_named(
+        &mut self,
+        layout: &Layout,
+        entity: Option<Entity>,
+        exists: impl Fn(Entity) -> bool,
+    ) {
+        self.named.clear();
+        self.named.extend(entity.filter(|&entity| exists(entity)));
+        layout.for_each_reference(&self.words, |target, position| {
+            match target != NO_ENTITY && exists(target) {
+                true => self.named.push(target),
+                false => self.dangling.push(position),
+            }
+        });
+        for position in self.dangling.drain(..) {
+            Layout::set_reference(&mut self.words, position, NO_ENTITY);
+        }
+    }
+
+    /// Fills `named` for a message that has arrived. One that cannot be read refers to nothing.
+    pub(crate) fn scan(&mut self, schema: &Schema, envelope: &Envelope, bytes: &[u8]) {
+        let layout = &schema.messages()[envelope.message_index];
+        if !layout.has_references() || decode(layout, bytes, &mut self.words).is_err() {
+            self.words.clear();
+        }
+        self.gather_named(layout, envelope.entity, |_| true);
     }
 
     /// Encodes `words`, to be posted to any number of links under the receipt returned.
@@ -121,32 +160,31 @@ impl Mailroom {
         link.queue(postage, self.sealed.as_bytes()).ok();
     }
 
-    /// Reads an envelope. Replies and what cannot be read end here, and the rest is returned, to
-    /// be [accepted](Self::accept) or [refused](Self::refuse).
-    pub(crate) fn sort(
+    /// `None` for a message that cannot be read, which is counted.
+    pub(crate) fn read_envelope(
         &mut self,
         schema: &Schema,
-        sender: Sender,
         bytes: &[u8],
         limit_bytes: usize,
-        now: Time,
     ) -> Option<Envelope> {
-        match Envelope::of(bytes) {
-            Ok(envelope)
-                if envelope.message_index < schema.messages().len()
-                    && bytes.len() <= limit_bytes + ENVELOPE_BYTES =>
-            {
-                (!self.calls.answer(sender, &envelope, bytes, now)).then_some(envelope)
-            }
-            _ => {
-                self.refusals.add(Refusal::Malformed);
-                None
-            }
+        let envelope = Envelope::of(bytes).ok().filter(|envelope| {
+            envelope.message_index < schema.messages().len()
+                && bytes.len() <= limit_bytes + ENVELOPE_BYTES
+        });
+        if envelope.is_none() {
+            self.refusals.add(Refusal::Malformed);
         }
+        envelope
     }
 
-    pub(crate) fn accept(&mut self, sender: Sender, envelope: Envelope, bytes: &[u8]) {
-        self.inbox.push(sender, envelope, bytes);
+    pub(crate) fn accept(
+        &mut self,
+        sender: Sender,
+        envelope: Envelope,
+        drawn_at: Tick,
+        bytes: &[u8],
+    ) {
+        self.inbox.push(sender, envelope, drawn_at, bytes);
     }
 
     pub(crate) fn oldest_index(&self) -> Option<usize> {
@@ -158,7 +196,7 @@ impl Mailroom {
         &mut self,
         schema: &Schema,
         message_index: usize,
-        is_due: impl Fn(&Envelope) -> bool,
+        is_due: impl Fn(&Heading) -> bool,
     ) -> Option<Letter> {
         loop {
             let (heading, bytes) = self.inbox.pop_if(message_index, &is_due)?;
@@ -171,19 +209,22 @@ impl Mailroom {
         }
     }
 
-    /// Takes a call's outcome. After `Ok`, `words` holds a reply of the type asked for.
+    /// Takes a call's outcome. After `Ok`, `words` holds a reply of the type asked for, which was
+    /// sent on that tick.
     pub(crate) fn open_reply(
         &mut self,
         schema: &Schema,
         call: CallId,
         message_index: Option<usize>,
         now: Time,
-    ) -> Option<Result<(), CallError>> {
+    ) -> Option<Result<Tick, CallError>> {
         Some(self.calls.take(call, now)?.and_then(|reply| {
-            let index = Envelope::of(&reply).ok().map(|envelope| envelope.message_index);
-            let expected = index.filter(|&index| Some(index) == message_index);
-            let read = expected
-                .and_then(|index| decode(&schema.messages()[index], &reply, &mut self.words).ok());
+            let envelope = Envelope::of(&reply).ok();
+            let read =
+                envelope.filter(|it| Some(it.message_index) == message_index).and_then(|it| {
+                    decode(&schema.messages()[it.message_index], &reply, &mut self.words).ok()?;
+                    Some(it.tick)
+                });
             self.calls.recycle(reply);
             read.ok_or(CallError::WrongReply)
         }))
@@ -196,7 +237,7 @@ impl Mailroom {
     }
 
     pub(crate) fn accept_write(&mut self, sender: Sender, envelope: Envelope, bytes: &[u8]) {
-        self.writes.push(sender, envelope, bytes);
+        self.writes.push(sender, envelope, envelope.tick, bytes);
     }
 
     /// Takes the oldest write to a component into `words`, and says whose it is and to what.
@@ -233,7 +274,7 @@ impl Mailroom {
         self.writes.shrink();
         self.calls.shrink();
         if self.words.capacity() > KEPT_WORDS {
-            (self.words, self.sealed) = Default::default();
+            (self.words, self.named, self.dangling, self.sealed) = Default::default();
         }
     }
 }

@@ -124,9 +124,7 @@ fn a_level_change_during_a_break_is_told_on_return() {
     outage(&mut harness, 20);
     harness.server.change_level("docks").unwrap();
     harness.run_for(seconds(3));
-    assert_eq!(
-        client_events(&mut harness.clients[0]).pop(),
-        Some(ClientEvent::LevelChanged("docks".into()))
-    );
+    let told = [ClientEvent::LevelChanged("docks".into()), ClientEvent::WorldArrived];
+    assert!(client_events(&mut harness.clients[0]).ends_with(&told));
     assert!(harness.server.is_loaded(player));
 }

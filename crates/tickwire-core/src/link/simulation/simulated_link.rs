@@ -95,6 +95,10 @@ impl SimulatedLink {
         self.up.next_due().into_iter().chain(self.down.next_due()).min()
     }
 
+    pub(crate) fn next_outbound(&self) -> Option<Time> {
+        if self.upward == Direction::Outbound { self.up.next_due() } else { self.down.next_due() }
+    }
+
     fn lane(&mut self, direction: Direction) -> &mut Lane {
         if direction == self.upward { &mut self.up } else { &mut self.down }
     }

@@ -1,8 +1,8 @@
 //! One player's inputs on the server, from their arrival to their tick.
 
-use super::Input;
 use super::packet::{Decoder, Entry, ViewLag};
 use super::steering::Steering;
+use super::{Input, RecentTicks};
 use crate::Tick;
 use crate::schema::Layout;
 use crate::wire::{BitReader, WireError};
@@ -11,7 +11,7 @@ use crate::wire::{BitReader, WireError};
 const WINDOW_TICKS: u64 = 64;
 
 /// A press that comes later than this is no longer what the player wants.
-const MAX_CARRY_TICKS: u64 = 16;
+pub(crate) const MAX_CARRY_TICKS: u64 = 16;
 
 /// The health of a player's input buffer. Counts are totals since the player joined.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,7 +19,7 @@ const MAX_CARRY_TICKS: u64 = 16;
 pub struct InputStats {
     /// Ticks for which the game was handed an input, starved ones included.
     pub played: u64,
-    /// Ticks whose input had not come, so that the last one was repeated.
+    /// Ticks whose input had not come, so that the last one was repeated or the neutral one played.
     pub starved: u64,
     /// Inputs whose first copy came after their tick. A redundant copy is never late.
     pub late: u64,
@@ -31,6 +31,8 @@ pub struct InputStats {
     pub in_hand_ticks: Option<f32>,
     /// What the client's lead is being steered to keep in hand.
     pub target_ticks: f32,
+    /// How many ticks old the input last played was. Zero if it came in time for its tick.
+    pub age_ticks: u64,
 }
 
 #[derive(Debug, Default)]
@@ -41,10 +43,12 @@ pub(crate) struct WordBuffer {
     decoder: Decoder,
     newest: Option<Tick>,
     played: Option<Entry>,
-    /// Bit `n` stands for the tick `n` before the one last played: its input has not come.
-    absent: u64,
-    /// The same for ticks on which the game got anything but what the client recorded.
-    altered: u64,
+    /// The newest input whose tick has been reached, which a starved tick repeats.
+    held: Option<Entry>,
+    /// The played ticks whose input has not come.
+    absent: RecentTicks,
+    /// Those on which the game got anything but what the client recorded.
+    altered: RecentTicks,
     /// The presses of late inputs, waiting for the next tick.
     carried: Vec<i64>,
     is_carrying: bool,
@@ -121,12 +125,15 @@ impl WordBuffer {
     fn take_past<I: Input>(&mut self, layout: &Layout, entry: &Entry) {
         let age = self.played.as_ref().and_then(|played| played.tick.0.checked_sub(entry.tick.0));
         match age {
-            Some(age @ 0..64) if self.absent >> age & 1 == 1 => self.absent &= !(1 << age),
+            Some(age) if self.absent.contains(entry.tick) => self.absent.bits &= !(1 << age),
             Some(0..64) => return self.stats.duplicate += 1,
             // Too old to tell a first copy from a repeat.
             _ => return,
         }
         self.stats.late += 1;
+        if let Some(held) = self.held.as_mut().filter(|held| held.tick < entry.tick) {
+            held.assign(entry.tick, entry.view_lag, &entry.words);
+        }
         if age < Some(MAX_CARRY_TICKS) {
             let mut input: I = read(layout, &entry.words);
             if self.is_carrying {
@@ -138,7 +145,9 @@ impl WordBuffer {
     }
 
     /// Settles the input for `tick`. Asking again for the same tick changes nothing.
-    pub(crate) fn play<I: Input>(&mut self, layout: &Layout, tick: Tick) {
+    ///
+    /// An input that is older than `max_age_ticks` gives way to the neutral one.
+    pub(crate) fn play<I: Input>(&mut self, layout: &Layout, tick: Tick, max_age_ticks: u64) {
         let Some(newest) = self.newest else { return };
         let last_tick = self.played.as_ref().map(|played| played.tick);
         if last_tick >= Some(tick) {
@@ -149,23 +158,27 @@ impl WordBuffer {
         if !has_come && last_tick.is_none() && newest > tick {
             return;
         }
-        let played = self.played.get_or_insert_with(|| {
-            let mut first = Entry::default();
+        let held = self.held.get_or_insert_with(|| {
+            let mut first = Entry { tick: newest, ..Entry::default() };
             write(layout, &I::default(), &mut first.words);
             first
         });
+        let played = self.played.get_or_insert_default();
         if has_come {
             let slot = &self.slots[(tick.0 % WINDOW_TICKS) as usize];
-            played.assign(tick, slot.view_lag, &slot.words);
+            held.assign(tick, slot.view_lag, &slot.words);
         } else {
-            played.tick = tick;
-            write(layout, &read::<I>(layout, &played.words).repeat(), &mut played.words);
+            let is_stale = tick.0 - held.tick.0 > max_age_ticks;
+            let next =
+                if is_stale { I::default() } else { read::<I>(layout, &held.words).repeat() };
+            write(layout, &next, &mut held.words);
             self.stats.starved += 1;
         }
+        played.assign(tick, held.view_lag, &held.words);
+        self.stats.age_ticks = tick.0 - held.tick.0;
         let is_altered = self.add_carried_presses::<I>(layout) || !has_come;
-        let elapsed = last_tick.map_or(1, |last| (tick.0 - last.0).min(64) as u32);
-        self.absent = self.absent.unbounded_shl(elapsed) | u64::from(!has_come);
-        self.altered = self.altered.unbounded_shl(elapsed) | u64::from(is_altered);
+        self.absent.advance(tick, (!has_come).into());
+        self.altered.advance(tick, is_altered.into());
         self.stats.played += 1;
     }
 
@@ -192,8 +205,12 @@ impl WordBuffer {
 
     /// Bit `n` is set when the tick `n` before `tick` lacked the client's input.
     pub(crate) fn altered(&self, tick: Tick) -> u64 {
-        let age = self.played.as_ref().map_or(0, |played| (tick - played.tick.0).0.min(64));
-        self.altered.unbounded_shl(age as u32)
+        self.altered.seen_from(tick)
+    }
+
+    /// The same for the inputs that have still not come, and whose presses would yet be played.
+    pub(crate) fn awaited(&self, tick: Tick) -> u64 {
+        self.absent.seen_from(tick) & ((1 << MAX_CARRY_TICKS) - 1)
     }
 
     pub(crate) fn shortfall_ticks(&self) -> f32 {

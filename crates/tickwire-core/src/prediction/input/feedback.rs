@@ -24,6 +24,8 @@ pub(crate) struct Feedback {
     pub(crate) shortfall_sixteenths: i16,
     /// Bit `n` is set when the server lacked the input of the tick `n` before `tick`.
     pub(crate) missed: u64,
+    /// The same for the inputs that it still lacks, and whose presses it would yet play.
+    pub(crate) awaited: u64,
     /// The recent spawns, oldest first.
     pub(crate) spawns: Vec<SpawnMatch>,
 }
@@ -33,6 +35,7 @@ impl Feedback {
         out.write_unsigned(self.tick.0);
         out.write_signed(self.shortfall_sixteenths.into());
         out.write_unsigned(self.missed);
+        out.write_unsigned(self.awaited);
         let spawns = &self.spawns[self.spawns.len().saturating_sub(MAX_SPAWNS)..];
         out.write_unsigned(spawns.len() as u64);
         for spawn in spawns {
@@ -48,6 +51,7 @@ impl Feedback {
         self.tick = Tick(reader.read_unsigned()?);
         self.shortfall_sixteenths = reader.read_signed()?.clamp(-1024, 1024) as i16;
         self.missed = reader.read_unsigned()?;
+        self.awaited = reader.read_unsigned()?;
         self.spawns.clear();
         for _ in 0..reader.read_at_most(MAX_SPAWNS as u64, "too many spawns")? {
             let tick = self.tick - reader.read_unsigned()?;

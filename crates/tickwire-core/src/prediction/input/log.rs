@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::packet::{self, Entry, MAX_PACKET_TICKS, ViewLag};
+use super::{MAX_CARRY_TICKS, RecentTicks};
 use crate::Tick;
 use crate::schema::Layout;
 use crate::wire::BitWriter;
@@ -15,6 +16,13 @@ const MAX_REDUNDANCY: usize = 32;
 
 /// The chance of losing every copy of an input that adaptive redundancy aims for.
 const ACCEPTED_RISK: f32 = 1e-7;
+
+/// A press is sent once more at this age, which outlasts an outage of 12 ticks and is still in
+/// time to be played.
+const PRESS_ECHO_TICKS: u64 = MAX_CARRY_TICKS - 2;
+
+/// The client leads, so the server may still take a press that the client knows as this old.
+const MAX_PRESS_AGE_TICKS: u64 = MAX_CARRY_TICKS + 4;
 
 /// Earlier ticks are left out of a packet that would grow past this, which every transport takes.
 const MAX_PACKET_BITS: usize = 400 * 8;
@@ -38,6 +46,8 @@ pub(crate) struct WordLog {
     capacity: usize,
     pub(crate) redundancy: Redundancy,
     pub(crate) loss: f32,
+    /// The inputs that the server last said it was waiting for.
+    pub(crate) awaited: RecentTicks,
     newest: Option<Tick>,
     acknowledged: Option<Tick>,
     unwritten: usize,
@@ -58,6 +68,7 @@ impl WordLog {
             capacity: capacity.max(1),
             redundancy: Redundancy::Adaptive,
             loss: 0.0,
+            awaited: RecentTicks::default(),
             newest: None,
             acknowledged: None,
             unwritten: 0,
@@ -82,6 +93,16 @@ impl WordLog {
         true
     }
 
+    /// Notes that the input last recorded has a one-off press.
+    pub(crate) fn mark_press(&mut self) {
+        self.entries.back_mut().into_iter().for_each(|entry| entry.has_press = true);
+    }
+
+    /// Oldest first.
+    pub(crate) fn presses(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.has_press)
+    }
+
     pub(crate) fn get(&self, tick: Tick) -> Option<&Entry> {
         let at = self.entries.binary_search_by_key(&tick, |entry| entry.tick).ok()?;
         self.entries.get(at)
@@ -96,8 +117,14 @@ impl WordLog {
         let Some(newest) = self.entries.back() else { return false };
         // A frame that covered several ticks owes each of them its full number of copies.
         let earlier_count = (self.redundancy() + 1) * self.unwritten.clamp(1, MAX_PACKET_TICKS) - 1;
-        let earlier = (self.entries.iter().rev().zip(0..).skip(1).take(earlier_count))
-            .map_while(|(entry, age)| (entry.tick + age == newest.tick).then_some(entry));
+        let echoed = PRESS_ECHO_TICKS..PRESS_ECHO_TICKS + self.unwritten as u64;
+        let earlier = self.entries.iter().rev().zip(0..).skip(1).filter_map(|(entry, position)| {
+            let age = newest.tick.0 - entry.tick.0;
+            let is_recent = age == position && position <= earlier_count as u64;
+            let is_at_risk = age <= MAX_PRESS_AGE_TICKS
+                && (self.loss > 0.0 || echoed.contains(&age) || self.awaited.contains(entry.tick));
+            (is_recent || entry.has_press && is_at_risk).then_some(entry)
+        });
         packet::write(layout, newest, earlier, MAX_PACKET_BITS, out);
         self.unwritten = 0;
         true
@@ -115,6 +142,7 @@ impl WordLog {
     pub(crate) fn clear(&mut self) {
         self.entries.clear();
         (self.newest, self.acknowledged, self.unwritten, self.loss) = (None, None, 0, 0.0);
+        self.awaited = RecentTicks::default();
     }
 
     fn forget_oldest(&mut self) {

@@ -5,14 +5,16 @@ mod feedback;
 mod log;
 mod packet;
 mod steering;
+mod ticks;
 mod typed;
 
 pub use buffer::InputStats;
-pub(crate) use buffer::WordBuffer;
+pub(crate) use buffer::{MAX_CARRY_TICKS, WordBuffer};
 pub(crate) use feedback::{Feedback, SpawnMatch};
 pub use log::Redundancy;
 pub(crate) use log::WordLog;
 pub(crate) use packet::ViewLag;
+pub(crate) use ticks::RecentTicks;
 pub use typed::{InputBuffer, InputLog};
 
 use crate::schema::Replicate;
@@ -20,8 +22,9 @@ use crate::schema::Replicate;
 /// What one player does in one tick. Declare it in the schema as a message.
 ///
 /// An input made only of held state, such as a direction, needs neither method. One with a
-/// one-off press implements both, and the press then happens exactly once whatever the frame rate
-/// and the link do.
+/// one-off press implements both, and the press then happens exactly once, at any frame rate and
+/// through an outage of up to 12 ticks. The default value must be neutral: the server plays it for
+/// a player who has gone silent.
 ///
 /// ```
 /// # use tickwire_core::{prediction::Input, Replicate};

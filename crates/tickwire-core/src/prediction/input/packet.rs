@@ -29,17 +29,19 @@ pub(crate) struct Entry {
     pub(crate) tick: Tick,
     pub(crate) view_lag: ViewLag,
     pub(crate) words: Vec<i64>,
+    /// Known to the client's log alone: it has a one-off press, which a repeat of it lacks.
+    pub(crate) has_press: bool,
 }
 
 impl Entry {
     pub(super) fn assign(&mut self, tick: Tick, view_lag: ViewLag, words: &[i64]) {
-        (self.tick, self.view_lag) = (tick, view_lag);
+        (self.tick, self.view_lag, self.has_press) = (tick, view_lag, false);
         self.words.clear();
         self.words.extend_from_slice(words);
     }
 }
 
-/// Writes consecutive ticks, newest first, for as long as they fit in `limit_bits`.
+/// Writes ticks, newest first, for as long as they fit in `limit_bits`.
 pub(super) fn write<'a>(
     layout: &Layout,
     newest: &'a Entry,
@@ -68,7 +70,14 @@ const SAME: (u64, u32) = (0b0, 1);
 const CHANGED: (u64, u32) = (0b01, 2);
 const END: (u64, u32) = (0b11, 2);
 
+/// An end that is followed by a set bit, which padding never is. A count of ticks comes next.
+const SKIP: (u64, u32) = (0b111, 3);
+
 fn write_earlier(layout: &Layout, entry: &Entry, later: &Entry, out: &mut BitWriter) {
+    if let skipped @ 1.. = later.tick.0 - entry.tick.0 - 1 {
+        out.write(SKIP.0, SKIP.1);
+        out.write_unsigned(skipped);
+    }
     if entry.words == later.words && entry.view_lag == later.view_lag {
         return out.write(SAME.0, SAME.1);
     }
@@ -96,19 +105,24 @@ impl Decoder {
         self.make_room(1);
         self.entries[0].assign(tick, ViewLag { sixteenths }, &[]);
         layout.decode(None, reader, &mut self.entries[0].words, &mut |_, _| {})?;
-        let mut count = 1;
+        let (mut count, mut tick) = (1, tick);
         loop {
             let is_changed = reader.read_bit()?;
             if is_changed && reader.read_bit()? {
-                return Ok(&self.entries[..count]);
+                if !reader.read_bit().unwrap_or(false) {
+                    return Ok(&self.entries[..count]);
+                }
+                tick = tick - reader.read_at_most(MAX_PACKET_TICKS as u64, "a gap too long")?;
+                continue;
             }
-            if count == MAX_PACKET_TICKS || count as u64 > tick.0 {
+            if count == MAX_PACKET_TICKS || tick == Tick(0) {
                 return Err(WireError::Invalid("more inputs than a packet may carry"));
             }
+            tick = tick - 1;
             self.make_room(count + 1);
             let (read, unread) = self.entries.split_at_mut(count);
             let (later, entry) = (&read[count - 1], &mut unread[0]);
-            entry.assign(later.tick - 1, later.view_lag, &later.words);
+            entry.assign(tick, later.view_lag, &later.words);
             if is_changed {
                 let change = reader.read_signed()? as u16;
                 entry.view_lag.sixteenths = later.view_lag.sixteenths.wrapping_add(change);

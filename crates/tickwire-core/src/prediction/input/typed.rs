@@ -161,9 +161,9 @@ impl<T: Input> InputBuffer<T> {
     }
 
     /// The input for `tick`, or the last one [repeated](Input::repeat) if it has not come. `None`
-    /// until the first input is due.
+    /// until the first input is due. [`InputStats::age_ticks`] says for how long it has been repeated.
     pub fn take(&mut self, tick: Tick) -> Option<T> {
-        self.buffer.play::<T>(&self.layout, tick);
+        self.buffer.play::<T>(&self.layout, tick, u64::MAX);
         self.buffer.played(&self.layout)
     }
 

@@ -24,6 +24,17 @@ pub(crate) enum Absence {
     Chained,
     /// Nothing: too much was held back to name it all.
     Unknown,
+    /// `Chained` for its components with a tolerance, and `Unchanged` for all else about it.
+    ChainedLines,
+}
+
+impl Absence {
+    const ALL: [Self; 4] = [Self::Unchanged, Self::Chained, Self::Unknown, Self::ChainedLines];
+
+    /// Whether some changes that earlier frames carried are left out.
+    pub(crate) fn is_chained(self) -> bool {
+        matches!(self, Self::Chained | Self::ChainedLines)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,9 +80,7 @@ impl Header {
         let (mut is_short, mut absence, mut start) = (true, Absence::Unchanged, 0);
         if !reader.read_bit()? {
             is_short = reader.read_bit()?;
-            let kinds = [Absence::Unchanged, Absence::Chained, Absence::Unknown];
-            let kind = kinds.get(reader.read(2)? as usize);
-            absence = *kind.ok_or(WireError::Invalid("an unknown kind of snapshot"))?;
+            absence = Absence::ALL[reader.read(2)? as usize];
             start = reader.read_at_most(u64::from(INDEX_END), "an index past the limit")? as u32;
         }
         let tables = reader.read(1)? as usize;

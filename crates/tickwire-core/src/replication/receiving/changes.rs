@@ -23,7 +23,7 @@ use crate::schema::ComponentId;
 pub enum Change {
     /// An entity appeared. A `Changed` for each of its components follows.
     Spawned(Entity),
-    /// A component was inserted or has a new value.
+    /// A component was inserted, has a new value, or names an entity that has come or gone.
     Changed(Entity, ComponentId),
     /// A component was removed.
     Removed(Entity, ComponentId),
@@ -80,6 +80,24 @@ impl News {
 }
 
 impl Receiver {
+    /// A component that names an entity which has come or gone reads differently.
+    pub(super) fn note_turnover(&mut self) {
+        let targets = self.turnover.drain(..);
+        let Some(references) = &self.references else { return };
+        for (index, component) in targets.flat_map(|target| references.holders(target)) {
+            let Some(at) = self.replicas.position(index.into()) else { continue };
+            let parts = &self.archetypes.of(self.replicas.row(&self.replicas.all[at])).parts;
+            let Some(part) = parts.iter().position(|it| it.component == component) else {
+                continue;
+            };
+            let news = &mut self.replicas.all[at].news;
+            news.changed |= 1 << part.min(63);
+            if !std::mem::replace(&mut news.is_queued, true) {
+                self.unread.push_back(index.into());
+            }
+        }
+    }
+
     pub(crate) fn poll_change(&mut self) -> Option<Change> {
         while self.changes.is_empty() {
             let handle = self.unread.pop_front()?;

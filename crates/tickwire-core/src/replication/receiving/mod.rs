@@ -1,14 +1,17 @@
 //! A client's copy of the world.
 
 mod changes;
+mod departures;
 pub(crate) mod packet;
 mod reading;
+mod references;
 pub(crate) mod replica;
 pub(crate) mod table;
+mod tables;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::archetype::{Archetypes, owner_of};
+use super::archetype::{Archetypes, generation_of, owner_of};
 use super::blobs::Blobs;
 use super::codec::decode::{Decoder, Scratch, TOO_LARGE};
 use super::codec::header::{Absence, Header};
@@ -18,13 +21,16 @@ use super::coverage::Coverage;
 use super::frames::{Cadence, Frame, FrameSet, HISTORY_FRAMES};
 use super::layout::Layout;
 use super::shrink::shrink;
-use crate::PlayerId;
 use crate::schema::Schema;
 use crate::wire::{BitReader, WireError};
+use crate::{Entity, PlayerId};
 pub use changes::Change;
+use departures::Departures;
 use packet::Incoming;
+use references::References;
 use replica::Handle;
 use table::Replicas;
+use tables::Tables;
 
 /// A packet this many frames behind the newest is of no use, and is treated as lost.
 const MAX_LATENESS_FRAMES: u64 = HISTORY_FRAMES / 2;
@@ -55,14 +61,21 @@ pub(crate) struct Receiver {
     blobs: Blobs,
     replicas: Replicas,
     coverage: Coverage,
-    /// Each set of learned tables, with the frame that it was sent in.
-    tables: [(Model, Frame); 2],
-    newest_tables: usize,
+    /// The same for all but components with a tolerance. `None` if the schema has none.
+    exact_coverage: Option<Coverage>,
+    /// The frames that held back too much to vouch for anything.
+    rationed: FrameSet,
+    tables: Tables,
     built_in: Model,
     newest: Frame,
     /// Frames of which a packet was applied, and that the game has not been told of.
     unpolled: FrameSet,
     owned: BTreeSet<(PlayerId, u32)>,
+    /// `None` if no component has a reference.
+    references: Option<References>,
+    /// The entities that came or went in the packet being applied.
+    turnover: Vec<Entity>,
+    departures: Departures,
     /// Indexes with news, each once.
     unread: VecDeque<Handle>,
     changes: VecDeque<Change>,
@@ -81,18 +94,23 @@ impl Receiver {
     pub(crate) fn new(schema: &Schema, cadence: Cadence, limit_bytes: usize) -> Self {
         let layout = Layout::new(schema);
         let built_in = Model::built_in(&layout);
+        let has_references = schema.components().iter().any(|info| info.has_references());
         Self {
             cadence,
             archetypes: Archetypes::new(&layout),
             blobs: Blobs::default(),
             replicas: Replicas::default(),
             coverage: Coverage::default(),
-            tables: [(built_in.clone(), 0), (built_in.clone(), 0)],
-            newest_tables: 0,
+            exact_coverage: layout.has_lines().then(Coverage::default),
+            rationed: FrameSet::default(),
+            tables: Tables::new(&built_in),
             built_in,
             newest: 0,
             unpolled: FrameSet::default(),
             owned: BTreeSet::new(),
+            references: has_references.then(References::default),
+            turnover: Vec::new(),
+            departures: Departures::default(),
             unread: VecDeque::new(),
             changes: VecDeque::new(),
 
@@ -116,27 +134,27 @@ impl Receiver {
                 self.unread.push_back(replica.index.into());
             }
         }
-        self.tables = [(self.built_in.clone(), 0), (self.built_in.clone(), 0)];
-        (self.coverage, self.unpolled) = Default::default();
-        (self.newest, self.newest_tables, self.next_sweep) = (0, 0, 0);
+        self.tables = Tables::new(&self.built_in);
+        (self.coverage, self.rationed, self.unpolled, self.departures) = Default::default();
+        self.exact_coverage.iter_mut().for_each(|it| *it = Coverage::default());
+        self.references.iter_mut().for_each(|it| *it = References::default());
+        (self.newest, self.next_sweep) = (0, 0);
         self.owned.clear();
         self.large = Vec::new();
     }
 
     pub(crate) fn read_tables(&mut self, bytes: &[u8]) -> Result<(), WireError> {
-        let mut reader = BitReader::new(bytes);
-        let [first, second] = &mut self.tables;
-        let (from, to) = if self.newest_tables == 0 { (first, second) } else { (second, first) };
-        self.newest_tables = 1 - self.newest_tables;
-        to.1 = reader.read_unsigned()?;
-        to.0.clone_from(&from.0);
-        to.0.read_update(&mut reader)
+        self.tables.read(bytes, self.newest.saturating_sub(MAX_LATENESS_FRAMES))
+    }
+
+    fn size_words(&self) -> usize {
+        self.replicas.size_words() + self.references.as_ref().map_or(0, References::size_words)
     }
 
     /// Takes a part of a large record, whose first byte says whether more follow.
     pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Unapplied> {
         let (&has_more, bytes) = part.split_first().ok_or(WireError::Truncated)?;
-        if (self.large.len() + bytes.len()) / 8 + self.replicas.size_words() > self.limit_words {
+        if (self.large.len() + bytes.len()) / 8 + self.size_words() > self.limit_words {
             return Err(Unapplied::TooLarge);
         }
         self.large.extend_from_slice(bytes);
@@ -151,13 +169,13 @@ impl Receiver {
     pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Unapplied> {
         let mut reader = BitReader::new(bytes);
         let mut header = Header::read_start(&mut reader, self.newest)?;
-        let (tables, tables_frame) = &self.tables[header.tables];
-        // Tables sent after the packet have taken the place of the ones that it needs.
-        if !is_large
-            && (header.frame + MAX_LATENESS_FRAMES < self.newest || header.frame <= *tables_frame)
-        {
-            return Err(WireError::Invalid("a snapshot that came too late").into());
-        }
+        let room_words = self.limit_words.saturating_sub(self.size_words());
+        let tables = match is_large {
+            true => Some(&self.built_in),
+            false if header.frame + MAX_LATENESS_FRAMES < self.newest => None,
+            false => self.tables.get(header.tables, header.frame),
+        };
+        let tables = tables.ok_or(WireError::Invalid("a snapshot that came too late"))?;
         if header.frame > self.newest {
             self.replicas.prefetch_lists(header.frame);
             tables.prefetch();
@@ -166,7 +184,7 @@ impl Receiver {
         self.incoming.clear();
         let mut decoder = Decoder {
             layout: &self.layout,
-            model: if is_large { &self.built_in } else { tables },
+            model: tables,
             archetypes: &mut self.archetypes,
             blobs: &mut self.blobs,
             scratch: &mut self.scratch,
@@ -174,18 +192,18 @@ impl Receiver {
             frame: header.frame,
             is_large,
             observer: (),
-            room_words: self.limit_words.saturating_sub(self.replicas.size_words()),
+            room_words,
         };
         let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
         self.peak_scratch_words = self.peak_scratch_words.max(self.scratch.rows.len());
         if result.is_ok() {
-            self.apply(&header);
+            self.apply(&header, is_large);
         }
         self.scratch.new_blobs.drain(..).for_each(|blob| self.blobs.release(blob));
         Ok(result?)
     }
 
-    fn apply(&mut self, header: &Header) {
+    fn apply(&mut self, header: &Header, is_large: bool) {
         let frame = header.frame;
         self.replicas.advance(frame, &self.archetypes, &mut self.blobs);
         for record in &self.incoming {
@@ -206,6 +224,16 @@ impl Receiver {
                     was.map(|owner| self.owned.remove(&(owner, index)));
                     self.owned.extend(is.map(|owner| (owner, index)));
                 }
+                let [was, is] = [old, row]
+                    .map(|row| (!row.is_empty()).then(|| Entity::new(index, generation_of(row))));
+                if was != is {
+                    was.inspect(|&gone| self.departures.push(gone, frame, self.newest));
+                    self.turnover.extend(was.into_iter().chain(is));
+                }
+                if let Some(references) = &mut self.references {
+                    let stores = (&self.layout, &self.archetypes, &self.blobs);
+                    references.replace(stores, index, [old, row]);
+                }
                 news.note(old, row, &self.archetypes, &self.blobs);
                 if !std::mem::replace(&mut news.is_queued, true) {
                     self.unread.push_back(Handle { index, position: at as u32 });
@@ -216,8 +244,14 @@ impl Receiver {
             self.replicas.insert(at, frame, row, &self.archetypes, &mut self.blobs);
         }
         self.replicas.sort(frame);
+        self.note_turnover();
         if header.absence != Absence::Unknown {
-            self.coverage.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
+            self.coverage.insert(header.indexes.clone(), frame, header.absence.is_chained());
+            if let Some(exact) = &mut self.exact_coverage {
+                exact.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
+            }
+        } else if !is_large {
+            self.rationed.insert(frame);
         }
         self.unpolled.insert(frame);
         self.newest = self.newest.max(frame);
@@ -233,6 +267,9 @@ impl Receiver {
         self.unread.retain(|&handle| self.replicas.get(handle).is_some());
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();
+        self.departures.sweep(self.newest);
+        self.references.iter_mut().for_each(References::shrink);
+        shrink(&mut self.turnover, 0);
         let peak_words = std::mem::take(&mut self.peak_scratch_words);
         shrink(&mut self.scratch.rows, peak_words);
         shrink(&mut self.incoming, peak_words / 2);

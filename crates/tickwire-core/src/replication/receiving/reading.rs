@@ -3,7 +3,7 @@
 use super::Receiver;
 use super::replica::Replica;
 use crate::replication::archetype::{generation_of, owner_of};
-use crate::replication::frames::Frame;
+use crate::replication::frames::{Frame, FrameSet};
 use crate::replication::tolerance;
 use crate::replication::world::SINGLETONS;
 use crate::{Entity, PlayerId};
@@ -63,24 +63,70 @@ impl Receiver {
         parts.iter().map(|part| part.component)
     }
 
-    /// The newest frame up to `frame` whose state of the index is known: from a record, or from
-    /// a packet that spoke for the index by having none.
-    fn last_confirmed(&self, replica: &Replica, frame: Frame) -> Frame {
-        let vouched = self.coverage.known(replica.index).without(replica.held).last_up_to(frame);
+    /// The frames in which a packet spoke for an index by having no record of it. With
+    /// `has_lines`, that must hold of its components with a tolerance too.
+    fn vouched(&self, index: u32, replica: Option<&Replica>, has_lines: bool) -> FrameSet {
+        let exact = self.exact_coverage.as_ref().filter(|_| !has_lines);
+        let known = exact.unwrap_or(&self.coverage).known(index);
+        replica.map_or(known, |replica| known.without(replica.held))
+    }
+
+    fn last_confirmed(&self, replica: &Replica, has_lines: bool, frame: Frame) -> Frame {
+        let vouched = self.vouched(replica.index, Some(replica), has_lines).last_up_to(frame);
         vouched.max(self.replicas.at(replica, frame).map(|(recorded, _)| recorded)).unwrap_or(0)
+    }
+
+    fn first_confirmed_after(&self, index: u32, has_lines: bool, frame: Frame) -> Option<Frame> {
+        let replica = self.replicas.get(index);
+        let sets = [self.vouched(index, replica, has_lines)].into_iter();
+        sets.chain(replica.map(|it| it.received)).filter_map(|set| set.first_after(frame)).min()
+    }
+
+    fn has_lines(&self, component: u16) -> bool {
+        !self.layout.components[usize::from(component)].lines.is_empty()
     }
 
     /// The newest frame up to `frame` whose state of the entity is known.
     pub(crate) fn confirmed(&self, entity: Entity, frame: Frame) -> Option<Frame> {
-        self.row(entity, frame).map(|(replica, _)| self.last_confirmed(replica, frame))
+        let (replica, row) = self.row(entity, frame)?;
+        Some(self.last_confirmed(replica, self.archetypes.of(row).has_lines(), frame))
     }
 
     /// The oldest frame after `frame` whose state of the entity's index is known. The entity may
-    /// be gone by then.
+    /// be gone by then, or may never have come.
     pub(crate) fn confirmed_after(&self, entity: Entity, frame: Frame) -> Option<Frame> {
-        let replica = self.replicas.get(entity.index())?;
-        let vouched = self.coverage.known(replica.index).without(replica.held);
-        [replica.received, vouched].into_iter().filter_map(|set| set.first_after(frame)).min()
+        let row = self.row(entity, Frame::MAX);
+        let has_lines = row.is_some_and(|(_, row)| self.archetypes.of(row).has_lines());
+        self.first_confirmed_after(entity.index(), has_lines, frame)
+    }
+
+    /// [`confirmed`](Self::confirmed) and [`confirmed_after`](Self::confirmed_after) for one
+    /// component, which may be known for longer than the whole entity is.
+    pub(crate) fn confirmed_around(
+        &self,
+        entity: Entity,
+        component: u16,
+        frame: Frame,
+    ) -> Option<(Frame, Option<Frame>)> {
+        let ((replica, _), has_lines) = (self.row(entity, frame)?, self.has_lines(component));
+        let next = self.first_confirmed_after(entity.index(), has_lines, frame);
+        Some((self.last_confirmed(replica, has_lines, frame), next))
+    }
+
+    /// The oldest frame after `frame` by which every part of the world has had a packet. What a
+    /// frame held back does not count.
+    pub(crate) fn complete_after(&self, frame: Frame) -> Option<Frame> {
+        let mut spans = self.coverage.spans().map(|(_, known)| known.first_after(frame));
+        let covered = spans.try_fold(0, |latest: Frame, first| Some(latest.max(first?)));
+        covered.into_iter().chain(self.rationed.first_after(frame)).min()
+    }
+
+    /// Whether the entity is here, or was until `frame` removed it or later.
+    pub(crate) fn has_had(&self, entity: Entity, frame: Frame) -> bool {
+        entity != SINGLETONS
+            && (self.exists(entity, Frame::MAX)
+                || self.exists(entity, frame)
+                || self.departures.has_since(entity, frame))
     }
 
     /// Calls `read` with a component's words as last known at `frame`.
@@ -106,7 +152,7 @@ impl Receiver {
             heap.resize(layout.value_width, 0);
             &mut heap
         });
-        tolerance::show(layout, words, self.last_confirmed(replica, frame), shown);
+        tolerance::show(layout, words, self.last_confirmed(replica, true, frame), shown);
         Some(read(shown))
     }
 }

@@ -16,6 +16,9 @@ const STEP_BITS: usize = 8;
 /// A removal frees the client from drawing something that is not there.
 const REMOVAL_WEIGHT: f32 = 4.0;
 
+/// An entity that a message waits for goes before any of the game's weights, within the budget.
+const NAMED_WEIGHT: f32 = 1e6;
+
 /// How often a viewer's entries are looked through for those that have served their purpose.
 const SETTLE_FRAMES: u64 = 4;
 
@@ -25,12 +28,12 @@ impl Worker {
         scene: &Scene<'_>,
         viewer: &mut Viewer,
         room: Room,
-        is_chained: bool,
+        planned: Absence,
     ) -> Absence {
         let connection = &mut viewer.connection;
         self.dues.clear();
         let who = (viewer.player, &mut *connection);
-        due::gather(scene, who, is_chained, &mut self.listed, &mut self.dues);
+        due::gather(scene, who, planned, &mut self.listed, &mut self.dues);
         if let Some(view) = viewer.sight.view.filter(View::slows_the_distant) {
             self.hold_the_distant(scene, connection, &view);
         }
@@ -39,16 +42,13 @@ impl Worker {
             self.take_by_priority(scene, connection, viewer.sight.view, room);
         }
         let held = self.dues.iter().filter(|due| due.fate != Fate::Send).count();
-        let absence = match (held * STEP_BITS / 8 > room.budget_bytes.max(64) / 4, is_chained) {
-            (true, _) => Absence::Unknown,
-            (false, true) => Absence::Chained,
-            (false, false) => Absence::Unchanged,
-        };
+        let is_rationed = held * STEP_BITS / 8 > room.budget_bytes.max(64) / 4;
+        let absence = if is_rationed { Absence::Unknown } else { planned };
         if !self.dues.is_empty() {
             connection.last_due = scene.frame;
         }
         if absence == Absence::Unknown {
-            self.vouch_for_owned(scene, viewer, room);
+            self.vouch_for_awaited(scene, viewer, room);
         }
         if self.dues.iter().any(|due| due.fate == Fate::Ship) {
             self.ship(scene, viewer);
@@ -64,7 +64,8 @@ impl Worker {
     fn hold_the_distant(&mut self, scene: &Scene<'_>, connection: &Connection, view: &View) {
         let updates = self.dues.iter_mut().filter(|due| {
             let has_baseline = due.recipe.baseline.frame >= scene.world.born(due.index);
-            has_baseline && due.removal.is_none() && !due.is_owned && due.group == 0
+            let is_awaited = due.is_owned || connection.awaited.is_named(due.index);
+            has_baseline && due.removal.is_none() && !is_awaited && due.group == 0
         });
         for due in updates {
             let interval =
@@ -172,6 +173,7 @@ impl Worker {
             let traits = scene.interest.traits(due.index);
             let weight = match (due.removal, view, traits.position) {
                 _ if due.is_owned => f32::INFINITY,
+                _ if connection.awaited.is_named(due.index) => NAMED_WEIGHT,
                 (Some(_), ..) => REMOVAL_WEIGHT,
                 (None, Some(view), Some(point)) => traits.weight * view.closeness(point),
                 _ => traits.weight,
@@ -199,11 +201,13 @@ impl Worker {
         self.queue = queue;
     }
 
-    /// Adds a record for each entity that the viewer owns and may be predicting, where a packet's
-    /// silence will not confirm it.
-    fn vouch_for_owned(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, room: Room) {
+    /// Adds a record for each entity that the viewer owns and may be predicting, or that a message
+    /// waits for, where a packet's silence will not confirm it.
+    fn vouch_for_awaited(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, room: Room) {
         let (connection, sorted) = (&mut viewer.connection, self.dues.len());
-        for index in scene.interest.owned_by(viewer.player) {
+        let owned = scene.interest.owned_by(viewer.player);
+        let owned = owned.filter(|&index| !connection.awaited.is_named(index));
+        for index in owned.chain(connection.awaited.named()) {
             if self.dues[..sorted].binary_search_by_key(&index, |due| due.index).is_ok() {
                 continue;
             }
@@ -211,7 +215,7 @@ impl Worker {
                 scene,
                 (viewer.player, connection.first_frame, connection.entries.steady_since),
                 connection.coverage.known(index),
-                false,
+                Absence::Unchanged,
             );
             let mut standing = match connection.entries.position(index) {
                 Some(at) => Standing::Entry(at, &mut connection.entries.all[at]),
@@ -234,7 +238,7 @@ impl Worker {
 
     /// Turns each fate into an item to pack, and notes who is waiting.
     fn carry_out(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, absence: Absence) {
-        let Connection { entries, tables, .. } = &mut viewer.connection;
+        let Connection { entries, tables, awaited, .. } = &mut viewer.connection;
         let sorted = entries.all.len();
         let mut is_unbroken = true;
         for due in &self.dues {
@@ -244,6 +248,7 @@ impl Worker {
                 entries.all.extend(due.entry.is_none().then(|| Entry::new(due.index)));
                 let entry = &mut entries.all[at];
                 entry.delay.hold(scene.frame, due.known);
+                awaited.note_held(due.index, due.known, scene.frame);
                 entry.is_in_transit |= due.fate == Fate::Ship;
                 let waited_ticks =
                     (1 + entry.delay.waited_frames(scene.frame)) * scene.cadence.ticks_per_snapshot;

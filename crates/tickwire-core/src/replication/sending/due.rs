@@ -6,6 +6,7 @@ use super::entries::{Entries, Entry};
 use super::viewer::Connection;
 use super::worker::Scene;
 use crate::replication::codec::encode::Recipe;
+use crate::replication::codec::header::Absence;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::Kind;
 use crate::replication::frames::{Frame, FrameSet};
@@ -53,7 +54,7 @@ pub(super) struct Judge<'a> {
     player: PlayerId,
     first_frame: Frame,
     steady_since: Frame,
-    is_chained: bool,
+    absence: Absence,
     covered: FrameSet,
     common: Baseline,
 }
@@ -63,10 +64,10 @@ impl<'a> Judge<'a> {
         scene: &'a Scene<'a>,
         (player, first_frame, steady_since): (PlayerId, Frame, Frame),
         covered: FrameSet,
-        is_chained: bool,
+        absence: Absence,
     ) -> Self {
         let common = baseline::choose(covered, scene.frame, scene.stride);
-        Self { scene, player, first_frame, steady_since, is_chained, covered, common }
+        Self { scene, player, first_frame, steady_since, absence, covered, common }
     }
 
     /// Whether an entity has changed since the frame before the common baseline, of which there
@@ -158,12 +159,17 @@ impl<'a> Judge<'a> {
             false => since,
         };
         // A group's member is sent until it is acknowledged, so that it is there beside any other.
-        let is_covered_by_chain = self.is_chained && last_held + 1 < frame && marks.group == 0;
+        let is_sent = changed < frame && last_held + 1 < frame && marks.group == 0;
+        let is_covered_by_chain = match self.absence {
+            Absence::Chained => is_sent,
+            Absence::ChainedLines if is_shown && !is_owned => {
+                is_sent
+                    && since.max(marks.changed[0] - u64::from(marks.line_frames)) <= known.newest()
+            }
+            _ => false,
+        };
         let is_in_transit = entry.as_ref().is_some_and(|entry| entry.is_in_transit);
-        if (changed <= known.newest() || is_covered_by_chain && changed < frame)
-            && !is_forced
-            && !is_in_transit
-        {
+        if (changed <= known.newest() || is_covered_by_chain) && !is_forced && !is_in_transit {
             if let Some(entry) = entry {
                 entry.delay.release(frame);
             }
@@ -203,7 +209,7 @@ impl<'a> Judge<'a> {
 pub(super) fn gather(
     scene: &Scene<'_>,
     (player, connection): (PlayerId, &mut Connection),
-    is_chained: bool,
+    absence: Absence,
     stirred: &mut Vec<u32>,
     dues: &mut Vec<Due>,
 ) {
@@ -212,14 +218,15 @@ pub(super) fn gather(
     if connection.acknowledged() > 0 {
         furthest_behind.insert(connection.acknowledged());
     }
-    let candidates = scene.stream_key(connection, furthest_behind, false).candidates(world);
+    let candidates =
+        scene.stream_key(connection, furthest_behind, Absence::Unchanged).candidates(world);
     let mut public = candidates.filter(|&index| world.marks[index as usize].listed > 0);
     let mut next_public = public.next().unwrap_or(u32::MAX);
     let Entries { all: entries, steady, steady_since } = &mut connection.entries;
     let (who, mut steady) = ((player, connection.first_frame, *steady_since), &steady[..]);
     let mut at = 0;
     for (indexes, covered) in connection.coverage.spans() {
-        let judge = Judge::new(scene, who, covered, is_chained);
+        let judge = Judge::new(scene, who, covered, absence);
         let in_span;
         (in_span, steady) = steady.split_at(steady.partition_point(|&index| index < indexes.end));
         judge.sift(in_span, stirred);

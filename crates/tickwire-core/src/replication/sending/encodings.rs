@@ -19,6 +19,8 @@ use crate::wire::BitWriter;
 pub(super) struct StreamKey {
     /// Changes after this frame are in it.
     pub(super) since: Frame,
+    /// Of the corrections of lines, only this frame's are.
+    pub(super) chains_lines: bool,
     /// It also has every entity that has not changed since.
     pub(super) is_complete: bool,
     pub(super) baseline: Baseline,
@@ -99,7 +101,9 @@ impl Encodings {
         let mut may_have_passed_mover = false;
         key.candidates(world).for_each(|index| {
             let marks = &world.marks[index as usize];
-            if marks.listed <= key.since && !(key.is_complete && marks.is_public) {
+            let is_chained = key.chains_lines && marks.is_public && marks.listed < self.frame;
+            let changed = marks.listed - if is_chained { marks.line_frames.into() } else { 0 };
+            if changed <= key.since && !(key.is_complete && marks.is_public) {
                 may_have_passed_mover |= marks.listed >= key.baseline.frame;
                 return;
             }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod ahead;
+mod awaited;
 mod baseline;
 mod choose;
 mod due;
@@ -26,8 +27,8 @@ use super::frames::{Cadence, Frame, HISTORY_FRAMES};
 use super::interest::{Interest, Reshaped, Sight};
 use super::kept::KeptSnapshot;
 use super::layout::Layout;
-use super::options::{ReplicationOptions, Resend};
-use super::world::World;
+use super::options::ReplicationOptions;
+use super::world::{SINGLETONS, World};
 use crate::ledger::Ledger;
 use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
@@ -62,7 +63,6 @@ pub(crate) struct Sender {
     pub(crate) despawned: Vec<Entity>,
     reshaped: Reshaped,
     options: ReplicationOptions,
-    sends_once: bool,
     workers: Vec<Worker>,
     built_in: Arc<Model>,
     learner: Learner,
@@ -79,7 +79,6 @@ impl Sender {
     ) -> Self {
         let layout = Layout::new(schema);
         let built_in = Arc::new(Model::built_in(&layout));
-        let has_tolerance = layout.components.iter().any(|component| !component.lines.is_empty());
         Self {
             interest: Interest::new(),
             cadence,
@@ -89,14 +88,13 @@ impl Sender {
             words: Vec::new(),
             despawned: Vec::new(),
             reshaped: Reshaped::new(),
-            sends_once: options.resend.map_or(has_tolerance, |resend| resend == Resend::OnLoss),
             workers: (0..options.threads).map(|_| Worker::default()).collect(),
             options,
             learner: Learner::new(&layout, &built_in),
             built_in,
             accounts: Accounts::new(&layout),
             message: BitWriter::default(),
-            world: World::new(layout, cadence.frame_at(first + (cadence.ticks_per_snapshot - 1))),
+            world: World::new(layout, cadence.frame_from(first)),
         }
     }
 
@@ -169,6 +167,51 @@ impl Sender {
             || self.interest.lists(&self.world, (player, &viewer.sight), index, was_listed)
     }
 
+    /// Whether the entity exists, or did in the last snapshot.
+    pub(crate) fn is_recent(&self, entity: Entity) -> bool {
+        let world = &self.world;
+        entity != SINGLETONS
+            && (world.contains(entity) || world.past_row(entity, world.open_frame() - 1).is_some())
+    }
+
+    /// As [`is_visible`](Self::is_visible). For an entity that has been despawned since the last
+    /// snapshot, whether the player saw it in that.
+    pub(crate) fn is_observer(&self, player: PlayerId, entity: Entity) -> bool {
+        if self.world.contains(entity) || !self.is_recent(entity) {
+            return self.is_visible(player, entity);
+        }
+        self.viewer(player).is_some_and(|viewer| {
+            self.world.marks[entity.index() as usize].is_public
+                || viewer.connection.entries.is_listed(entity.index())
+        })
+    }
+
+    /// Notes that a player has been sent a message, which waits for the open frame and for the
+    /// entities that it names.
+    pub(crate) fn note_message(&mut self, player: PlayerId, named: &[Entity]) {
+        let Some(at) = self.position(player) else { return };
+        let frame = self.world.open_frame();
+        self.viewers[at].connection.awaited.add_message(frame, named);
+        // Movement is not followed in every frame, and a frame without the entity would pass for
+        // word that it is not coming.
+        let is_overdue = |entity: &Entity| {
+            self.world.marks[entity.index() as usize].is_restricted
+                && !self.viewers[at].connection.entries.is_listed(entity.index())
+                && self.is_visible(player, *entity)
+        };
+        if named.iter().any(is_overdue) {
+            self.viewers[at].is_stale = true;
+        }
+    }
+
+    /// Notes that a player has loaded a level, and waits for its world.
+    pub(crate) fn note_loaded(&mut self, player: PlayerId) {
+        let frame = self.world.open_frame();
+        if let Some(viewer) = self.viewer_mut(player) {
+            viewer.connection.awaited.start_level(frame);
+        }
+    }
+
     /// The entities whose changes the player's last snapshot held back, with the ticks waited.
     pub(crate) fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
         let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.entries.all);
@@ -207,7 +250,7 @@ impl Sender {
             frame,
             cadence: self.cadence,
             stride: Stride::new(viewers, self.world.recently_listed.len(), lags),
-            sends_once: self.sends_once,
+            resend: self.options.resend,
             refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_FRAMES) as u64,
         };
         #[cfg(feature = "parallel")]

@@ -7,7 +7,7 @@ use super::encodings::StreamKey;
 use super::pack::Item;
 use super::viewer::{Connection, Room};
 use super::worker::{Scene, Worker};
-use crate::replication::codec::header::Header;
+use crate::replication::codec::header::{Absence, Header};
 use crate::replication::frames::FrameSet;
 
 impl Scene<'_> {
@@ -16,16 +16,21 @@ impl Scene<'_> {
         &self,
         connection: &Connection,
         known: FrameSet,
-        is_chained: bool,
+        absence: Absence,
     ) -> StreamKey {
         let baseline = baseline::choose(known, self.frame, self.stride);
-        let since = match (is_chained, baseline.frame) {
-            (true, _) => self.frame - 1,
-            (false, 0) => known.newest().max(connection.first_frame),
-            (false, frame) => frame,
+        let since = match (absence, baseline.frame) {
+            (Absence::Chained, _) => self.frame - 1,
+            (_, 0) => known.newest().max(connection.first_frame),
+            (_, frame) => frame,
         };
-        let is_complete = !is_chained && known.newest() == 0;
-        StreamKey { since, is_complete, baseline, model_version: connection.tables.model.version }
+        StreamKey {
+            since,
+            chains_lines: absence == Absence::ChainedLines,
+            is_complete: absence != Absence::Chained && known.newest() == 0,
+            baseline,
+            model_version: connection.tables.model.version,
+        }
     }
 }
 
@@ -36,10 +41,10 @@ impl Worker {
         scene: &Scene<'_>,
         connection: &Connection,
         room: Room,
-        is_chained: bool,
+        absence: Absence,
     ) -> bool {
         let mut total_bits = 0;
-        let key_of = |known| scene.stream_key(connection, known, is_chained);
+        let key_of = |known| scene.stream_key(connection, known, absence);
         let mut spans =
             connection.coverage.spans().map(|(range, known)| (range, key_of(known))).peekable();
         while let Some((mut indexes, key)) = spans.next() {

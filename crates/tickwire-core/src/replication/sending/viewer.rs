@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::awaited::Awaited;
 use super::entries::Entries;
 use super::large::LargeRecords;
 use super::stats::ReplicationStats;
@@ -12,11 +13,15 @@ use crate::replication::coverage::{Coverage, INDEX_END};
 use crate::replication::frames::Frame;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
+use crate::replication::options::Resend;
 use crate::wire::BitWriter;
 use crate::{PlayerId, prefetch};
 
 /// A chain is broken this often anyway, which bounds what any mishap can cost.
 const MAX_CHAIN_FRAMES: u64 = 128;
+
+/// After a loss, corrections of lines are sent until acknowledged for this many frames.
+const WARY_FRAMES: u64 = 512;
 
 /// Entries past this many are not looked ahead at.
 const MAX_NEWCOMERS: usize = 256;
@@ -52,6 +57,7 @@ pub(crate) struct Connection {
     pub(super) entries: Entries,
     pub(super) large: LargeRecords,
     pub(super) tables: Tables,
+    pub(super) awaited: Awaited,
     /// In a large world, the indexes whose records were picked one by one for the last frame.
     pub(super) last_sent: Vec<u32>,
     /// The first and last frames that were prepared. Zero before any.
@@ -62,6 +68,8 @@ pub(crate) struct Connection {
     last_unchained: Frame,
     /// The frame that may rely on the one before it.
     chainable: Frame,
+    /// Until this frame, the link counts as one that loses packets.
+    lossy_until: Frame,
 }
 
 impl Connection {
@@ -77,6 +85,8 @@ impl Connection {
             last_due: 0,
             last_unchained: 0,
             chainable: 0,
+            lossy_until: 0,
+            awaited: Awaited::default(),
         }
     }
 
@@ -94,8 +104,28 @@ impl Connection {
         entries.filter(move |it| it.is_listed && it.since > acknowledged).map(|it| it.index)
     }
 
-    pub(super) fn can_chain(&self, frame: Frame) -> bool {
-        self.chainable == frame && frame - self.last_unchained < MAX_CHAIN_FRAMES
+    /// Which of the changes that earlier frames carried are left out of this one.
+    pub(super) fn choose_absence(
+        &self,
+        resend: Option<Resend>,
+        last_correction: Frame,
+        frame: Frame,
+    ) -> Absence {
+        match resend {
+            _ if self.chainable != frame || frame - self.last_unchained >= MAX_CHAIN_FRAMES => {
+                Absence::Unchanged
+            }
+            Some(Resend::OnLoss) => Absence::Chained,
+            None if last_correction > self.acknowledged() && frame > self.lossy_until => {
+                Absence::ChainedLines
+            }
+            _ => Absence::Unchanged,
+        }
+    }
+
+    /// `true` once after each load, when the client has all of the level that it may see.
+    pub(crate) fn take_level_arrival(&mut self) -> bool {
+        self.awaited.take_level(self.coverage.oldest_known())
     }
 
     pub(super) fn note_prepared(&mut self, frame: Frame, absence: Absence) {
@@ -133,8 +163,10 @@ impl Connection {
         let start = field(TOKEN_FRAME_BITS, INDEX_BITS) as u32;
         let end = field(TOKEN_FRAME_BITS + INDEX_BITS, INDEX_BITS + 1) as u32;
         if arrived {
-            self.coverage.insert(start..end, frame, token >> 63 == 1);
-        } else if frame >= self.last_unchained {
+            return self.coverage.insert(start..end, frame, token >> 63 == 1);
+        }
+        self.lossy_until = self.last_frame + WARY_FRAMES;
+        if frame >= self.last_unchained {
             self.chainable = 0;
         }
     }

@@ -13,6 +13,7 @@ use crate::replication::codec::header::{Absence, Header, SHORT_FRAME_REACH};
 use crate::replication::codec::model::Model;
 use crate::replication::frames::{Cadence, Frame};
 use crate::replication::interest::{Interest, Near, Reshaped};
+use crate::replication::options::Resend;
 use crate::replication::shrink::shrink;
 use crate::replication::world::World;
 
@@ -26,7 +27,7 @@ pub(super) struct Scene<'a> {
     pub(super) frame: Frame,
     pub(super) cadence: Cadence,
     pub(super) stride: Stride,
-    pub(super) sends_once: bool,
+    pub(super) resend: Option<Resend>,
     /// Movement is followed for each viewer in one frame of this many.
     pub(super) refresh_frames: u64,
 }
@@ -125,20 +126,22 @@ impl Worker {
             return;
         }
         (viewer.stats.held_back, viewer.stats.longest_wait_ticks) = (0, 0);
-        let is_chained = scene.sends_once && connection.can_chain(scene.frame);
+        connection.awaited.forget_named(connection.acknowledged(), scene.world.index_end());
+        let planned =
+            connection.choose_absence(scene.resend, scene.world.last_correction, scene.frame);
         let is_plain = connection.entries.is_plain(scene.frame)
             && scene.world.groups.is_empty()
             && viewer.sight.view.is_none_or(|view| !view.slows_the_distant());
         connection.last_sent.clear();
         self.items.clear();
-        let absence = if is_plain && self.plan_shared(scene, connection, room, is_chained) {
+        let absence = if is_plain && self.plan_shared(scene, connection, room, planned) {
             if !self.items.is_empty() {
                 connection.last_due = scene.frame;
             }
-            if is_chained { Absence::Chained } else { Absence::Unchanged }
+            planned
         } else {
             self.items.clear();
-            let absence = self.plan_each(scene, viewer, room, is_chained);
+            let absence = self.plan_each(scene, viewer, room, planned);
             if scene.world.is_large() {
                 let sent = self
                     .dues
@@ -152,8 +155,11 @@ impl Worker {
 
         let connection = &mut viewer.connection;
         let acknowledged = connection.acknowledged();
-        if scene.world.is_empty() && acknowledged >= connection.last_due {
+        if scene.world.is_empty()
+            && acknowledged >= connection.last_due.max(connection.awaited.frame)
+        {
             // With no entities there is nothing to confirm, so the link may go quiet.
+            connection.awaited.note_empty();
             return connection.note_prepared(scene.frame, Absence::Unknown);
         }
         connection.note_prepared(scene.frame, absence);
@@ -168,6 +174,7 @@ impl Worker {
             members.filter_map(|&(_, at)| Some(self.dues[at].record? as usize))
         };
         let model = &connection.tables.model;
+        let is_chained = planned.is_chained();
         let framing =
             Framing { header, has_short_frame, is_chained, packet_bytes: room.packet_bytes };
         Packer::new(&mut self.outbox, &self.encodings, model, framing).pack(&self.items, members);

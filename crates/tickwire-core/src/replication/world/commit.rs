@@ -38,7 +38,10 @@ impl World {
         for index in self.dirty.drain(..) {
             let marks = &mut self.marks[index as usize];
             list(index, marks);
-            let is_unusual = marks.is_public || marks.is_owned() || marks.changed[0] != self.open;
+            let is_unusual = marks.is_public
+                || marks.is_owned()
+                || marks.changed[0] != self.open
+                || marks.line_frames > 0;
             self.lately.insert(index, is_unusual);
         }
         let (marks, open) = (&self.marks, self.open);
@@ -79,6 +82,11 @@ impl World {
                 self.prepare_change(index, part.audience);
                 self.slots[index as usize].row[part.words()].copy_from_slice(&sent);
             }
+        }
+        if self.marks[index as usize].changed[0] > marks.changed[0] && !marks.is_owned() {
+            let frames = (open - marks.changed[0]).saturating_add(marks.line_frames.into());
+            self.marks[index as usize].line_frames = frames.try_into().unwrap_or(u8::MAX);
+            self.last_correction = open;
         }
         self.scratch_words = sent;
         self.slots[index as usize].is_coasting = is_moving;

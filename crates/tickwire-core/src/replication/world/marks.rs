@@ -19,6 +19,8 @@ pub(crate) struct Marks {
     /// Alive and visible to everyone, as of the last commit.
     pub(crate) is_public: bool,
     pub(crate) is_restricted: bool,
+    /// For this many frames up to its last change, it had only corrections of lines.
+    pub(crate) line_frames: u8,
     /// A few bits of the owner, which rule out most players without a look at the row.
     owner_tag: Option<NonZeroU8>,
 }

@@ -73,6 +73,8 @@ pub(crate) struct World {
     pub(crate) recently_listed: Vec<u32>,
     /// Entities with a tolerance that have not come to rest.
     coasting: Vec<u32>,
+    /// The last frame in which some entity had nothing new but a correction of its lines.
+    pub(crate) last_correction: Frame,
     /// Indexes for which who sees what may have changed. Interest drains it.
     pub(crate) reshaped: Vec<u32>,
     scratch_indexes: Vec<u32>,
@@ -99,6 +101,7 @@ impl World {
             restarted: Vec::new(),
             recently_listed: Vec::new(),
             coasting: Vec::new(),
+            last_correction: 0,
             reshaped: Vec::new(),
             scratch_indexes: Vec::new(),
             scratch_words: Vec::new(),
@@ -211,9 +214,9 @@ impl World {
             self.history.save(self.open, index, &slot.row);
             self.dirty.push(index);
         }
-        let changed = &mut self.marks[index as usize].changed;
+        let Marks { changed, line_frames, .. } = &mut self.marks[index as usize];
         match audience {
-            Audience::Everyone => *changed = [self.open; 2],
+            Audience::Everyone => (*changed, *line_frames) = ([self.open; 2], 0),
             Audience::Owner => changed[1] = self.open,
             Audience::Nobody => {}
         }

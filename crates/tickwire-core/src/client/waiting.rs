@@ -1,0 +1,148 @@
+//! Holds each message from the server until the client has the world of its tick.
+
+use std::time::Duration;
+
+use super::Client;
+use crate::link::{ByteQueue, Channel};
+use crate::session::{Envelope, Refusal, Sender};
+use crate::{Entity, Tick, Time};
+
+/// How long a message waits for its world, beyond the time between snapshots. Silence from the
+/// server does not count until it ends.
+const WORLD_PATIENCE: Duration = Duration::from_secs(2);
+
+/// How long a message waits for the entity that it is on, once the client has loaded.
+const ENTITY_PATIENCE: Duration = Duration::from_secs(30);
+
+const MAX_WAITING: usize = 4096;
+const MAX_WAITING_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub(super) struct Waiting {
+    /// In order of arrival.
+    messages: ByteQueue<Held>,
+    /// Empty, and kept for its memory.
+    spare: ByteQueue<Held>,
+}
+
+impl Waiting {
+    pub(super) fn shrink(&mut self) {
+        self.messages.shrink();
+        self.spare.shrink();
+    }
+}
+
+fn is_full(messages: &ByteQueue<Held>) -> bool {
+    messages.len() >= MAX_WAITING || messages.len_bytes() >= MAX_WAITING_BYTES
+}
+
+#[derive(Debug)]
+struct Held {
+    sender: Sender,
+    envelope: Envelope,
+    channel: Channel,
+    arrived_at: Time,
+    /// By uptime: its arrival, or the end of the client's load.
+    since: Time,
+    /// An entity that it was last found to wait for, which saves reading it again.
+    awaited: Option<Entity>,
+}
+
+enum Verdict {
+    /// With the tick from which its world is drawn.
+    Ready(Tick),
+    AwaitsWorld,
+    /// The entity that it is on has yet to come. Other messages pass it meanwhile.
+    AwaitsEntity,
+    EntityGone,
+}
+
+impl Client {
+    pub(super) fn hold_message(
+        &mut self,
+        (sender, channel): (Sender, Channel),
+        envelope: Envelope,
+        bytes: &[u8],
+    ) {
+        let (arrived_at, since) = (self.uptime.now, self.uptime.awake);
+        let held = Held { sender, envelope, channel, arrived_at, since, awaited: None };
+        self.waiting.messages.push(held, bytes);
+    }
+
+    /// Makes room by giving up on the world, before a message would have to be dropped.
+    pub(super) fn bound_waiting_messages(&mut self) {
+        if is_full(&self.waiting.messages) {
+            self.release_messages(true);
+        }
+    }
+
+    /// Hands on the messages whose world has come, or with `is_final` all that have their entity.
+    pub(super) fn release_messages(&mut self, is_final: bool) {
+        let Waiting { mut messages, spare: mut kept } = std::mem::take(&mut self.waiting);
+        let mut is_stopped = [false; 4];
+        while let Some((mut held, bytes)) = messages.pop() {
+            let is_stopped = &mut is_stopped[held.channel as usize];
+            let verdict = match *is_stopped {
+                true => Verdict::AwaitsWorld,
+                false => self.judge(&mut held, bytes, is_final),
+            };
+            let Held { sender, envelope, arrived_at, .. } = held;
+            match verdict {
+                Verdict::Ready(_) if envelope.answers().is_some() => {
+                    self.mailroom.calls.answer(sender, &envelope, bytes, arrived_at);
+                }
+                Verdict::Ready(drawn_at) => self.mailroom.accept(sender, envelope, drawn_at, bytes),
+                Verdict::EntityGone => self.mailroom.refusals.add(Refusal::EntityGone),
+                Verdict::AwaitsEntity if is_full(&kept) => {
+                    self.mailroom.refusals.add(Refusal::NoRoom)
+                }
+                Verdict::AwaitsEntity => kept.push(held, bytes),
+                Verdict::AwaitsWorld => {
+                    *is_stopped =
+                        matches!(held.channel, Channel::ReliableOrdered | Channel::Sequenced);
+                    kept.push(held, bytes);
+                }
+            }
+        }
+        self.waiting = Waiting { messages: kept, spare: messages };
+    }
+
+    fn judge(&mut self, held: &mut Held, bytes: &[u8], is_final: bool) -> Verdict {
+        let Envelope { tick, entity, .. } = held.envelope;
+        let (Some(seat), Some(world)) = (&self.seat, self.replication.as_deref()) else {
+            return Verdict::EntityGone;
+        };
+        if !seat.level.is_loaded {
+            held.since = self.uptime.awake;
+        }
+        let heard_at = self.connection.as_ref().map(|connection| connection.heard_at);
+        let waited = heard_at.map_or(Duration::MAX, |heard_at| heard_at - held.since);
+        let frame = world.cadence.frame_from(tick);
+        let confirmed = |entity| world.confirmed_after(entity, frame - 1);
+        if let Some(entity) = entity.filter(|&entity| !world.has_had(entity, frame)) {
+            let may_come = confirmed(entity).is_none() && waited < ENTITY_PATIENCE;
+            return if may_come { Verdict::AwaitsEntity } else { Verdict::EntityGone };
+        }
+
+        let interval = seat.clock.tick_interval() * seat.clock.ticks_per_snapshot();
+        let is_overdue = |call| self.mailroom.calls.is_overdue(call, self.uptime.now);
+        let is_hurried = is_final
+            || !seat.level.is_loaded
+            || waited > WORLD_PATIENCE + interval
+            || held.envelope.answers().is_some_and(is_overdue);
+        let unready = if is_hurried { Verdict::Ready(tick) } else { Verdict::AwaitsWorld };
+        let is_still_awaited = held.awaited.is_some_and(|entity| confirmed(entity).is_none());
+        let Some(mut shown) = world.complete_after(frame - 1).filter(|_| !is_still_awaited) else {
+            return unready;
+        };
+        self.mailroom.scan(&seat.schema, &held.envelope, bytes);
+        for &entity in &self.mailroom.named {
+            let Some(first) = confirmed(entity) else {
+                held.awaited = Some(entity);
+                return unready;
+            };
+            shown = shown.max(first);
+        }
+        Verdict::Ready(world.cadence.tick_of(shown))
+    }
+}

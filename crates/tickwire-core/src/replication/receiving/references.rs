@@ -1,0 +1,58 @@
+//! Which components name which entities, since they read differently as those come and go.
+
+use std::collections::BTreeSet;
+
+use crate::Entity;
+use crate::replication::archetype::{Archetypes, differ};
+use crate::replication::blobs::Blobs;
+use crate::replication::layout::Layout;
+
+/// What reading a row takes.
+pub(super) type Stores<'a> = (&'a Layout, &'a Archetypes, &'a Blobs);
+
+#[derive(Debug, Default)]
+pub(super) struct References {
+    /// The entity that is named, and the index and component that name it.
+    all: BTreeSet<(Entity, u32, u16)>,
+    /// Those of the row that is replaced and of the new one.
+    lists: [Vec<(Entity, u16)>; 2],
+}
+
+impl References {
+    /// Notes that `new` replaces `old` as the newest row of `index`.
+    pub(super) fn replace(&mut self, stores: Stores<'_>, index: u32, [old, new]: [&[i64]; 2]) {
+        let (layout, archetypes, blobs) = stores;
+        let is_same_shape = !new.is_empty() && old.first() == new.first();
+        for (list, row) in self.lists.iter_mut().zip([old, new]) {
+            list.clear();
+            let parts = if row.is_empty() { &[][..] } else { &archetypes.of(row).parts };
+            for part in parts.iter().filter(|part| layout.info(part.component).has_references()) {
+                let words = &row[part.words()];
+                if !is_same_shape || differ(&old[part.words()], &new[part.words()]) {
+                    let words = if part.is_sized { blobs.get(words[0]) } else { words };
+                    let note = |target, _| list.push((target, part.component));
+                    layout.info(part.component).for_each_reference(words, note);
+                }
+            }
+        }
+        let [before, after] = &self.lists;
+        if before != after {
+            before.iter().for_each(|&(target, it)| _ = self.all.remove(&(target, index, it)));
+            self.all.extend(after.iter().map(|&(target, it)| (target, index, it)));
+        }
+    }
+
+    /// The indexes and components that name `target`.
+    pub(super) fn holders(&self, target: Entity) -> impl Iterator<Item = (u32, u16)> {
+        let named = self.all.range((target, 0, 0)..=(target, u32::MAX, u16::MAX));
+        named.map(|&(_, index, component)| (index, component))
+    }
+
+    pub(super) fn size_words(&self) -> usize {
+        4 * self.all.len()
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.lists.iter_mut().for_each(|list| crate::replication::shrink::shrink(list, 0));
+    }
+}

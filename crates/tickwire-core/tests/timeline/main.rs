@@ -1,0 +1,9 @@
+//! Messages, references, state and drawing keep one time, whatever the link does.
+
+mod drawing;
+mod game;
+mod inputs;
+mod link;
+mod messages;
+mod references;
+mod warnings;
