@@ -1,7 +1,7 @@
 //! The two names of a replicated entity, and references between entities.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -23,10 +23,15 @@ impl NetId {
     }
 }
 
+/// Messages can still name this many of the entities that went last.
+const MAX_DEPARTED: usize = 1 << 14;
+
 #[derive(Debug, Default)]
 struct Pairs {
     local: HashMap<tickwire::Entity, Entity>,
     net: EntityHashMap<tickwire::Entity>,
+    /// Oldest first.
+    departed: VecDeque<(tickwire::Entity, Entity)>,
     revision: u64,
 }
 
@@ -37,6 +42,7 @@ pub struct NetIds(Arc<RwLock<Pairs>>);
 /// What [`MapEntity`] needs, since an adapter is given nothing but the value.
 struct Scope {
     ids: NetIds,
+    is_message: bool,
     references: DefaultHasher,
 }
 
@@ -65,9 +71,34 @@ impl NetIds {
         self.read().net.get(&entity).copied()
     }
 
+    /// As [`entity`](Self::entity), also for one that has gone.
+    pub(crate) fn last_entity(&self, id: tickwire::Entity) -> Option<Entity> {
+        self.entity(id).or_else(|| Some(self.read().departed.iter().rfind(|it| it.0 == id)?.1))
+    }
+
+    /// As [`id`](Self::id), also for one that has gone.
+    pub(crate) fn last_id(&self, entity: Entity) -> Option<tickwire::Entity> {
+        self.id(entity).or_else(|| Some(self.read().departed.iter().rfind(|it| it.1 == entity)?.0))
+    }
+
+    /// The ids of one server mean nothing on the next.
+    pub(crate) fn forget_departed(&self) {
+        self.write().departed = VecDeque::new();
+    }
+
     /// Makes [`MapEntity`] work in calls that a game makes on the server or client itself.
     pub fn mapping<R>(&self, work: impl FnOnce() -> R) -> R {
-        let scope = Scope { ids: Self(self.0.clone()), references: DefaultHasher::new() };
+        self.in_scope(false, work)
+    }
+
+    /// The same for messages, whose references also name entities that have gone.
+    pub(crate) fn mapping_messages<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.in_scope(true, work)
+    }
+
+    fn in_scope<R>(&self, is_message: bool, work: impl FnOnce() -> R) -> R {
+        let ids = Self(self.0.clone());
+        let scope = Scope { ids, is_message, references: DefaultHasher::new() };
         let outer = SCOPE.replace(Some(scope));
         let result = work();
         SCOPE.set(outer);
@@ -100,7 +131,11 @@ impl NetIds {
 
     pub(crate) fn unbind(&self, entity: Entity) -> Option<tickwire::Entity> {
         let id = self.id(entity)?;
-        let Pairs { local, net, .. } = &mut *self.write();
+        let Pairs { local, net, departed, .. } = &mut *self.write();
+        if departed.len() == MAX_DEPARTED {
+            departed.pop_front();
+        }
+        departed.push_back((id, entity));
         net.remove(&entity);
         local.remove(&id);
         if local.capacity() > 8 * local.len().max(64) {
@@ -118,7 +153,8 @@ impl NetIds {
 /// Sends a field that holds a Bevy `Entity`, so that it names the same entity on the other end.
 ///
 /// While that end lacks the entity, the field reads as `None` or `Entity::PLACEHOLDER`. A
-/// component is written again when the entity comes or goes.
+/// component is written again when the entity comes or goes. A message names what it did when it
+/// was sent, even if that has been despawned since.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -138,14 +174,18 @@ impl Adapter<Entity> for MapEntity {
     type Wire = tickwire::Entity;
 
     fn to_wire(entity: &Entity) -> tickwire::Entity {
-        let id = SCOPE.with_borrow(|scope| scope.as_ref()?.ids.id(*entity));
+        let id = SCOPE.with_borrow(|scope| match scope.as_ref()? {
+            Scope { ids, is_message: true, .. } => ids.last_id(*entity),
+            Scope { ids, .. } => ids.id(*entity),
+        });
         id.unwrap_or(tickwire::Entity::ABSENT)
     }
 
     fn from_wire(id: tickwire::Entity) -> Entity {
         let entity = SCOPE.with_borrow_mut(|scope| {
-            let Scope { ids, references } = scope.as_mut()?;
-            ids.entity(id).inspect(|entity| entity.hash(references))
+            let Scope { ids, is_message, references } = scope.as_mut()?;
+            let entity = if *is_message { ids.last_entity(id) } else { ids.entity(id) };
+            entity.inspect(|entity| entity.hash(references))
         });
         entity.unwrap_or(Entity::PLACEHOLDER)
     }

@@ -17,7 +17,14 @@ pub struct LocalInput<I: Input + Send + Sync>(pub I);
 
 /// The input of an entity's [`Owner`] for the tick being run. A client has only its own player's.
 #[derive(Component, Clone, Debug)]
+#[require(InputAge)]
 pub struct PlayerInput<I: Input + Send + Sync>(pub I);
+
+/// How many ticks old an entity's [`PlayerInput`] is: zero if it was made for this tick.
+///
+/// Past the server's [time-out](tickwire::ServerBuilder::input_timeout) the input is the default.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct InputAge(pub u64);
 
 /// A host's input, which goes straight to the next tick.
 #[derive(Resource, Default)]
@@ -84,7 +91,7 @@ fn send<I: Input + Send + Sync>(
 type Driven<'w, 's, I> = Query<
     'w,
     's,
-    (Entity, Option<&'static Owner>, Option<&'static mut PlayerInput<I>>),
+    (Entity, Option<&'static Owner>, Option<(&'static mut PlayerInput<I>, &'static mut InputAge)>),
     Or<(With<Owner>, With<PlayerInput<I>>)>,
 >;
 
@@ -99,8 +106,8 @@ fn play_on_server<I: Input + Send + Sync>(
     let host_player = client.and_then(|client| client.player());
     let play = |step: &mut Step<I>| {
         hand_out(driven, commands, |player| match Some(player) == host_player {
-            true => Some(host.input.clone()),
-            false => step.input_of(player),
+            true => Some((host.input.clone(), 0)),
+            false => step.input_of(player).zip(step.input_age_of(player)),
         });
     };
     report(ids.mapping(|| server.simulate(play)));
@@ -113,20 +120,29 @@ fn play_on_client<I: Input + Send + Sync>(
     driven: Driven<I>,
     commands: Commands,
 ) {
-    let play = |step: &mut Step<I>| hand_out(driven, commands, |player| step.input_of(player));
+    let play = |step: &mut Step<I>| {
+        hand_out(driven, commands, |player| Some((step.input_of(player)?, 0)));
+    };
     report(ids.mapping(|| client.simulate(play)));
 }
 
 fn hand_out<I: Input + Send + Sync>(
     mut driven: Driven<I>,
     mut commands: Commands,
-    input_of: impl Fn(PlayerId) -> Option<I>,
+    input_of: impl Fn(PlayerId) -> Option<(I, u64)>,
 ) {
     for (entity, owner, present) in &mut driven {
         match (owner.and_then(|owner| input_of(owner.0)), present) {
-            (Some(input), Some(mut present)) => present.0 = input,
-            (Some(input), None) => _ = commands.entity(entity).try_insert(PlayerInput(input)),
-            (None, Some(_)) => _ = commands.entity(entity).try_remove::<PlayerInput<I>>(),
+            (Some((input, age)), Some((mut present, mut present_age))) => {
+                present.0 = input;
+                present_age.set_if_neq(InputAge(age));
+            }
+            (Some((input, age)), None) => {
+                commands.entity(entity).try_insert((PlayerInput(input), InputAge(age)));
+            }
+            (None, Some(_)) => {
+                commands.entity(entity).try_remove::<(PlayerInput<I>, InputAge)>();
+            }
             (None, None) => {}
         }
     }

@@ -55,7 +55,7 @@ pub use tickwire::*;
 
 pub use self::client::{NetClient, NetClientEvent};
 pub use self::ids::{MapEntity, NetId, NetIds};
-pub use self::input::{LocalInput, PlayerInput};
+pub use self::input::{InputAge, LocalInput, PlayerInput};
 #[cfg(feature = "inspect")]
 pub use self::inspector::NetInspector;
 pub use self::markers::{Controlled, Owner, Placed, PredictedByAll, Replicated, Simulated};

@@ -74,5 +74,6 @@ pub(crate) fn follow_session(world: &mut World) {
             }
         }
     }
+    world.resource::<NetIds>().forget_departed();
     world.remove_resource::<SimulationTick>();
 }

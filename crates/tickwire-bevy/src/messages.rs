@@ -87,7 +87,7 @@ pub(crate) fn add<M: Replicate + Send + Sync>(app: &mut App, channel: Channel) {
 
 /// An entity that is not replicated is sent as one that is gone, which the server counts.
 fn id_of(ids: &NetIds, entity: Entity) -> tickwire::Entity {
-    ids.id(entity).unwrap_or(tickwire::Entity::ABSENT)
+    ids.last_id(entity).unwrap_or(tickwire::Entity::ABSENT)
 }
 
 fn warn_unsent<M>(error: tickwire::session::SendError) {
@@ -101,7 +101,7 @@ fn send_to_server<M: Replicate + Send + Sync>(
     ids: Res<NetIds>,
 ) {
     for ToServer { message, entity } in outbox.drain() {
-        let sent = ids.mapping(|| match entity {
+        let sent = ids.mapping_messages(|| match entity {
             Some(entity) => client.send_on(id_of(&ids, entity), channel, &message),
             None => client.send_message(channel, &message),
         });
@@ -116,7 +116,7 @@ fn send_to_clients<M: Replicate + Send + Sync>(
     ids: Res<NetIds>,
 ) {
     for ToClients { message, to, entity } in outbox.drain() {
-        let sent = ids.mapping(|| match entity {
+        let sent = ids.mapping_messages(|| match entity {
             Some(entity) => server.send_on(id_of(&ids, entity), to, channel, &message),
             None => server.send_message(to, channel, &message),
         });
@@ -129,8 +129,8 @@ fn receive_on_server<M: Replicate + Send + Sync>(
     mut inbox: MessageWriter<FromClient<M>>,
     ids: Res<NetIds>,
 ) {
-    while let Some(it) = ids.mapping(|| server.poll_message::<M>()) {
-        let entity = it.entity.and_then(|id| ids.entity(id));
+    while let Some(it) = ids.mapping_messages(|| server.poll_message::<M>()) {
+        let entity = it.entity.and_then(|id| ids.last_entity(id));
         inbox.write(FromClient { message: it.message, player: it.player, tick: it.tick, entity });
     }
 }
@@ -140,8 +140,8 @@ fn receive_on_client<M: Replicate + Send + Sync>(
     mut inbox: MessageWriter<FromServer<M>>,
     ids: Res<NetIds>,
 ) {
-    while let Some(it) = ids.mapping(|| client.poll_message::<M>()) {
-        let entity = it.entity.and_then(|id| ids.entity(id));
+    while let Some(it) = ids.mapping_messages(|| client.poll_message::<M>()) {
+        let entity = it.entity.and_then(|id| ids.last_entity(id));
         inbox.write(FromServer { message: it.message, tick: it.tick, entity });
     }
 }

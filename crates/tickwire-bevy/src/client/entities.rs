@@ -1,12 +1,13 @@
 //! Spawns and despawns a client's entities as the server's come and go.
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use tickwire::schema::ComponentId;
-use tickwire::{Change, Tick};
+use tickwire::{Change, ClientEvent, Tick};
 
-use super::NetClient;
 use super::level::Level;
+use super::{NetClient, NetClientEvent};
 use crate::markers::{Razed, mark_controlled};
 use crate::plugin::{Part, Stage};
 use crate::{Controlled, NetId, NetIds, Owner, Placed, PredictedByAll, Simulated};
@@ -54,7 +55,7 @@ pub(super) struct FromLevel;
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<News>().add_observer(forget);
     app.add_systems(Stage::ClientApply, take_changes.in_set(Part::Entities));
-    let finish = (set_owners, mark_controlled, finish).chain();
+    let finish = (set_owners, mark_controlled, finish, hide_old_level).chain();
     app.add_systems(Stage::ClientApply, finish.in_set(Part::Finish));
 }
 
@@ -124,6 +125,30 @@ fn finish(client: Res<NetClient>, mut news: ResMut<News>, mut commands: Commands
         commands.queue(move |world: &mut World| release(world, entity));
     }
     news.leaving = leaving;
+}
+
+/// Until a new level's world is drawn, nobody knows which of the copies belong to it.
+fn hide_old_level(
+    client: Res<NetClient>,
+    mut events: MessageReader<NetClientEvent>,
+    copies: Query<Entity, (With<NetId>, Without<FromLevel>)>,
+    children: Query<&Children>,
+    enabled: Query<()>,
+    mut hidden: Local<Vec<Entity>>,
+    mut commands: Commands,
+) {
+    let is_new_level = events.read().any(|it| matches!(it.0, ClientEvent::LevelChanged(_)));
+    if client.has_world() {
+        for entity in hidden.drain(..) {
+            commands.get_entity(entity).map(|mut it| _ = it.try_remove::<Disabled>()).ok();
+        }
+    } else if is_new_level {
+        let families = copies.iter().flat_map(|it| children.iter_descendants(it).chain([it]));
+        for entity in families.filter(|&it| enabled.contains(it)) {
+            commands.entity(entity).try_insert(Disabled);
+            hidden.push(entity);
+        }
+    }
 }
 
 /// Ends an entity's life as a copy. Its replicated children are the server's to despawn.

@@ -53,3 +53,24 @@ fn a_destroyed_one_is_gone_for_late_joiners_until_the_level_loads_again() {
     game.settle();
     assert_eq!((game.copy(original), game.seen(original)), (Some(own), Some(&Health(9))));
 }
+
+#[test]
+fn the_old_levels_entities_are_out_of_sight_until_the_new_world_is_drawn() {
+    let mut game = Game::new(|_| {});
+    let (old, kept) = (game.spawn(Health(1)), game.spawn(Health(2)));
+    game.settle();
+    let (old_copy, kept_copy) = (game.copy(old).unwrap(), game.copy(kept).unwrap());
+    game.clients[0].world_mut().spawn((Health(3), ChildOf(old_copy)));
+    game.original(old).despawn();
+    game.server.world_mut().resource_mut::<NetServer>().change_level("docks").unwrap();
+    let mut counts = Vec::new();
+    for _ in 0..80 {
+        game.run(1);
+        let client = game.clients[0].world().resource::<NetClient>();
+        let state = (client.level() == Some("docks"), client.has_world());
+        counts.push((state, count::<With<Health>>(&mut game.clients[0])));
+    }
+    counts.dedup();
+    assert_eq!(counts, [((false, true), 3), ((true, false), 0), ((true, true), 1)]);
+    assert_eq!(game.copy(kept), Some(kept_copy));
+}

@@ -41,3 +41,27 @@ fn a_message_on_an_entity_arrives_only_from_its_owner() {
     let entities = heard::<FromClient<Point>>(&game.server).iter().map(|it| it.entity);
     assert_eq!(entities.collect::<Vec<_>>(), [Some(own)]);
 }
+
+#[test]
+fn a_message_names_an_entity_that_is_despawned_on_its_tick() {
+    // An owned entity is predicted, and so its copy goes as soon as the news comes.
+    for is_owned in [false, true] {
+        let mut game = Game::new(|app| {
+            register(app);
+            crate::prediction::register(app);
+        });
+        let barrel = game.spawn(());
+        if is_owned {
+            let owner = Owner(game.player(0));
+            game.original(barrel).insert(owner);
+        }
+        game.settle();
+        let copy = game.copy(barrel).unwrap();
+        let blast = ToClients::new(Recipients::All, Point(barrel)).on(barrel);
+        game.server.world_mut().write_message(blast);
+        game.original(barrel).despawn();
+        game.settle();
+        let [got] = heard::<FromServer<Point>>(&game.clients[0]) else { panic!("not one message") };
+        assert_eq!((&got.message, got.entity), (&Point(copy), Some(copy)));
+    }
+}

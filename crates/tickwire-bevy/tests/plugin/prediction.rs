@@ -2,6 +2,7 @@ use bevy_app::{App, FixedUpdate};
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
 use bevy_transform::components::Transform;
+use tickwire_bevy::InputAge;
 use tickwire_bevy::prediction::RollbackCause;
 use tickwire_bevy::prelude::*;
 
@@ -161,4 +162,21 @@ fn only_owned_and_shared_entities_are_simulated() {
     game.settle();
     let simulated = [avatar, shared, other].map(|it| game.seen::<Simulated>(it).is_some());
     assert_eq!(simulated, [true, true, false]);
+}
+
+#[test]
+fn a_silent_players_input_ages_and_turns_neutral() {
+    let (mut game, avatar) = with_avatar();
+    press(&mut game, 1, false);
+    game.settle();
+    let played = |game: &Game| {
+        let avatar = game.server.world().entity(avatar);
+        (avatar.get::<PlayerInput<Controls>>().unwrap().0.walk, avatar.get::<InputAge>().unwrap().0)
+    };
+    assert_eq!(played(&game), (1, 0));
+
+    (0..30).for_each(|_| game.server.update());
+    assert!(matches!(played(&game), (1, 5..15)), "{:?}", played(&game));
+    (0..70).for_each(|_| game.server.update());
+    assert!(matches!(played(&game), (0, 40..50)), "{:?}", played(&game));
 }
