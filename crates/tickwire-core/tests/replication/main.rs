@@ -11,6 +11,8 @@ mod large;
 mod ledger;
 mod memory;
 mod roaming;
+#[path = "../seeds/mod.rs"]
+mod seeds;
 mod threads;
 mod together;
 mod tolerance;

@@ -69,10 +69,8 @@ impl Truth {
     }
 }
 
-/// Plays `TICKWIRE_SEEDS` seeds, or else this many.
 pub fn for_seeds(usual: u64, play: fn(u64)) {
-    let seeds = std::env::var("TICKWIRE_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in crate::seeds::seeds(usual) {
         let outcome = std::panic::catch_unwind(|| play(seed));
         assert!(outcome.is_ok(), "seed {seed} failed");
     }

@@ -1,15 +1,19 @@
 //! Whole matches on a virtual clock: a seed picks the schema, world, players and faults, then the
 //! links heal and every client must agree with the server. `docs/testing.md` says how to run more.
 
+mod drawing;
 mod faults;
+mod interest;
 mod messages;
 mod mirror;
 mod players;
 mod prediction;
+mod references;
 mod run;
+#[path = "../seeds/mod.rs"]
+mod seeds;
 mod world;
 
-use std::ops::Range;
 use std::sync::Mutex;
 
 use self::run::{Module, Run};
@@ -20,28 +24,13 @@ fn modules() -> Vec<Box<dyn Module>> {
     vec![
         Box::new(world::World::default()),
         Box::new(messages::Messages::default()),
+        Box::new(references::References::default()),
+        Box::new(drawing::Drawing::default()),
         Box::new(prediction::Prediction::default()),
         Box::new(mirror::Mirror::default()),
         Box::new(players::Players::default()),
         Box::new(faults::Faults::default()),
     ]
-}
-
-/// `TICKWIRE_SEEDS` is one seed, or a range such as `0..500`.
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("TICKWIRE_SEEDS") else { return 0..16 };
-    let number = |part: &str| -> u64 {
-        let parsed = part.trim().parse();
-        parsed.unwrap_or_else(|_| {
-            panic!("TICKWIRE_SEEDS is `{text}`; give a seed or a range like 0..500")
-        })
-    };
-    let seeds = match text.split_once("..") {
-        Some((start, end)) => number(start)..number(end),
-        None => number(&text)..number(&text).saturating_add(1),
-    };
-    assert!(!seeds.is_empty(), "TICKWIRE_SEEDS is `{text}`, which holds no seed");
-    seeds
 }
 
 fn play(seed: u64) -> Result<u64, String> {
@@ -51,7 +40,7 @@ fn play(seed: u64) -> Result<u64, String> {
 
 #[test]
 fn every_client_agrees_with_the_server_once_the_links_heal() {
-    let (all, failures) = (seeds(), Mutex::new(Vec::new()));
+    let (all, failures) = (seeds::seeds(16), Mutex::new(Vec::new()));
     let left = Mutex::new(all.clone());
     let next = || left.lock().unwrap().next().filter(|_| failures.lock().unwrap().is_empty());
     std::thread::scope(|scope| {

@@ -9,7 +9,7 @@ use tickwire_core::{Channel, ClientEvent, Entity, PlayerId, Replicate, ServerEve
 
 use crate::run::{Module, Run, Verdict};
 
-const CHANNELS: [Channel; 4] =
+pub const CHANNELS: [Channel; 4] =
     [Channel::Unreliable, Channel::Sequenced, Channel::ReliableUnordered, Channel::ReliableOrdered];
 
 #[derive(Replicate, PartialEq)]
@@ -83,6 +83,7 @@ impl Flow {
 #[derive(Default)]
 pub struct Messages {
     count: u32,
+    crashes: usize,
     down: BTreeMap<PlayerId, Flow>,
     /// By client, since a restarted one knows nothing of what its player sent before.
     up: BTreeMap<usize, Flow>,
@@ -159,6 +160,12 @@ impl Module for Messages {
                 self.up.entry(*index).or_default().note_break(lost);
             }
         }
+        // A game that crashes loses what it had received and not read.
+        for &index in &run.crashed[self.crashes..] {
+            let player = run.harness.clients[index].player();
+            player.and_then(|it| self.down.get_mut(&it)).into_iter().for_each(|it| it.owed.clear());
+        }
+        self.crashes = run.crashed.len();
         self.play_server(run)?;
         run.running().into_iter().try_for_each(|index| self.play_client(run, index))
     }

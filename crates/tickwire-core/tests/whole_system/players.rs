@@ -103,8 +103,9 @@ impl Module for Players {
         if count < MAX_CLIENTS && run.one_in(if count < 2 { 3 } else { 150 }) {
             add_client(run, None);
         }
-        if run.one_in(800) {
-            run.harness.server.change_level("another").map_err(|error| error.to_string())?;
+        if run.one_in(400) {
+            let name = run.harness.server.tick().0.to_string();
+            run.harness.server.change_level(&name).map_err(|error| error.to_string())?;
         }
         if run.is_healing && self.latecomer.is_none() {
             self.latecomer = Some(add_client(run, None));

@@ -147,7 +147,12 @@ impl Run {
 }
 
 fn new_server(schema: Schema, rng: &mut Rng) -> Server {
-    let resend = if rng.bool() { Resend::OnLoss } else { Resend::UntilAcknowledged };
+    let options = ReplicationOptions::default().learn_codes(rng.u8(..4) > 0);
+    let options = match rng.u8(..4) {
+        0 => options.resend(Resend::OnLoss),
+        1 => options.resend(Resend::UntilAcknowledged),
+        _ => options,
+    };
     let budgets = [
         Budget::Adaptive,
         Budget::Adaptive,
@@ -162,7 +167,7 @@ fn new_server(schema: Schema, rng: &mut Rng) -> Server {
             [LedgerDetail::Off, LedgerDetail::Standard, LedgerDetail::WithEntities][rng.usize(..3)],
         )
         .budget(budgets[rng.usize(..4)])
-        .replication(ReplicationOptions::default().resend(resend).learn_codes(rng.u8(..4) > 0))
+        .replication(options)
         .seed(rng.u64(..))
         .build()
         .unwrap()

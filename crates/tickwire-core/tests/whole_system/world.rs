@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use tickwire_core::replication::Visibility;
 use tickwire_core::schema::{Access, ComponentId, Field, SchemaBuilder, Value};
 use tickwire_core::{Change, Client, Entity, PlayerId, Replicate, Server};
 
+use crate::interest::Interest;
 use crate::run::{Module, Run, Verdict};
 
 /// Moves steadily, and is checked against the server's past on every tick.
@@ -80,6 +80,7 @@ pub struct World {
     kinds: Vec<(String, Vec<Kind>)>,
     size: usize,
     entities: Vec<Entity>,
+    interest: Interest,
     /// By client: what its changes have told of.
     told: BTreeMap<usize, BTreeSet<Entity>>,
 }
@@ -94,26 +95,16 @@ impl World {
         let (server, rng) = (&mut run.harness.server, &mut run.rng);
         let (name, kinds) = &self.kinds[rng.usize(..self.kinds.len())];
         let component = server.schema().component_named(name).unwrap();
-        match rng.u8(..24) {
+        match rng.u8(..28) {
             0 | 1 => {
                 self.entities.retain(|&other| other != entity);
                 server.despawn(entity);
             }
             2 => _ = server.remove_by_id(entity, component),
             3 => server.set_owner(entity, rng.choice(players))?,
-            4 | 5 => {
-                let choices = [
-                    Visibility::EVERYONE,
-                    Visibility::EVERYONE,
-                    Visibility::OWNER,
-                    Visibility::room(0),
-                    Visibility::room(1),
-                ];
-                server.set_visibility(entity, choices[rng.usize(..5)])?;
-            }
-            6 => rng.choice(players).into_iter().for_each(|player| match rng.bool() {
-                true => server.join_room(player, rng.u32(..2)),
-                false => server.leave_room(player, rng.u32(..2)),
+            4 | 5 | 13 | 14 => self.interest.change_entity(server, rng, entity)?,
+            6 | 15 => rng.choice(players).into_iter().for_each(|player| {
+                self.interest.change_player(server, rng, player);
             }),
             7 => server.group(&[entity, self.entities[rng.usize(..self.entities.len())]])?,
             8 => server.set_singleton(&Score(rng.u32(..4)))?,
@@ -268,12 +259,12 @@ impl Module for World {
 
     fn check(&mut self, run: &mut Run) -> Verdict {
         for (index, player) in run.survivors() {
-            let verdict = compare(
-                &run.harness.server,
-                &run.harness.clients[index],
-                player,
-                self.told.entry(index).or_default(),
-            );
+            let (server, client) = (&run.harness.server, &run.harness.clients[index]);
+            let verdict = (self.entities.iter())
+                .try_for_each(|&entity| self.interest.check(server, player, entity))
+                .and_then(|()| {
+                    compare(server, client, player, self.told.entry(index).or_default())
+                });
             verdict.map_err(|cause| format!("client {index} {cause}"))?;
         }
         Ok(())
