@@ -1,7 +1,7 @@
 //! Where each player points. This is ordinary replication, on the mirror's connection.
 
 use anyhow::Result;
-use tickwire::{Replicate, Schema, Server};
+use tickwire::{Replicate, Server};
 
 use crate::railway::Point;
 
@@ -12,10 +12,6 @@ pub(crate) struct Cursor(pub(crate) Point);
 /// A player's report of where they point.
 #[derive(Clone, Copy, Debug, Replicate)]
 pub(crate) struct Pointing(pub(crate) Point);
-
-pub(crate) fn schema() -> Result<Schema> {
-    Ok(Schema::builder().component::<Cursor>().message::<Pointing>().build()?)
-}
 
 pub(crate) fn update(server: &mut Server) -> Result<()> {
     while let Some(report) = server.poll_message::<Pointing>() {

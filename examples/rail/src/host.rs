@@ -8,10 +8,11 @@ use anyhow::{Context, Result};
 use tickwire::inspect::Inspector;
 use tickwire::mirror::{MirrorEvent, MirrorOptions, MirrorServer, World};
 use tickwire::quic::{Identity, QuicServer};
-use tickwire::save::SaveFile;
+use tickwire::save::{Background, SaveFile};
 use tickwire::tick::Pacer;
 use tickwire::{LedgerDetail, Server, ServerEvent, Time};
 
+use crate::hosting::Progress;
 use crate::railway::Railway;
 use crate::{TICK_RATE_HZ, cursors};
 
@@ -24,7 +25,7 @@ pub struct HostOptions {
     /// Keep the railway in this file; one that exists is opened, and the feed is not read
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
-    /// Keep the server's certificate in this file, so that its join address stays the same
+    /// Keep the server's certificate in this file, so that its join address stays the same [default with --save: the save's name and .identity]
     #[arg(long, value_name = "FILE")]
     pub identity: Option<PathBuf>,
     /// Serve the inspector at this address, such as 127.0.0.1:7878
@@ -37,6 +38,7 @@ pub struct HostOptions {
 pub struct Host {
     server: Server,
     mirror: MirrorServer<Railway>,
+    progress: Progress,
     inspector: Option<Inspector>,
     join_address: String,
 }
@@ -47,19 +49,26 @@ impl Host {
         options: &HostOptions,
         create: impl FnOnce(&mut Railway) -> Result<World>,
     ) -> Result<Self> {
-        let identity =
-            options.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
-        let quic = QuicServer::builder().identity(identity).bind(&options.listen)?;
-        let join_address = quic.join_address().to_string();
         let (mut railway, settings) = (Railway::default(), MirrorOptions::default());
         let mirror = match &options.save {
-            Some(path) => MirrorServer::open(railway, SaveFile::new(path), settings, create)?,
+            Some(path) => MirrorServer::open(
+                railway,
+                Background::new(SaveFile::new(path))?,
+                settings,
+                create,
+            )?,
             None => {
                 let world = create(&mut railway)?;
                 MirrorServer::new(railway, world, settings)?
             }
         };
-        let server = Server::builder(cursors::schema()?).tick_rate(TICK_RATE_HZ);
+        // Players can only rejoin a server that still has the certificate in their address.
+        let beside_save = options.save.as_ref().map(|save| save.with_added_extension("identity"));
+        let identity = options.identity.clone().or(beside_save);
+        let identity = identity.map_or_else(Identity::generate, Identity::load_or_create)?;
+        let quic = QuicServer::builder().identity(identity).bind(&options.listen)?;
+        let join_address = quic.join_address().to_string();
+        let server = Server::builder(crate::schema()?).tick_rate(TICK_RATE_HZ);
         let mut server = server.ledger(LedgerDetail::Standard).build()?;
         server.listen(quic);
         let inspector = options.inspect.as_ref().map(Inspector::start).transpose()?;
@@ -71,7 +80,7 @@ impl Host {
             "{} objects; others join with: rail join {join_address}",
             mirror.world().object_count()
         );
-        Ok(Self { server, mirror, inspector, join_address })
+        Ok(Self { server, progress: Progress::new(&mirror), mirror, inspector, join_address })
     }
 
     /// The address and fingerprint that players join with.
@@ -87,10 +96,7 @@ impl Host {
         let mut saved = None;
         while !self.server.is_closed() {
             if saved.is_none() && stop.load(Ordering::Relaxed) {
-                saved = Some(
-                    self.mirror.save().context("the railway is as of its last edit or checkpoint"),
-                );
-                self.server.close("the server was stopped");
+                saved = Some(self.close());
             }
             std::thread::sleep(pacer.next_deadline() - now());
             while pacer.take_tick(now()) {
@@ -104,6 +110,15 @@ impl Host {
         saved.unwrap_or(Ok(()))
     }
 
+    fn close(&mut self) -> Result<()> {
+        let saved = self.mirror.save();
+        self.progress.update(&self.mirror);
+        let failure = if saved.is_ok() { "" } else { "the last save failed, so " };
+        let words = format!("{failure}{}", self.progress.hosting.describe_save());
+        self.server.close(&words);
+        saved.context(words.clone()).map(|()| println!("stopped: {words}"))
+    }
+
     fn play(&mut self) -> Result<()> {
         while let Some(event) = self.server.poll_event() {
             match event {
@@ -114,14 +129,23 @@ impl Host {
         }
         cursors::update(&mut self.server)?;
         self.mirror.update(&mut self.server);
+        let was_failing = self.progress.hosting.is_failing;
+        self.progress.update(&self.mirror);
+        if was_failing && !self.progress.hosting.is_failing {
+            println!("the save can be written again");
+        }
         while let Some(event) = self.mirror.poll_event() {
             match event {
                 MirrorEvent::Desync(report) => println!("{report}"),
                 MirrorEvent::Fallback(fallback) => println!("{fallback}"),
-                MirrorEvent::Failed(error) => eprintln!("error: {error}"),
+                MirrorEvent::Failed(error) => {
+                    self.progress.hosting.is_failing = true;
+                    eprintln!("error: {error}");
+                }
                 _ => {}
             }
         }
+        self.server.set_singleton(&self.progress.hosting)?;
         if let Some(inspector) = &self.inspector {
             inspector.observe_mirror(self.mirror.status());
         }

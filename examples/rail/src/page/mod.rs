@@ -1,9 +1,13 @@
 //! A player's web page. Its requests are answered on the game's thread, between frames.
 
+mod accounts;
 mod commands;
+mod ids;
 mod views;
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
@@ -12,6 +16,26 @@ use tickwire::inspect::web::{Request, Response, WebServer};
 use crate::player::Player;
 
 const MAX_WAITING_REQUESTS: usize = 64;
+
+/// A request for the game's last words is held for this long, and the page then asks again.
+const ENDING_WAIT: Duration = Duration::from_secs(10);
+
+/// How long those requests get to carry the words away.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+/// A hidden tab polls too seldom to catch the end, so it keeps a request waiting here.
+#[derive(Default)]
+struct Ending {
+    words: Mutex<Option<String>>,
+    came: Condvar,
+}
+
+impl Ending {
+    fn wait(&self) -> Option<String> {
+        let words = self.words.lock().ok()?;
+        self.came.wait_timeout_while(words, ENDING_WAIT, |words| words.is_none()).ok()?.0.clone()
+    }
+}
 
 struct Question {
     route: String,
@@ -23,13 +47,25 @@ pub(crate) struct Page {
     // Dropped first, which releases the requests that the server would otherwise wait for.
     questions: Receiver<Question>,
     web: WebServer,
+    ending: Arc<Ending>,
 }
 
 impl Page {
     pub(crate) fn start(address: &str) -> Result<Self> {
         let (ask, questions) = sync_channel(MAX_WAITING_REQUESTS);
-        let web = WebServer::start(address, None, move |request| respond(request, &ask))?;
-        Ok(Self { questions, web })
+        let ending = Arc::new(Ending::default());
+        let theirs = Arc::clone(&ending);
+        let web = WebServer::start(address, None, move |request| respond(request, &ask, &theirs))?;
+        Ok(Self { questions, web, ending })
+    }
+
+    /// Tells the open pages how the game ended.
+    pub(crate) fn end(self, words: String) {
+        if let Ok(mut slot) = self.ending.words.lock() {
+            *slot = Some(words);
+        }
+        self.ending.came.notify_all();
+        std::thread::sleep(FAREWELL);
     }
 
     pub(crate) fn url(&self) -> String {
@@ -49,7 +85,11 @@ fn route_to(player: &mut Player, route: &str, body: &[u8]) -> Result<Value> {
     match route {
         "GET /api/live" => Ok(views::live(player)),
         "GET /api/map" => Ok(views::map(player)),
-        "GET /api/accounts" => Ok(player.mirror.world().map(views::accounts).into()),
+        "GET /api/accounts" => {
+            Ok(player.mirror.world().map(|world| accounts::books(world, &player.labels)).into())
+        }
+        "POST /api/quote" => Ok(views::quote(player, serde_json::from_slice(body)?)),
+        "POST /api/details" => Ok(views::details(player, serde_json::from_slice(body)?)),
         "POST /api/command" => {
             commands::obey(player, serde_json::from_slice(body)?).map(|()| Value::Null)
         }
@@ -57,7 +97,7 @@ fn route_to(player: &mut Player, route: &str, body: &[u8]) -> Result<Value> {
     }
 }
 
-fn respond(request: &Request, ask: &SyncSender<Question>) -> Response {
+fn respond(request: &Request, ask: &SyncSender<Question>, ending: &Ending) -> Response {
     match request.path() {
         "/" => {
             Response::ok("text/html; charset=utf-8", &include_bytes!("../../assets/index.html")[..])
@@ -69,6 +109,7 @@ fn respond(request: &Request, ask: &SyncSender<Question>) -> Response {
         "/page.css" => {
             Response::ok("text/css; charset=utf-8", &include_bytes!("../../assets/page.css")[..])
         }
+        "/api/ending" => Response::json(&ending.wait()),
         path => {
             let (answer, answered) = sync_channel(1);
             let route = format!("{} {path}", request.method());
@@ -76,7 +117,7 @@ fn respond(request: &Request, ask: &SyncSender<Question>) -> Response {
                 ask.try_send(Question { route, body: request.body().to_vec(), answer }).ok();
             match asked.and_then(|()| answered.recv().ok()) {
                 Some(Ok(value)) => Response::json(&value),
-                Some(Err(error)) => Response::error(400, error),
+                Some(Err(error)) => Response::error(400, format!("{error:#}")),
                 None => Response::error(503, "the game is busy or has stopped"),
             }
         }

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use tickwire::mirror::{ObjectId, World};
 
-use crate::alerts::train_name;
+use super::commands::Ends;
+use super::ids::{TrackId, pending_track_id};
 use crate::cursors::Cursor;
+use crate::names::{day, heading, place, stop_name, train_name};
 use crate::player::Player;
 use crate::railway::{
-    Accounts, Epoch, Junction, Line, PERIOD_S, PERIODS, Passenger, Pattern, Point, Station, Status,
-    Track, Train, Treasury, now_s, position,
+    Junction, Line, Passenger, Point, Quote, SIGNAL_CENTS, Station, Status, Track, Train, Treasury,
+    Way, afford, now_s, position, route,
 };
 
 /// Differs whenever the map may have changed, so that the page fetches it only then.
@@ -27,43 +29,52 @@ pub(super) fn map(player: &mut Player) -> Value {
     let tracks = player.mirror.world().into_iter().flat_map(World::iter::<Track>);
     let confirmed: BTreeSet<ObjectId> = tracks.map(|(id, _)| id).collect();
     let view = player.mirror.preview(|world| {
-        let stations = world.iter::<Station>().map(|(id, one)| json!({ "id": id.to_string(), "at": one.at, "name": one.name }));
+        let stations = world.iter::<Station>().map(|(id, one)| json!({ "id": id.to_string(), "at": one.at, "name": one.name, "label": player.labels.get(&id) }));
         let junctions = world.iter::<Junction>().map(|(id, one)| json!({ "id": id.to_string(), "at": one.at }));
         let tracks = world.iter::<Track>().map(|(id, track)| {
+            let (ends, is_pending) = (track.ends(world).unwrap_or_default(), !confirmed.contains(&id));
             json!({
-                "id": id.to_string(),
-                "from": position(world, track.from).unwrap_or_default(),
-                "to": position(world, track.to).unwrap_or_default(),
+                "id": if is_pending { pending_track_id(ends) } else { id.to_string() },
+                "from": ends[0],
+                "to": ends[1],
                 "run_s": track.run_s,
                 "signal": track.signal,
-                "is_pending": !confirmed.contains(&id),
+                "is_pending": is_pending,
             })
         });
-        json!({ "version": version, "nodes": Value::from_iter(stations.chain(junctions)), "tracks": Value::from_iter(tracks) })
+        json!({
+            "version": version,
+            "nodes": Value::from_iter(stations.chain(junctions)),
+            "tracks": Value::from_iter(tracks),
+            "lines": Value::from_iter(world.iter::<Line>().map(|(_, line)| &*line.name)),
+            "signal_cents": SIGNAL_CENTS,
+        })
     });
     view.into()
 }
 
 pub(super) fn live(player: &mut Player) -> Value {
     let railway = player.mirror.preview(railway);
-    let (client, alerts, stats) =
-        (&player.client, &player.watch.alerts, &player.mirror.status().stats);
+    let (client, watch, stats) = (&player.client, &player.watch, &player.mirror.status().stats);
     let cursors = client.iter::<Cursor>().filter_map(|(entity, cursor)| {
         let owner = client.owner(entity).filter(|&owner| Some(owner) != client.player())?;
         Some(json!({ "name": owner.to_string(), "at": cursor.0 }))
     });
     json!({
         "player": client.player().map(|player| player.to_string()),
-        "is_connected": client.is_connected(),
+        "is_connected": client.is_connected() && !player.contact.is_silent,
         "copied_share": player.mirror.copy_progress().map(|copy| copy.received_bytes as f64 / copy.total_bytes as f64),
         "map_version": map_version(player),
         "railway": railway,
         "cursors": Value::from_iter(cursors),
         "pending": Value::from_iter(player.pending.values().copied()),
         "news": player.news,
-        "rules": alerts.rules().collect::<Vec<_>>(),
-        "active": alerts.active().collect::<Vec<_>>(),
-        "log": alerts.log().rev().take(30).collect::<Vec<_>>(),
+        "trouble": player.contact.trouble(),
+        "restart": player.restart,
+        "after_crash": player.contact.after_crash(),
+        "rules": watch.alerts.rules().collect::<Vec<_>>(),
+        "active": watch.active().collect::<Vec<_>>(),
+        "log": watch.ended().collect::<Vec<_>>(),
         "mirror": { "objects": stats.objects, "lag_ticks": player.mirror.lag_ticks(), "repairs": stats.repairs },
     })
 }
@@ -74,7 +85,7 @@ fn railway(world: &World) -> Value {
         .iter::<Station>()
         .map(|(id, _)| (id.to_string(), world.members::<Passenger>(id).count()));
     json!({
-        "date": world.global::<Epoch>().map(|epoch| &epoch.date),
+        "date": day(world, now_s(world)),
         "now_s": now_s(world),
         "speed_percent": world.speed_percent(),
         "funds_cents": world.global::<Treasury>().map(|treasury| treasury.funds_cents),
@@ -85,7 +96,7 @@ fn railway(world: &World) -> Value {
 }
 
 fn train(world: &World, id: ObjectId, train: &Train) -> Option<Value> {
-    let stop = world.get::<Pattern>(train.pattern)?.stops.get(train.stop as usize)?;
+    let stop = train.stops(world).get(train.stop as usize)?;
     let to = position(world, train.node)?;
     let from = train.track.and_then(|track| position(world, world.get::<Track>(track)?.from));
     let done = match train.status {
@@ -107,28 +118,39 @@ fn train(world: &World, id: ObjectId, train: &Train) -> Option<Value> {
         "from": from,
         "status": train.status,
         "stop": world.get::<Station>(stop.station)?.name,
+        "destination": stop_name(world, train.stops(world).last()),
         "late_s": (now_s(world) - train.start_s - i64::from(stop.depart_s)).max(0),
         "riders": world.members::<Passenger>(id).count(),
         "tags": train.tags,
     }))
 }
 
-pub(super) fn accounts(world: &World) -> Value {
-    let newest = now_s(world).div_euclid(PERIOD_S);
-    let oldest = world.global::<Epoch>().map_or(newest, |epoch| epoch.start_s.div_euclid(PERIOD_S));
-    let row = |id: ObjectId, name: &str, accounts: &Accounts| json!({ "id": id.to_string(), "name": name, "periods": accounts.periods });
-    let train_row = |(id, train): (ObjectId, &Train)| {
-        let last = world.get::<Pattern>(train.pattern).and_then(|pattern| pattern.stops.last());
-        let to = last
-            .and_then(|stop| world.get::<Station>(stop.station))
-            .map_or("", |station| &station.name);
-        row(id, &format!("{} to {to}", train_name(world, train)), &train.accounts)
-    };
-    json!({
-        "period_s": PERIOD_S,
-        "periods": Value::from_iter(oldest.max(newest + 1 - PERIODS as i64)..=newest),
-        "lines": Value::from_iter(world.iter::<Line>().map(|(id, line)| row(id, &line.name, &line.accounts))),
-        "stations": Value::from_iter(world.iter::<Station>().map(|(id, one)| row(id, &one.name, &one.accounts))),
-        "trains": Value::from_iter(world.iter::<Train>().map(train_row)),
-    })
+/// What laying a track would cost, or why it would be refused.
+pub(super) fn quote(player: &mut Player, Ends { from, to }: Ends) -> Value {
+    let quote = player.mirror.preview(|world| match Quote::new(world, from.into(), to.into()) {
+        Ok(Quote { length_m, cents, .. }) => {
+            let refusal = afford(world, cents).err().map(|refusal| refusal.to_string());
+            json!({ "length_m": length_m, "cents": cents, "refusal": refusal })
+        }
+        Err(refusal) => json!({ "refusal": refusal.reason() }),
+    });
+    quote.into()
+}
+
+/// More about the one train or track that is selected.
+pub(super) fn details(player: &mut Player, TrackId(way): TrackId) -> Value {
+    let details = player.mirror.preview(|world| {
+        if let Some([from, to]) = way.find(world).and_then(|(_, track)| track.ends(world)) {
+            return Some(json!({ "place": format!("{}, heading {}", place(world, from), heading(from, to)) }));
+        }
+        let Way::Id(id) = way else { return None };
+        let train = world.get::<Train>(id).filter(|train| train.status != Status::Finished)?;
+        let stops = train.stops(world).iter().skip(train.stop as usize).map(|stop| {
+            let due_s = train.start_s + i64::from(stop.depart_s);
+            json!({ "id": stop.station.to_string(), "name": stop_name(world, Some(stop)), "due_s": due_s })
+        });
+        let tracks = route(world, train).into_iter().map(|track| track.to_string());
+        Some(json!({ "stops": Value::from_iter(stops), "tracks": Value::from_iter(tracks) }))
+    });
+    details.flatten().into()
 }

@@ -3,46 +3,79 @@
 use tickwire::Replicate;
 use tickwire::mirror::{EditRefusal, ObjectId, World};
 
-use super::{Junction, Point, Signal, Status, Track, Train, Treasury, position};
+use super::laying::{self, End};
+use super::money::{SIGNAL_CENTS, pay};
+use super::{Junction, Point, Signal, Status, Track, Train};
 
-const TRACK_CENTS_PER_M: i64 = 20_000;
-const SIGNAL_CENTS: i64 = 500_000;
-const SPEED_M_PER_S: u64 = 15;
-const TRACK_LENGTHS_M: std::ops::RangeInclusive<u64> = 20..=50_000;
 const MAX_TAGS: usize = 8;
 const MAX_TAG_BYTES: usize = 255;
 const MAX_SPEED_PERCENT: u32 = 400;
 
-/// Where a new track ends.
+pub(super) const CHANGED_MEANWHILE: &str = "another player has just changed it";
+
+/// Which track an edit is about.
 #[derive(Clone, Copy, Debug, Replicate)]
-pub enum End {
-    /// At a station or a junction.
-    Node(ObjectId),
-    /// At a new junction.
-    Point(Point),
+pub enum Way {
+    /// The one with this id.
+    Id(ObjectId),
+    /// The newest from one place to another. A track that is still pending has no id to go by.
+    Between(Point, Point),
+}
+
+impl Way {
+    /// The track, if it is there.
+    pub fn find(self, world: &World) -> Option<(ObjectId, &Track)> {
+        match self {
+            Self::Id(id) => Some((id, world.get(id)?)),
+            Self::Between(from, to) => {
+                world.iter::<Track>().rfind(|(_, track)| track.ends(world) == Some([from, to]))
+            }
+        }
+    }
 }
 
 /// One atomic change to the railway.
 #[derive(Clone, Debug, Replicate)]
 pub enum Edit {
-    /// Lays and pays for a track each way, with block signals.
-    AddTrack(ObjectId, End),
+    /// Lays and pays for a track each way, with block signals. An end on a track joins it.
+    LayTrack(End, End),
     /// Lifts one track, and any junction that then joins nothing.
     RemoveTrack(ObjectId),
     /// Puts up, changes or removes the signal at the start of a track.
-    SetSignal(ObjectId, Signal),
+    ChangeSignal {
+        /// The track.
+        track: Way,
+        /// What the player saw there. If it is something else by now, the edit is refused.
+        was: Signal,
+        /// What is to be there.
+        signal: Signal,
+    },
     /// Replaces a train's tags.
-    TagTrain(ObjectId, Vec<String>),
+    ChangeTags {
+        /// The train.
+        train: ObjectId,
+        /// The tags that the player saw. If it has others by now, the edit is refused.
+        was: Vec<String>,
+        /// The tags that it is to have.
+        tags: Vec<String>,
+    },
     /// Sets the game's speed in percent; zero pauses.
     SetSpeed(u32),
+    /// Lays a track that joins nothing at a point. Saves hold this and the next two, and must
+    /// replay them exactly.
+    AddTrack(ObjectId, End),
+    /// Sets a signal, whatever was there.
+    SetSignal(ObjectId, Signal),
+    /// Sets a train's tags, whatever they were.
+    TagTrain(ObjectId, Vec<String>),
 }
 
 impl Edit {
     pub(super) fn changes_the_map(&self) -> bool {
-        matches!(self, Self::AddTrack(..) | Self::RemoveTrack(_) | Self::SetSignal(..))
+        !matches!(self, Self::ChangeTags { .. } | Self::TagTrain(..) | Self::SetSpeed(_))
     }
 
-    /// The object whose setting this overwrites.
+    /// The object whose setting this overwrites without saying what it was.
     pub(super) fn subject(&self) -> Option<ObjectId> {
         match self {
             Self::SetSignal(id, _) | Self::TagTrain(id, _) | Self::RemoveTrack(id) => Some(*id),
@@ -52,57 +85,22 @@ impl Edit {
 
     pub(super) fn apply(&self, world: &mut World) -> Result<(), EditRefusal> {
         match self {
-            Self::AddTrack(from, end) => add_track(world, *from, *end),
+            Self::LayTrack(from, to) => laying::lay(world, *from, *to),
             Self::RemoveTrack(id) => remove_track(world, *id),
-            Self::SetSignal(id, signal) => set_signal(world, *id, signal),
-            Self::TagTrain(id, tags) => {
-                let train =
-                    world.get_mut::<Train>(*id).filter(|train| train.status != Status::Finished);
-                train.ok_or("that train has finished its trip")?.tags = tidy(tags)?;
-                Ok(())
+            Self::ChangeSignal { track, was, signal } => {
+                set_signal(world, *track, Some(was), signal)
             }
+            Self::ChangeTags { train, was, tags } => set_tags(world, *train, Some(was), tags),
             Self::SetSpeed(percent @ ..=MAX_SPEED_PERCENT) => {
                 world.set_speed_percent(*percent);
                 Ok(())
             }
             Self::SetSpeed(_) => Err(format!("the highest speed is {MAX_SPEED_PERCENT}%").into()),
+            Self::AddTrack(from, end) => laying::add_unjoined(world, *from, *end),
+            Self::SetSignal(id, signal) => set_signal(world, Way::Id(*id), None, signal),
+            Self::TagTrain(id, tags) => set_tags(world, *id, None, tags),
         }
     }
-}
-
-fn pay(world: &mut World, cents: i64) -> Result<(), EditRefusal> {
-    let treasury = world.global_mut::<Treasury>().ok_or("there is no treasury")?;
-    if treasury.funds_cents < cents {
-        let (cost, funds) = (cents / 100, treasury.funds_cents / 100);
-        return Err(format!("it costs ${cost}, and the treasury has ${funds}").into());
-    }
-    treasury.funds_cents -= cents;
-    Ok(())
-}
-
-fn add_track(world: &mut World, from: ObjectId, end: End) -> Result<(), EditRefusal> {
-    let to = match end {
-        End::Node(node) => node,
-        End::Point(at) => world.spawn(Junction { at }),
-    };
-    let ends = position(world, from).zip(position(world, to));
-    let length_m =
-        ends.map(|(a, b)| a.distance_m(b)).ok_or("one of its ends is no longer there")?;
-    if !TRACK_LENGTHS_M.contains(&length_m) {
-        return Err(format!("it is {length_m} m long; a track is from 20 m to 50 km").into());
-    }
-    let is_missing =
-        |ends: &(_, _)| world.iter::<Track>().all(|(_, track)| (track.from, track.to) != *ends);
-    let missing: Vec<_> = [(from, to), (to, from)].into_iter().filter(is_missing).collect();
-    if missing.is_empty() {
-        return Err("there is a track there already".into());
-    }
-    let run_s = length_m.div_ceil(SPEED_M_PER_S) as u32;
-    for (from, to) in missing {
-        world.spawn(Track { from, to, run_s, signal: Signal::Block, train: None });
-        pay(world, length_m as i64 * TRACK_CENTS_PER_M)?;
-    }
-    Ok(())
 }
 
 fn remove_track(world: &mut World, id: ObjectId) -> Result<(), EditRefusal> {
@@ -121,17 +119,42 @@ fn remove_track(world: &mut World, id: ObjectId) -> Result<(), EditRefusal> {
     Ok(())
 }
 
-fn set_signal(world: &mut World, id: ObjectId, signal: &Signal) -> Result<(), EditRefusal> {
-    let signal = match signal {
-        Signal::NoWay { having, lacking } => {
-            Signal::NoWay { having: tidy(having)?, lacking: tidy(lacking)? }
-        }
-        other => other.clone(),
-    };
-    let is_removal = signal == Signal::None;
-    let track = world.get_mut::<Track>(id).ok_or("that track is gone")?;
-    let was_bare = std::mem::replace(&mut track.signal, signal) == Signal::None;
-    if was_bare && !is_removal { pay(world, SIGNAL_CENTS) } else { Ok(()) }
+fn set_signal(
+    world: &mut World,
+    track: Way,
+    was: Option<&Signal>,
+    signal: &Signal,
+) -> Result<(), EditRefusal> {
+    let (signal, (id, track)) =
+        (tidy_signal(signal)?, track.find(world).ok_or("that track is gone")?);
+    if was.is_some_and(|was| tidy_signal(was).as_ref() != Ok(&track.signal)) {
+        return Err(CHANGED_MEANWHILE.into());
+    }
+    if track.signal == Signal::None && signal != Signal::None {
+        pay(world, SIGNAL_CENTS, |spending| &mut spending.signal_cents)?;
+    }
+    world.get_mut::<Track>(id).ok_or("that track is gone")?.signal = signal;
+    Ok(())
+}
+
+fn set_tags(
+    world: &mut World,
+    id: ObjectId,
+    was: Option<&[String]>,
+    tags: &[String],
+) -> Result<(), EditRefusal> {
+    let train = world.get_mut::<Train>(id).filter(|train| train.status != Status::Finished);
+    let train = train.ok_or("that train has finished its trip")?;
+    if was.is_some_and(|was| tidy(was) != tidy(&train.tags)) {
+        return Err(CHANGED_MEANWHILE.into());
+    }
+    train.tags = tidy(tags)?;
+    Ok(())
+}
+
+fn tidy_signal(signal: &Signal) -> Result<Signal, EditRefusal> {
+    let Signal::NoWay { having, lacking } = signal else { return Ok(signal.clone()) };
+    Ok(Signal::NoWay { having: tidy(having)?, lacking: tidy(lacking)? })
 }
 
 /// Sorted and without blanks or repeats, so that equal sets share their paths.

@@ -2,6 +2,8 @@
 
 mod build;
 mod edits;
+mod laying;
+mod money;
 mod objects;
 mod passengers;
 mod paths;
@@ -11,9 +13,13 @@ mod trains;
 use tickwire::PlayerId;
 use tickwire::mirror::{Changed, Classes, Conflict, EditRefusal, Simulation, World};
 
-pub use edits::{Edit, End};
+pub use edits::{Edit, Way};
+pub use laying::{End, Quote};
+pub use money::{Building, SIGNAL_CENTS, Spending, TRACK_CENTS_PER_M, afford};
 pub use objects::*;
 use paths::Paths;
+pub use paths::route;
+pub use schedule::DAY_S;
 use schedule::Schedule;
 pub use trains::STUCK_AFTER_S;
 
@@ -32,7 +38,7 @@ impl Simulation for Railway {
     fn classes(classes: Classes) -> Classes {
         let map = classes.class::<Station>().class::<Junction>().class::<Track>();
         let timetable = map.class::<Epoch>().class::<Line>().class::<Pattern>();
-        timetable.class::<Treasury>().class::<Train>().class::<Passenger>()
+        timetable.class::<Treasury>().class::<Building>().class::<Train>().class::<Passenger>()
     }
 
     fn step(&mut self, world: &mut World) {
@@ -58,11 +64,11 @@ impl Simulation for Railway {
         edit.apply(world)
     }
 
-    /// Two players who set one signal or tag one train at once have not seen each other's work,
-    /// so the first stands. Paying from the same purse is no conflict.
+    /// A player who lifts a track has not seen the signal that another has just set on it, so the
+    /// first stands. Paying from the same purse is no conflict.
     fn resolve(&mut self, edit: &Edit, conflict: &Conflict) -> Result<(), EditRefusal> {
         if edit.subject() == Some(conflict.object) {
-            return Err("another player has just changed it".into());
+            return Err(edits::CHANGED_MEANWHILE.into());
         }
         Ok(())
     }

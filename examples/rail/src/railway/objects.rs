@@ -168,6 +168,13 @@ pub struct Track {
     pub train: Option<ObjectId>,
 }
 
+impl Track {
+    /// Where it starts and ends.
+    pub fn ends(&self, world: &World) -> Option<[Point; 2]> {
+        Some([position(world, self.from)?, position(world, self.to)?])
+    }
+}
+
 /// A stop of a [`Pattern`].
 #[derive(Clone, Copy, Debug, Default, Replicate)]
 pub struct Stop {
@@ -239,6 +246,13 @@ pub struct Train {
     pub tags: Vec<String>,
     /// What it earned and cost.
     pub accounts: Accounts,
+}
+
+impl Train {
+    /// All the stops of its trip.
+    pub fn stops<'a>(&self, world: &'a World) -> &'a [Stop] {
+        world.get::<Pattern>(self.pattern).map_or(&[], |pattern| &pattern.stops)
+    }
 }
 
 /// One traveller, in the group of a station or of a train.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
 use tickwire::mirror::{ObjectId, World};
 
-use super::Track;
+use super::{Track, Train};
 
 /// Paths by start and goal; `None` where there is none.
 type Found = HashMap<(ObjectId, ObjectId), Option<Vec<ObjectId>>>;
@@ -44,6 +44,18 @@ impl Paths {
         let found = self.by_tags.get_mut(tags)?.entry((from, to));
         found.or_insert_with(|| search(world, &self.exits, from, to, tags)).as_deref()
     }
+}
+
+/// The tracks that a train is on and would take from there, as far as it has a path.
+pub fn route(world: &World, train: &Train) -> Vec<ObjectId> {
+    let (mut paths, mut node, mut tracks) =
+        (Paths::default(), train.node, Vec::from_iter(train.track));
+    for stop in train.stops(world).iter().skip(train.stop as usize) {
+        let Some(path) = paths.find(world, node, stop.station, &train.tags) else { break };
+        tracks.extend(path);
+        node = stop.station;
+    }
+    tracks
 }
 
 /// Dijkstra's search. Ties go to the lower id, so that every machine finds the same path.

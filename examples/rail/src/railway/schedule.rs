@@ -6,7 +6,8 @@ use tickwire::mirror::{ObjectId, World};
 
 use super::Pattern;
 
-pub(super) const DAY_S: i64 = 86_400;
+/// The timetable repeats after this long.
+pub const DAY_S: i64 = 86_400;
 
 /// Passengers come for trains that leave within this time.
 pub(super) const WINDOW_S: u32 = 900;

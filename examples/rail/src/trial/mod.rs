@@ -1,6 +1,5 @@
 //! Measures mirroring: a server and a client on a virtual clock, with planted faults.
 
-mod faults;
 mod report;
 
 use std::collections::VecDeque;
@@ -12,9 +11,9 @@ use tickwire::link::{self, LinkStats};
 use tickwire::mirror::{MirrorClient, MirrorEvent, MirrorOptions, MirrorServer, ObjectId, World};
 use tickwire::{Client, Schema, Server, Tick};
 
-use crate::TICK_RATE_HZ;
 use crate::feed::Timetable;
 use crate::railway::{Edit, Passenger, Railway, Status, Train};
+use crate::{TICK_RATE_HZ, faults};
 pub use report::Report;
 
 const ROTA_PERIOD_TICKS: u32 = 180;

@@ -1,86 +1,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rail::alerts::{NO_PATH, SIGNAL_WAIT, STUCK, Watch, signal_subject};
+use rail::alerts::{NO_PATH, SIGNAL_WAIT, STUCK, signal_subject};
 use rail::feed::Timetable;
 use rail::railway::*;
 use tickwire::inspect::alerts::Setting;
-use tickwire::mirror::{EditRefusal, ObjectId, World, check_determinism};
+use tickwire::mirror::{World, check_determinism};
 
-struct Game {
-    railway: Railway,
-    world: World,
-    watch: Watch,
-}
-
-impl Game {
-    /// The built-in network as it wakes, which is quick to make.
-    fn new() -> Self {
-        Self::on(&Timetable::built_in(), 5 * 3600)
-    }
-
-    fn on(timetable: &Timetable, start_s: u32) -> Self {
-        let mut railway = Railway::default();
-        let world = railway.create(timetable, start_s, 1).unwrap();
-        Self { railway, world, watch: Watch::default() }
-    }
-
-    fn edit(&mut self, edit: Edit) -> Result<(), EditRefusal> {
-        self.world.run_tick(&mut self.railway, &[edit]).remove(0)
-    }
-
-    fn run(&mut self, seconds: u32, mut look: impl FnMut(&World)) {
-        for _ in 0..seconds {
-            self.world.run_tick(&mut self.railway, &[]);
-            self.watch.observe(&self.world);
-            look(&self.world);
-        }
-    }
-
-    fn station(&self, name: &str) -> ObjectId {
-        self.world.iter::<Station>().find(|(_, station)| station.name == name).unwrap().0
-    }
-
-    /// The first track on the way from one station to the next.
-    fn track(&self, from: &str, to: &str) -> ObjectId {
-        let goal = position(&self.world, self.station(to)).unwrap();
-        let exits =
-            self.world.iter::<Track>().filter(|(_, track)| track.from == self.station(from));
-        exits
-            .min_by_key(|(_, track)| position(&self.world, track.to).unwrap().distance_m(goal))
-            .unwrap()
-            .0
-    }
-
-    fn bar(&mut self, track: ObjectId, having: &[&str], lacking: &[&str]) {
-        let tags = |tags: &[&str]| tags.iter().map(|&tag| tag.into()).collect();
-        self.edit(Edit::SetSignal(
-            track,
-            Signal::NoWay { having: tags(having), lacking: tags(lacking) },
-        ))
-        .unwrap();
-    }
-
-    /// The first tags of the trains that enter a track.
-    fn users(&mut self, track: ObjectId, seconds: u32) -> Vec<String> {
-        let (mut users, leaving) = (BTreeSet::new(), self.world.get::<Track>(track).unwrap().train);
-        self.run(seconds, |world| {
-            let train =
-                world.get::<Track>(track).unwrap().train.filter(|&train| Some(train) != leaving);
-            users.extend(train.map(|train| world.get::<Train>(train).unwrap().tags[0].clone()));
-        });
-        users.into_iter().collect()
-    }
-
-    fn fired(&self, rule: &str) -> Vec<String> {
-        let fired = self.watch.alerts.log().filter(|alert| alert.rule == rule && !alert.cleared);
-        fired.map(|alert| alert.subject.clone()).collect()
-    }
-
-    fn funds_cents(&self) -> i64 {
-        self.world.global::<Treasury>().unwrap().funds_cents
-    }
-}
+use crate::game::Game;
 
 #[test]
 fn trains_keep_their_timetable_and_never_share_a_track() {
@@ -245,6 +172,11 @@ fn caches_never_change_the_outcome_under_random_edits() {
                 track.from,
                 End::Node(world.iter::<Station>().next().unwrap().0),
             )],
+            4 => {
+                let [from, to] = track.ends(world).unwrap();
+                let on = Point { x_m: (from.x_m + to.x_m) / 2, y_m: (from.y_m + to.y_m) / 2 };
+                vec![Edit::LayTrack(End::Point(on), End::Point(Point { y_m: on.y_m + 90, ..to }))]
+            }
             _ => vec![],
         }
     };

@@ -12,7 +12,7 @@ type Fault = fn(&mut World, &mut Rng) -> Option<ObjectId>;
 
 /// Corrupts one object, and says which. The kinds of fault take turns by `number`; one that
 /// finds nothing to corrupt, as at night, leaves its turn to the next.
-pub(super) fn plant(world: &mut World, number: usize, rng: &mut Rng) -> Option<ObjectId> {
+pub(crate) fn plant(world: &mut World, number: usize, rng: &mut Rng) -> Option<ObjectId> {
     let faults: [Fault; 7] = [
         crowd_a_station,
         hurry_a_train,
