@@ -15,6 +15,8 @@ export interface MapNode {
   id: string;
   at: Point;
   name?: string;
+  /** Its name, with its lines where two stations share one. */
+  label?: string;
 }
 
 export interface Track {
@@ -30,6 +32,8 @@ export interface Network {
   version: string;
   nodes: MapNode[];
   tracks: Track[];
+  lines: string[];
+  signal_cents: number;
 }
 
 export interface Train {
@@ -40,6 +44,7 @@ export interface Train {
   from: Point | null;
   status: "dwelling" | "running" | "waiting" | "stuck" | "no_path";
   stop: string;
+  destination: string;
   late_s: number;
   riders: number;
   tags: string[];
@@ -72,6 +77,9 @@ export interface Alert {
   sentence: string;
   at_ms: number;
   cleared: boolean;
+  /** The train or track that it is about, and where that was. */
+  target: string;
+  at: Point;
 }
 
 export interface Live {
@@ -83,6 +91,11 @@ export interface Live {
   cursors: { name: string; at: Point }[];
   pending: string[];
   news: { text: string; is_bad: boolean }[];
+  /** What is wrong with the server now, and what its last restart cost. */
+  trouble: string | null;
+  restart: string | null;
+  /** What a crash would leave of the railway. */
+  after_crash: string | null;
   rules: Rule[];
   active: Alert[];
   log: Alert[];
@@ -106,48 +119,78 @@ export interface Account {
 export interface Books {
   period_s: number;
   periods: number[];
+  /** One for each period. */
+  dates: string[];
   lines: Account[];
   stations: Account[];
   trains: Account[];
+  building: Account[];
+}
+
+/** A station's id, or a place. */
+export type End = string | Point;
+
+/** A track that cannot be laid at all has no price. */
+export interface Quote {
+  length_m?: number;
+  cents?: number;
+  refusal: string | null;
+}
+
+/** Of a track, or of a train. */
+export interface Details {
+  place?: string;
+  stops?: { id: string; name: string; due_s: number }[];
+  tracks?: string[];
 }
 
 export type Command =
-  | { do: "join"; from: string; to: string }
-  | { do: "extend"; from: string; at: Point }
+  | { do: "lay"; from: End; to: End }
   | { do: "remove_track"; track: string }
-  | { do: "set_signal"; track: string; signal: Signal }
-  | { do: "tag_train"; train: string; tags: string[] }
+  | { do: "set_signal"; track: string; was: Signal; signal: Signal }
+  | { do: "tag_train"; train: string; was: string[]; tags: string[] }
   | { do: "set_speed"; percent: number }
-  | { do: "point"; at: Point }
   | { do: "set_alert"; rule: string; signal?: string; enabled: boolean; seconds: number }
-  | { do: "reset_alert"; signal: string };
+  | { do: "reset_alert"; signal: string }
+  | { do: "desync" };
 
-export type Send = (command: Command) => void;
+/** Resolves once the page shows what the command did. */
+export type Send = (command: Command) => Promise<void>;
 
-export async function request<T>(path: string, command?: Command): Promise<T> {
+/** The id that a track goes by while it is pending, and that still finds it afterwards. */
+export const idByEnds = ({ from, to }: Track): string =>
+  `${from.x_m},${from.y_m},${to.x_m},${to.y_m}`;
+
+/** A POST if there is a `question`. */
+export async function request<T>(path: string, question?: unknown): Promise<T> {
   const headers = { "Content-Type": "application/json" };
-  const post = command && { method: "POST", headers, body: JSON.stringify(command) };
-  const response = await fetch(`api/${path}`, post);
+  const post = { method: "POST", headers, body: JSON.stringify(question) };
+  const response = await fetch(`api/${path}`, question === undefined ? {} : post).catch(() => {
+    throw new Error("the game is not running");
+  });
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
 }
 
-/** The newest answer to a request that is repeated, and whether the last one failed. */
-export function usePoll<T>(path: string, pauseMs: number): [T | null, boolean] {
-  const [state, setState] = useState<[T | null, boolean]>([null, false]);
+export const pause = (ms: number): Promise<void> => new Promise((done) => setTimeout(done, ms));
+
+/** The newest answer to a request that is repeated. Nothing is asked while `question` is `null`. */
+export function usePoll<T>(path: string, pauseMs: number, question?: string | null): T | null {
+  const [answer, setAnswer] = useState<{ question?: string; value: T } | null>(null);
   useEffect(() => {
     let isWanted = true;
     const poll = async () => {
-      const value = await request<T | null>(path).catch(() => undefined);
-      if (!isWanted) return;
-      setState(([old]) => (value === undefined ? [old, true] : [value, false]));
-      setTimeout(poll, value === undefined ? 1000 : pauseMs);
+      while (isWanted && question !== null) {
+        const take = (value: T) => isWanted && setAnswer({ question, value });
+        await request<T>(path, question).then(take, () => {});
+        await pause(pauseMs);
+      }
     };
     poll();
     return () => {
       isWanted = false;
     };
-  }, [path, pauseMs]);
-  return state;
+  }, [path, pauseMs, question]);
+  return answer && answer.question === question ? answer.value : null;
 }

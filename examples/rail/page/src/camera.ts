@@ -65,9 +65,10 @@ export class Camera {
   }
 }
 
-export function distanceToSegment([x, y]: Pixel, [[x0, y0], [x1, y1]]: [Pixel, Pixel]): number {
+/** The pixel of a segment that is nearest to another. */
+export function nearestOn([[x0, y0], [x1, y1]]: [Pixel, Pixel], [x, y]: Pixel): Pixel {
   const [dx, dy] = [x1 - x0, y1 - y0];
   const along = ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy || 1);
   const share = Math.min(Math.max(along, 0), 1);
-  return Math.hypot(x - x0 - share * dx, y - y0 - share * dy);
+  return [x0 + share * dx, y0 + share * dy];
 }

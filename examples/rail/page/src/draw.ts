@@ -7,7 +7,11 @@ export interface Scene {
   network: Network;
   live: Live;
   selected: string | null;
-  /** The track being laid, from a node to the pointer. */
+  /** What a click would pick. */
+  hovered: string | null;
+  /** The tracks ahead of the selected train. */
+  route: string[];
+  /** The track being laid, from its start to the pointer. */
   draft: [Pixel, Pixel] | null;
 }
 
@@ -16,7 +20,10 @@ type Pen = CanvasRenderingContext2D;
 const [ACCENT, CLEAR, BAD, FILTERED] = ["#3b82f6", "#30a46c", "#e5484d", "#f5a524"];
 
 /** Junctions and block signals are drawn from this scale on. */
-const DETAIL_PX_PER_M = 0.06;
+const DETAIL_PX_PER_M = 0.04;
+
+/** A shorter track has no room for its arrow. */
+const ARROW_FROM_PX = 16;
 
 export function trainPixel(camera: Camera, train: Train): Pixel {
   return camera.beside(train.at, train.from ?? train.at, train.at);
@@ -24,15 +31,18 @@ export function trainPixel(camera: Camera, train: Train): Pixel {
 
 export function draw(pen: Pen, camera: Camera, scene: Scene): void {
   const { color: ink, backgroundColor: paper } = getComputedStyle(pen.canvas);
-  const { network, live, selected, draft } = scene;
+  const { network, live, selected, hovered, route, draft } = scene;
+  const isMarked = ({ id }: { id: string }) => id === selected || id === hovered;
   pen.clearRect(0, 0, ...camera.size);
   pen.font = "11px system-ui, sans-serif";
   const ends = (keep: (track: Track) => boolean) =>
     network.tracks.filter(keep).map((track) => camera.ends(track));
   const [laid, pending] = [ends((track) => !track.is_pending), ends((track) => track.is_pending)];
-  const picked = ends((track) => track.id === selected);
+  const ahead = new Set(route);
+  const marked = ends((track) => isMarked(track) || ahead.has(track.id));
   lines(pen, laid, "#8892a499", 1.3);
-  lines(pen, picked, ACCENT, 4);
+  lines(pen, marked, ACCENT, 3);
+  arrows(pen, [...laid, ...pending], Math.min(1 + camera.pxPerM * 15, 3.5));
   lines(pen, draft ? [...pending, draft] : pending, ACCENT, 2, [5, 4]);
 
   const isNear = camera.pxPerM >= DETAIL_PX_PER_M;
@@ -40,13 +50,13 @@ export function draw(pen: Pen, camera: Camera, scene: Scene): void {
     const at = camera.toPixel(node.at);
     if (node.name !== undefined) dot(pen, at, isNear ? 5.5 : 1.8, paper, ink);
     else if (isNear) dot(pen, at, 2, "#8892a4");
-    if (node.id === selected) dot(pen, at, 10, "#0000", ACCENT);
+    if (isMarked(node)) dot(pen, at, 10, "#0000", ACCENT);
   }
   for (const train of live.railway?.trains ?? []) {
     const at = trainPixel(camera, train);
     if (train.status === "stuck" || train.status === "no_path") dot(pen, at, 10, `${BAD}44`, BAD);
     dot(pen, at, isNear ? 5 : 3.2, train.colour, paper);
-    if (train.id === selected) dot(pen, at, 10, "#0000", ACCENT);
+    if (isMarked(train)) dot(pen, at, 10, "#0000", ACCENT);
   }
   for (const track of network.tracks) signal(pen, camera, track);
   names(pen, camera, network.nodes, live.railway?.waiting ?? {}, [ink, paper]);
@@ -62,6 +72,22 @@ function lines(pen: Pen, all: [Pixel, Pixel][], colour: string, px: number, dash
   Object.assign(pen, { strokeStyle: colour, lineWidth: px }).setLineDash(dash);
   pen.stroke();
   pen.setLineDash([]);
+}
+
+/** An arrowhead on each track, past its middle so that it clears that of the track beside it. */
+function arrows(pen: Pen, all: [Pixel, Pixel][], sizePx: number): void {
+  pen.beginPath();
+  for (const [[x0, y0], [x1, y1]] of all) {
+    const lengthPx = Math.hypot(x1 - x0, y1 - y0);
+    if (lengthPx < ARROW_FROM_PX) continue;
+    const [dx, dy] = [((x1 - x0) / lengthPx) * sizePx, ((y1 - y0) / lengthPx) * sizePx];
+    const [x, y] = [x0 + (x1 - x0) * 0.62, y0 + (y1 - y0) * 0.62];
+    pen.moveTo(x + 2.4 * dx, y + 2.4 * dy);
+    pen.lineTo(x - dy, y + dx);
+    pen.lineTo(x + dy, y - dx);
+  }
+  pen.fillStyle = "#8892a4";
+  pen.fill();
 }
 
 function dot(pen: Pen, at: Pixel, radiusPx: number, fill: string, rim = "#0000"): void {

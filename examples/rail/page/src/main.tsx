@@ -1,70 +1,27 @@
 /** One player's page. */
 
 import { render } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Accounts } from "./accounts";
 import { Alerts } from "./alerts";
-import { type Live, type Network, type Point, request, type Send, usePoll } from "./api";
-import { clock, count, dollars } from "./format";
-import { RailMap } from "./map";
+import { type Details, idByEnds, type Live, type Point, usePoll } from "./api";
+import { Game } from "./game";
+import { type Focus, RailMap } from "./map";
 import { Selection } from "./selection";
+import { Banner, TopBar } from "./top-bar";
 
-const SPEEDS = { Pause: 0, "¼×": 25, "1×": 100, "4×": 400 };
-
-function status(live: Live | null, hasFailed: boolean): string {
-  if (hasFailed) return "The game has stopped answering.";
-  if (!live?.is_connected) return "Connecting to the server…";
-  if (live.copied_share !== null) return `Copying the world: ${count(live.copied_share * 100)}%`;
-  const { objects, lag_ticks, repairs } = live.mirror;
-  if (lag_ticks === null) return "Waiting for the world…";
-  return `${live.player} · ${count(objects)} objects mirrored · ${repairs} repairs`;
-}
-
-function TopBar({ live, hasFailed, send }: { live: Live | null; hasFailed: boolean; send: Send }) {
-  const railway = live?.railway;
+function News({ live, problem }: { live: Live; problem: string | null }) {
+  const list = useRef<HTMLUListElement>(null);
+  // The newest is at the top, and may be a refusal.
+  useEffect(() => {
+    list.current?.scrollTo(0, 0);
+  }, [problem, live.map_version]);
   return (
-    <header>
-      <h1>Rail</h1>
-      {railway && (
-        <>
-          <span>
-            {railway.date} <b>{clock(railway.now_s)}</b>
-          </span>
-          <span class="row">
-            {Object.entries(SPEEDS).map(([name, percent]) => (
-              <button
-                key={name}
-                type="button"
-                aria-pressed={percent === railway.speed_percent}
-                onClick={() => send({ do: "set_speed", percent })}
-              >
-                {name}
-              </button>
-            ))}
-          </span>
-          <span>
-            <b>{count(railway.trains.length)}</b> trains
-          </span>
-          <span>
-            <b>{count(railway.passengers)}</b> passengers
-          </span>
-          <b>{dollars(railway.funds_cents)}</b>
-        </>
-      )}
-      <output class={hasFailed ? "bad" : "dim"}>{status(live, hasFailed)}</output>
-    </header>
-  );
-}
-
-function Edits({ live, problem }: { live: Live; problem: string }) {
-  return (
-    <section aria-label="Your edits" class="edits">
-      <h2>Your edits</h2>
-      <ul>
+    <section aria-label="Edits and repairs" class="news">
+      <h2>Edits and repairs</h2>
+      <ul ref={list}>
         {problem && <li class="bad">{problem}</li>}
-        {live.pending.map((words) => (
-          <li>{words}: pending…</li>
-        ))}
+        {live.pending.length > 0 && <li>{live.pending.join(", ")}: pending…</li>}
         {live.news.map(({ text, is_bad }) => (
           <li class={is_bad ? "bad" : "dim"}>{text}</li>
         ))}
@@ -75,44 +32,32 @@ function Edits({ live, problem }: { live: Live; problem: string }) {
 }
 
 function App() {
-  const [live, hasFailed] = usePoll<Live>("live", 60);
-  const [network, setNetwork] = useState<Network | null>(null);
-  const [selected, select] = useState<string | null>(null);
-  const [focus, setFocus] = useState<Point | null>(null);
-  const [problem, setProblem] = useState("");
+  const [, setFrame] = useState(0);
+  const { state, send } = useMemo(() => new Game(() => setFrame((frame) => frame + 1)), []);
+  const { live, network } = state;
+  const [clicked, select] = useState<string | null>(null);
+  const [focus, setFocus] = useState<Focus | null>(null);
+  const selected = useMemo(
+    () => network?.tracks.find((track) => idByEnds(track) === clicked)?.id ?? clicked,
+    [network, clicked],
+  );
+  const details = usePoll<Details>("details", 400, clicked);
   const accounts = useMemo(() => <Accounts />, []);
-  useEffect(() => {
-    let isNewest = true;
-    const take = (map: Network | null) => isNewest && setNetwork(map);
-    request<Network | null>("map").then(take, () => {});
-    return () => {
-      isNewest = false;
-    };
-  }, [live?.map_version, hasFailed]);
-
-  const send: Send = (command) => {
-    const tell = (text: string) => command.do !== "point" && setProblem(text);
-    request("command", command).then(
-      () => tell(""),
-      (error: Error) => tell(error.message),
-    );
-  };
-  const show = (id: string) => {
-    const train = live?.railway?.trains.find((one) => one.id === id);
-    const at = train?.at ?? network?.tracks.find((one) => one.id === id)?.from;
+  const show = (id: string, at: Point) => {
     select(id);
-    setFocus(at ? { ...at } : null);
+    setFocus({ id, at });
   };
   return (
     <>
-      <TopBar live={live} hasFailed={hasFailed} send={send} />
+      <TopBar state={state} send={send} />
+      <Banner state={state} />
       {live && network && (
         <main>
-          <RailMap {...{ network, live, selected, focus, select, send }} />
+          <RailMap {...{ network, live, selected, details, focus, select, show, send }} />
           <aside>
-            <Selection id={selected} network={network} live={live} send={send} />
+            <Selection key={clicked} id={selected} {...{ network, live, details, show, send }} />
             <Alerts live={live} send={send} show={show} />
-            <Edits live={live} problem={problem} />
+            <News live={live} problem={state.problem} />
           </aside>
           {accounts}
         </main>

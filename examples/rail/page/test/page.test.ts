@@ -1,148 +1,161 @@
-/** Two players in headless Chromium, against a real server with a save file. */
+/** Two players in headless Chromium, against a real server. */
 
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
-import { chromium, type Page } from "playwright-core";
-import type { Live, Network, Point } from "../src/api";
-import { Camera } from "../src/camera";
+import { test } from "node:test";
+import type { Locator, Page } from "playwright-core";
+import {
+  click,
+  exported,
+  lay,
+  live,
+  locate,
+  map,
+  press,
+  Rail,
+  selectTrackTo,
+  trackCount,
+  trackTo,
+  until,
+} from "./rig";
 
-const RAIL = process.env.RAIL ?? "../../../target/debug/rail";
-const folder = await mkdtemp(join(tmpdir(), "rail-"));
-const children: ChildProcess[] = [];
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim(),
-  args: ["--disable-gpu", "--disable-quic"],
-});
-const faults: string[] = [];
-after(async () => {
-  for (const child of children) child.kill("SIGKILL");
-  await browser.close();
-  await rm(folder, { recursive: true });
-  assert.deepEqual(faults, []);
-});
-
-/** Starts `rail`, and gives the word that it prints after `marker`. */
-async function start(marker: string, ...args: string[]): Promise<[ChildProcess, string]> {
-  const child = spawn(RAIL, args, { stdio: ["ignore", "pipe", "inherit"] });
-  children.push(child);
-  const word = await new Promise<string>((resolve, reject) => {
-    createInterface(child.stdout).on("line", (line) => {
-      if (line.includes(marker)) resolve(line.split(" ").at(-1) ?? "");
-    });
-    child.on("exit", () => reject(new Error(`rail ${args[0]} ended early`)));
-  });
-  return [child, word];
-}
-
-const serve = () =>
-  start("rail join", "serve", "--listen", "127.0.0.1:0", "--save", join(folder, "town.save"));
-
-async function player(address: string, link: string): Promise<Page> {
-  const [, url] = await start("your page", "join", address, "--link", link);
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-  page.on("pageerror", (error) => faults.push(error.message));
-  await page.goto(url);
-  await page.getByText("objects mirrored").waitFor();
-  return page;
-}
-
-const get = async <T>(page: Page, path: string): Promise<T> =>
-  (await fetch(new URL(`api/${path}`, page.url()))).json();
-
-async function until(isDone: () => Promise<boolean>): Promise<void> {
-  for (let tries = 0; !(await isDone()); tries++) {
-    assert.ok(tries < 300, `never true: ${isDone}`);
-    await new Promise((resolve) => setTimeout(resolve, 100));
-  }
-}
-
-/** Clicks the map where `place` says, given the camera that the page starts with. */
-async function click(page: Page, place: (camera: Camera, map: Network) => [number, number]) {
-  const [map, camera, canvas] = [
-    await get<Network>(page, "map"),
-    new Camera(),
-    page.locator(".map canvas"),
-  ];
-  camera.size = await canvas.evaluate((e): [number, number] => [e.clientWidth, e.clientHeight]);
-  camera.fit(map.nodes.map((node) => node.at));
-  const [x, y] = place(camera, map);
-  await canvas.click({ position: { x, y } });
-}
-
-const station = (map: Network, name: string): Point =>
-  map.nodes.find((node) => node.name === name)?.at ?? assert.fail(name);
-const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
-const trackCount = async (page: Page) => (await get<Network>(page, "map")).tracks.length;
-
-const [server, address] = await serve();
-const [ada, bo] = [await player(address, "rtt=600ms"), await player(address, "rtt=20ms")];
+const address = await new Rail("serve", "--listen", "127.0.0.1:0").says("rail join");
+const player = (link: string) => new Rail("join", address, "--link", link).page();
+const [ada, bo] = [await player("rtt=1000ms"), await player("rtt=20ms")];
 const tracksAtFirst = await trackCount(bo);
 
-test("one player's track is pending, then accepted, and the other sees it and the cursor", async () => {
+const signal = async (page: Page) => trackTo(await map(page), "Hilltop").signal;
+const settled = (page: Page) => until(async () => (await live(page)).pending.length === 0);
+const pane = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+const number = (text: string) => Number(text.replace("−", "-").replace(/[$,]/g, ""));
+
+/** Nothing covers or clips its middle. */
+const isInView = (part: Locator) =>
+  part.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+
+test("a track shows its price, is pending, then accepted, and is in the accounts", async () => {
   await press(ada, "Pause");
   await bo.getByRole("button", { name: "Pause", pressed: true }).waitFor();
+  await settled(ada);
+  const funds = async () => (await live(bo)).railway?.funds_cents ?? 0;
+  const before = await funds();
   await press(ada, "Lay track");
-  await click(ada, (camera, map) => camera.toPixel(station(map, "Airport")));
-  await click(ada, (camera, map) => camera.toPixel(station(map, "Westfield")));
+  await click(ada, "Airport");
+  await ada.mouse.move(...(await locate(ada, "Westfield")));
+  await ada.getByLabel("Price").getByText("$1,311,600 for 3,279 m").waitFor();
+  await click(ada, "Westfield");
   await ada.getByText("Lay track: pending").waitFor();
   await ada.getByText("Lay track: accepted").waitFor();
   await until(async () => (await trackCount(bo)) === tracksAtFirst + 2);
-  await until(async () => (await get<Live>(bo, "live")).cursors.length === 1);
+  await until(async () => (await live(bo)).cursors.length === 1);
+  assert.equal(before - (await funds()), 131_160_000);
+  await bo.getByRole("row", { name: /Track laid.* 1,311,600.00 −1,311,600.00/ }).waitFor();
 });
 
-test("an edit that cannot be made says why", async () => {
-  await press(bo, "Lay track");
-  await click(bo, (camera, map) => camera.toPixel(station(map, "Airport")));
-  await click(bo, (camera, map) => camera.toPixel(station(map, "Westfield")));
-  await bo.getByText("refused, as there is a track there already").waitFor();
-});
-
-test("a no-way signal raises an alert, which can be switched off", async () => {
-  await press(bo, "Select");
-  for (
-    let share = 0.2;
-    !(await bo.getByRole("button", { name: "No way" }).isVisible());
-    share += 0.2
-  ) {
-    await click(bo, (camera, map) => {
-      const end = station(map, "Hilltop");
-      const track = map.tracks.find(({ to }) => to.x_m === end.x_m && to.y_m === end.y_m);
-      const [[x0, y0], [x1, y1]] = camera.ends(track ?? assert.fail("no track"));
-      return [x0 + (x1 - x0) * share, y0 + (y1 - y0) * share];
-    });
+test("profit is fares less costs on every row", async () => {
+  for (const tab of ["trains", "stations", "lines"]) {
+    await press(bo, tab);
+    const rows = await bo.locator("tbody tr").allInnerTexts();
+    assert.ok(rows.length >= 7);
+    for (const row of rows) {
+      const [fares = 0, costs = 0, profit] = row.trim().split(/\s+/).slice(-3).map(number);
+      assert.equal((fares - costs).toFixed(2), profit?.toFixed(2), row);
+    }
   }
+});
+
+test("Escape and a right-click cancel laying, and buy nothing", async () => {
+  await press(bo, "Lay track");
+  const [x, y] = await locate(bo, "Hilltop");
+  const rightClick = () => bo.mouse.click(x + 90, y, { button: "right" });
+  for (const cancel of [() => bo.keyboard.press("Escape"), rightClick]) {
+    await bo.mouse.click(x, y);
+    await bo.mouse.move(x + 90, y);
+    await bo.getByLabel("Price").waitFor();
+    await cancel();
+    await bo.getByLabel("Price").waitFor({ state: "detached" });
+    await bo.mouse.click(x + 90, y);
+  }
+  await lay(bo, "Airport", "Westfield");
+  await bo.getByText("refused, as there is a track there already").waitFor();
+  assert.equal((await live(bo)).news.length, 1);
+});
+
+test("a no-way signal waits for its tags, and keeps them when it is clicked again", async () => {
+  await selectTrackTo(bo, "Hilltop");
   await press(bo, "No way");
+  const offered = await bo.locator("datalist option").evaluateAll((all) => {
+    return all.map((option) => option.getAttribute("value"));
+  });
+  assert.deepEqual(offered, ["Blue", "Express", "Red", "Ring"]);
+  await bo.getByLabel("Bar trains with", { exact: true }).fill("Red");
+  assert.deepEqual(await signal(bo), { kind: "block" });
+  await press(bo, "Set signal");
+  await press(bo, "No way");
+  await bo.getByText("Set signal: accepted").waitFor();
+  await settled(bo);
+  assert.deepEqual(await signal(bo), { kind: "no_way", having: ["Red"], lacking: [] });
+});
+
+test("an edit typed while another player changed the signal is refused", async () => {
+  await selectTrackTo(ada, "Hilltop");
+  await ada.getByLabel("Remove the tag Red").waitFor();
+  await bo.getByLabel("Bar trains with", { exact: true }).fill("Ring");
+  for (const [label, tag] of Object.entries({ with: "Blue", without: "pass" })) {
+    await ada.getByLabel(`Bar trains ${label}`, { exact: true }).fill(tag);
+    await ada.keyboard.press("Enter");
+  }
+  // Both of the quick edits on the slow link stand.
+  await until(async () => JSON.stringify(await signal(bo)).includes("pass"));
+  await press(bo, "Set signal");
+  await bo.getByText("refused, as another player has just changed it").waitFor();
+  const both = { kind: "no_way", having: ["Blue", "Red"], lacking: ["pass"] };
+  assert.deepEqual(await signal(bo), both);
+});
+
+test("an alert names its place, stays in view, leads to its train, and can be switched off", async () => {
+  await press(bo, "Settings");
   await press(bo, "4×");
-  await bo.getByText("has had no path for").first().waitFor();
-  await bo.getByRole("checkbox", { name: "no path" }).click();
-  await bo.getByText("the no path alert was switched off").first().waitFor();
-  await ada.getByText("has had no path for").first().waitFor();
+  const alert = (page: Page) =>
+    page.getByText(/no path to Hilltop, and has stood at Observatory since \d\d:\d\d\.$/).first();
+  await alert(bo).waitFor();
   await press(bo, "Pause");
+  await settled(bo);
+  assert.ok(await isInView(pane(bo, "Alerts").getByRole("listitem").first()));
+  assert.ok(await isInView(bo.getByText("refused, as another player")));
+  await alert(bo).click();
+  await pane(bo, "Selection").getByText("No path to Hilltop").waitFor();
+  await bo.getByRole("checkbox", { name: "no path" }).click();
+  await bo.getByText("That goes on, but the no path alert was switched off").first().waitFor();
+  await alert(ada).waitFor();
+});
+
+test("a search goes to a station or a train, which shows its route", async () => {
+  const find = async (text: string) => {
+    await bo.getByLabel("Find a station or train").fill(text);
+    await bo.keyboard.press("Enter");
+  };
+  await find("light");
+  await pane(bo, "Selection").getByRole("heading", { name: "Lighthouse" }).waitFor();
+  await find("red to westfield");
+  const heading = pane(bo, "Selection").getByRole("heading", { name: /^Red .* to Westfield$/ });
+  await heading.waitFor();
+  await bo.getByLabel("Route").getByText("Westfield").waitFor();
+  await bo.locator(".map canvas").click({ position: { x: 2, y: 2 } });
+  await heading.waitFor({ state: "detached" });
+  // It is now in the middle of the map.
+  await bo.locator(".map canvas").click();
+  await pane(bo, "Selection").getByRole("heading", { name: / to / }).waitFor();
 });
 
 test("figures picked in the table are charted, with patterns past six, and export", async () => {
-  for (let index = 0; index < 7; index++) await bo.locator("td button").nth(index).click();
+  const red = bo.locator("tr.line td button");
+  for (let index = 0; index < 7; index++) await red.nth(index).click();
   await until(async () => (await bo.locator(".chart-legend button").count()) === 7);
   assert.ok(await bo.locator(".chart-legend path").last().getAttribute("stroke-dasharray"));
-  const exported = async (name: string) => {
-    const [file] = await Promise.all([bo.waitForEvent("download"), press(bo, name)]);
-    return readFile(await file.path(), "utf8");
-  };
-  assert.match(await exported("Export chart"), /Period\tRed · Boardings\t.*\n07:15\t\d+\t/);
-  assert.match(await exported("Export all"), /\nline\t.*\nstation\t#\w+\tCentral\t.*\ntrain\t/s);
-});
-
-test("after kill -9 the railway reopens with the players' edits", async () => {
-  server.kill("SIGKILL");
-  await once(server, "exit");
-  await Promise.all([ada.close(), bo.close()]);
-  const { tracks } = await get<Network>(await player((await serve())[1], "rtt=20ms"), "map");
-  assert.equal(tracks.length, tracksAtFirst + 2);
-  assert.equal(tracks.filter(({ signal }) => signal.kind === "no_way").length, 1);
+  const [chart, all] = [await exported(bo, "Export chart"), await exported(bo, "Export all")];
+  assert.match(chart, /Date\tPeriod\tRed · Boardings\t.*\nDay 1\t\d\d:(00|15|30|45)\t\d+\t/);
+  assert.match(all, /\nline\t.*\nstation\t#\w+\tCentral\tDay 1\t.*\ntrain\t/s);
 });
