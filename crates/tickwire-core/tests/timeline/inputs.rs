@@ -52,8 +52,8 @@ fn a_player_whose_inputs_all_come_late_is_not_taken_for_silent() {
 fn a_press_survives_any_outage_of_up_to_twelve_ticks() {
     for link in ["rtt=10ms", "rtt=100ms,jitter=20ms", "rtt=400ms"] {
         let (mut game, pawn) = start_with_pawn(server(), link);
-        let mut presses = 0;
-        for (outage, pressed_on) in (1..=12).flat_map(|it| [(it, 0), (it, it / 2), (it, it - 1)]) {
+        let cases = (1..=12).flat_map(|it| [(it, 0), (it, it / 2), (it, it - 1)]);
+        for (presses, (outage, pressed_on)) in (1..).zip(cases) {
             // Both ways, so that the server cannot ask for it.
             for tick in 0..outage {
                 play(&mut game, if tick == pressed_on { FIRE } else { WALK }, 1);
@@ -63,7 +63,6 @@ fn a_press_survives_any_outage_of_up_to_twelve_ticks() {
             set_link(&mut game, link);
             // Long enough for the client to take the link for clean again.
             play(&mut game, WALK, 600);
-            presses += 1;
             assert_eq!(game.server.get(pawn), Some(Pawn { presses }), "{link}: {outage} ticks");
         }
     }

@@ -43,7 +43,8 @@ fn a_step_that_asks_for_a_type_outside_the_schema_is_counted_on_both_ends() {
     struct Forgotten;
 
     let (mut game, pawn) = start_with_pawn(server(), "off");
-    let steps: [&dyn Fn(&mut Step<Keys>); 3] = [
+    type Rules<'a> = &'a dyn Fn(&mut Step<Keys>);
+    let steps: [Rules; 3] = [
         &|world| world.each(|_, _, Forgotten| {}),
         &|world| _ = world.iter::<Forgotten>().count(),
         &|world| _ = world.get::<Forgotten>(pawn),
