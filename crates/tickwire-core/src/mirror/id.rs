@@ -1,10 +1,9 @@
 //! The names of mirrored objects.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::hash::{BuildHasherDefault, Hasher};
 
-use super::random::mix;
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::{Replicate, Tick};
 
 /// The low bits of an id tell apart the objects born on one tick.
@@ -56,23 +55,5 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// Needs no randomness from the platform, which a browser build lacks.
-#[derive(Default)]
-pub(super) struct IdHasher(u64);
-
-impl Hasher for IdHasher {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, value: u64) {
-        self.0 = mix(self.0 ^ value);
-    }
-}
-
-pub(super) type IdMap<V> = HashMap<ObjectId, V, BuildHasherDefault<IdHasher>>;
-pub(super) type IdSet = HashSet<ObjectId, BuildHasherDefault<IdHasher>>;
+pub(super) type IdMap<V> = FxHashMap<ObjectId, V>;
+pub(super) type IdSet = FxHashSet<ObjectId>;

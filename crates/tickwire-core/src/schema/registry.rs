@@ -1,9 +1,10 @@
 //! The schema itself: every component and message of a game, by id, name and Rust type.
 
 use std::any::TypeId;
-use std::collections::{BTreeSet, HashMap};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::limits::{MAX_SCHEMA_WORDS, MAX_TYPES};
 use super::options::Options;
@@ -47,8 +48,8 @@ pub struct Schema(Arc<Tables>);
 struct Tables {
     components: Vec<ComponentInfo>,
     messages: Vec<MessageInfo>,
-    component_ids: ByType<ComponentId>,
-    message_ids: ByType<MessageId>,
+    component_ids: FxHashMap<TypeId, ComponentId>,
+    message_ids: FxHashMap<TypeId, MessageId>,
     annotation: String,
 }
 
@@ -58,28 +59,6 @@ pub(super) struct Entry {
     pub layout: Layout,
     pub access: Access,
     pub rust_type: Option<TypeId>,
-}
-
-type ByType<V> = HashMap<TypeId, V, BuildHasherDefault<TypeIdHasher>>;
-
-/// A `TypeId` is a hash already.
-#[derive(Default)]
-struct TypeIdHasher(u64);
-
-impl Hasher for TypeIdHasher {
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
-    }
-
-    #[inline]
-    fn write_u64(&mut self, hash: u64) {
-        self.0 ^= hash;
-    }
 }
 
 impl Schema {
