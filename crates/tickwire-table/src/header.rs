@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use csv::StringRecord;
+use csv::ByteRecord;
 
 use crate::lines::Lines;
 use crate::table::{parser, tidy};
-use crate::{Cause, Error, quoted};
+use crate::{Cause, Error, decode, quoted};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const MAX_LINES_ABOVE: u64 = 1000;
@@ -35,7 +35,7 @@ pub(crate) fn find(
         let line = lines.number;
         let fail = |cause| Error { line, cause };
         let text = lines.first().map_err(|error| fail(Cause::Read(error)))?;
-        let text = str::from_utf8(text).map_err(|_| fail(Cause::NotText))?.to_owned();
+        let text = decode::text(text).into_owned();
         if text.is_empty() {
             return Err(nearest.1);
         } else if text.contains(|c| c < '\t') {
@@ -44,14 +44,15 @@ pub(crate) fn find(
             nearest = (Some(0), fail(Cause::NoHeader(quoted(text.trim_end()))));
         }
         for separator in SEPARATORS.into_iter().filter(|_| could_start_header(&text, required)) {
-            let mut row = StringRecord::new();
-            match parser(separator, &mut *lines).read_record(&mut row) {
+            let mut row = ByteRecord::new();
+            match parser(separator, &mut *lines).read_byte_record(&mut row) {
                 Err(error) if lines.is_broken => return Err(fail(crate::table::cause(error))),
                 Err(_) => row.clear(),
                 Ok(_) => {}
             }
             // A line break in a name only wraps it.
-            let names: Vec<_> = row.iter().map(|name| tidy(name).replace('\n', " ")).collect();
+            let names: Vec<_> =
+                row.iter().map(|name| tidy(&decode::text(name)).replace('\n', " ")).collect();
             let missing: Vec<_> =
                 required.iter().filter(|name| position(&names, name).is_none()).collect();
             let Some(first_missing) = missing.first() else { return Ok((separator, names)) };

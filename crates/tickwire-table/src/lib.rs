@@ -10,6 +10,7 @@
 //! # Ok::<(), tickwire_table::Error>(())
 //! ```
 
+mod decode;
 mod error;
 mod header;
 mod lines;
@@ -17,26 +18,18 @@ mod table;
 
 use std::io::{self, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 pub use error::{Cause, Error};
 pub use table::Table;
 
-/// UTF-16 after its byte order mark, and otherwise UTF-8, in which a stray byte becomes U+FFFD.
-fn decode<R: Read>(bytes: R) -> encoding_rs_io::DecodeReaderBytes<R, Vec<u8>> {
-    DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .bom_override(true)
-        .build(bytes)
-}
-
 /// A whole file that is no table, with `\n` for every kind of line end.
 pub fn read_text(bytes: impl Read, max_mib: u64) -> io::Result<String> {
-    let (mut bytes, mut text) = (bytes.take((max_mib << 20) + 1), String::new());
-    decode(&mut bytes).read_to_string(&mut text)?;
+    let (mut bytes, mut all) = (bytes.take((max_mib << 20) + 1), Vec::new());
+    decode::narrow(&mut bytes)?.read_to_end(&mut all)?;
     if bytes.limit() == 0 {
         return Err(io::Error::other(format!("it is larger than the limit of {max_mib} MiB")));
     }
+    let lines = all.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+    let text: String = lines.map(decode::text).collect();
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

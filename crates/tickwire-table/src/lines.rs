@@ -3,14 +3,14 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytes;
+use crate::decode::Narrowed;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// Quoted line breaks can make a row longer than a line.
 const MAX_ROW_BYTES: usize = 2 * MAX_LINE_BYTES;
 
 pub(crate) struct Lines<R> {
-    text: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+    text: BufReader<Narrowed<R>>,
     after_return: bool,
     /// The lines that have been read from the start of the row on, each ended by `\n`.
     held: Vec<u8>,
@@ -23,8 +23,8 @@ pub(crate) struct Lines<R> {
 }
 
 impl<R: Read> Lines<R> {
-    pub(crate) fn new(bytes: R) -> Self {
-        let text = BufReader::with_capacity(1 << 16, crate::decode(bytes));
+    pub(crate) fn new(bytes: Narrowed<R>) -> Self {
+        let text = BufReader::with_capacity(1 << 16, bytes);
         Self { text, after_return: false, held: Vec::new(), given: 0, number: 1, is_broken: false }
     }
 

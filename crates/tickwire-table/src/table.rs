@@ -2,11 +2,11 @@
 
 use std::io::{self, Read};
 
-use csv::StringRecord;
+use csv::{ByteRecord, StringRecord};
 
 use crate::header::{self, letters};
 use crate::lines::Lines;
-use crate::{Cause, Error};
+use crate::{Cause, Error, decode};
 
 /// More than a spreadsheet has, since one may save all of its rows.
 const MAX_EMPTY_ROWS: u32 = 2_000_000;
@@ -17,6 +17,7 @@ pub struct Table<R> {
     separator: u8,
     names: Vec<String>,
     required: Vec<usize>,
+    undecoded: ByteRecord,
     row: StringRecord,
 }
 
@@ -47,11 +48,13 @@ impl<R: Read> Table<R> {
     /// Skips whatever stands above the first row that names every `required` column. Commas,
     /// semicolons, tabs or `|` may separate the cells.
     pub fn open(bytes: R, required: &[&str]) -> Result<Self, Error> {
+        let bytes =
+            decode::narrow(bytes).map_err(|error| Error { line: 1, cause: Cause::Read(error) })?;
         let mut lines = Lines::new(bytes);
         let (separator, names) = header::find(&mut lines, required)?;
         let required = required.iter().filter_map(|name| header::position(&names, name)).collect();
         let (parser, row) = (parser(separator, lines), StringRecord::new());
-        Ok(Self { parser, separator, names, required, row })
+        Ok(Self { parser, separator, names, required, undecoded: ByteRecord::new(), row })
     }
 
     /// The header's cells.
@@ -96,7 +99,9 @@ impl<R: Read> Table<R> {
                     lines.skip_line()
                 }
                 _ => {
-                    self.parser.read_record(&mut self.row).map_err(cause)?;
+                    self.parser.read_byte_record(&mut self.undecoded).map_err(cause)?;
+                    self.row.clear();
+                    self.row.extend(self.undecoded.iter().map(decode::text));
                     if self.has_text_from(0) && !self.is_header_again() {
                         return self.check_width().map(|()| true);
                     }

@@ -38,7 +38,7 @@ impl Read for Endless {
 }
 
 fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
+    text.encode_utf16().flat_map(unit).collect()
 }
 
 #[test]
@@ -59,8 +59,11 @@ fn every_way_to_save_a_table_gives_the_same_cells() {
         "\"a\nb\",id,name,\"top\nspeed\",\n,1,Zoë,2.5,a remark\n,2,\"a, b; c\",,,,\n".to_owned(),
     ];
     let others = [
-        utf16(&CLEAN.replace('\n', "\r\n"), u16::to_le_bytes),
+        utf16(&format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")), u16::to_le_bytes),
+        utf16(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes),
+        utf16(CLEAN, u16::to_le_bytes),
         utf16(CLEAN, u16::to_be_bytes),
+        b"id,name,top speed\n1,Zo\xeb,2.5\n2,\"a, b; c\",\n".to_vec(),
         [b"Partie \xe0 deux\n", CLEAN.as_bytes()].concat(),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain(others) {
@@ -69,6 +72,36 @@ fn every_way_to_save_a_table_gives_the_same_cells() {
         assert_eq!(cells, ["1/Zoë/2.5", "2/a, b; c/"], "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(read(Trickle(&bytes)), Ok(rows));
     }
+}
+
+#[test]
+fn one_word_in_windows_1252_reads_as_its_utf_8_twin_however_late_it_comes() {
+    let words: [(&[u8], &str); 6] = [
+        (b"\xe9", "é"),
+        (b"Li\xe8ge", "Liège"),
+        (b"\xb5s", "µs"),
+        (b"\x8cuvre \x80", "Œuvre €"),
+        // Its last two bytes alone are valid UTF-8.
+        (b"\x84Gru\xdf\x93", "„Gruß“"),
+        // It starts like a byte order mark.
+        (b"\xff\xfe", "ÿþ"),
+    ];
+    for rows_above in [0, 20_000] {
+        let start = format!("id,name\n{}2,", "1,Ann\n".repeat(rows_above));
+        for (bytes, word) in words {
+            let file = [start.as_bytes(), bytes].concat();
+            assert_eq!(read(&file[..]).unwrap()[rows_above].1, format!("2/{word}/?"));
+            assert_eq!(read_text(&file[..], 1).unwrap(), format!("{start}{word}"));
+        }
+    }
+}
+
+#[test]
+fn utf_8_stays_utf_8_beside_windows_1252() {
+    let file = [b"id,name\n\xe9,", "Łódź 東京\n2,Ã©\n".as_bytes()].concat();
+    assert_eq!(read(&file[..]), Ok(vec![(2, "é/Łódź 東京/?".into()), (3, "2/Ã©/?".into())]));
+    let file = [b"\xef\xbb\xbf# \xe9\r", "Łódź".as_bytes()].concat();
+    assert_eq!(read_text(&file[..], 1).unwrap(), "# é\nŁódź");
 }
 
 #[test]
@@ -98,6 +131,8 @@ fn a_header_past_the_limit_does_not_pass_for_an_empty_file() {
 #[test]
 fn a_bad_table_names_the_line_and_the_cause() {
     for (text, expected) in [
+        ("", "line 1: the file is empty"),
+        ("\u{feff}", "line 1: the file is empty"),
         (" \n\n", "line 1: the file is empty"),
         ("\n1,2\n", "line 2: expected a header, but found \"1,2\""),
         ("Title\nid;nom\n1;2\n", "line 2: there is no column `name`"),

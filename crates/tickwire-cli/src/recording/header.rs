@@ -70,16 +70,11 @@ impl Header {
         Ok(columns)
     }
 
-    /// Letter case counts only where it tells two columns apart. U+FFFD stands for any letter.
+    /// Letter case counts only where it tells two columns apart.
     fn column(&self, wanted: &str) -> Option<usize> {
         let lower = wanted.to_lowercase();
-        let is_alike = |name: String| {
-            let mut pairs = name.chars().zip(lower.chars());
-            name.chars().count() == lower.chars().count()
-                && pairs.all(|(a, b)| a == b || [a, b].contains(&char::REPLACEMENT_CHARACTER))
-        };
         let exact = self.values().find(|(_, name)| *name == wanted);
-        let found = exact.or_else(|| self.values().find(|(_, name)| is_alike(name.to_lowercase())));
+        let found = exact.or_else(|| self.values().find(|(_, name)| name.to_lowercase() == lower));
         found.map(|(index, _)| index)
     }
 }

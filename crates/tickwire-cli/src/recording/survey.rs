@@ -37,8 +37,6 @@ pub struct Survey {
     pub ticks: u64,
     pub empty_ticks: u64,
     pub shortened_gaps: u64,
-    /// The first column whose name or text has a byte that is not UTF-8.
-    garbled: Option<String>,
     pub first_tick: i64,
     /// The last that has rows.
     pub last_tick: i64,
@@ -92,7 +90,6 @@ impl Survey {
             tick_column: header.tick,
             entity_column: header.entity,
             left_out: Vec::from_iter((!left_out.is_empty()).then_some(unlisted)),
-            garbled: header.names.iter().find(|name| is_garbled(name)).cloned(),
             min_id: i128::MAX,
             max_id: i128::MIN,
             ..Self::default()
@@ -114,15 +111,9 @@ impl Survey {
             (self.min_id, self.max_id) = (self.min_id.min(id), self.max_id.max(id));
             for (column, cell) in self.columns.iter_mut().zip(cells) {
                 column.contents.add(cell);
-                match cell {
-                    Cell::Number(number) => {
-                        let value = number.to_f64();
-                        (column.min, column.max) = (column.min.min(value), column.max.max(value));
-                    }
-                    Cell::Text(text) if self.garbled.is_none() && is_garbled(text) => {
-                        self.garbled = Some(column.name.clone());
-                    }
-                    _ => {}
+                if let Cell::Number(number) = cell {
+                    let value = number.to_f64();
+                    (column.min, column.max) = (column.min.min(value), column.max.max(value));
                 }
             }
         }
@@ -139,11 +130,7 @@ impl Survey {
 
     /// What is read otherwise than a user might assume.
     pub fn column_notes(&self) -> Vec<String> {
-        let mut notes = self.left_out.clone();
-        notes.extend(self.garbled.iter().map(|name| {
-            format!("column `{name}` has letters that read as \u{fffd}; save the file as UTF-8")
-        }));
-        notes
+        self.left_out.clone()
     }
 
     /// What is read or played otherwise than a user might assume.
@@ -159,8 +146,4 @@ impl Survey {
         }
         notes
     }
-}
-
-fn is_garbled(text: &str) -> bool {
-    text.contains(char::REPLACEMENT_CHARACTER)
 }

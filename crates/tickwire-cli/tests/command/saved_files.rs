@@ -56,23 +56,17 @@ fn compression_and_encoding_are_known_by_content() {
     assert_reads_as_clean("gzip", gzip(CLEAN.as_bytes()));
     assert_reads_as_clean("gzip in two members", [gzip(start), gzip(end)].concat());
     assert_reads_as_clean("UTF-16LE", utf16(&unicode_text, u16::to_le_bytes));
-    assert_reads_as_clean("UTF-16BE", utf16(&unicode_text, u16::to_be_bytes));
+    assert_reads_as_clean("UTF-16BE without a BOM", utf16(CLEAN, u16::to_be_bytes));
     assert_reads_as_clean("UTF-16 in gzip", gzip(&utf16(&unicode_text, u16::to_le_bytes)));
     assert_reads_as_clean("Latin-1", [b"Partie \xe0 deux\n", CLEAN.as_bytes()].concat());
 }
 
 #[test]
-fn a_name_in_latin_1_finds_its_field_and_is_told_of() {
-    let desk = Desk::with(b"tick,entity,H\xf6he\n0,1,2\n", "[Body]\n\"Höhe\" = {}");
-    assert_eq!(desk.seen("--schema match.toml"), "tick,entity,Höhe\n0,1,2\n");
-    let notes = desk.command("schema match.csv").output().unwrap().stderr;
-    assert!(String::from_utf8(notes).unwrap().contains("save the file as UTF-8"));
-}
-
-#[test]
-fn utf_16_without_its_byte_order_mark_is_explained() {
-    let error = Desk::with(utf16(CLEAN, u16::to_le_bytes), "").error("measure match.csv");
-    assert!(error.contains("the encoding UTF-8"), "{error}");
+fn names_and_text_in_latin_1_keep_their_accents() {
+    let recording = b"tick,entity,H\xf6he,town\n0,1,2,Li\xe8ge\n";
+    let desk = Desk::with(recording, "");
+    desk.write("match.toml", desk.run("schema match.csv"));
+    assert_eq!(desk.seen("--schema match.toml"), "tick,entity,Höhe,town\n0,1,2,Liège\n");
 }
 
 #[test]

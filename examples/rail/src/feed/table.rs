@@ -83,16 +83,10 @@ pub(super) fn read(
         required.iter().chain(optional).filter_map(|&column| Some((column, table.column(column)?)));
     let (columns, places): (Vec<&str>, Vec<usize>) = places.unzip();
     let (columns, mut cells) = (StringRecord::from(columns), StringRecord::new());
-    let mut has_warned = false;
     let mut read_row = |table: &Table<_>| {
         cells.clear();
         for (column, &place) in columns.iter().zip(&places) {
             let text = table.cell(place).unwrap_or_default();
-            if !has_warned && text.contains(char::REPLACEMENT_CHARACTER) {
-                let line = table.line();
-                eprintln!("warning: {name}, line {line}: {text:?} lost a letter; GTFS is UTF-8");
-                has_warned = true;
-            }
             cells.push_field(respell(column, text)?.as_deref().unwrap_or(text));
         }
         each(&Row { columns: &columns, cells: &cells })

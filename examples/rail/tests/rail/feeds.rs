@@ -124,7 +124,7 @@ fn a_boarding_rule_that_gtfs_does_not_have_is_refused() {
 
 #[test]
 fn files_as_people_save_them_read_the_same() {
-    let changes: [fn(String) -> Vec<u8>; 7] = [
+    let changes: [fn(String) -> Vec<u8>; 8] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| {
             text.replace(", E", "\0")
@@ -148,18 +148,11 @@ fn files_as_people_save_them_read_the_same() {
                 .into()
         },
         |text| text.replace("24:0", "00:0").into(),
+        |text| text.split('ü').map(str::as_bytes).collect::<Vec<_>>().join(&0xfc),
     ];
     for (index, change) in changes.into_iter().enumerate() {
         assert_eq!(read_changed(|_, text| Some(change(text))), Ok(clean()), "change {index}");
     }
-}
-
-#[test]
-fn a_feed_in_windows_1252_runs_and_loses_only_its_accented_letters() {
-    let change = |text: String| text.split('ü').map(str::as_bytes).collect::<Vec<_>>().join(&0xfc);
-    let timetable = read_changed(|_, text| Some(change(text))).unwrap();
-    assert_eq!(timetable.runs, clean().runs);
-    assert_eq!(&*timetable.stations[2].name, "Z\u{fffd}rich S\u{fffd}d");
 }
 
 #[test]
