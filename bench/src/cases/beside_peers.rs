@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::{TICKS, WARM_UP_TICKS};
 use crate::ours::games::circling::CirclingGame;
 use crate::ours::games::recording::RecordingGame;
+use crate::ours::games::skirmish::SkirmishGame;
 use crate::ours::{Links, Match};
 #[cfg(feature = "lightyear")]
 use crate::peers::lightyear::Lightyear;
@@ -17,6 +18,7 @@ use crate::race::{Contender, race};
 use crate::report::{Row, rounded};
 use crate::worlds::circling::{Circling, Movers};
 use crate::worlds::recording::Recording;
+use crate::worlds::skirmish::PLAYERS;
 
 /// As many as played in the largest of the recorded matches.
 const RECORDING_CLIENTS: usize = 8;
@@ -59,6 +61,11 @@ impl Duel {
         }
         Ok(row)
     }
+}
+
+pub fn game(ticks: Option<usize>) -> Result<Row> {
+    let ours = Match::new(SkirmishGame::new(), Links::spread(PLAYERS))?;
+    against(ours, Vec::new(), WARM_UP_TICKS, ticks.unwrap_or(TICKS))
 }
 
 pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row> {

@@ -35,10 +35,14 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         case(name, move |ticks| Duel { entities, moving, links, speedup }.run(ticks))
     };
     let mut cases = vec![
+        case("game-5000x100", beside_peers::game),
         duel("1000x16", 1000, 1000, Links::spread(16), 3.0),
         duel("5000x100", 5000, 1000, Links::spread(100), 40.0),
         duel("5000x100-no-loss", 5000, 1000, Links { loss: 0.0, ..Links::spread(100) }, 10.0),
         duel("10000x64", 10_000, 1000, Links::spread(64), 50.0),
+        case("5000x100-group", on_our_own::one_group),
+        case("5000x100-private", on_our_own::private_components),
+        case("5000x100-nearby", on_our_own::all_nearby),
     ];
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/motion");
     match recordings.or(beside.is_dir().then_some(beside)) {

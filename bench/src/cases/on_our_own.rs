@@ -5,8 +5,10 @@ use tickwire::LedgerDetail;
 
 use super::{TICKS, WARM_UP_TICKS};
 use crate::ours::games::circling::CirclingGame;
+use crate::ours::games::exceptions::{Exception, ExceptionGame};
 use crate::ours::games::soak::SoakGame;
-use crate::ours::{Links, Match};
+use crate::ours::games::town::Town;
+use crate::ours::{Game, Links, Match};
 use crate::race::{Contender, race};
 use crate::report::{Row, rounded};
 use crate::worlds::circling::{Circling, Movers};
@@ -34,6 +36,30 @@ pub fn idle_growth(movers: Movers, ticks: Option<usize>) -> Result<Row> {
 pub fn client_growth(ticks: Option<usize>) -> Result<Row> {
     let with = |clients| circling(5000, Movers::Interleaved, clients);
     ratio(with(10)?, with(100)?, "with 10 clients, not 100", 10.0, ticks)
+}
+
+pub fn one_group(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(|game| ExceptionGame::new(game, Exception::Group), 1.15, ticks)
+}
+
+pub fn private_components(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(|game| ExceptionGame::new(game, Exception::Private), 1.3, ticks)
+}
+
+/// The world is 240 m across, so each view holds all of it wherever its player goes.
+pub fn all_nearby(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(|game| Town::new(game, 400.0), 3.0, ticks)
+}
+
+fn beside_plain<G: Game>(
+    vary: impl FnOnce(CirclingGame) -> G,
+    most: f64,
+    ticks: Option<usize>,
+) -> Result<Row> {
+    let game = || CirclingGame::new(Circling::new(5000, 1000, Movers::Interleaved));
+    let links = Links::spread(100);
+    let (plain, varied) = (Match::new(game(), links)?, Match::new(vary(game()), links)?);
+    ratio(plain, varied, "of the plain world", most, ticks)
 }
 
 fn circling(entities: usize, movers: Movers, clients: usize) -> Result<Box<Match<CirclingGame>>> {

@@ -30,6 +30,9 @@ pub trait Game: 'static {
     /// Writes what has changed.
     fn write(&mut self, server: &mut Server) -> Result<()>;
 
+    /// Takes every change, and reads the new value.
+    fn read(client: &mut Client);
+
     fn check(&self, client_index: usize, client: &Client) -> Result<()>;
 }
 
@@ -125,7 +128,7 @@ impl<G: Game> Match<G> {
         let (writing, result) = written;
         let (bytes, clients) = (self.carry_to_clients(), self.remotes.len() as f64);
         let (client, ()) = timed(|| {
-            self.remotes.iter_mut().for_each(|it| run_client(&mut it.client, now + it.rtt / 2))
+            self.remotes.iter_mut().for_each(|it| run_client::<G>(&mut it.client, now + it.rtt / 2))
         });
         self.collect_replies(now);
         let bits = self.server.ledger().map(Ledger::snapshot_bits).zip(bits_before);
@@ -171,10 +174,10 @@ impl<G: Game> Match<G> {
 }
 
 /// One frame of a client whose game takes every event and change.
-pub fn run_client(client: &mut Client, now: Time) {
+pub fn run_client<G: Game>(client: &mut Client, now: Time) {
     client.receive(now);
     while client.poll_event().is_some() {}
-    while client.poll_change().is_some() {}
+    G::read(client);
     client.send(now);
 }
 

@@ -5,7 +5,6 @@
 
 mod bare;
 mod tap;
-mod town;
 
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -16,8 +15,8 @@ use tickwire::{Client, Server, Time};
 
 use self::bare::BareLoop;
 use self::tap::Tap;
-pub use self::town::Town;
 use crate::ours::Game;
+use crate::ours::games::town::Town;
 use crate::race::{Contender, Sample, timed};
 
 const PATIENCE_TICKS: usize = 1000;
@@ -72,7 +71,7 @@ impl Ends {
             written
         });
         let (client, ()) = timed(|| {
-            self.clients.iter_mut().for_each(|client| crate::ours::run_client(client, now));
+            self.clients.iter_mut().for_each(|client| crate::ours::run_client::<Town>(client, now));
         });
         let client = client.div_f64(self.clients.len() as f64);
         result.map(|()| Sample { server, writing, client, ..Sample::default() })

@@ -1,11 +1,34 @@
 //! Each world as a game on Tickwire.
 
+pub mod body;
 pub mod circling;
+pub mod exceptions;
 pub mod recording;
+pub mod skirmish;
 pub mod soak;
+pub mod town;
+
+use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use tickwire::Client;
+use tickwire::schema::ComponentId;
+use tickwire::{Change, Client, Entity, Replicate};
+
+/// A component's id, and how to get its value as the game's own type.
+type Reader = (Option<ComponentId>, fn(&Client, Entity));
+
+fn reader<T: Replicate>(client: &Client) -> Reader {
+    (client.component_id::<T>(), |client, entity| _ = black_box(client.get::<T>(entity)))
+}
+
+fn read_changes(client: &mut Client, readers: &[Reader]) {
+    while let Some(change) = client.poll_change() {
+        if let Change::Changed(entity, component) = change {
+            let reader = readers.iter().find(|(id, _)| *id == Some(component));
+            reader.expect("each component has a reader").1(client, entity);
+        }
+    }
+}
 
 fn check_count(client: &Client, expected: usize) -> Result<()> {
     let count = client.entities().count();

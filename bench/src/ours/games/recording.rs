@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use tickwire::schema::{ComponentId, Field, Value};
-use tickwire::{Client, Entity, PlayerId, Schema, Server, ServerBuilder};
+use tickwire::{Change, Client, Entity, PlayerId, Schema, Server, ServerBuilder};
 
 use crate::ours::Game;
 use crate::worlds::recording::{Event, Precision, RATE_HZ, Recording};
@@ -66,6 +66,14 @@ impl Game for RecordingGame {
             }
         }
         Ok(())
+    }
+
+    fn read(client: &mut Client) {
+        while let Some(change) = client.poll_change() {
+            if let Change::Changed(entity, component) = change {
+                std::hint::black_box(client.values(entity, component));
+            }
+        }
     }
 
     fn check(&self, _: usize, client: &Client) -> Result<()> {

@@ -2,7 +2,8 @@ use anyhow::{Context, Result, ensure};
 use tickwire::replication::{ReplicationOptions, Resend, Visibility};
 use tickwire::{Client, Entity, PlayerId, Replicate, Schema, Server, ServerBuilder};
 
-use super::circling::Rotation;
+use super::body::Rotation;
+use super::{read_changes, reader};
 use crate::ours::Game;
 use crate::worlds::check_position;
 use crate::worlds::soak::{RATE_HZ, Soak};
@@ -56,6 +57,10 @@ impl Game for SoakGame {
             server.set(self.entities[index], &Position(self.world.positions[index]))?;
         }
         Ok(())
+    }
+
+    fn read(client: &mut Client) {
+        read_changes(client, &[reader::<Position>(client), reader::<Rotation>(client)]);
     }
 
     fn check(&self, client_index: usize, client: &Client) -> Result<()> {

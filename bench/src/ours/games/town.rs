@@ -1,4 +1,4 @@
-//! A large circling world in which each player follows a moving entity and sees what is near it.
+//! A circling world in which each player follows a moving entity and sees what is near it.
 
 use std::collections::HashSet;
 
@@ -6,29 +6,21 @@ use anyhow::{Result, ensure};
 use tickwire::replication::{View, Visibility};
 use tickwire::{Client, PlayerId, Server, ServerBuilder};
 
+use super::circling::CirclingGame;
 use crate::ours::Game;
-use crate::ours::games::circling::CirclingGame;
-use crate::worlds::circling::{Circling, Movers};
+use crate::worlds::distance;
 
-const ENTITIES: usize = 100_000;
-const WIDTH: f32 = 2000.0;
-
-/// With the margin, this holds about 250 entities.
-const VIEW_RADIUS: f32 = 55.0;
 const VIEW_MARGIN: f32 = 5.0;
 
 pub struct Town {
     game: CirclingGame,
+    view_radius: f32,
     players: Vec<PlayerId>,
 }
 
 impl Town {
-    pub const RATE_HZ: f64 = 30.0;
-
-    pub fn new() -> Self {
-        let world =
-            Circling::in_square(WIDTH, Self::RATE_HZ, ENTITIES, ENTITIES / 5, Movers::Interleaved);
-        Self { game: CirclingGame::new(world), players: Vec::new() }
+    pub fn new(game: CirclingGame, view_radius: f32) -> Self {
+        Self { game, view_radius, players: Vec::new() }
     }
 
     fn center(&self, client_index: usize) -> [f32; 3] {
@@ -37,7 +29,7 @@ impl Town {
 
     fn move_views(&self, server: &mut Server) {
         for (index, &player) in self.players.iter().enumerate() {
-            let view = View::new(self.center(index), VIEW_RADIUS).margin(VIEW_MARGIN);
+            let view = View::new(self.center(index), self.view_radius).margin(VIEW_MARGIN);
             server.set_view(player, view);
         }
     }
@@ -73,16 +65,19 @@ impl Game for Town {
         Ok(())
     }
 
+    fn read(client: &mut Client) {
+        CirclingGame::read(client);
+    }
+
     /// What is within the radius must be there, and what is beyond the margin must not be.
     fn check(&self, client_index: usize, client: &Client) -> Result<()> {
         let (center, mut unexplained) = (self.center(client_index), HashSet::new());
         unexplained.extend(client.entities());
         for (index, body) in self.game.world.bodies.iter().enumerate() {
-            let square: f32 = body.position.iter().zip(center).map(|(a, b)| (a - b).powi(2)).sum();
-            let distance = square.sqrt();
-            let may_see = distance < VIEW_RADIUS + VIEW_MARGIN + 0.01;
+            let distance = distance(body.position, center);
+            let may_see = distance < self.view_radius + VIEW_MARGIN + 0.01;
             let is_seen = may_see && unexplained.remove(&self.game.entities[index]);
-            if is_seen || distance < VIEW_RADIUS - 0.01 {
+            if is_seen || distance < self.view_radius - 0.01 {
                 self.game.check_body(index, client)?;
             }
         }
