@@ -44,3 +44,47 @@ fn follow(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tickwire::harness::Harness;
+    use tickwire::inspect::Capture;
+    use tickwire::prediction::Input;
+    use tickwire::{Client, Replicate, Schema, Server, Time};
+
+    use super::*;
+
+    #[derive(Replicate, Clone, Default)]
+    struct Wait(bool);
+
+    impl Input for Wait {}
+
+    #[test]
+    fn a_host_who_also_plays_has_the_warnings_of_its_client() {
+        let schema = Schema::builder().message::<Wait>().build().unwrap();
+        let mut harness = Harness::new(Server::builder(schema.clone()).build().unwrap(), 1);
+        harness.add_client(Client::builder(schema)).unwrap();
+        for _ in 0..60 {
+            harness.server.simulate::<Wait, _>(|_| {}).unwrap();
+            harness.step();
+            harness.clients[0]
+                .predict(&Wait(true), |step| step.each::<Wait>(|_, _, _| {}))
+                .unwrap();
+        }
+        assert_ne!(harness.clients[0].warnings(), Default::default());
+        let path = std::env::temp_dir().join(format!("tickwire-{}.capture", std::process::id()));
+        let inspector = Inspector::builder().capture(&path).start().unwrap();
+        let mut app = App::new();
+        app.add_plugins(plugin).insert_resource(NetInspector(inspector.clone()));
+        app.insert_resource(NetClient::new(harness.clients.remove(0)));
+        app.insert_resource(NetServer::new(harness.server));
+        (0..2).for_each(|_| app.update());
+        app.world_mut().resource_mut::<NetServer>().send(Time::ZERO);
+        inspector.flush().unwrap();
+
+        let tables = Capture::open(&path).unwrap().to_tsv();
+        drop((app, inspector));
+        std::fs::remove_file(path).unwrap();
+        assert!(tables.contains("\nComponentNotInSchema\tclient\t"), "{tables}");
+    }
+}
