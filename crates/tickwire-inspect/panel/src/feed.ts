@@ -7,7 +7,9 @@ import { listen, type StreamEvent } from "./stream";
 
 const HISTORY_READINGS = 240;
 /** Every reading is kept, but drawing each would take a core from the game beside the page. */
-const DRAW_INTERVAL_MS = 1000;
+const [LEAST_REST_MS, MOST_REST_MS] = [1000, 2000];
+/** The browser's painting, which a script cannot time, costs about twice as much again. */
+const REST_PER_DRAW = 50;
 
 export interface Feed {
   status: Status | "connecting";
@@ -48,7 +50,7 @@ const isLike = (a: Feed, b: Feed) =>
   (["status", "source", "captureError", "error"] as const).every((key) => a[key] === b[key]) &&
   a.history.length > 0 === b.history.length > 0;
 
-/** A feed that shows a change of state at once, and further readings at a steady pace. */
+/** A feed that shows a change of state at once, and further readings as the machine allows. */
 function usePacedFeed(): [Feed, (change: (feed: Feed) => Feed) => void] {
   const [shown, show] = useState<Feed>({
     status: "connecting",
@@ -65,8 +67,16 @@ function usePacedFeed(): [Feed, (change: (feed: Feed) => Feed) => void] {
     if (isNews) show(after);
   }, []);
   useEffect(() => {
-    const timer = setInterval(() => document.hidden || show(newest.current), DRAW_INTERVAL_MS);
-    return () => clearInterval(timer);
+    const rest = (drawnAt: number) => {
+      const restMs = REST_PER_DRAW * (performance.now() - drawnAt);
+      timer = window.setTimeout(draw, Math.min(Math.max(restMs, LEAST_REST_MS), MOST_REST_MS));
+    };
+    const draw = () => {
+      timer = window.setTimeout(rest, 0, performance.now());
+      if (!document.hidden) show(newest.current);
+    };
+    let timer = window.setTimeout(draw, LEAST_REST_MS);
+    return () => clearTimeout(timer);
   }, []);
   return [shown, update];
 }

@@ -288,3 +288,15 @@ test("nothing is cut off or scrolls sideways, on a phone or a laptop", async (t)
     assert.deepEqual(overflowing, [], `at ${width} px`);
   }
 });
+
+test("a long snapshot draws the records in view, and scrolls to its last", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start plain", "join", "idle");
+  await play(4);
+  await run("spawn 200");
+  await play(2);
+  await page.locator("#snapshot").getByText("200 records").waitFor();
+  assert.ok((await page.locator(".record").count()) < 100);
+  await page.locator(".records").evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  await page.locator(".record").nth(199).waitFor();
+});

@@ -144,3 +144,30 @@ test("what did nothing on either end is counted, with the way out", async (t) =>
   assert.match(client ?? "", /On the client, a predicted step .* set_predicted/);
   assert.match(server ?? "", /^3×On the server, an entity is NEARBY .* set_position/);
 });
+
+test("resends to a dead link are not called needless", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  await run("start plain", "join", "server-link rtt=20ms", "client-link 0 rtt=20ms");
+  await play(18);
+  await run("client-link 0 loss=100%");
+  await play(18);
+  await sees("No answer from player 1");
+  assert.equal(await page.getByText("needless resends").count(), 0);
+});
+
+test("the mirror's traffic has the ledger's figures", async (t) => {
+  const { page, run, play } = await open(t);
+  await run("start ledger", "join", "desync");
+  await play(1);
+  await page
+    .locator('[data-table="Overhead"] .more')
+    .evaluateAll((all: HTMLElement[]) => all[0]?.click());
+  const [mirror, overhead] = [await cells(page, "Mirror traffic"), await cells(page, "Overhead")];
+  const shared = mirror.filter(([name]) => overhead.some(([other]) => other === name));
+  assert.ok(shared.length >= 2, String(overhead));
+  for (const row of shared)
+    assert.deepEqual(
+      row,
+      overhead.find(([name]) => name === row[0]),
+    );
+});

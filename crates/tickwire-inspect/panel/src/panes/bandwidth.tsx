@@ -53,7 +53,7 @@ function stat(label: string, key: keyof Ledger, unit: string, shown: format.Form
 
 const TOTALS = [
   stat("kbit/s now", "recent_kbit_per_second", "kbit/s", format.number),
-  stat("kbit/s since start", "kbit_per_second", "kbit/s", format.number),
+  stat("kbit/s overall", "kbit_per_second", "kbit/s", format.number),
   stat("accounted", "total_bits", "bits", format.bits),
   stat("differences", "difference_records", "records", format.count),
   stat("whole", "whole_records", "records", format.count),

@@ -164,7 +164,7 @@ function LinkLanes({ recent, reading, picked, lanes }: LanesProps) {
           ) : (
             <Empty>The peer has not reported what it lost.</Empty>
           )}
-          <NeedlessResends first={sameLink[0] && outboundOf(sameLink[0])} last={outbound} />
+          <NeedlessResends states={sameLink.map(outboundOf)} />
         </div>
       ) : (
         <Empty>This end counts no datagrams, so loss is not measured.</Empty>
@@ -174,7 +174,10 @@ function LinkLanes({ recent, reading, picked, lanes }: LanesProps) {
 }
 
 /** Resends far above the loss that the peer reports were of packets that did arrive. */
-function NeedlessResends({ first, last }: { first?: Link; last?: Link }) {
+function NeedlessResends({ states }: { states: (Link | undefined)[] }) {
+  // Nothing is known of what was lost since the last report, which on a dead link is long ago.
+  const reported = states.at(-1)?.peer_report?.expected;
+  const [first, last] = [states[0], states.find((it) => it?.peer_report?.expected === reported)];
   if (!first?.counters || !first.peer_report || !last?.counters || !last.peer_report) return null;
   const sent = last.counters.reliable_sent - first.counters.reliable_sent;
   const expected = last.peer_report.expected - first.peer_report.expected;

@@ -1,5 +1,5 @@
 import { count } from "../format";
-import type { Mirror, Reading } from "../reading";
+import type { Mirror, Reading, Row } from "../reading";
 import { Empty, Pane, type Stat, Stats } from "../widgets/pane";
 import { Table } from "../widgets/table";
 import { costTable } from "./bandwidth";
@@ -15,7 +15,16 @@ const STATS = [
   stat("fresh copies", (mirror) => mirror.fresh_copies),
 ];
 
-const TRAFFIC = costTable("Mirror traffic", ({ mirror }) => mirror?.traffic);
+/**
+ * The ledger's own rows where it has them, so that a name has one figure on the page: the mirror's
+ * counts are a moment older. A capture whose ledger lacks "copies" has them among its repairs.
+ */
+function traffic({ mirror, ledger }: Reading): Row[] | undefined {
+  const booked = (name: string) => ledger?.overhead.find((row) => row.name === name);
+  return mirror?.traffic.map((row) => (booked("copies") && booked(row.name)) ?? row);
+}
+
+const TRAFFIC = costTable("Mirror traffic", traffic);
 
 export function MirrorPane({ reading }: { reading: Reading }) {
   const { mirror } = reading;

@@ -1,11 +1,14 @@
 import { Fragment } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Controls } from "../feed";
 import { count, measured, plural, shortFractions } from "../format";
 import type { Reading, Snapshot, SnapshotRecord } from "../reading";
 import { downloadTsv } from "../tsv";
 import { Empty, FigureButton, Pane, Problem, TsvButton } from "../widgets/pane";
 import { moveFocus } from "../widgets/table";
+
+const LEAST_ROW_PX = 20;
+const ROWS_AHEAD = 4;
 
 const nameOf = (record: SnapshotRecord) => `${record.entity} ${record.component}`;
 
@@ -79,7 +82,7 @@ export function SnapshotPane({ reading, live, controls }: SnapshotProps) {
     </>
   );
   return (
-    <Pane id="snapshot" title="The last snapshot" tools={tools}>
+    <Pane id="snapshot" title="Last snapshot" tools={tools}>
       {snapshot ? (
         <Records snapshot={snapshot} />
       ) : (
@@ -94,10 +97,18 @@ export function SnapshotPane({ reading, live, controls }: SnapshotProps) {
   );
 }
 
+/** Records are drawn only as far as they have been scrolled to: a snapshot has hundreds. */
 function Records({ snapshot }: { snapshot: Snapshot }) {
   const [open, setOpen] = useState<string | null>(null);
+  const [drawn, setDrawn] = useState(ROWS_AHEAD);
   const { player, tick, size_bytes, records, removals } = snapshot;
   const whole = records.filter((record) => record.baseline === null).length;
+  const box = useRef<HTMLDivElement>(null);
+  const drawToView = () => {
+    const { scrollTop = 0, clientHeight = 0 } = box.current ?? {};
+    setDrawn(Math.ceil((scrollTop + clientHeight) / LEAST_ROW_PX) + ROWS_AHEAD);
+  };
+  useLayoutEffect(drawToView, [snapshot]);
   return (
     <>
       <p class="summary">
@@ -110,7 +121,7 @@ function Records({ snapshot }: { snapshot: Snapshot }) {
       </p>
       {removals.length > 0 && <p class="summary removals">Removed: {removals.join(", ")}</p>}
       <Problem message={snapshot.error && `Decoding stopped: ${snapshot.error}`} />
-      <div class="table records" hidden={records.length === 0}>
+      <div class="table records" hidden={records.length === 0} ref={box} onScroll={drawToView}>
         <table onKeyDown={moveFocus}>
           <thead>
             <tr>
@@ -120,7 +131,7 @@ function Records({ snapshot }: { snapshot: Snapshot }) {
             </tr>
           </thead>
           <tbody>
-            {records.map((record, n) => {
+            {records.slice(0, drawn).map((record, n) => {
               const name = nameOf(record);
               const toggle = () => setOpen(open === name ? null : name);
               return (
@@ -134,6 +145,7 @@ function Records({ snapshot }: { snapshot: Snapshot }) {
             })}
           </tbody>
         </table>
+        <div style={{ height: `${Math.max(records.length - drawn, 0) * LEAST_ROW_PX}px` }} />
       </div>
     </>
   );

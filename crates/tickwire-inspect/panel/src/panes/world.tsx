@@ -8,11 +8,13 @@ type Range = [least: number, most: number];
 type Plane = [across: number, up: number];
 
 const MARGIN_PX = 10;
+/** Points of one shade are filled together, which costs far less than a colour for each. */
+const SHADES = 16;
 
 /** From blue for the cheapest to orange for the dearest; grey where cost is not measured. */
-function colour(cost: number | null, dearest: number): string {
-  if (cost === null) return "#8b93a1";
-  const heat = dearest > 0 ? cost / dearest : 0;
+function colour(shade: number): string {
+  if (shade < 0) return "#8b93a1";
+  const heat = shade / SHADES;
   return `oklch(${0.6 + 0.15 * heat} ${0.11 + 0.07 * heat} ${255 + 165 * heat})`;
 }
 
@@ -79,12 +81,17 @@ function WorldPlot({ world }: { world: World }) {
     pen.scale(devicePixelRatio, devicePixelRatio);
     const place = projection(element, ranges.current, plane);
     const radius = points.length > 500 ? 1.6 : 2.8;
-    const cheapestFirst = (a: Point, b: Point) =>
-      (a.bits_per_second ?? 0) - (b.bits_per_second ?? 0);
-    for (const point of points.toSorted(cheapestFirst)) {
-      pen.fillStyle = colour(point.bits_per_second, dearest);
+    const shades = points.map(({ bits_per_second: cost }) =>
+      cost === null ? -1 : Math.round((SHADES * cost) / (dearest || 1)),
+    );
+    for (let shade = -1; shade <= SHADES; shade += 1) {
+      pen.fillStyle = colour(shade);
       pen.beginPath();
-      pen.arc(...place(point), point.entity === pointed ? 5 : radius, 0, 2 * Math.PI);
+      for (const point of points.filter((_, n) => shades[n] === shade)) {
+        const [x, y] = place(point);
+        pen.moveTo(x, y);
+        pen.arc(x, y, point.entity === pointed ? 5 : radius, 0, 2 * Math.PI);
+      }
       pen.fill();
     }
   });
