@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Client;
+use super::session::Config;
 use crate::link::LinkSimulation;
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
@@ -12,18 +13,6 @@ use crate::session::{
     check_length, check_timeout,
 };
 use crate::transport::Transport;
-
-#[derive(Clone)]
-pub(super) struct Config {
-    /// The game's own. A tool has none.
-    pub(super) schema: Option<Schema>,
-    pub(super) hello: Hello,
-    pub(super) simulation: LinkSimulation,
-    pub(super) seed: u64,
-    pub(super) timeout: Duration,
-    pub(super) reconnects: bool,
-    pub(super) max_world_bytes: usize,
-}
 
 /// The options of a [`Client`]. Made by [`Client::builder`] or [`Client::without_schema`].
 #[derive(Clone)]

@@ -1,38 +1,33 @@
 //! The client: one connection to a server, and a replica of its world.
+//!
+//! [`Client`] is a front that joins parts. Each part's fields are private to its own module.
 
 mod builder;
 mod drawing;
-mod entity_calls;
 mod event;
-mod joining;
-mod leaving;
-mod level;
 mod messages;
 mod prediction;
 mod services;
+mod session;
 mod snapshots;
 mod traffic;
-mod waiting;
 mod world;
 
 use std::fmt;
 
 pub use self::builder::ClientBuilder;
-use self::builder::Config;
 pub use self::event::{ClientEvent, ClientStatus};
-use self::joining::{Connection, Seat};
-use self::leaving::Absence;
-use self::waiting::Waiting;
-use crate::link::{Deliveries, LinkSimulation, LinkSimulationError, LinkStats, Workspace};
+use self::messages::Messages;
+use self::session::{Config, Session};
+use self::traffic::Traffic;
+use crate::link::{LinkSimulation, LinkSimulationError, LinkStats};
 use crate::prediction::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
-use crate::session::{
-    ClockSync, DisconnectReason, Events, Mailroom, ReconnectTicket, Services, Uptime, Warnings,
-};
+use crate::session::{ClockSync, DisconnectReason, ReconnectTicket, Services, Warnings};
 use crate::tick::AfterSend;
 use crate::transport::Transport;
-use crate::{PlayerId, Tick, Time};
+use crate::{PlayerId, Tick};
 
 /// One player's end of a match.
 ///
@@ -65,33 +60,15 @@ use crate::{PlayerId, Tick, Time};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Client {
-    config: Config,
-    /// `None` only while it is being polled.
-    transport: Option<Box<dyn Transport>>,
-    uptime: Uptime,
-    /// `None` while the transport is connecting, and at the end.
-    connection: Option<Connection>,
-    connections_made: u64,
-    after_send: Option<AfterSend<Self>>,
-    /// When the present attempt to connect began, by uptime.
-    dialled_at: Time,
-    /// What the server said in its last welcome.
-    seat: Option<Seat>,
+    traffic: Traffic,
+    session: Session,
     /// From the first welcome on.
     replication: Option<Box<Receiver>>,
-    /// Why the transport closed the connection, until the packets before that have been read.
-    closure: Option<String>,
-    absence: Option<Absence>,
-    ended: Option<DisconnectReason>,
-    events: Events<ClientEvent>,
-    pub(crate) warnings: Warnings,
-    mailroom: Mailroom,
-    waiting: Waiting,
+    messages: Messages,
     pub(crate) predictor: Predictor,
     services: Services<()>,
-    workspace: Workspace,
-    deliveries: Deliveries,
-    delayed_packet: Vec<u8>,
+    pub(crate) warnings: Warnings,
+    after_send: Option<AfterSend<Self>>,
 }
 
 impl Client {
@@ -107,44 +84,25 @@ impl Client {
 
     fn new(config: Config, transport: Box<dyn Transport>) -> Self {
         Self {
-            config,
-            transport: Some(transport),
-            uptime: Uptime::default(),
-            connection: None,
-            connections_made: 0,
-            after_send: None,
-            dialled_at: Time::ZERO,
-            seat: None,
+            traffic: Traffic::new(transport),
+            session: Session::new(config),
             replication: None,
-            closure: None,
-            absence: None,
-            ended: None,
-            events: Events::default(),
-            warnings: Warnings::default(),
-            mailroom: Mailroom::default(),
-            waiting: Waiting::default(),
+            messages: Messages::default(),
             predictor: Predictor::default(),
             services: Services::default(),
-            workspace: Workspace::default(),
-            deliveries: Deliveries::default(),
-            delayed_packet: Vec::new(),
+            warnings: Warnings::default(),
+            after_send: None,
         }
     }
 
     /// The next thing that has happened to the session.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.events.pop()
+        self.session.events.pop()
     }
 
     /// Where the session stands.
     pub fn status(&self) -> ClientStatus {
-        match &self.connection {
-            _ if self.ended.is_some() => ClientStatus::Disconnected,
-            Some(connection) if connection.farewell.is_some() => ClientStatus::Disconnecting,
-            Some(connection) if connection.is_welcomed => ClientStatus::Connected,
-            _ if self.seat.is_some() => ClientStatus::Reconnecting,
-            _ => ClientStatus::Connecting,
-        }
+        self.session.status()
     }
 
     /// Whether it has joined and can send.
@@ -154,7 +112,7 @@ impl Client {
 
     /// Why the session is over. `None` until it is.
     pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
-        self.ended.as_ref()
+        self.session.ended()
     }
 
     /// Who this client is. `None` until it has joined.
@@ -164,17 +122,17 @@ impl Client {
 
     /// What [`ClientBuilder::resume`] needs to take this seat from a new client.
     pub fn ticket(&self) -> Option<ReconnectTicket> {
-        Some(self.seat.as_ref()?.ticket)
+        Some(self.session.seat()?.ticket)
     }
 
     /// The server's schema. `None` until the client has joined.
     pub fn schema(&self) -> Option<&Schema> {
-        Some(&self.seat.as_ref()?.schema)
+        Some(&self.session.seat()?.schema)
     }
 
     /// Which tick to predict and which to draw. `None` until the client has joined.
     pub fn clock(&self) -> Option<&ClockSync> {
-        Some(&self.seat.as_ref()?.clock)
+        Some(&self.session.seat()?.clock)
     }
 
     /// The whole tick that the client is predicting, which its messages carry.
@@ -182,9 +140,41 @@ impl Client {
         Some(Tick(self.clock()?.predicted_tick() as u64))
     }
 
+    /// The name of the server's level, which is empty if it never named one. `None` until joined.
+    pub fn level(&self) -> Option<&str> {
+        Some(&self.session.seat()?.level.name)
+    }
+
+    /// Says that the game has loaded [`level`](Self::level), so that the server sends the world.
+    ///
+    /// It is needed only with [`manual_loading`](ClientBuilder::manual_loading), and does
+    /// nothing before the client has joined.
+    pub fn loaded(&mut self) {
+        self.session.loaded();
+    }
+
+    /// Whether the client has said that it loaded the present level.
+    pub fn is_loaded(&self) -> bool {
+        self.session.seat().is_some_and(|seat| seat.level.is_loaded)
+    }
+
+    /// Whether all that the player may see of the level has arrived and is being drawn. Show a
+    /// loading screen while it is `false`: after joining, a level change or a reconnect.
+    pub fn has_world(&self) -> bool {
+        self.session.seat().is_some_and(|seat| seat.level.has_world)
+    }
+
+    /// Starts to leave: reliable messages get 3 s to arrive, and then the server is told.
+    ///
+    /// Keep calling `receive` and `send` until [`Disconnected`](ClientEvent::Disconnected). A client
+    /// that is just dropped looks like a broken connection, and its seat is held.
+    pub fn disconnect(&mut self) {
+        self.session.leave(DisconnectReason::Left);
+    }
+
     /// A reading of the link. `None` while there is no connection.
     pub fn link_stats(&self) -> Option<LinkStats> {
-        Some(self.connection.as_ref()?.link.stats())
+        Some(self.session.link()?.stats())
     }
 
     /// What has gone wrong on this client without an error to return.
@@ -200,7 +190,7 @@ impl Client {
 
     /// The link that this end simulates.
     pub fn link_simulation(&self) -> &LinkSimulation {
-        &self.config.simulation
+        &self.session.config().simulation
     }
 
     /// Simulates this link, from the next packet on.
@@ -209,8 +199,7 @@ impl Client {
         simulation: LinkSimulation,
     ) -> Result<(), LinkSimulationError> {
         simulation.check_available()?;
-        self.config.simulation = simulation;
-        self.configure_link();
+        self.session.set_link_simulation(simulation);
         Ok(())
     }
 }

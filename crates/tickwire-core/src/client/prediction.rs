@@ -3,24 +3,23 @@
 use std::any::type_name;
 
 use super::Client;
+use super::session::Session;
 use crate::link::Channel;
 use crate::prediction::{
     End, History, Input, Known, Overlay, PredictionError, PredictionOptions, Restore, Rollback,
     Rollbacks, SpawnOutcome, Step,
 };
+use crate::replication::receiving::Receiver;
 use crate::schema::Replicate;
 use crate::session::Service;
 use crate::{Entity, Tick};
 
-/// A macro, so that the borrow leaves the predictor free.
-macro_rules! known {
-    ($client:expr) => {
-        $client.seat.as_ref().zip($client.replication.as_deref()).and_then(|(seat, world)| {
-            let (schema, clock, player) = (&seat.schema, &seat.clock, seat.ticket.player());
-            let (projection, level_arrival) = (seat.projection.as_ref()?, &seat.level.arrival);
-            Some(Known { world, schema, projection, clock, player, level_arrival })
-        })
-    };
+/// Takes the parts one by one, so that the borrow leaves the predictor free.
+fn known<'a>(session: &'a Session, world: &'a Option<Box<Receiver>>) -> Option<Known<'a>> {
+    let (seat, world) = (session.seat()?, world.as_deref()?);
+    let (schema, clock, player) = (&seat.schema, &seat.clock, seat.ticket.player());
+    let (projection, level_arrival) = (seat.projection.as_ref()?, &seat.level.arrival);
+    Some(Known { world, schema, projection, clock, player, level_arrival })
 }
 
 impl Client {
@@ -84,19 +83,20 @@ impl Client {
     /// The first part of [`predict`](Self::predict): records a frame's input for the ticks that
     /// have come due, and queues it for the server.
     pub fn set_input<I: Input>(&mut self, input: &I) -> Result<(), PredictionError> {
-        let id = self.config.schema.as_ref().and_then(|schema| schema.message_id::<I>());
+        let id = self.session.config().schema.as_ref().and_then(|schema| schema.message_id::<I>());
         id.ok_or(PredictionError::InputNotInSchema(type_name::<I>()))?;
-        let is_live = self.is_connected() && self.is_loaded();
-        let (true, Some(known), Some(connection)) = (is_live, known!(self), &mut self.connection)
+        let connection = self.connection_id().filter(|_| self.is_loaded());
+        let (Some(connection), Some(link), Some(known)) =
+            (connection, self.link_stats(), known(&self.session, &self.replication))
         else {
             return Ok(());
         };
-        self.predictor.update(known, connection.id, &connection.link.stats(), self.uptime.now);
+        self.predictor.update(known, connection, &link, self.session.uptime.now);
         while let Some(((), feedback)) = self.services.inbox(Service::Inputs).pop() {
             self.predictor.take_feedback(known, feedback);
         }
         if let Some(packet) = self.predictor.record(known, input)? {
-            Service::Inputs.send(&mut connection.link, Channel::Unreliable, packet, None)?;
+            Service::Inputs.send(self.session.playing()?.1, Channel::Unreliable, packet, None)?;
         }
         Ok(())
     }
@@ -107,14 +107,14 @@ impl Client {
     /// If they differ, the prediction is back at [`Rollback::tick`] with the server's values, and
     /// [`advance`](Self::advance) goes through the later ticks again.
     pub fn reconcile(&mut self) -> Option<Rollback> {
-        self.predictor.reconcile(known!(self)?).cloned()
+        self.predictor.reconcile(known(&self.session, &self.replication)?).cloned()
     }
 
     /// The third part of [`predict`](Self::predict): opens the next tick that is due, for
     /// [`simulate`](Self::simulate). Call it until it gives `None`, which also prepares the frame
     /// for drawing.
     pub fn advance(&mut self) -> Option<Tick> {
-        self.predictor.advance(known!(self)?)
+        self.predictor.advance(known(&self.session, &self.replication)?)
     }
 
     /// The last part of [`predict`](Self::predict): runs `step` on the tick that
@@ -174,12 +174,19 @@ impl Client {
     }
 
     pub(crate) fn overlay(&self) -> Option<Overlay<'_>> {
-        Some(Overlay { predictor: &self.predictor, known: known!(self)? })
+        Some(Overlay {
+            predictor: &self.predictor,
+            known: known(&self.session, &self.replication)?,
+        })
     }
 
     /// Whether the game's own schema has `T`. The server's may still lack it.
     pub(crate) fn has_component_type<T: Replicate>(&self) -> bool {
-        self.config.schema.as_ref().is_some_and(|schema| schema.component_id::<T>().is_some())
+        self.session
+            .config()
+            .schema
+            .as_ref()
+            .is_some_and(|schema| schema.component_id::<T>().is_some())
     }
 
     pub(crate) fn set_predicted_component<T: Replicate>(
@@ -190,6 +197,7 @@ impl Client {
         if !self.has_component_type::<T>() {
             return Err(PredictionError::ComponentNotInSchema(type_name::<T>()));
         }
-        known!(self).map_or(Ok(()), |known| self.predictor.set(known, entity, value))
+        known(&self.session, &self.replication)
+            .map_or(Ok(()), |known| self.predictor.set(known, entity, value))
     }
 }

@@ -1,9 +1,9 @@
 //! Hands what the link delivers to replication.
 
 use super::Client;
+use super::session::Seat;
 use crate::replication::frames::Cadence;
 use crate::replication::receiving::{Receiver, Unapplied};
-use crate::schema::Schema;
 use crate::session::{Service, Warning};
 use crate::wire::WireError;
 
@@ -12,14 +12,13 @@ const TOO_LARGE: WireError =
 
 impl Client {
     /// Starts the copy of the world from nothing, for a new connection.
-    pub(super) fn start_replication(&mut self, schema: &Schema, ticks_per_snapshot: u32) {
-        let cadence = Cadence { ticks_per_snapshot: ticks_per_snapshot.max(1).into() };
+    pub(super) fn start_replication(&mut self) {
+        let Some(Seat { schema, clock, .. }) = self.session.seat() else { return };
+        let cadence = Cadence { ticks_per_snapshot: clock.ticks_per_snapshot().max(1).into() };
+        let max_bytes = self.session.config().max_world_bytes;
         match &mut self.replication {
             Some(world) => world.restart(),
-            None => {
-                self.replication =
-                    Some(Box::new(Receiver::new(schema, cadence, self.config.max_world_bytes)))
-            }
+            None => self.replication = Some(Box::new(Receiver::new(schema, cadence, max_bytes))),
         }
     }
 

@@ -1,131 +1,129 @@
-//! A client's packets, in and out.
-
-use std::time::Duration;
+//! A client's frame: what comes in at its start, and what goes out at its end.
 
 use super::Client;
 use crate::Time;
-use crate::link::{Channel, Deliveries, Round, Stream};
-use crate::session::{ClockSync, Control, DisconnectReason, GAME_STREAM, Service};
+use crate::link::{Channel, Deliveries, Stream, Workspace};
+use crate::session::{Control, DisconnectReason, GAME_STREAM, Service, Services};
 use crate::transport::{Transport, TransportEvent};
 use crate::wire::WireError;
 
-/// How often the server is thought to send, until it has said.
-const ASSUMED_INTERVAL: Duration = Duration::from_millis(33);
+/// The transport, and the working memory of its packets.
+#[derive(Default)]
+pub(super) struct Traffic {
+    /// `None` only while it is being polled.
+    transport: Option<Box<dyn Transport>>,
+    /// Why the transport closed the connection, until the packets before that have been read.
+    closure: Option<String>,
+    workspace: Workspace,
+    deliveries: Deliveries,
+    delayed_packet: Vec<u8>,
+}
 
-const BURST: Duration = Duration::from_millis(50);
+impl Traffic {
+    pub(super) fn new(transport: Box<dyn Transport>) -> Self {
+        Self { transport: Some(transport), ..Self::default() }
+    }
+}
 
 impl Client {
     /// Takes in what the server has sent, and moves the clock. Call it at the start of each frame.
     pub fn receive(&mut self, now: Time) {
         self.exchange(now);
-        self.watch_connection();
+        if let Some(reason) = self.session.watch_connection() {
+            self.end_connection(reason);
+        }
+        self.traffic.transport.iter_mut().for_each(|it| self.session.redial(&mut **it));
         self.update_clock();
-        self.release_messages(false);
-        self.announce_world();
+        self.messages.release(&self.session, self.replication.as_deref(), false);
+        self.session.announce_world();
         self.flush();
     }
 
     /// Moves packets, without any of a frame's other work.
     pub(crate) fn exchange(&mut self, now: Time) {
-        self.uptime.advance(now);
-        let now = self.uptime.now;
-        let Some(mut transport) = self.transport.take() else { return };
+        self.session.uptime.advance(now);
+        let now = self.now();
+        let Some(mut transport) = self.traffic.transport.take() else { return };
         self.poll_transport(&mut *transport, now);
-        let mut packet = std::mem::take(&mut self.delayed_packet);
-        while self
-            .connection
-            .as_mut()
-            .is_some_and(|connection| connection.link.port.take_due(now, &mut packet))
-        {
+        let mut packet = std::mem::take(&mut self.traffic.delayed_packet);
+        while self.session.link_mut().is_some_and(|link| link.port.take_due(now, &mut packet)) {
             self.take_packet(&packet);
         }
-        self.delayed_packet = packet;
-        if let Some(connection) = &mut self.connection {
-            connection.link.measure_path(&mut *transport);
-            connection.link.port.release(&mut *transport, now);
+        self.traffic.delayed_packet = packet;
+        if let Some(link) = self.session.link_mut() {
+            link.measure_path(&mut *transport);
+            link.port.release(&mut *transport, now);
         }
-        self.transport = Some(transport);
-        if let Some(cause) = self.closure.take() {
-            self.take_closure(&cause);
+        self.traffic.transport = Some(transport);
+        if let Some(cause) = self.traffic.closure.take() {
+            self.session.take_closure(&cause);
         }
-        if self.ended.is_some() {
+        if self.session.ended().is_some() {
             // A connection that came up after the client gave up.
             self.end_connection(DisconnectReason::Left);
         }
     }
 
+    fn end_connection(&mut self, reason: DisconnectReason) {
+        let (Some(id), Some(transport)) =
+            (self.session.connection_id(), &mut self.traffic.transport)
+        else {
+            return;
+        };
+        self.session.end_connection(reason, &mut **transport, self.messages.next_receipt());
+        self.messages.release(&self.session, self.replication.as_deref(), true);
+        self.messages.end_calls(id, self.now());
+    }
+
     /// Lets a simulated link carry packets on while the client itself stands still. Those that
     /// arrive wait for it, as in a socket.
     pub(crate) fn run_simulated_link(&mut self, now: Time) {
-        let is_simulating = self.connection.as_mut().is_some_and(|it| it.link.port.is_simulating());
-        let Some(mut transport) = self.transport.take_if(|_| is_simulating) else { return };
+        let is_simulating = self.session.link_mut().is_some_and(|link| link.port.is_simulating());
+        let Some(mut transport) = self.traffic.transport.take_if(|_| is_simulating) else { return };
         self.poll_transport(&mut *transport, now);
-        self.connection.iter_mut().for_each(|it| it.link.port.release(&mut *transport, now));
-        self.transport = Some(transport);
+        self.session.link_mut().into_iter().for_each(|it| it.port.release(&mut *transport, now));
+        self.traffic.transport = Some(transport);
     }
 
     fn poll_transport(&mut self, transport: &mut dyn Transport, now: Time) {
-        transport.poll(now, &mut |event| match event {
-            TransportEvent::Connected(peer) if self.connection.is_none() => {
-                self.open_connection(peer)
-            }
-            TransportEvent::Packet(peer, packet) => {
-                let connection =
-                    self.connection.as_mut().filter(|connection| connection.link.port.peer == peer);
-                if connection.is_some_and(|connection| !connection.link.port.delays(packet, now)) {
+        transport.poll(now, &mut |event| match (event, self.session.link_mut()) {
+            (TransportEvent::Connected(peer), None) => self.session.open_connection(peer),
+            (TransportEvent::Packet(peer, packet), Some(link)) if link.port.peer == peer => {
+                let is_delayed = link.port.delays(packet, now);
+                if !is_delayed {
                     self.take_packet(packet);
                 }
             }
-            TransportEvent::Closed(peer, cause)
-                if self
-                    .connection
-                    .as_ref()
-                    .is_none_or(|connection| connection.link.port.peer == peer) =>
+            (TransportEvent::Closed(peer, cause), link)
+                if link.as_ref().is_none_or(|link| link.port.peer == peer) =>
             {
-                self.closure = Some(cause.to_owned());
+                self.traffic.closure = Some(cause.to_owned());
             }
             _ => {}
         });
     }
 
     fn take_packet(&mut self, packet: &[u8]) {
-        let mut deliveries = std::mem::take(&mut self.deliveries);
+        let mut deliveries = std::mem::take(&mut self.traffic.deliveries);
         let result = self.open_packet(packet, &mut deliveries);
         deliveries.clear();
-        self.deliveries = deliveries;
-        // A first violation is answered with the reason. One more, and nothing further is read.
-        match (result.map_err(DisconnectReason::violation), &mut self.connection) {
-            (Err(reason), Some(connection)) if connection.farewell.is_some() => {
-                connection.ending = Some(reason)
-            }
-            (Err(reason), _) => self.leave(reason),
-            (Ok(()), _) => {}
-        }
+        self.traffic.deliveries = deliveries;
+        result.unwrap_or_else(|error| self.session.take_violation(error));
     }
 
     fn open_packet(&mut self, packet: &[u8], deliveries: &mut Deliveries) -> Result<(), WireError> {
-        let now = self.uptime.now;
-        let Some(connection) =
-            self.connection.as_mut().filter(|connection| connection.ending.is_none())
-        else {
-            return Ok(());
-        };
-        let Some(opened) = connection.link.open(packet, now, deliveries)? else { return Ok(()) };
-        connection.heard_at = self.uptime.awake;
-        if opened
-            .clock
-            .is_some_and(|new| connection.clock_report.is_none_or(|old| new.tick > old.tick))
-        {
-            connection.clock_report = opened.clock;
-        }
+        let Some(opened) = self.session.open_packet(packet, deliveries)? else { return Ok(()) };
         while let Some(((stream, channel), bytes)) = deliveries.pop() {
             self.take_message(stream, channel, bytes)?;
         }
-        let is_kept = opened.state.map_or(Ok(true), |payload| self.take_state(payload))?;
-        if let Some(connection) = self.connection.as_mut().filter(|_| is_kept) {
-            connection.link.keep(&opened, now);
+        let (is_kept, now) = (opened.state.map_or(Ok(true), |it| self.take_state(it))?, self.now());
+        if let Some(link) = self.session.link_mut().filter(|_| is_kept) {
+            link.keep(&opened, now);
         }
-        self.bound_waiting_messages();
+        // Giving up on the world makes room, before a message would have to be dropped.
+        if self.messages.is_full() {
+            self.messages.release(&self.session, self.replication.as_deref(), true);
+        }
         Ok(())
     }
 
@@ -136,85 +134,65 @@ impl Client {
         bytes: &[u8],
     ) -> Result<(), WireError> {
         if stream == Control::STREAM {
-            return self.take_control(Control::read(channel, bytes)?);
+            let newest = self.newest_tick().unwrap_or_default();
+            if self.session.take_control(Control::read(channel, bytes)?, newest)? {
+                self.start_replication();
+                self.services = Services::default();
+            }
+            return Ok(());
         }
-        if !self.connection.as_ref().is_some_and(|connection| connection.is_welcomed) {
+        if !self.session.is_welcomed() {
             return Err(WireError::Invalid("a message before the welcome"));
         }
         match Service::of(stream) {
             Some(service) => self.take_service_message(service, bytes)?,
-            None if stream == GAME_STREAM => self.take_game_message(channel, bytes),
+            None if stream == GAME_STREAM => self.messages.take(&mut self.session, channel, bytes),
             None => return Err(WireError::Invalid("a message on an unknown stream")),
         }
         Ok(())
     }
 
     pub(crate) fn update_clock(&mut self) {
-        let Some(seat) = &mut self.seat else { return };
-        match self.connection.as_mut().filter(|connection| connection.is_welcomed) {
-            Some(connection) => seat.clock.update(
-                self.uptime.now,
-                connection.clock_report.take(),
-                &connection.link.stats(),
-            ),
-            None => seat.clock.coast(self.uptime.now),
-        }
+        self.session.update_clock();
     }
 
     /// Sends acks, messages and inputs. Call it at the end of each frame.
     pub fn send(&mut self, now: Time) {
-        let called_at = now;
-        self.uptime.advance(now);
-        let now = self.uptime.now;
-        let interval = self.clock().map_or(ASSUMED_INTERVAL, ClockSync::tick_interval);
-        if let (Some(connection), Some(transport)) = (&mut self.connection, &mut self.transport) {
-            let link = &mut connection.link;
-            link.detect_losses(interval, now);
-            // No layer of a client waits for an outcome.
-            while link.poll_outcome().is_some() {}
-            let awake = self.uptime.awake;
-            if connection
-                .farewell
-                .as_mut()
-                .is_some_and(|farewell| farewell.advance(link, true, interval, awake))
-            {
-                connection.ending = Some(DisconnectReason::Left);
-            }
-            let round = Round { now, burst: BURST, saves_for_state: false, clock: None };
-            link.outlet(&mut **transport, &mut self.workspace, round).finish();
+        self.session.uptime.advance(now);
+        if let Some(transport) = &mut self.traffic.transport {
+            self.session.send(&mut **transport, &mut self.traffic.workspace);
         }
         self.flush();
         self.tidy();
         if let Some(mut hook) = self.after_send.take() {
-            hook(self, called_at);
+            hook(self, now);
             self.after_send.get_or_insert(hook);
         }
     }
 
     fn flush(&mut self) {
-        if let Some(transport) = &mut self.transport {
-            transport.flush(self.uptime.now);
+        if let Some(transport) = &mut self.traffic.transport {
+            transport.flush(self.session.uptime.now);
         }
     }
 
     /// When the simulated link next has a packet to pass on. A paused client takes none in.
     pub(crate) fn next_due(&self, is_paused: bool) -> Option<Time> {
-        let port = &self.connection.as_ref()?.link.port;
+        let port = &self.session.link()?.port;
         if is_paused { port.next_outbound() } else { port.next_due() }
     }
 
     /// Bounds what the game left unread, and now and then gives back spare memory.
     fn tidy(&mut self) {
-        self.events.trim();
-        self.mailroom.trim();
+        self.session.events.trim();
+        self.messages.trim();
         self.services.trim();
-        if self.uptime.is_time_to_shrink() {
-            self.events.shrink();
-            self.mailroom.shrink();
-            self.waiting.shrink();
+        if self.session.uptime.is_time_to_shrink() {
+            self.session.events.shrink();
+            self.messages.shrink();
             self.services.shrink();
-            self.deliveries.shrink();
-            self.connection.iter_mut().for_each(|connection| connection.link.shrink());
+            self.traffic.deliveries.shrink();
+            self.session.link_mut().into_iter().for_each(|link| link.shrink());
         }
     }
 }

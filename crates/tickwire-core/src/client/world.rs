@@ -43,7 +43,7 @@ impl Client {
 
     /// The id that `T` has in the server's schema. `None` unless both ends have it.
     pub fn component_id<T: Replicate>(&self) -> Option<ComponentId> {
-        Some(self.seat.as_ref()?.projection.as_ref()?.component::<T>()?.0)
+        Some(self.session.seat()?.projection.as_ref()?.component::<T>()?.0)
     }
 
     /// Whether the entity is here.
@@ -78,7 +78,7 @@ impl Client {
     #[inline]
     fn get_in<T: Replicate>(&self, entity: Entity, frame: Frame) -> Option<T> {
         let (world, (component, projection)) =
-            (self.world()?, self.seat.as_ref()?.projection.as_ref()?.component::<T>()?);
+            (self.world()?, self.session.seat()?.projection.as_ref()?.component::<T>()?);
         world.with_words(entity, component.index() as u16, frame, |words| {
             projection.read(words, &|target| world.exists(target, frame))
         })

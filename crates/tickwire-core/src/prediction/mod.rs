@@ -65,7 +65,7 @@ pub use input::{Input, InputBuffer, InputLog, InputStats, Redundancy};
 pub(crate) use known::Known;
 pub use options::PredictionOptions;
 pub(crate) use overlay::Overlay;
-pub(crate) use players::Players;
+pub(crate) use players::Inputs;
 pub(crate) use predictor::Predictor;
 pub use predictor::SpawnOutcome;
 pub use rollback::{Mismatch, Rollback, RollbackCause, Rollbacks};

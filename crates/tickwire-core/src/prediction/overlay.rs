@@ -197,7 +197,7 @@ impl Predictor {
 
     pub(crate) fn list_entities(&mut self) {
         let members = self.frames.back().map_or(&[][..], Frame::members);
-        self.listed.extend(members.iter().map(|member| member.entity));
+        self.visited.extend(members.iter().map(|member| member.entity));
     }
 
     pub(crate) fn is_replaying(&self) -> bool {

@@ -23,22 +23,22 @@ const MAX_INTERPOLATION_SNAPSHOTS: f64 = 3.0;
 const CLAIM_SLACK_TICKS: f64 = 5.0;
 
 #[derive(Debug, Default)]
-pub(crate) struct PlayerInputs {
-    pub(crate) buffer: WordBuffer,
+struct PlayerInputs {
+    buffer: WordBuffer,
     connection: Option<u64>,
     feedback: Feedback,
 }
 
 impl PlayerInputs {
     /// Nothing passes from an old connection into a new one.
-    pub(crate) fn follow(&mut self, connection: Option<u64>) {
+    fn follow(&mut self, connection: Option<u64>) {
         if std::mem::replace(&mut self.connection, connection) != connection {
             self.buffer.clear();
             self.feedback = Feedback::default();
         }
     }
 
-    pub(crate) fn receive<I: Input>(&mut self, info: &MessageInfo, packet: &[u8], next: Tick) {
+    fn receive<I: Input>(&mut self, info: &MessageInfo, packet: &[u8], next: Tick) {
         let mut reader = BitReader::new(packet);
         if reader.read_unsigned() != Ok(info.id().index() as u64) {
             self.buffer.refuse();
@@ -47,14 +47,8 @@ impl PlayerInputs {
         }
     }
 
-    pub(crate) fn note_spawn(&mut self, tick: Tick, entity: Entity) {
-        let last = self.feedback.spawns.last().filter(|last| last.tick == tick);
-        let ordinal = last.map_or(0, |last| last.ordinal.saturating_add(1));
-        self.feedback.spawns.push(SpawnMatch { tick, ordinal, entity, is_alive: true });
-    }
-
     /// Writes the feedback for a snapshot's tick. `false` when there is nothing to say.
-    pub(crate) fn write_feedback(
+    fn write_feedback(
         &mut self,
         tick: Tick,
         snapshot_ticks: u64,
@@ -82,7 +76,7 @@ impl PlayerInputs {
     }
 
     /// How far back the player says they were looking, cut to what their link can explain.
-    pub(crate) fn lag_ticks(
+    fn lag_ticks(
         &self,
         link: &LinkStats,
         tick_interval: Duration,
@@ -97,35 +91,99 @@ impl PlayerInputs {
     }
 }
 
-/// Everything that a server keeps for prediction.
+/// Every player's inputs.
 #[derive(Debug)]
-pub(crate) struct Players {
-    /// Only those who have sent an input.
-    pub(crate) inputs: BTreeMap<PlayerId, PlayerInputs>,
+pub(crate) struct Inputs {
     pub(crate) max_rewind: Duration,
-    /// The last tick for which inputs were settled.
-    pub(crate) settled: Option<Tick>,
-    pub(crate) inbox: Vec<u8>,
-    pub(crate) packet: BitWriter,
-    pub(crate) listed: Vec<Entity>,
+    /// Only those who have sent an input.
+    players: BTreeMap<PlayerId, PlayerInputs>,
+    timeout: Duration,
+    settled: Option<Tick>,
+    packet: BitWriter,
 }
 
-impl Default for Players {
-    fn default() -> Self {
-        Self {
-            inputs: BTreeMap::new(),
-            max_rewind: Duration::from_millis(400),
-            settled: None,
-            inbox: Vec::new(),
-            packet: BitWriter::default(),
-            listed: Vec::new(),
+impl Inputs {
+    pub(crate) fn new(timeout: Duration) -> Self {
+        let (players, settled, packet) = Default::default();
+        Self { max_rewind: Duration::from_millis(400), players, timeout, settled, packet }
+    }
+
+    /// The last tick for which inputs were played.
+    pub(crate) fn settled(&self) -> Option<Tick> {
+        self.settled
+    }
+
+    pub(crate) fn receive<I: Input>(
+        &mut self,
+        info: &MessageInfo,
+        (player, connection): (PlayerId, Option<u64>),
+        packet: &[u8],
+        next: Tick,
+    ) {
+        let inputs = self.players.entry(player).or_default();
+        inputs.follow(connection);
+        inputs.receive::<I>(info, packet, next);
+    }
+
+    /// `standing` gives a player's connection and whether they have loaded, until they leave.
+    pub(crate) fn play<I: Input>(
+        &mut self,
+        info: &MessageInfo,
+        (tick, interval): (Tick, Duration),
+        standing: impl Fn(PlayerId) -> Option<(Option<u64>, bool)>,
+    ) {
+        let max_age_ticks = self.timeout.div_duration_f64(interval).round() as u64;
+        self.players.retain(|&player, inputs| {
+            let Some((connection, is_loaded)) = standing(player) else { return false };
+            inputs.follow(connection);
+            match is_loaded {
+                true => inputs.buffer.play::<I>(info, tick, max_age_ticks),
+                false => inputs.buffer.clear(),
+            }
+            true
+        });
+        self.settled = Some(tick);
+    }
+
+    pub(crate) fn played<I: Input>(&self, info: &MessageInfo, player: PlayerId) -> Option<I> {
+        self.players.get(&player)?.buffer.played(info)
+    }
+
+    pub(crate) fn stats(&self, player: PlayerId) -> Option<InputStats> {
+        Some(self.players.get(&player)?.buffer.stats())
+    }
+
+    pub(crate) fn note_spawn(&mut self, owner: PlayerId, tick: Tick, entity: Entity) {
+        let Some(PlayerInputs { feedback, .. }) = self.players.get_mut(&owner) else { return };
+        let last = feedback.spawns.last().filter(|last| last.tick == tick);
+        let ordinal = last.map_or(0, |last| last.ordinal.saturating_add(1));
+        feedback.spawns.push(SpawnMatch { tick, ordinal, entity, is_alive: true });
+    }
+
+    pub(crate) fn give_feedback(
+        &mut self,
+        tick: Tick,
+        snapshot_ticks: u64,
+        exists: impl Fn(Entity) -> bool,
+        mut send: impl FnMut(PlayerId, &[u8]),
+    ) {
+        for (&player, inputs) in &mut self.players {
+            if inputs.write_feedback(tick, snapshot_ticks, &exists, &mut self.packet) {
+                send(player, self.packet.as_bytes());
+            }
         }
     }
-}
 
-impl Players {
-    pub(crate) fn stats(&self, player: PlayerId) -> Option<InputStats> {
-        Some(self.inputs.get(&player)?.buffer.stats())
+    pub(crate) fn lag_ticks(
+        &self,
+        player: PlayerId,
+        link: &LinkStats,
+        tick_interval: Duration,
+        snapshot_ticks: u32,
+    ) -> Option<f64> {
+        let lag_ticks =
+            self.players.get(&player)?.lag_ticks(link, tick_interval, snapshot_ticks)?;
+        Some(lag_ticks.min(self.max_rewind.div_duration_f64(tick_interval)))
     }
 }
 

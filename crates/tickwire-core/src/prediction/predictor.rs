@@ -59,7 +59,7 @@ pub(crate) struct Predictor {
     pub(super) departed: Vec<(Entity, Tick)>,
     /// How many entities the step has spawned in the last frame.
     pub(super) spawned: u16,
-    pub(crate) listed: Vec<Entity>,
+    pub(crate) visited: Vec<Entity>,
     pub(super) words: Vec<i64>,
     connection: Option<u64>,
     /// It falls only when the world starts again.

@@ -134,7 +134,7 @@ impl Predictor {
 
     fn correct_first_frame(&mut self, known: Known<'_>) -> Finding {
         let mut first = None;
-        let mut entities = std::mem::take(&mut self.listed);
+        let mut entities = std::mem::take(&mut self.visited);
         entities.extend(self.frames[0].members().iter().map(|member| member.entity));
         for &entity in &entities {
             let finding = self.correct_member(known, entity);
@@ -150,7 +150,7 @@ impl Predictor {
             }
         }
         entities.clear();
-        self.listed = entities;
+        self.visited = entities;
         first
     }
 

@@ -209,24 +209,24 @@ impl<'a, I: Input> Step<'a, I> {
     pub fn each<T: Replicate>(&mut self, mut visit: impl FnMut(&mut Self, Entity, T)) {
         self.check_in_schema::<T>();
         // The list is a stack, so that a nested call needs no list of its own.
-        let start = self.listed().len();
+        let start = self.visited().len();
         match &mut self.end {
             End::Server(server) => server.list_entities_with::<T>(),
             End::Client(client) => client.predictor.list_entities(),
         }
-        for at in start..self.listed().len() {
-            let entity = self.listed()[at];
+        for at in start..self.visited().len() {
+            let entity = self.visited()[at];
             if let Some(value) = self.get(entity) {
                 visit(self, entity, value);
             }
         }
-        self.listed().truncate(start);
+        self.visited().truncate(start);
     }
 
-    fn listed(&mut self) -> &mut Vec<Entity> {
+    fn visited(&mut self) -> &mut Vec<Entity> {
         match &mut self.end {
-            End::Server(server) => &mut server.prediction.listed,
-            End::Client(client) => &mut client.predictor.listed,
+            End::Server(server) => &mut server.visited,
+            End::Client(client) => &mut client.predictor.visited,
         }
     }
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::Server;
+use super::config::Config;
+use super::{LedgerDetail, Server};
 use crate::Tick;
 use crate::link::{Budget, LinkSimulation};
 use crate::replication::ReplicationOptions;
@@ -15,42 +16,6 @@ use crate::tick::TelemetryOptions;
 
 /// Clients hold fractional ticks in an `f64`, which must stay finer than a frame.
 const MAX_FIRST_TICK: u64 = 1 << 40;
-
-/// How much a server's [`Ledger`](crate::ledger::Ledger) records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LedgerDetail {
-    /// There is no ledger.
-    #[default]
-    Off,
-    /// Every table but the one by entity.
-    Standard,
-    /// The table by entity too, which costs time for each record sent.
-    WithEntities,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Config {
-    pub(super) tick_rate_hz: f64,
-    pub(super) ticks_per_snapshot: u32,
-    pub(super) first_tick: Tick,
-    pub(super) ledger: LedgerDetail,
-    pub(super) telemetry: TelemetryOptions,
-    pub(super) max_players: usize,
-    pub(super) max_message_bytes: usize,
-    pub(super) entity_calls_per_second: u32,
-    pub(super) budget: Budget,
-    pub(super) replication: ReplicationOptions,
-    pub(super) simulation: LinkSimulation,
-    pub(super) seed: u64,
-    pub(super) build_id: Option<String>,
-    pub(super) authenticates: bool,
-    pub(super) timeout: Duration,
-    pub(super) join_timeout: Duration,
-    pub(super) load_timeout: Duration,
-    pub(super) reconnect_grace: Duration,
-    pub(super) input_timeout: Duration,
-}
 
 /// The options of a [`Server`]. Made by [`Server::builder`].
 #[derive(Clone, Debug)]
@@ -217,8 +182,7 @@ impl ServerBuilder {
         check_timeout("join_timeout", config.join_timeout)?;
         check_timeout("load_timeout", config.load_timeout)?;
         config.simulation.check_available()?;
-        let telemetry = super::ticks::new_telemetry(config)?;
-        Ok(Server::new(self.schema, self.config, telemetry))
+        Server::new(self.schema, self.config)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::session::{SendError, Service};
 impl Server {
     /// A number that differs for each connection that a player has had.
     pub(crate) fn connection_id(&self, player: PlayerId) -> Option<u64> {
-        Some(self.connection(player)?.id)
+        Some(self.sessions.connection(player)?.id)
     }
 
     /// Queues a message on one of a service's own channels.
@@ -21,7 +21,7 @@ impl Server {
         token: Option<u64>,
     ) -> Result<(), SendError> {
         let connection =
-            self.connection_mut(player).ok_or(SendError::PlayerNotConnected(player))?;
+            self.sessions.connection_mut(player).ok_or(SendError::PlayerNotConnected(player))?;
         service.send(&mut connection.link, channel, bytes, token)
     }
 
@@ -38,7 +38,8 @@ impl Server {
 
     /// The bytes of a service's reliable messages that have not yet reached a player.
     pub(crate) fn undelivered_bytes(&self, player: PlayerId, service: Service) -> usize {
-        self.connection(player)
+        self.sessions
+            .connection(player)
             .map_or(0, |connection| connection.link.undelivered_bytes(service.stream()))
     }
 }

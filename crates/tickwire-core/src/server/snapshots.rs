@@ -1,7 +1,6 @@
 //! Joins replication to the players' links, and reports how it is going.
 
 use super::Server;
-use super::connection::Phase;
 use crate::ledger::Ledger;
 use crate::link::{Channel, Outcome, Round};
 use crate::replication::sending::{Room, Sender};
@@ -12,14 +11,10 @@ use crate::{Entity, PlayerId, Tick};
 impl Server {
     /// Commits the world, and makes the packets of each player who has loaded.
     pub(super) fn prepare_snapshots(&mut self, round: Round) {
-        for slot in self.connections.slots() {
-            self.connections.look_ahead(slot);
-            let Some(connection) = self.connections.get_mut(slot) else { continue };
-            let Some(viewer) = connection.playing().filter(|_| connection.is_loaded) else {
-                continue;
-            };
-            let transport = &mut *self.listeners[connection.listener].transport;
-            let outlet = connection.link.outlet(transport, &mut self.workspace, round);
+        for slot in self.sessions.slots() {
+            let Some(connection) = self.sessions.visit(slot) else { continue };
+            let Some(viewer) = connection.viewer() else { continue };
+            let outlet = self.transports.outlet(connection, round);
             if let Some(viewer) = self.replication.viewer_mut(viewer) {
                 viewer.room = Some(Room {
                     packet_bytes: outlet.room_bytes(),
@@ -35,18 +30,22 @@ impl Server {
 
     /// Sends one connection its packets for this tick.
     pub(super) fn send_packets(&mut self, slot: usize, mut round: Round) {
-        let is_snapshot_tick = self.is_snapshot_tick();
-        let (connection, sender) = (&mut self.connections[slot], &mut self.replication);
-        round.saves_for_state = connection.is_loaded && !is_snapshot_tick;
-        let is_served =
-            connection.phase == Phase::Playing && connection.is_loaded && is_snapshot_tick;
-        let viewer =
-            connection.player.filter(|_| is_served).and_then(|player| sender.position(player));
+        let (is_snapshot_tick, level_number) =
+            (self.is_snapshot_tick(), self.sessions.level_number());
+        let Some(connection) = self.sessions.visit(slot).filter(|it| !it.is_ended()) else {
+            return;
+        };
+        let sender = &mut self.replication;
+        round.saves_for_state = connection.viewer().is_some() && !is_snapshot_tick;
+        let viewer = connection
+            .viewer()
+            .filter(|_| is_snapshot_tick)
+            .and_then(|player| sender.position(player));
         let link = &mut connection.link;
         if let Some(at) = viewer {
             sender.look_ahead(at);
             if sender.viewers[at].connection.take_level_arrival() {
-                Control::WorldSent { level_number: self.level_number }.send(link);
+                Control::WorldSent { level_number }.send(link);
             }
             let channel = Channel::ReliableOrdered;
             sender.offer_tables(at, |bytes| {
@@ -56,8 +55,7 @@ impl Server {
                 Service::LargeRecords.send(link, channel, bytes, token).is_ok()
             });
         }
-        let transport = &mut *self.listeners[connection.listener].transport;
-        let mut outlet = link.outlet(transport, &mut self.workspace, round);
+        let mut outlet = self.transports.outlet(connection, round);
         if let Some(at) = viewer {
             sender.deliver(at, self.ledger.as_mut(), |payload, token| {
                 payload.len() <= outlet.room_bytes() && outlet.send_state(payload, token)

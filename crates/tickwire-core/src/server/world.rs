@@ -51,7 +51,7 @@ impl Server {
 
     /// Every entity, in order of index.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.entities_at(self.tick)
+        self.entities_at(self.tick())
     }
 
     /// The entities of the last snapshot at or before `tick`. None if that is over 64 snapshots ago.
@@ -60,7 +60,7 @@ impl Server {
     }
 
     fn frame_at(&self, tick: Tick) -> u64 {
-        match tick < self.tick {
+        match tick < self.tick() {
             true => self.replication.cadence.frame_at(tick),
             false => self.replication.world.open_frame(),
         }

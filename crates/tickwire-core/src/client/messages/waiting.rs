@@ -1,10 +1,13 @@
 //! Holds each message from the server until the client has the world of its tick.
 
+use std::mem::take;
 use std::time::Duration;
 
-use super::Client;
+use super::Messages;
+use crate::client::session::Session;
 use crate::link::{ByteQueue, Channel};
-use crate::session::{Envelope, Refusal, Sender};
+use crate::replication::receiving::Receiver;
+use crate::session::{Envelope, Refusal, Sender, Uptime};
 use crate::{Entity, Tick, Time};
 
 /// How long a message waits for its world, beyond the time between snapshots. Silence from the
@@ -17,27 +20,12 @@ const ENTITY_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_WAITING: usize = 4096;
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
-#[derive(Default)]
-pub(super) struct Waiting {
-    /// In order of arrival.
-    messages: ByteQueue<Held>,
-    /// Empty, and kept for its memory.
-    spare: ByteQueue<Held>,
-}
-
-impl Waiting {
-    pub(super) fn shrink(&mut self) {
-        self.messages.shrink();
-        self.spare.shrink();
-    }
-}
-
 fn is_full(messages: &ByteQueue<Held>) -> bool {
     messages.len() >= MAX_WAITING || messages.len_bytes() >= MAX_WAITING_BYTES
 }
 
 #[derive(Debug)]
-struct Held {
+pub(super) struct Held {
     sender: Sender,
     envelope: Envelope,
     channel: Channel,
@@ -46,6 +34,12 @@ struct Held {
     since: Time,
     /// An entity that it was last found to wait for, which saves reading it again.
     awaited: Option<Entity>,
+}
+
+impl Held {
+    pub(super) fn new(sender: Sender, envelope: Envelope, channel: Channel, time: Uptime) -> Self {
+        Self { sender, envelope, channel, arrived_at: time.now, since: time.awake, awaited: None }
+    }
 }
 
 enum Verdict {
@@ -57,34 +51,25 @@ enum Verdict {
     EntityGone,
 }
 
-impl Client {
-    pub(super) fn hold_message(
-        &mut self,
-        (sender, channel): (Sender, Channel),
-        envelope: Envelope,
-        bytes: &[u8],
-    ) {
-        let (arrived_at, since) = (self.uptime.now, self.uptime.awake);
-        let held = Held { sender, envelope, channel, arrived_at, since, awaited: None };
-        self.waiting.messages.push(held, bytes);
-    }
-
-    /// Makes room by giving up on the world, before a message would have to be dropped.
-    pub(super) fn bound_waiting_messages(&mut self) {
-        if is_full(&self.waiting.messages) {
-            self.release_messages(true);
-        }
+impl Messages {
+    pub(in crate::client) fn is_full(&self) -> bool {
+        is_full(&self.waiting)
     }
 
     /// Hands on the messages whose world has come, or with `is_final` all that have their entity.
-    pub(super) fn release_messages(&mut self, is_final: bool) {
-        let Waiting { mut messages, spare: mut kept } = std::mem::take(&mut self.waiting);
+    pub(in crate::client) fn release(
+        &mut self,
+        session: &Session,
+        world: Option<&Receiver>,
+        is_final: bool,
+    ) {
+        let (mut messages, mut kept) = (take(&mut self.waiting), take(&mut self.spare));
         let mut is_stopped = [false; 4];
         while let Some((mut held, bytes)) = messages.pop() {
             let is_stopped = &mut is_stopped[held.channel as usize];
             let verdict = match *is_stopped {
                 true => Verdict::AwaitsWorld,
-                false => self.judge(&mut held, bytes, is_final),
+                false => self.judge((session, world), &mut held, bytes, is_final),
             };
             let Held { sender, envelope, arrived_at, .. } = held;
             match verdict {
@@ -104,19 +89,24 @@ impl Client {
                 }
             }
         }
-        self.waiting = Waiting { messages: kept, spare: messages };
+        (self.waiting, self.spare) = (kept, messages);
     }
 
-    fn judge(&mut self, held: &mut Held, bytes: &[u8], is_final: bool) -> Verdict {
+    fn judge(
+        &mut self,
+        (session, world): (&Session, Option<&Receiver>),
+        held: &mut Held,
+        bytes: &[u8],
+        is_final: bool,
+    ) -> Verdict {
         let Envelope { tick, entity, .. } = held.envelope;
-        let (Some(seat), Some(world)) = (&self.seat, self.replication.as_deref()) else {
+        let (Some(seat), Some(world)) = (session.seat(), world) else {
             return Verdict::EntityGone;
         };
         if !seat.level.is_loaded {
-            held.since = self.uptime.awake;
+            held.since = session.uptime.awake;
         }
-        let heard_at = self.connection.as_ref().map(|connection| connection.heard_at);
-        let waited = heard_at.map_or(Duration::MAX, |heard_at| heard_at - held.since);
+        let waited = session.heard_at().map_or(Duration::MAX, |heard_at| heard_at - held.since);
         let frame = world.cadence.frame_from(tick);
         let confirmed = |entity| world.confirmed_after(entity, frame - 1);
         if let Some(entity) = entity.filter(|&entity| !world.has_had(entity, frame)) {
@@ -125,7 +115,7 @@ impl Client {
         }
 
         let interval = seat.clock.tick_interval() * seat.clock.ticks_per_snapshot();
-        let is_overdue = |call| self.mailroom.calls.is_overdue(call, self.uptime.now);
+        let is_overdue = |call| self.mailroom.calls.is_overdue(call, session.uptime.now);
         let is_hurried = is_final
             || !seat.level.is_loaded
             || waited > WORLD_PATIENCE + interval

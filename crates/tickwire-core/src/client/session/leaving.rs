@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Client, ClientEvent};
-use crate::Time;
-use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages};
+use super::{Absence, Session};
+use crate::ClientEvent;
+use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages, Receipt};
+use crate::transport::Transport;
 
 /// How long reliable data gets to arrive when the client leaves.
 const LEAVING_DRAIN: Duration = Duration::from_secs(3);
@@ -15,24 +16,8 @@ const REDIAL_INTERVAL: Duration = Duration::from_secs(1);
 /// An attempt to reconnect that has had no answer for this long makes way for another.
 const REDIAL_PATIENCE: Duration = Duration::from_secs(8);
 
-/// A break in the connection that the client is trying to mend.
-pub(super) struct Absence {
-    reason: DisconnectReason,
-    deadline: Time,
-    is_dialling: bool,
-    pub(super) lost: LostMessages,
-}
-
-impl Client {
-    /// Starts to leave: reliable messages get 3 s to arrive, and then the server is told.
-    ///
-    /// Keep calling `receive` and `send` until [`Disconnected`](ClientEvent::Disconnected). A client
-    /// that is just dropped looks like a broken connection, and its seat is held.
-    pub fn disconnect(&mut self) {
-        self.leave(DisconnectReason::Left);
-    }
-
-    pub(super) fn leave(&mut self, reason: DisconnectReason) {
+impl Session {
+    pub(in crate::client) fn leave(&mut self, reason: DisconnectReason) {
         match &mut self.connection {
             Some(connection) => {
                 connection
@@ -53,7 +38,7 @@ impl Client {
     }
 
     /// The transport has ended the connection, or could not make one.
-    pub(super) fn take_closure(&mut self, cause: &str) {
+    pub(in crate::client) fn take_closure(&mut self, cause: &str) {
         let reason = DisconnectReason::ConnectionLost(cause.into());
         match (&mut self.connection, &mut self.absence) {
             (Some(connection), _) => drop(connection.ending.get_or_insert(reason)),
@@ -62,8 +47,8 @@ impl Client {
         }
     }
 
-    /// Ends a connection that is over or silent, and keeps trying for a new one.
-    pub(super) fn watch_connection(&mut self) {
+    /// Gives up on a silent attempt to connect, or says why a connection must end.
+    pub(in crate::client) fn watch_connection(&mut self) -> Option<DisconnectReason> {
         let now = self.uptime.awake;
         let patience = match self.absence {
             Some(_) => REDIAL_PATIENCE.min(self.config.timeout),
@@ -73,9 +58,7 @@ impl Client {
             Some(connection) => {
                 let timed_out =
                     (now - connection.heard_at >= patience).then_some(DisconnectReason::TimedOut);
-                if let Some(reason) = connection.ending.take().or(timed_out) {
-                    self.end_connection(reason);
-                }
+                return connection.ending.take().or(timed_out);
             }
             None if now - self.dialled_at < patience => {}
             None => match &mut self.absence {
@@ -83,16 +66,17 @@ impl Client {
                 None => self.finish(DisconnectReason::TimedOut),
             },
         }
-        self.redial();
+        None
     }
 
-    pub(super) fn end_connection(&mut self, reason: DisconnectReason) {
+    pub(in crate::client) fn end_connection(
+        &mut self,
+        reason: DisconnectReason,
+        transport: &mut dyn Transport,
+        next_receipt: Receipt,
+    ) {
         let Some(connection) = self.connection.take() else { return };
-        if let Some(transport) = &mut self.transport {
-            transport.close(connection.link.port.peer, self.uptime.now);
-        }
-        self.release_messages(true);
-        self.mailroom.calls.disconnect(connection.id, self.uptime.now);
+        transport.close(connection.link.port.peer, self.uptime.now);
         let grace = self.seat.as_ref().map_or(Duration::ZERO, |seat| seat.reconnect_grace);
         if let Some(farewell) = connection.farewell {
             self.finish(farewell.reason);
@@ -100,9 +84,9 @@ impl Client {
             self.finish(reason);
         } else if let Some(absence) = &mut self.absence {
             absence.is_dialling = false;
-        } else if self.dial() {
+        } else if self.dial(transport) {
             let mut lost = LostMessages::default();
-            lost.note_break(connection.link.undelivered(GAME_STREAM), self.mailroom.next_receipt());
+            lost.note_break(connection.link.undelivered(GAME_STREAM), next_receipt);
             tracing::info!(%reason, "the connection broke; reconnecting");
             self.events.push(ClientEvent::Interrupted(reason.clone()));
             self.absence = Some(Absence {
@@ -116,13 +100,13 @@ impl Client {
         }
     }
 
-    fn dial(&mut self) -> bool {
+    fn dial(&mut self, transport: &mut dyn Transport) -> bool {
         self.dialled_at = self.uptime.awake;
-        self.transport.as_mut().is_some_and(|transport| transport.reconnect(self.uptime.now))
+        transport.reconnect(self.uptime.now)
     }
 
     /// An attempt that is under way at the deadline may finish: the server decides who is too late.
-    fn redial(&mut self) {
+    pub(in crate::client) fn redial(&mut self, transport: &mut dyn Transport) {
         let now = self.uptime.awake;
         let Some(absence) = self.absence.as_ref().filter(|absence| !absence.is_dialling) else {
             return;
@@ -130,7 +114,7 @@ impl Client {
         if now >= absence.deadline {
             self.finish(absence.reason.clone());
         } else if now - self.dialled_at >= REDIAL_INTERVAL {
-            let is_dialling = self.dial();
+            let is_dialling = self.dial(transport);
             self.absence.iter_mut().for_each(|absence| absence.is_dialling = is_dialling);
         }
     }

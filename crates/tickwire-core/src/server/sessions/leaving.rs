@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::connection::{Absence, Connection, Phase};
-use super::{Server, ServerEvent};
-use crate::PlayerId;
-use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages};
+use super::connection::{Absence, Connection, Phase, Seat};
+use super::{Notice, Sessions};
+use crate::server::event::ServerEvent;
+use crate::session::{DisconnectReason, Farewell, GAME_STREAM};
+use crate::wire::WireError;
+use crate::{PlayerId, Tick};
 
 /// How long reliable data gets to reach a player who is sent away.
 const DISMISSAL_DRAIN: Duration = Duration::from_secs(3);
@@ -13,13 +15,10 @@ const DISMISSAL_DRAIN: Duration = Duration::from_secs(3);
 /// What the unfinished messages of all clients may take together.
 const MAX_REASSEMBLY_BYTES: usize = 256 << 20;
 
-impl Server {
-    /// Removes a player, who is told why and cannot reconnect. `false` if there is no such player.
-    ///
-    /// Reliable messages sent before this get 3 s to arrive.
-    pub fn kick(&mut self, player: PlayerId, why: &str) -> bool {
+impl Sessions {
+    pub(in crate::server) fn kick(&mut self, player: PlayerId, why: &str) -> bool {
         let reason = DisconnectReason::Kicked(why.into());
-        match self.players.get(&player).map(|player| player.slot) {
+        match self.seats.get(&player).map(|player| player.slot) {
             Some(Some(slot)) => self.dismiss(slot, reason),
             Some(None) => self.remove_player(player, reason),
             None => return false,
@@ -27,15 +26,11 @@ impl Server {
         true
     }
 
-    /// Starts to close: nobody can join, and each client is told why once its reliable messages
-    /// and the last state of the world have arrived, or the time-out has passed.
-    ///
-    /// Keep calling `receive` and `send` until [`is_closed`](Self::is_closed).
-    pub fn close(&mut self, why: &str) {
+    pub(in crate::server) fn close(&mut self, why: &str, tick: Tick) {
         if self.closing.is_some() {
             return;
         }
-        (self.closing, self.closed_at) = (Some(why.into()), self.tick);
+        (self.closing, self.closed_at) = (Some(why.into()), tick);
         let reason = DisconnectReason::ServerClosed(why.into());
         for slot in self.connections.slots() {
             match self.connections.get(slot).map(|connection| connection.phase) {
@@ -53,13 +48,12 @@ impl Server {
         }
     }
 
-    /// Whether [`close`](Self::close) has finished, so that the server can be dropped.
-    pub fn is_closed(&self) -> bool {
+    pub(in crate::server) fn is_closed(&self) -> bool {
         self.closing.is_some() && self.connections.len() == 0
     }
 
-    fn find_player(&self, test: impl Fn(&super::Player) -> bool) -> Option<PlayerId> {
-        self.players.iter().find(|(_, player)| test(player)).map(|(&id, _)| id)
+    fn find_player(&self, test: impl Fn(&Seat) -> bool) -> Option<PlayerId> {
+        self.seats.iter().find(|(_, player)| test(player)).map(|(&id, _)| id)
     }
 
     pub(super) fn start_farewell(
@@ -74,18 +68,26 @@ impl Server {
     }
 
     /// Ends a player's stay, or a join, and keeps the connection until the client knows why.
-    pub(super) fn dismiss(&mut self, slot: usize, reason: DisconnectReason) {
+    pub(in crate::server) fn dismiss(&mut self, slot: usize, reason: DisconnectReason) {
         self.start_farewell(slot, reason.clone(), DISMISSAL_DRAIN);
         self.vacate(slot, reason, false);
     }
 
     /// Ends a connection at once. The seat is held if that was an accident.
-    pub(super) fn end(&mut self, slot: usize, reason: DisconnectReason) {
+    pub(in crate::server) fn end(&mut self, slot: usize, reason: DisconnectReason) {
         let holds_seat = reason.is_accident()
             && self.closing.is_none()
             && !self.config.reconnect_grace.is_zero();
         self.vacate(slot, reason, holds_seat);
         self.connections[slot].phase = Phase::Ended;
+    }
+
+    /// A first violation is answered with the reason. One more, and nothing further is read.
+    pub(in crate::server) fn expel(&mut self, slot: usize, error: WireError) {
+        match self.connections[slot].phase {
+            Phase::Dismissed | Phase::Ended => self.end(slot, DisconnectReason::violation(error)),
+            _ => self.dismiss(slot, DisconnectReason::violation(error)),
+        }
     }
 
     /// A client may say why it goes, but not that the server sent it away.
@@ -103,7 +105,7 @@ impl Server {
             return;
         }
         match connection.player {
-            Some(id) if holds_seat && self.players[&id].has_joined => {
+            Some(id) if holds_seat && self.seats[&id].has_joined => {
                 self.interrupt(slot, id, reason)
             }
             Some(id) => {
@@ -113,7 +115,7 @@ impl Server {
             None => {
                 connection.phase = Phase::Dismissed;
                 tracing::debug!(%reason, "a join failed");
-                self.events.push(ServerEvent::JoinFailed(None, reason));
+                self.notices.push_back(Notice::Event(ServerEvent::JoinFailed(None, reason)));
             }
         }
     }
@@ -122,41 +124,34 @@ impl Server {
     fn detach(&mut self, slot: usize) {
         let connection = &mut self.connections[slot];
         (connection.phase, connection.is_loaded) = (Phase::Dismissed, false);
-        self.mailroom.calls.disconnect(connection.id, self.uptime.now);
+        self.notices.push_back(Notice::Detached(connection.id));
     }
 
     pub(super) fn interrupt(&mut self, slot: usize, id: PlayerId, reason: DisconnectReason) {
         self.detach(slot);
-        let Some(player) = self.players.get_mut(&id) else { return };
+        let Some(player) = self.seats.get_mut(&id) else { return };
         player.slot = None;
         if player.has_joined && player.absence.is_none() {
-            let mut lost = LostMessages::default();
-            lost.note_break(
-                self.connections[slot].link.undelivered(GAME_STREAM),
-                self.mailroom.next_receipt(),
-            );
-            player.absence =
-                Some(Absence { reason: reason.clone(), since: self.uptime.awake, lost });
+            player.absence = Some(Absence { reason: reason.clone(), since: self.uptime.awake });
             tracing::info!(player = id.0, %reason, "a player's connection broke");
-            self.events.push(ServerEvent::Interrupted(id, reason));
+            let undelivered = self.connections[slot].link.undelivered(GAME_STREAM).collect();
+            self.notices.push_back(Notice::Interrupted(id, reason, undelivered));
         }
     }
 
     fn remove_player(&mut self, id: PlayerId, reason: DisconnectReason) {
-        let Some(player) = self.players.remove(&id) else { return };
-        self.replication.remove(id);
-        if let (None, Some(ledger)) = (player.slot, &mut self.ledger) {
-            ledger.player_left(id);
-        }
+        let Some(player) = self.seats.remove(&id) else { return };
+        self.notices
+            .push_back(Notice::Removed { player: id, has_connection: player.slot.is_some() });
         tracing::info!(player = id.0, %reason, "a player left");
-        self.events.push(match player.has_joined {
+        self.notices.push_back(Notice::Event(match player.has_joined {
             true => ServerEvent::Left(id, reason),
             false => ServerEvent::JoinFailed(Some(id), reason),
-        });
+        }));
     }
 
     /// Ends what has run out of time, or takes too much memory.
-    pub(super) fn enforce_limits(&mut self) {
+    pub(in crate::server) fn enforce_limits(&mut self) {
         let mut held_bytes = 0;
         for slot in self.connections.slots() {
             let Some(connection) = self.connections.get(slot) else { continue };
@@ -169,12 +164,12 @@ impl Server {
         }
         self.shed_reassembly(held_bytes);
         let (now, grace) = (self.uptime.awake, self.config.reconnect_grace);
-        let expired = |player: &super::Player| {
+        let expired = |player: &Seat| {
             player.slot.is_none()
                 && player.absence.as_ref().is_some_and(|absence| now - absence.since >= grace)
         };
         while let Some(id) = self.find_player(expired) {
-            let reason = self.players[&id].absence.as_ref().map(|absence| absence.reason.clone());
+            let reason = self.seats[&id].absence.as_ref().map(|absence| absence.reason.clone());
             self.remove_player(id, reason.unwrap_or(DisconnectReason::TimedOut));
         }
     }
@@ -217,10 +212,22 @@ impl Server {
         }
     }
 
-    pub(super) fn advance_farewell(&mut self, slot: usize, interval: Duration) {
+    /// The player who is being told goodbye in a slot, once they have the last state of the world.
+    pub(in crate::server) fn leaver(&self, slot: usize) -> Option<PlayerId> {
         let connection = &self.connections[slot];
-        let leaving = connection.farewell.as_ref().and(connection.playing());
-        let is_settled = leaving.is_none_or(|player| self.has_last_state(player));
+        connection.farewell.as_ref().and(connection.viewer())
+    }
+
+    pub(in crate::server) fn closed_at(&self) -> Tick {
+        self.closed_at
+    }
+
+    pub(in crate::server) fn advance_farewell(
+        &mut self,
+        slot: usize,
+        is_settled: bool,
+        interval: Duration,
+    ) {
         let connection = &mut self.connections[slot];
         let Some(farewell) = &mut connection.farewell else { return };
         let is_over =
@@ -233,34 +240,10 @@ impl Server {
         }
     }
 
-    /// A game that goes on changing the world has no last state, and gets a second's worth sent.
-    fn has_last_state(&self, player: PlayerId) -> bool {
-        let enough = self.closed_at + self.config.tick_rate_hz.ceil() as u64;
-        let is_changing = self.replication.world.is_settling();
-        !self.is_loaded(player)
-            || self.is_current(player)
-            || (is_changing && self.acknowledged_tick(player) >= Some(enough))
-    }
-
-    /// Closes and frees the connections that have ended.
-    pub(super) fn free_ended(&mut self) {
-        for slot in self.connections.slots() {
-            let Some(connection) =
-                self.connections.get(slot).filter(|connection| connection.phase == Phase::Ended)
-            else {
-                continue;
-            };
-            let (listener, peer) =
-                (&mut self.listeners[connection.listener], connection.link.port.peer);
-            listener.slots.remove(&peer);
-            listener.transport.close(peer, self.uptime.now);
-            self.charge_connection(slot);
-            let departed = self.connections.remove(slot).and_then(|connection| connection.player);
-            if let (Some(id), Some(ledger)) =
-                (departed.filter(|id| !self.players.contains_key(id)), &mut self.ledger)
-            {
-                ledger.player_left(id);
-            }
-        }
+    /// Takes the connection out of a slot, if it has ended.
+    pub(in crate::server) fn free(&mut self, slot: usize) -> Option<Box<Connection>> {
+        let connection = self.connections.get(slot).filter(|it| it.is_ended())?;
+        self.slots.remove(&(connection.listener, connection.link.port.peer));
+        self.connections.remove(slot)
     }
 }

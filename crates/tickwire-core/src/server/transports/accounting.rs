@@ -1,13 +1,14 @@
 //! Charges the ledger for everything but state payloads, which replication charges itself.
 
-use super::connection::Charged;
-use super::{LedgerDetail, Server};
+use super::Transports;
 use crate::PlayerId;
 use crate::ledger::{Ledger, Overhead};
 use crate::link::{Account, Charge};
 use crate::schema::Schema;
+use crate::server::config::LedgerDetail;
+use crate::server::sessions::{Charged, Connection};
 
-pub(super) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger> {
+pub(in crate::server) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger> {
     if detail == LedgerDetail::Off {
         return None;
     }
@@ -23,16 +24,14 @@ pub(super) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger
     ))
 }
 
-impl Server {
+impl Transports {
     /// Brings the ledger up to what the transports have sent.
-    pub(super) fn charge_connections(&mut self) {
-        if self.ledger.is_none() {
-            return;
-        }
-        for slot in self.connections.slots() {
-            self.charge_connection(slot);
-        }
-        let Some(ledger) = &mut self.ledger else { return };
+    pub(in crate::server) fn charge_all<'a>(
+        &mut self,
+        connections: impl Iterator<Item = &'a mut Connection>,
+        ledger: &mut Ledger,
+    ) {
+        connections.for_each(|connection| self.charge(connection, ledger));
         for Charge { account, bytes, count } in self.workspace.take_charges() {
             match account {
                 Account::Overhead(row) => ledger.charge(row, bytes as u64 * 8, count),
@@ -50,11 +49,7 @@ impl Server {
         }
     }
 
-    pub(super) fn charge_connection(&mut self, slot: usize) {
-        let (Some(ledger), Some(connection)) = (&mut self.ledger, self.connections.get_mut(slot))
-        else {
-            return;
-        };
+    pub(in crate::server) fn charge(&mut self, connection: &mut Connection, ledger: &mut Ledger) {
         let (listener, link) = (&mut self.listeners[connection.listener], &connection.link);
         let (before, (packets, sent_bytes)) = (connection.charged, link.sent_packets_and_bytes());
         let (handed_bytes, known_bytes) =
@@ -82,7 +77,7 @@ impl Server {
         if transport_bytes > 0 {
             ledger.charge(Overhead::Transport, added_bytes * 8, new_packets);
         }
-        charged.file(ledger, connection.player, new_bytes, new_packets);
+        charged.file(ledger, connection.payer(), new_bytes, new_packets);
         connection.charged = charged;
     }
 }

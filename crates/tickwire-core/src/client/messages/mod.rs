@@ -1,16 +1,71 @@
 //! The game's messages and calls, on the client.
 
+mod entity_calls;
+mod waiting;
+
 use std::any::type_name;
 use std::time::Duration;
 
+use self::waiting::Held;
 use super::Client;
-use crate::link::Channel;
+use super::session::Session;
+use crate::link::{ByteQueue, Channel};
 use crate::schema::{LayoutProjection, MessageId, Replicate};
 use crate::session::{
-    CallError, CallId, Envelope, FromServer, Heading, Purpose, Receipt, Refusal, Refusals, ReplyTo,
-    SendError, Sender,
+    CallError, CallId, Envelope, FromServer, Heading, Mailroom, Purpose, Receipt, Refusal,
+    Refusals, ReplyTo, SendError, Sender,
 };
-use crate::{Entity, Tick};
+use crate::{Entity, Tick, Time};
+
+#[derive(Default)]
+pub(super) struct Messages {
+    mailroom: Mailroom,
+    /// Those that wait for their world, in order of arrival.
+    waiting: ByteQueue<Held>,
+    /// Empty, and kept for its memory.
+    spare: ByteQueue<Held>,
+}
+
+impl Messages {
+    pub(super) fn take(&mut self, session: &mut Session, channel: Channel, bytes: &[u8]) {
+        let (Some(seat), Some(connection)) = (session.seat(), session.connection_id()) else {
+            return;
+        };
+        let sender = Sender { player: seat.ticket.player(), connection };
+        let envelope = self.mailroom.read_envelope(&seat.schema, bytes, seat.max_message_bytes);
+        let Some(envelope) = envelope else { return };
+        match envelope.purpose {
+            Purpose::Refusal(..) => {
+                self.mailroom.calls.answer(sender, &envelope, bytes, session.uptime.now);
+            }
+            Purpose::Message | Purpose::Call(_)
+                if seat.local_messages[envelope.message_index].is_none() =>
+            {
+                let Some(link) = session.link_mut() else { return };
+                self.mailroom.refuse(&envelope, Refusal::UnknownMessage, link);
+            }
+            _ => self.waiting.push(Held::new(sender, envelope, channel, session.uptime), bytes),
+        }
+    }
+
+    pub(super) fn next_receipt(&self) -> Receipt {
+        self.mailroom.next_receipt()
+    }
+
+    pub(super) fn end_calls(&mut self, connection: u64, now: Time) {
+        self.mailroom.calls.disconnect(connection, now);
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.mailroom.trim();
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.mailroom.shrink();
+        self.waiting.shrink();
+        self.spare.shrink();
+    }
+}
 
 impl Client {
     /// Queues a message to the server for the next [`send`](Self::send).
@@ -59,7 +114,7 @@ impl Client {
         is_due: impl Fn(&Heading) -> bool,
     ) -> Option<FromServer<T>> {
         let index = self.message_projection::<T>()?.0.index();
-        let letter = self.mailroom.open(&self.seat.as_ref()?.schema, index, is_due)?;
+        let letter = self.messages.mailroom.open(&self.session.seat()?.schema, index, is_due)?;
         let Envelope { tick, entity, .. } = letter.envelope;
         let message = self.read_opened(tick)?;
         Some(FromServer { message, tick, entity, reply_to: letter.reply_to() })
@@ -68,51 +123,55 @@ impl Client {
     /// The type of the message that has waited longest, as an id in the client's own schema, for a
     /// game that reads across types in order of arrival.
     pub fn next_message(&self) -> Option<MessageId> {
-        self.local_message(self.mailroom.oldest_index()?)
+        self.local_message(self.messages.mailroom.oldest_index()?)
     }
 
     /// The outcome of a [`call`](Self::call), once. `None` while it is waiting.
     pub fn poll_reply<T: Replicate>(&mut self, call: CallId) -> Option<Result<T, CallError>> {
         let index = self.message_projection::<T>().map(|(id, _)| id.index());
-        let outcome =
-            self.mailroom.open_reply(&self.seat.as_ref()?.schema, call, index, self.uptime.now)?;
+        let outcome = self.messages.mailroom.open_reply(
+            &self.session.seat()?.schema,
+            call,
+            index,
+            self.session.uptime.now,
+        )?;
         Some(outcome.and_then(|tick| self.read_opened(tick).ok_or(CallError::WrongReply)))
     }
 
     /// What the client has dropped, by reason.
     pub fn refusals(&self) -> Refusals {
-        self.mailroom.refusals
+        self.messages.mailroom.refusals
     }
 
     fn message_projection<T: 'static>(&self) -> Option<(MessageId, &LayoutProjection)> {
-        self.seat.as_ref()?.projection.as_ref()?.message::<T>()
+        self.session.seat()?.projection.as_ref()?.message::<T>()
     }
 
     fn local_message(&self, server_index: usize) -> Option<MessageId> {
-        self.seat.as_ref()?.local_messages[server_index]
+        self.session.seat()?.local_messages[server_index]
     }
 
     fn read_opened<T: Replicate>(&self, sent_on: Tick) -> Option<T> {
         let (world, (_, projection)) =
             (self.replication.as_ref()?, self.message_projection::<T>()?);
         let frame = world.cadence.frame_from(sent_on);
-        Some(projection.read(&self.mailroom.words, &|entity| world.has_had(entity, frame)))
+        Some(projection.read(&self.messages.mailroom.words, &|entity| world.has_had(entity, frame)))
     }
 
-    pub(super) fn start_call<T: Replicate>(
+    fn start_call<T: Replicate>(
         &mut self,
         entity: Option<Entity>,
         request: &T,
         timeout: Duration,
     ) -> Result<CallId, SendError> {
         let connection = self.connection_id().ok_or(SendError::NotConnected)?;
-        let call = self.mailroom.calls.reserve(self.uptime.now)?;
+        let call = self.messages.mailroom.calls.reserve(self.session.uptime.now)?;
         self.post(Purpose::Call(call.0), entity, Channel::ReliableOrdered, request)?;
-        self.mailroom.calls.begin(connection, self.uptime.now + timeout);
+        self.messages.mailroom.calls.begin(connection, self.session.uptime.now + timeout);
         Ok(call)
     }
 
-    pub(super) fn post<T: Replicate>(
+    fn post<T: Replicate>(
         &mut self,
         purpose: Purpose,
         entity: Option<Entity>,
@@ -120,41 +179,22 @@ impl Client {
         message: &T,
     ) -> Result<Receipt, SendError> {
         let name = type_name::<T>();
-        self.config
+        self.session
+            .config()
             .schema
             .as_ref()
             .and_then(|schema| schema.message_id::<T>())
             .ok_or(SendError::NotInSchema(name))?;
-        let tick = self.tick().filter(|_| self.is_connected());
-        let (Some(tick), Some(seat), Some(connection)) = (tick, &self.seat, &mut self.connection)
-        else {
-            return Err(SendError::NotConnected);
-        };
+        let tick = self.tick().ok_or(SendError::NotConnected)?;
+        let (seat, link) = self.session.playing()?;
         let projection = seat.projection.as_ref().and_then(|projection| projection.message::<T>());
         let (id, projection) = projection.ok_or(SendError::UnknownToServer(name))?;
-        self.mailroom.words.clear();
-        projection.write(message, &mut self.mailroom.words)?;
+        self.messages.mailroom.words.clear();
+        projection.write(message, &mut self.messages.mailroom.words)?;
         let envelope = Envelope { purpose, message_index: id.index(), tick, entity };
-        let receipt = self.mailroom.seal(&seat.schema, &envelope, seat.max_message_bytes)?;
-        self.mailroom.post(&seat.schema, &mut connection.link, channel)?;
+        let receipt =
+            self.messages.mailroom.seal(&seat.schema, &envelope, seat.max_message_bytes)?;
+        self.messages.mailroom.post(&seat.schema, link, channel)?;
         Ok(receipt)
-    }
-
-    pub(super) fn take_game_message(&mut self, channel: Channel, bytes: &[u8]) {
-        let (Some(seat), Some(connection)) = (&self.seat, &mut self.connection) else { return };
-        let sender = Sender { player: seat.ticket.player(), connection: connection.id };
-        let envelope = self.mailroom.read_envelope(&seat.schema, bytes, seat.max_message_bytes);
-        let Some(envelope) = envelope else { return };
-        match envelope.purpose {
-            Purpose::Refusal(..) => {
-                self.mailroom.calls.answer(sender, &envelope, bytes, self.uptime.now);
-            }
-            Purpose::Message | Purpose::Call(_)
-                if seat.local_messages[envelope.message_index].is_none() =>
-            {
-                self.mailroom.refuse(&envelope, Refusal::UnknownMessage, &mut connection.link);
-            }
-            _ => self.hold_message((sender, channel), envelope, bytes),
-        }
     }
 }

@@ -1,15 +1,16 @@
 //! From a new connection to a player who has loaded the level.
 
-use super::connection::{Charged, Connection, Phase, Player};
-use super::{JoinId, JoinRequest, Server, ServerEvent};
+use super::connection::{Charged, Connection, Phase, Seat};
+use super::{Notice, Sessions};
 use crate::link::{Link, LinkLimits};
+use crate::server::event::{JoinId, JoinRequest, ServerEvent};
 use crate::session::{
     ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, PROTOCOL_VERSION,
-    ReconnectTicket, Welcome, check_length, link_limits,
+    ReconnectTicket, Sender, Welcome, check_length, link_limits,
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
-use crate::{PlayerId, Time};
+use crate::{PlayerId, Tick};
 
 /// How many connections there may be beyond one for each player.
 const MAX_HANDSHAKES: usize = 2048;
@@ -17,11 +18,14 @@ const MAX_HANDSHAKES: usize = 2048;
 /// What a client may make the server hold before it is welcomed.
 const HANDSHAKE_REASSEMBLY_BYTES: usize = 96 * 1024;
 
-impl Server {
-    /// `None` when there are too many handshakes.
-    pub(super) fn open_connection(&mut self, listener: usize, peer: PeerId) -> Option<usize> {
-        if self.connections.len() >= self.players.len() + MAX_HANDSHAKES {
-            return None;
+impl Sessions {
+    /// `false` when there are too many handshakes.
+    pub(in crate::server) fn open(&mut self, listener: usize, peer: PeerId) -> bool {
+        if self.slots.contains_key(&(listener, peer)) {
+            return true;
+        }
+        if self.connections.len() >= self.seats.len() + MAX_HANDSHAKES {
+            return false;
         }
         let id = self.connections.next_id;
         let limits = LinkLimits {
@@ -42,15 +46,21 @@ impl Server {
             intake: 0,
             charged: Charged::default(),
         });
+        self.slots.insert((listener, peer), slot);
         self.configure_link(slot);
-        Some(slot)
+        true
     }
 
-    pub(super) fn take_control(&mut self, slot: usize, control: Control) -> Result<(), WireError> {
+    pub(in crate::server) fn take_control(
+        &mut self,
+        slot: usize,
+        control: Control,
+        tick: Tick,
+    ) -> Result<(), WireError> {
         match (self.connections[slot].phase, control) {
             (_, Control::Goodbye(reason)) => self.take_goodbye(slot, reason),
             (Phase::Dismissed | Phase::Ended, _) => {}
-            (Phase::Greeting, Control::Hello(hello)) => self.take_hello(slot, hello),
+            (Phase::Greeting, Control::Hello(hello)) => self.take_hello(slot, hello, tick),
             (Phase::Greeting, Control::ForeignHello { version }) => {
                 self.dismiss(
                     slot,
@@ -71,12 +81,12 @@ impl Server {
         Ok(())
     }
 
-    fn take_hello(&mut self, slot: usize, hello: Hello) {
+    fn take_hello(&mut self, slot: usize, hello: Hello, tick: Tick) {
         self.connections[slot].loads_manually = hello.loads_manually;
         if let Some(reason) = self.objection(&hello) {
             self.dismiss(slot, reason);
         } else if let Some(ticket) = hello.ticket {
-            self.give_back_seat(slot, ticket.player());
+            self.give_back_seat(slot, ticket.player(), tick);
         } else if self.config.authenticates {
             let connection = &mut self.connections[slot];
             connection.phase = Phase::Authenticating;
@@ -87,16 +97,19 @@ impl Server {
                 address: None,
             });
         } else {
-            self.give_new_seat(slot);
+            self.give_new_seat(slot, tick);
         }
     }
 
     /// Tells the game of new requests, now that the transports can be asked where they are from.
-    pub(super) fn announce_join_requests(&mut self) {
+    pub(in crate::server) fn announce_join_requests(
+        &mut self,
+        address_of: impl Fn(&Connection) -> Option<String>,
+    ) {
         for mut request in std::mem::take(&mut self.join_requests) {
             if let Some(slot) = self.waiting_slot(request.id) {
-                request.address = self.address_of(&self.connections[slot]);
-                self.events.push(ServerEvent::JoinRequested(request));
+                request.address = address_of(&self.connections[slot]);
+                self.notices.push_back(Notice::Event(ServerEvent::JoinRequested(request)));
             }
         }
     }
@@ -115,12 +128,12 @@ impl Server {
             return self.is_full().then_some(DisconnectReason::ServerFull);
         };
         let held =
-            self.players.get(&ticket.player()).is_some_and(|player| player.ticket.matches(ticket));
+            self.seats.get(&ticket.player()).is_some_and(|player| player.ticket.matches(ticket));
         (!held).then_some(DisconnectReason::SeatExpired)
     }
 
     fn is_full(&self) -> bool {
-        self.players.len() >= self.config.max_players
+        self.seats.len() >= self.config.max_players
     }
 
     fn waiting_slot(&self, id: JoinId) -> Option<usize> {
@@ -129,58 +142,53 @@ impl Server {
             .then_some(id.slot)
     }
 
-    /// Lets a client in, and gives the id that its `Joined` or `JoinFailed` will have.
-    ///
-    /// `None` when the client has gone meanwhile, or the server has filled up.
-    pub fn accept(&mut self, id: JoinId) -> Option<PlayerId> {
+    pub(in crate::server) fn accept(&mut self, id: JoinId, tick: Tick) -> Option<PlayerId> {
         let slot = self.waiting_slot(id)?;
         if self.is_full() {
             self.dismiss(slot, DisconnectReason::ServerFull);
             return None;
         }
-        Some(self.give_new_seat(slot))
+        Some(self.give_new_seat(slot, tick))
     }
 
-    /// Turns a client away, and tells it why. Does nothing if it has gone meanwhile.
-    pub fn refuse(&mut self, id: JoinId, why: &str) {
+    pub(in crate::server) fn refuse(&mut self, id: JoinId, why: &str) {
         if let Some(slot) = self.waiting_slot(id) {
             self.dismiss(slot, DisconnectReason::Refused(why.into()));
         }
     }
 
-    fn give_new_seat(&mut self, slot: usize) -> PlayerId {
+    fn give_new_seat(&mut self, slot: usize, tick: Tick) -> PlayerId {
         let id = PlayerId(self.next_player);
         self.next_player += 1;
-        let player = Player {
+        let seat = Seat {
             ticket: ReconnectTicket::issue(id, &self.ticket_key, self.config.seed),
             slot: None,
             has_joined: false,
             absence: None,
             budget: self.config.budget,
             simulation: None,
-            calls_rested_at: Time::ZERO,
         };
-        self.players.insert(id, player);
-        self.welcome(slot, id);
+        self.seats.insert(id, seat);
+        self.welcome(slot, id, tick);
         id
     }
 
-    fn give_back_seat(&mut self, slot: usize, id: PlayerId) {
-        if let Some(old_slot) = self.players[&id].slot {
+    fn give_back_seat(&mut self, slot: usize, id: PlayerId, tick: Tick) {
+        if let Some(old_slot) = self.seats[&id].slot {
             self.interrupt(old_slot, id, DisconnectReason::Replaced);
             self.connections[old_slot].player = None;
             self.start_farewell(old_slot, DisconnectReason::Replaced, std::time::Duration::ZERO);
         }
-        self.welcome(slot, id);
+        self.welcome(slot, id, tick);
     }
 
-    fn welcome(&mut self, slot: usize, id: PlayerId) {
-        let Some(player) = self.players.get_mut(&id) else { return };
+    fn welcome(&mut self, slot: usize, id: PlayerId, tick: Tick) {
+        let Some(player) = self.seats.get_mut(&id) else { return };
         player.slot = Some(slot);
-        self.replication.connect(id);
+        self.notices.push_back(Notice::Welcomed(id));
         let welcome = Control::Welcome(Welcome {
             ticket: player.ticket,
-            tick: self.tick,
+            tick,
             tick_rate_hz: self.config.tick_rate_hz,
             ticks_per_snapshot: self.config.ticks_per_snapshot,
             max_message_bytes: self.config.max_message_bytes,
@@ -199,24 +207,34 @@ impl Server {
     }
 
     /// The client has accepted the welcome.
-    pub(super) fn seat(&mut self, slot: usize) {
+    fn seat(&mut self, slot: usize) {
         let connection = &mut self.connections[slot];
         let Some((id, player)) =
-            connection.player.and_then(|id| Some((id, self.players.get_mut(&id)?)))
+            connection.player.and_then(|id| Some((id, self.seats.get_mut(&id)?)))
         else {
             return;
         };
         connection.phase = Phase::Playing;
         player.has_joined = true;
         tracing::info!(player = id.0, reconnected = player.absence.is_some(), "a player joined");
-        self.events.push(match player.absence.take() {
-            Some(mut absence) => {
-                absence.lost.note_return(self.mailroom.next_receipt());
-                ServerEvent::Reconnected(id, absence.lost)
-            }
-            None => ServerEvent::Joined(id),
+        self.notices.push_back(match player.absence.take() {
+            Some(_) => Notice::Reconnected(id),
+            None => Notice::Event(ServerEvent::Joined(id)),
         });
         self.configure_link(slot);
+    }
+
+    /// Who sent a message that is not the session's own. `None` if the player has gone.
+    pub(in crate::server) fn sender(&mut self, slot: usize) -> Result<Option<Sender>, WireError> {
+        match self.connections[slot].phase {
+            Phase::Greeting | Phase::Authenticating => {
+                return Err(WireError::Invalid("a message before the welcome"));
+            }
+            // Only a client that accepted the welcome sends on other streams.
+            Phase::Welcomed => self.seat(slot),
+            _ => {}
+        }
+        Ok(self.connections[slot].sender())
     }
 
     fn take_loaded(&mut self, slot: usize, level_number: u64) {
@@ -226,31 +244,24 @@ impl Server {
             .filter(|_| level_number == self.level_number && !connection.is_loaded)
         {
             connection.is_loaded = true;
-            self.replication.note_loaded(player);
-            self.events.push(ServerEvent::Loaded(player));
+            self.notices.push_back(Notice::Loaded(player));
         }
     }
 
-    /// The name given to the last [`change_level`](Self::change_level). Empty before that.
-    pub fn level(&self) -> &str {
-        &self.level
-    }
-
-    /// Tells every client to load a level, and sends none the world until it has.
-    ///
-    /// Entities stay as they are, but a client draws none until it has their state in the new
-    /// level. Clients that join later are told the name too.
-    pub fn change_level(&mut self, name: &str) -> Result<(), ConfigError> {
+    pub(in crate::server) fn change_level(
+        &mut self,
+        name: &str,
+        tick: Tick,
+    ) -> Result<(), ConfigError> {
         check_length("change_level", name.len(), MAX_TEXT_BYTES)?;
         self.level = name.into();
         self.level_number += 1;
-        let notice =
-            Control::Level { level_number: self.level_number, level: name.into(), tick: self.tick };
+        let control = Control::Level { level_number: self.level_number, level: name.into(), tick };
         for slot in self.connections.slots() {
             let Some(connection) = self.connections.get_mut(slot) else { continue };
             if matches!(connection.phase, Phase::Welcomed | Phase::Playing) {
                 connection.is_loaded = false;
-                if !notice.send(&mut connection.link) {
+                if !control.send(&mut connection.link) {
                     self.dismiss(slot, DisconnectReason::TooSlow);
                 }
             }

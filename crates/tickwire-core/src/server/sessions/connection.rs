@@ -1,31 +1,14 @@
-//! What a server keeps for each transport, connection and player.
+//! What a server keeps for each connection and seat.
 
-use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::time::Duration;
 
-use super::Server;
 use crate::link::{Budget, Link, LinkSimulation};
-use crate::session::{DisconnectReason, Farewell, LostMessages, ReconnectTicket, Sender};
-use crate::transport::{PeerId, Transport};
+use crate::session::{DisconnectReason, Farewell, ReconnectTicket, Sender};
 use crate::{PlayerId, Time, prefetch};
 
 /// So few connections stay in the cache.
 const FEW_SLOTS: usize = 32;
-
-pub(super) struct Listener {
-    pub(super) transport: Box<dyn Transport>,
-    pub(super) slots: BTreeMap<PeerId, usize>,
-    /// The bytes of our packets that the transport has taken, and what it added that is charged.
-    pub(super) accounted_bytes: u64,
-    /// The part of that which was charged to no connection, such as handshakes under way.
-    pub(super) stray_bytes: u64,
-}
-
-impl Listener {
-    pub(super) fn new(transport: Box<dyn Transport>) -> Self {
-        Self { transport, slots: BTreeMap::new(), accounted_bytes: 0, stray_bytes: 0 }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -43,10 +26,10 @@ pub(super) enum Phase {
 }
 
 /// Everything that must not outlive one connection.
-pub(super) struct Connection {
-    pub(super) id: u64,
-    pub(super) listener: usize,
-    pub(super) link: Link,
+pub(in crate::server) struct Connection {
+    pub(in crate::server) id: u64,
+    pub(in crate::server) listener: usize,
+    pub(in crate::server) link: Link,
     pub(super) phase: Phase,
     /// From the welcome on, and still after a dismissal, for the ledger.
     pub(super) player: Option<PlayerId>,
@@ -59,25 +42,44 @@ pub(super) struct Connection {
     /// Messages taken since the last tick ended.
     pub(super) intake: usize,
     /// How far the ledger has got with the link's and the transport's counts.
-    pub(super) charged: Charged,
+    pub(in crate::server) charged: Charged,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Charged {
-    pub(super) packets: u64,
-    pub(super) sent_bytes: u64,
-    pub(super) handed_bytes: u64,
+pub(in crate::server) struct Charged {
+    pub(in crate::server) packets: u64,
+    pub(in crate::server) sent_bytes: u64,
+    pub(in crate::server) handed_bytes: u64,
     /// `None` before the first charge.
-    pub(super) transport_bytes: Option<u64>,
+    pub(in crate::server) transport_bytes: Option<u64>,
     /// Charged while there was no player to charge.
-    pub(super) unfiled_bytes: u64,
-    pub(super) unfiled_packets: u64,
+    pub(in crate::server) unfiled_bytes: u64,
+    pub(in crate::server) unfiled_packets: u64,
 }
 
 impl Connection {
     /// The player, while this is a joined player's connection.
-    pub(super) fn playing(&self) -> Option<PlayerId> {
+    pub(in crate::server) fn playing(&self) -> Option<PlayerId> {
         self.player.filter(|_| self.phase == Phase::Playing)
+    }
+
+    /// The player, while they are sent the world.
+    pub(in crate::server) fn viewer(&self) -> Option<PlayerId> {
+        self.playing().filter(|_| self.is_loaded)
+    }
+
+    /// Whose row of the ledger its bytes go in.
+    pub(in crate::server) fn payer(&self) -> Option<PlayerId> {
+        self.player
+    }
+
+    pub(in crate::server) fn is_ended(&self) -> bool {
+        self.phase == Phase::Ended
+    }
+
+    pub(in crate::server) fn end_tick(&mut self, interval: Duration, now: Time) {
+        self.intake = 0;
+        self.link.detect_losses(interval, now);
     }
 
     pub(super) fn sender(&self) -> Option<Sender> {
@@ -86,7 +88,7 @@ impl Connection {
 }
 
 /// A seat, which outlives a broken connection.
-pub(super) struct Player {
+pub(super) struct Seat {
     pub(super) ticket: ReconnectTicket,
     /// Its connection, welcomed or playing.
     pub(super) slot: Option<usize>,
@@ -95,14 +97,11 @@ pub(super) struct Player {
     pub(super) budget: Budget,
     /// `None` follows the server's.
     pub(super) simulation: Option<LinkSimulation>,
-    /// When the player's allowance of calls on entities is full again.
-    pub(super) calls_rested_at: Time,
 }
 
 pub(super) struct Absence {
     pub(super) reason: DisconnectReason,
     pub(super) since: Time,
-    pub(super) lost: LostMessages,
 }
 
 /// Connections by slot. A slot is used again, and an id is not.
@@ -177,23 +176,5 @@ impl Index<usize> for Connections {
 impl IndexMut<usize> for Connections {
     fn index_mut(&mut self, slot: usize) -> &mut Connection {
         self.get_mut(slot).expect("a slot is named only while it is in use")
-    }
-}
-
-impl Server {
-    /// The slot of a player who is connected.
-    pub(super) fn slot_of(&self, player: PlayerId) -> Option<usize> {
-        self.players
-            .get(&player)?
-            .slot
-            .filter(|&slot| self.connections[slot].phase == Phase::Playing)
-    }
-
-    pub(super) fn connection(&self, player: PlayerId) -> Option<&Connection> {
-        self.slot_of(player).map(|slot| &self.connections[slot])
-    }
-
-    pub(super) fn connection_mut(&mut self, player: PlayerId) -> Option<&mut Connection> {
-        self.slot_of(player).map(|slot| &mut self.connections[slot])
     }
 }

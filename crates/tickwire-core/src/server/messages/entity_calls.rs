@@ -3,13 +3,28 @@
 use std::any::type_name;
 use std::time::Duration;
 
-use super::Server;
+use super::Messages;
 use crate::link::Channel;
 use crate::schema::Replicate;
 use crate::session::{
     Envelope, OwnerWrite, Purpose, Receipt, Recipients, Refusal, SendError, Sender,
 };
-use crate::{Entity, PlayerId};
+use crate::{Entity, PlayerId, Server, Time};
+
+impl Messages {
+    /// Each call uses up its share of a second, and a player may be up to a second behind.
+    fn spend_entity_call(&mut self, player: PlayerId, now: Time) -> Result<(), Refusal> {
+        const SECOND: Duration = Duration::from_secs(1);
+        let cost = SECOND.checked_div(self.entity_calls_per_second).ok_or(Refusal::RateLimited)?;
+        let rested_at = self.calls_rested_at.entry(player).or_insert(now);
+        let later = now.max(*rested_at) + cost;
+        if later - now > SECOND {
+            return Err(Refusal::RateLimited);
+        }
+        *rested_at = later;
+        Ok(())
+    }
+}
 
 impl Server {
     /// As [`send_message`](Self::send_message), about an entity.
@@ -27,14 +42,14 @@ impl Server {
     ) -> Result<Receipt, SendError> {
         let (to, receipt) = (to.into(), self.seal(Purpose::Message, Some(entity), message)?);
         if !self.replication.is_recent(entity) {
-            self.mailroom.refusals.add(Refusal::EntityGone);
+            self.messages.mailroom.refusals.add(Refusal::EntityGone);
             return Ok(receipt);
         }
         if let Recipients::One(player) = to {
-            self.slot_of(player).ok_or(SendError::PlayerNotConnected(player))?;
+            self.sessions.connection(player).ok_or(SendError::PlayerNotConnected(player))?;
             match self.replication.is_observer(player, entity) {
                 true => self.post_to(player, channel)?,
-                false => self.mailroom.refusals.add(Refusal::EntityHidden),
+                false => self.messages.mailroom.refusals.add(Refusal::EntityHidden),
             }
             return Ok(receipt);
         }
@@ -42,11 +57,12 @@ impl Server {
             server.is_among(to, player) && server.replication.is_observer(player, entity)
         })?;
         if to != Recipients::Observers(entity) {
-            let players = self.connections.iter().filter_map(|connection| connection.playing());
+            let players = self.sessions.connections().filter_map(|connection| connection.playing());
             let blind = players.filter(|&player| {
                 self.is_among(to, player) && !self.replication.is_observer(player, entity)
             });
-            (0..blind.count()).for_each(|_| self.mailroom.refusals.add(Refusal::EntityHidden));
+            (0..blind.count())
+                .for_each(|_| self.messages.mailroom.refusals.add(Refusal::EntityHidden));
         }
         Ok(receipt)
     }
@@ -54,7 +70,7 @@ impl Server {
     /// Lets a client send `T` on any entity that it sees, and not only on its own.
     pub fn allow_from_observers<T: Replicate>(&mut self) -> Result<(), SendError> {
         let id = self.schema.message_id::<T>().ok_or(SendError::NotInSchema(type_name::<T>()))?;
-        self.open_messages.insert(id.index());
+        self.messages.open_to_observers.insert(id.index());
         Ok(())
     }
 
@@ -65,9 +81,11 @@ impl Server {
         entity: Entity,
         message_index: usize,
     ) -> Result<(), Refusal> {
-        self.spend_entity_call(player)?;
+        self.messages.spend_entity_call(player, self.sessions.uptime.now)?;
         match self.vet_owner(player, entity) {
-            Err(Refusal::NotOwner) if self.open_messages.contains(&message_index) => Ok(()),
+            Err(Refusal::NotOwner) if self.messages.open_to_observers.contains(&message_index) => {
+                Ok(())
+            }
             verdict => verdict,
         }
     }
@@ -81,20 +99,6 @@ impl Server {
         }
     }
 
-    /// Each call uses up its share of a second, and a player may be up to a second behind.
-    fn spend_entity_call(&mut self, player: PlayerId) -> Result<(), Refusal> {
-        const SECOND: Duration = Duration::from_secs(1);
-        let cost =
-            SECOND.checked_div(self.config.entity_calls_per_second).ok_or(Refusal::RateLimited)?;
-        let player = self.players.get_mut(&player).ok_or(Refusal::NotOwner)?;
-        let rested_at = player.calls_rested_at.max(self.uptime.now) + cost;
-        if rested_at - self.uptime.now > SECOND {
-            return Err(Refusal::RateLimited);
-        }
-        player.calls_rested_at = rested_at;
-        Ok(())
-    }
-
     /// Applies what owners have [written](crate::Client::write) to `T`, oldest first, where the
     /// game's `check` returns `true`. The check may also change the value, as to clamp it.
     ///
@@ -104,7 +108,8 @@ impl Server {
         mut check: impl FnMut(&Self, &mut OwnerWrite<T>) -> bool,
     ) {
         let Some(component) = self.schema.component_id::<T>() else { return };
-        while let Some((player, entity)) = self.mailroom.open_write(&self.schema, component.index())
+        while let Some((player, entity)) =
+            self.messages.mailroom.open_write(&self.schema, component.index())
         {
             let verdict = self.vet_owner(player, entity).and_then(|()| {
                 let previous = self.get(entity).ok_or(Refusal::NotWritable)?;
@@ -113,12 +118,12 @@ impl Server {
                 if is_applied { Ok(()) } else { Err(Refusal::FailedCheck) }
             });
             if let Err(reason) = verdict {
-                self.mailroom.refusals.add(reason);
+                self.messages.mailroom.refusals.add(reason);
             }
         }
     }
 
-    pub(super) fn take_owner_write(&mut self, sender: Sender, bytes: &[u8]) {
+    pub(in crate::server) fn take_owner_write(&mut self, sender: Sender, bytes: &[u8]) {
         let verdict = Envelope::of(bytes).map_err(|_| Refusal::Malformed).and_then(|envelope| {
             let component = self.schema.components().get(envelope.message_index);
             component.filter(|info| info.is_owner_writable()).ok_or(Refusal::NotWritable)?;
@@ -126,8 +131,8 @@ impl Server {
             Ok(envelope)
         });
         match verdict {
-            Ok(envelope) => self.mailroom.accept_write(sender, envelope, bytes),
-            Err(reason) => self.mailroom.refusals.add(reason),
+            Ok(envelope) => self.messages.mailroom.accept_write(sender, envelope, bytes),
+            Err(reason) => self.messages.mailroom.refusals.add(reason),
         }
     }
 }

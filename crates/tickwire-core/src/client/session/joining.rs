@@ -1,53 +1,21 @@
 //! From a transport's connection to a seat and a loaded level.
 
-use std::time::Duration;
-
-use super::level::Level;
-use super::{Client, ClientEvent};
-use crate::link::{ClockReport, Link, SimulatedLink};
-use crate::schema::{MessageId, Projection, Schema};
+use super::{Connection, Level, Seat, Session};
+use crate::link::{Link, LinkSimulation, SimulatedLink};
+use crate::schema::{Projection, Schema};
 use crate::session::{
-    ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Farewell, Hello, ReconnectTicket,
-    Services, Welcome, link_limits,
+    ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Hello, Welcome, link_limits,
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
-use crate::{Tick, Time};
+use crate::{ClientEvent, Tick};
 
-/// Everything that must not outlive one connection.
-pub(super) struct Connection {
-    pub(super) id: u64,
-    pub(super) link: Link,
-    pub(super) is_welcomed: bool,
-    /// By uptime.
-    pub(super) heard_at: Time,
-    /// The newest clock report that the seat's clock has not yet taken.
-    pub(super) clock_report: Option<ClockReport>,
-    pub(super) farewell: Option<Farewell>,
-    /// Why it is over, until the transport can be told.
-    pub(super) ending: Option<DisconnectReason>,
-}
-
-pub(super) struct Seat {
-    pub(super) ticket: ReconnectTicket,
-    /// The server's.
-    pub(super) schema: Schema,
-    /// Between the server's schema and the game's own. A tool has none.
-    pub(super) projection: Option<Projection>,
-    /// The game's own id for each of the server's messages.
-    pub(super) local_messages: Vec<Option<MessageId>>,
-    pub(super) clock: ClockSync,
-    pub(super) max_message_bytes: usize,
-    pub(super) reconnect_grace: Duration,
-    pub(super) level: Level,
-}
-
-impl Client {
-    pub(super) fn open_connection(&mut self, peer: PeerId) {
+impl Session {
+    pub(in crate::client) fn open_connection(&mut self, peer: PeerId) {
         let id = self.connections_made;
         self.connections_made += 1;
         let mut link = Link::new(peer, id, link_limits(DEFAULT_MESSAGE_BYTES), self.uptime.now);
-        let ticket = self.ticket().or(self.config.hello.ticket);
+        let ticket = self.seat().map(|seat| seat.ticket).or(self.config.hello.ticket);
         Control::Hello(Hello { ticket, ..self.config.hello.clone() }).send(&mut link);
         let heard_at = self.uptime.awake;
         self.connection = Some(Connection {
@@ -62,38 +30,49 @@ impl Client {
         self.configure_link();
     }
 
-    pub(super) fn configure_link(&mut self) {
+    pub(in crate::client) fn set_link_simulation(&mut self, simulation: LinkSimulation) {
+        self.config.simulation = simulation;
+        self.configure_link();
+    }
+
+    fn configure_link(&mut self) {
         if let Some(connection) = &mut self.connection {
             let seed = self.config.seed ^ connection.id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
             connection.link.port.simulate(&self.config.simulation, || SimulatedLink::new(seed));
         }
     }
 
-    pub(super) fn take_control(&mut self, control: Control) -> Result<(), WireError> {
-        let Some(connection) = &mut self.connection else { return Ok(()) };
+    /// `newest` is the tick of the newest snapshot. `true` when the connection has just been welcomed.
+    pub(in crate::client) fn take_control(
+        &mut self,
+        control: Control,
+        newest: Tick,
+    ) -> Result<bool, WireError> {
+        let Some(connection) = &mut self.connection else { return Ok(false) };
         match control {
             Control::Goodbye(reason) => connection.ending = Some(reason),
             _ if connection.farewell.is_some() => {}
             Control::Welcome(welcome) if !connection.is_welcomed => {
-                if let Err(reason) = self.take_welcome(welcome) {
-                    self.leave(reason);
+                match self.take_welcome(welcome) {
+                    Ok(()) => return Ok(true),
+                    Err(reason) => self.leave(reason),
                 }
             }
             Control::Level { level_number, level, tick } if connection.is_welcomed => {
                 self.take_level(level_number, level, tick)
             }
             Control::WorldSent { level_number } if connection.is_welcomed => {
-                self.take_world_sent(level_number)
+                self.take_world_sent(level_number, newest)
             }
             _ => return Err(WireError::Invalid("a session message out of turn")),
         }
-        Ok(())
+        Ok(false)
     }
 
     fn take_welcome(&mut self, welcome: Welcome) -> Result<(), DisconnectReason> {
         let schema = Schema::from_bytes(&welcome.schema)
             .map_err(|error| DisconnectReason::ProtocolViolation(error.to_string()))?;
-        if self.schema().is_some_and(|known| known.to_bytes() != schema.to_bytes()) {
+        if self.seat().is_some_and(|seat| seat.schema.to_bytes() != schema.to_bytes()) {
             return Err(DisconnectReason::ProtocolViolation(
                 "the schema changed during a reconnect".into(),
             ));
@@ -102,7 +81,6 @@ impl Client {
             self.config.schema.as_ref().map(|local| Projection::new(&schema, local)).transpose();
         let projection = projection
             .map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))?;
-        self.start_replication(&schema, welcome.ticks_per_snapshot);
         let previous = self.seat.take().map(|seat| seat.level);
         let same_level = previous.as_ref().filter(|level| level.number == welcome.level_number);
         let is_loaded =
@@ -130,20 +108,14 @@ impl Client {
             // The world starts from nothing, so none of it is of an earlier level.
             level: Level::new(welcome.level, welcome.level_number, Tick(0), is_changing),
         });
-        self.start_playing(welcome.max_message_bytes);
+        if let Some(connection) = &mut self.connection {
+            connection.is_welcomed = true;
+            connection.link.limits = link_limits(welcome.max_message_bytes);
+            Control::Ready.send(&mut connection.link);
+        }
         if is_loaded {
             self.loaded();
         }
         Ok(())
-    }
-
-    /// Starts afresh on a connection that has just been welcomed.
-    fn start_playing(&mut self, max_message_bytes: usize) {
-        self.services = Services::default();
-        if let Some(connection) = &mut self.connection {
-            connection.is_welcomed = true;
-            connection.link.limits = link_limits(max_message_bytes);
-            Control::Ready.send(&mut connection.link);
-        }
     }
 }

@@ -3,11 +3,10 @@
 use std::any::type_name;
 use std::time::Duration;
 
-use super::Client;
-use crate::Entity;
 use crate::link::Channel;
 use crate::schema::Replicate;
 use crate::session::{CallId, Envelope, Purpose, Receipt, SendError, Service};
+use crate::{Client, Entity};
 
 impl Client {
     /// As [`send_message`](Self::send_message), about an entity.
@@ -40,26 +39,23 @@ impl Client {
     /// passes one, the value comes back like any other change.
     pub fn write<T: Replicate>(&mut self, entity: Entity, value: &T) -> Result<(), SendError> {
         let is_own = self.owner(entity).is_some_and(|owner| Some(owner) == self.player());
-        let tick = self.tick().filter(|_| self.is_connected());
-        let (Some(tick), Some(seat), Some(connection)) = (tick, &self.seat, &mut self.connection)
-        else {
-            return Err(SendError::NotConnected);
-        };
+        let tick = self.tick().ok_or(SendError::NotConnected)?;
+        let (seat, link) = self.session.playing()?;
         let projection =
             seat.projection.as_ref().and_then(|projection| projection.component::<T>());
         let writable = projection
             .filter(|(id, _)| is_own && seat.schema.components()[id.index()].is_owner_writable());
         let (id, projection) =
             writable.ok_or(SendError::NotWritable { entity, component: type_name::<T>() })?;
-        self.mailroom.words.clear();
-        projection.write(value, &mut self.mailroom.words)?;
+        self.messages.mailroom.words.clear();
+        projection.write(value, &mut self.messages.mailroom.words)?;
         let envelope = Envelope {
             purpose: Purpose::Message,
             message_index: id.index(),
             tick,
             entity: Some(entity),
         };
-        let bytes = self.mailroom.seal_write(&seat.schema, &envelope);
-        Service::OwnerWrites.send(&mut connection.link, Channel::ReliableOrdered, bytes, None)
+        let bytes = self.messages.mailroom.seal_write(&seat.schema, &envelope);
+        Service::OwnerWrites.send(link, Channel::ReliableOrdered, bytes, None)
     }
 }

@@ -1,0 +1,234 @@
+//! The game's messages and calls, on the server.
+
+mod entity_calls;
+
+use std::any::type_name;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::Server;
+use super::config::Config;
+use crate::link::Channel;
+use crate::schema::{MessageId, Replicate};
+use crate::session::{
+    CallError, CallId, DisconnectReason, Envelope, FromClient, LostMessages, Mailroom, Purpose,
+    Receipt, Recipients, Refusal, Refusals, ReplyTo, SendError, Sender,
+};
+use crate::{Entity, PlayerId, Time};
+
+#[derive(Default)]
+pub(super) struct Messages {
+    mailroom: Mailroom,
+    max_message_bytes: usize,
+    entity_calls_per_second: u32,
+    /// The messages that any observer may send on an entity, by index.
+    open_to_observers: BTreeSet<usize>,
+    /// When each player's allowance of calls on entities is full again.
+    calls_rested_at: BTreeMap<PlayerId, Time>,
+    /// What each player whose connection is broken may lack.
+    lost: BTreeMap<PlayerId, LostMessages>,
+}
+
+impl Messages {
+    pub(super) fn new(config: &Config) -> Self {
+        let Config { max_message_bytes, entity_calls_per_second, .. } = *config;
+        Self { max_message_bytes, entity_calls_per_second, ..Self::default() }
+    }
+
+    pub(super) fn end_calls(&mut self, connection: u64, now: Time) {
+        self.mailroom.calls.disconnect(connection, now);
+    }
+
+    pub(super) fn note_break(&mut self, player: PlayerId, undelivered: Vec<u64>) {
+        let lost = self.lost.entry(player).or_default();
+        lost.note_break(undelivered.into_iter(), self.mailroom.next_receipt());
+    }
+
+    pub(super) fn take_lost(&mut self, player: PlayerId) -> LostMessages {
+        let mut lost = self.lost.remove(&player).unwrap_or_default();
+        lost.note_return(self.mailroom.next_receipt());
+        lost
+    }
+
+    pub(super) fn forget(&mut self, player: PlayerId) {
+        self.calls_rested_at.remove(&player);
+        self.lost.remove(&player);
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.mailroom.trim();
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.mailroom.shrink();
+    }
+}
+
+impl Server {
+    /// Queues a message for the end of this tick. A client reads it once it has this tick's world.
+    ///
+    /// To one player, a full queue is an error, and the game can try again later. To many, one slow
+    /// client must not hold up the rest: it is disconnected as [`DisconnectReason::TooSlow`] if the
+    /// message is reliable, and misses it otherwise.
+    pub fn send_message<T: Replicate>(
+        &mut self,
+        to: impl Into<Recipients>,
+        channel: Channel,
+        message: &T,
+    ) -> Result<Receipt, SendError> {
+        let receipt = self.seal(Purpose::Message, None, message)?;
+        self.post(to.into(), channel)?;
+        Ok(receipt)
+    }
+
+    /// Sends a player a message, reliably and in order, and waits for a reply for `timeout`.
+    pub fn call<T: Replicate>(
+        &mut self,
+        player: PlayerId,
+        request: &T,
+        timeout: Duration,
+    ) -> Result<CallId, SendError> {
+        let connection = self.connection_id(player).ok_or(SendError::PlayerNotConnected(player))?;
+        let call = self.messages.mailroom.calls.reserve(self.sessions.uptime.now)?;
+        self.seal(Purpose::Call(call.0), None, request)?;
+        self.post_to(player, Channel::ReliableOrdered)?;
+        self.messages.mailroom.calls.begin(connection, self.sessions.uptime.now + timeout);
+        Ok(call)
+    }
+
+    /// Answers a client's call, now or on a later tick.
+    pub fn reply<T: Replicate>(&mut self, to: ReplyTo, reply: &T) -> Result<(), SendError> {
+        if self.connection_id(to.caller.player) != Some(to.caller.connection) {
+            return Err(SendError::CallerGone);
+        }
+        self.seal(Purpose::Reply(to.call), None, reply)?;
+        self.post_to(to.caller.player, Channel::ReliableOrdered)
+    }
+
+    /// The oldest unread message or call of this type, from any player.
+    pub fn poll_message<T: Replicate>(&mut self) -> Option<FromClient<T>> {
+        let index = self.schema.message_id::<T>()?.index();
+        let letter = self.messages.mailroom.open(&self.schema, index, |_| true)?;
+        let Envelope { tick, entity, .. } = letter.envelope;
+        let (player, reply_to) = (letter.sender.player, letter.reply_to());
+        Some(FromClient { message: self.read_opened(), player, tick, entity, reply_to })
+    }
+
+    /// The type of the message that has waited longest, for a game that reads across types in
+    /// order of arrival.
+    pub fn next_message(&self) -> Option<MessageId> {
+        Some(self.schema.messages()[self.messages.mailroom.oldest_index()?].id())
+    }
+
+    /// The outcome of a [`call`](Self::call), once. `None` while it is waiting.
+    pub fn poll_reply<T: Replicate>(&mut self, call: CallId) -> Option<Result<T, CallError>> {
+        let index = self.schema.message_id::<T>().map(MessageId::index);
+        let outcome = self.messages.mailroom.open_reply(
+            &self.schema,
+            call,
+            index,
+            self.sessions.uptime.now,
+        )?;
+        Some(outcome.map(|_| self.read_opened()))
+    }
+
+    /// What the server has dropped, by reason.
+    pub fn refusals(&self) -> Refusals {
+        self.messages.mailroom.refusals
+    }
+
+    fn read_opened<T: Replicate>(&self) -> T {
+        self.schema.read_words(&self.messages.mailroom.words, &|entity| self.contains(entity))
+    }
+
+    fn seal<T: Replicate>(
+        &mut self,
+        purpose: Purpose,
+        entity: Option<Entity>,
+        message: &T,
+    ) -> Result<Receipt, SendError> {
+        let id = self.schema.message_id::<T>().ok_or(SendError::NotInSchema(type_name::<T>()))?;
+        self.messages.mailroom.words.clear();
+        let info = &self.schema.messages()[id.index()];
+        info.write(message, &mut self.messages.mailroom.words)?;
+        self.messages
+            .mailroom
+            .gather_named(info, entity, |entity| self.replication.is_recent(entity));
+        let envelope = Envelope { purpose, message_index: id.index(), tick: self.tick(), entity };
+        self.messages.mailroom.seal(&self.schema, &envelope, self.messages.max_message_bytes)
+    }
+
+    fn post(&mut self, to: Recipients, channel: Channel) -> Result<(), SendError> {
+        match to {
+            Recipients::One(player) => self.post_to(player, channel),
+            _ => self.post_to_many(channel, |server, player| server.is_among(to, player)),
+        }
+    }
+
+    fn is_among(&self, recipients: Recipients, player: PlayerId) -> bool {
+        match recipients {
+            Recipients::One(one) => player == one,
+            Recipients::All => true,
+            Recipients::AllExcept(other) => player != other,
+            Recipients::Observers(entity) => self.replication.is_observer(player, entity),
+        }
+    }
+
+    fn post_to(&mut self, player: PlayerId, channel: Channel) -> Result<(), SendError> {
+        let connection =
+            self.sessions.connection_mut(player).ok_or(SendError::PlayerNotConnected(player))?;
+        self.messages.mailroom.post(&self.schema, &mut connection.link, channel)?;
+        self.replication.note_message(player, &self.messages.mailroom.named);
+        Ok(())
+    }
+
+    fn post_to_many(
+        &mut self,
+        channel: Channel,
+        is_for: impl Fn(&Self, PlayerId) -> bool,
+    ) -> Result<(), SendError> {
+        let recipient = |server: &Self, slot| {
+            server.sessions.at(slot)?.playing().filter(|&player| is_for(server, player))
+        };
+        if !channel.is_reliable() {
+            let slots = self.sessions.slots().filter(|&slot| recipient(self, slot).is_some());
+            for connection in slots.filter_map(|slot| self.sessions.at(slot)) {
+                self.messages.mailroom.check_fits_packet(&self.schema, &connection.link)?;
+            }
+        }
+        for slot in self.sessions.slots() {
+            if recipient(self, slot).is_some_and(|player| self.post_to(player, channel).is_err()) {
+                match channel.is_reliable() {
+                    true => self.with_sessions(|it, _| it.dismiss(slot, DisconnectReason::TooSlow)),
+                    false => self.messages.mailroom.refusals.add(Refusal::NoRoom),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_game_message(&mut self, sender: Sender, bytes: &[u8]) {
+        let limit_bytes = self.messages.max_message_bytes;
+        let Some(envelope) = self.messages.mailroom.read_envelope(&self.schema, bytes, limit_bytes)
+        else {
+            return;
+        };
+        if envelope.answers().is_some() {
+            return self.messages.mailroom.calls.answer(
+                sender,
+                &envelope,
+                bytes,
+                self.sessions.uptime.now,
+            );
+        }
+        let vet = |entity| self.vet_entity_call(sender.player, entity, envelope.message_index);
+        match envelope.entity.map_or(Ok(()), vet) {
+            Ok(()) => self.messages.mailroom.accept(sender, envelope, envelope.tick, bytes),
+            Err(reason) => {
+                if let Some(connection) = self.sessions.connection_mut(sender.player) {
+                    self.messages.mailroom.refuse(&envelope, reason, &mut connection.link);
+                }
+            }
+        }
+    }
+}
