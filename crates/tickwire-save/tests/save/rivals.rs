@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 
 use tempfile::tempdir;
-use tickwire_core::mirror::Store;
+use tickwire_core::mirror::{MirrorEvent, Store};
 use tickwire_save::SaveFile;
 
 use crate::tally::Game;
@@ -91,6 +91,8 @@ fn a_file_put_in_a_saves_place_is_left_alone_and_the_save_is_rescued() {
         fs::write(&path, &backup).unwrap();
         let error = game.edit("refused").unwrap_err();
         assert!(error.contains("another file has taken its place"), "{error}");
+        let Some(MirrorEvent::Refused(_, refusal)) = game.mirror.poll_event() else { panic!() };
+        assert!(refusal.reason().ends_with("(another file has taken the save's place)"));
         assert!(game.mirror.save().is_err());
         drop(game);
         assert!(fs::read(&path).unwrap() == backup);

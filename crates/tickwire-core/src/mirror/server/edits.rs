@@ -1,6 +1,7 @@
 //! Puts edits in one order, and decides on each.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use super::MirrorServer;
@@ -171,8 +172,11 @@ impl<S: Simulation> MirrorServer<S> {
             LoggedEdit { tick: self.world.tick(), author, number, bytes: proposal.bytes.clone() };
         saving.append(&logged).map_err(|error| {
             // The error's own words may hold a path, which is no business of a player's.
-            let refusal =
-                EditRefusal::new(format!("the server could not save it ({})", error.kind()));
+            let cause = match error.kind() {
+                ErrorKind::AlreadyExists => "another file has taken the save's place".into(),
+                kind => kind.to_string(),
+            };
+            let refusal = EditRefusal::new(format!("the server could not save it ({cause})"));
             self.bulletin.post(MirrorEvent::Failed(error.into()));
             refusal
         })
