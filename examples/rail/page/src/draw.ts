@@ -19,8 +19,8 @@ type Pen = CanvasRenderingContext2D;
 
 const [ACCENT, CLEAR, BAD, FILTERED] = ["#3b82f6", "#30a46c", "#e5484d", "#f5a524"];
 
-/** Junctions and block signals are drawn from this scale on. */
-const DETAIL_PX_PER_M = 0.04;
+/** From these scales on, stations and trains are large, and junctions and block signals show. */
+const [NEAR_PX_PER_M, DETAIL_PX_PER_M] = [0.035, 0.07];
 
 /** A shorter track has no room for its arrow. */
 const ARROW_FROM_PX = 16;
@@ -42,14 +42,14 @@ export function draw(pen: Pen, camera: Camera, scene: Scene): void {
   const marked = ends((track) => isMarked(track) || ahead.has(track.id));
   lines(pen, laid, "#8892a499", 1.3);
   lines(pen, marked, ACCENT, 3);
-  arrows(pen, [...laid, ...pending], Math.min(1 + camera.pxPerM * 15, 3.5));
+  arrows(pen, [...laid, ...pending], Math.min(1.4 + camera.pxPerM * 15, 3.5));
   lines(pen, draft ? [...pending, draft] : pending, ACCENT, 2, [5, 4]);
 
-  const isNear = camera.pxPerM >= DETAIL_PX_PER_M;
+  const isNear = camera.pxPerM >= NEAR_PX_PER_M;
   for (const node of network.nodes) {
     const at = camera.toPixel(node.at);
     if (node.name !== undefined) dot(pen, at, isNear ? 5.5 : 1.8, paper, ink);
-    else if (isNear) dot(pen, at, 2, "#8892a4");
+    else if (camera.pxPerM >= DETAIL_PX_PER_M) dot(pen, at, 2, "#8892a4");
     if (isMarked(node)) dot(pen, at, 10, "#0000", ACCENT);
   }
   for (const train of live.railway?.trains ?? []) {
@@ -124,7 +124,7 @@ function names(
   waiting: Record<string, number>,
   [ink, paper]: [string, string],
 ): void {
-  const isNear = camera.pxPerM >= DETAIL_PX_PER_M;
+  const isNear = camera.pxPerM >= NEAR_PX_PER_M;
   const roomPx = isNear ? 16 : 50;
   const taken: { x: number; y: number; right: number }[] = [];
   for (const { id, at, name } of nodes) {

@@ -22,7 +22,12 @@ export function Search({ network, live, show }: { network: Network; live: Live; 
     }));
     // The shortest names are the closest to what was typed.
     stations.sort((a, b) => a.name.length - b.name.length);
-    return [...stations, ...trains].filter(({ name }) => matches(name, text));
+    const found = [...stations, ...trains].filter(({ name }) => matches(name, text));
+    // Or a line named by one letter would be lost among all the names that have it.
+    const first = `${text.trim().split(" ")[0]} `.toLowerCase();
+    const leads = ({ name }: { name: string }) =>
+      Number(`${name} `.toLowerCase().startsWith(first));
+    return found.sort((a, b) => leads(b) - leads(a));
   };
   const found = isOpen ? find() : [];
   const shown = found.slice(0, MAX_SHOWN);

@@ -15,10 +15,23 @@ test("a moving train is picked where it was a moment ago, but not for long", () 
   const picker = new Picker(camera);
   const picked = () => picker.anything(network, camera.toPixel(at(1000)))?.id;
   const seen = [0, 150, 300, 450, 600].map((ms) => {
-    picker.see([{ id: "train", at: at(1000 + ms * 3), from: at(0) } as Train], ms);
+    picker.see(
+      [{ id: "train", at: at(1000 + ms * 3), from: at(0), status: "running" } as Train],
+      ms,
+    );
     return picked();
   });
   assert.deepEqual(seen, ["train", "train", "train", "train", "track"]);
+});
+
+test("a train is picked before a station that is further from the click", () => {
+  const picker = new Picker(camera);
+  const town = { ...network, nodes: [{ id: "station", name: "Central", at: at(1070) }] };
+  for (const ms of [0, 100]) {
+    picker.see([{ id: "train", at: at(1000 - ms * 3), status: "running" } as Train], ms);
+  }
+  const picked = (x_m: number) => picker.anything(town, camera.toPixel(at(x_m)))?.id;
+  assert.deepEqual([picked(1000), picked(1070)], ["train", "station"]);
 });
 
 test("the end of a new track snaps onto a track that is near", () => {
