@@ -12,6 +12,7 @@ pub mod ledger;
 pub mod link;
 pub mod mirror;
 pub mod prediction;
+mod predictor;
 mod prefetch;
 pub mod replication;
 pub mod schema;

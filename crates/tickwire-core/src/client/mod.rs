@@ -21,7 +21,7 @@ use self::messages::Messages;
 use self::session::{Config, Session};
 use self::traffic::Traffic;
 use crate::link::{LinkSimulation, LinkSimulationError, LinkStats};
-use crate::prediction::Predictor;
+use crate::predictor::Predictor;
 use crate::replication::receiving::Receiver;
 use crate::schema::Schema;
 use crate::session::{ClockSync, DisconnectReason, ReconnectTicket, Services, Warnings};

@@ -5,7 +5,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::EditRefusal;
-use super::protocol::{MAX_PENDING_EDITS, read_verdict, write_verdict};
+use super::limits::MAX_PENDING_EDITS;
+use super::protocol::{read_verdict, write_verdict};
 use crate::Tick;
 use crate::wire::{BitReader, BitWriter, WireError};
 

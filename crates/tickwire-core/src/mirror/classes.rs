@@ -5,16 +5,16 @@ use std::fmt;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::protocol::MAX_EDIT_BYTES;
-use super::world::{Column, MirrorClock, State, Values};
-use super::{Changed, Difference, MirrorError, ObjectId, ObjectName, Simulation};
+use super::column::{Column, Values};
+use super::limits::MAX_EDIT_BYTES;
+use super::{Difference, MirrorError, ObjectId, ObjectName};
 use crate::schema::{Layout, Schema, SchemaBuilder};
 use crate::wire::{BitReader, BitWriter, WireError};
 use crate::{Replicate, Tick};
 
 type NewColumn = fn() -> Box<dyn Column>;
 
-/// The list of a world's types, which [`Simulation::classes`] adds to.
+/// The list of a world's types, which [`Simulation::classes`](super::Simulation::classes) adds to.
 #[must_use]
 pub struct Classes {
     schema: SchemaBuilder,
@@ -22,6 +22,10 @@ pub struct Classes {
 }
 
 impl Classes {
+    pub(super) fn empty() -> Self {
+        Self { schema: Schema::builder(), types: Vec::new() }
+    }
+
     /// Adds a type of object or of global.
     pub fn class<T: Replicate + Send + Sync>(mut self) -> Self {
         self.types.push((TypeId::of::<T>(), Values::<T>::boxed));
@@ -67,6 +71,37 @@ impl ClassSet {
     }
 }
 
+/// The classes of the objects that changed behind a simulation's back.
+#[derive(Clone, Debug, Default)]
+pub struct Changed {
+    classes: Vec<TypeId>,
+}
+
+impl Changed {
+    /// Whether an object of class `T` appeared, changed or went.
+    pub fn includes<T: 'static>(&self) -> bool {
+        self.classes.contains(&TypeId::of::<T>())
+    }
+
+    pub(super) fn add(&mut self, class: TypeId) {
+        if !self.classes.contains(&class) {
+            self.classes.push(class);
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+    }
+}
+
+/// All that is hashed of an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct State {
+    pub(super) class: u16,
+    pub(super) group: ObjectId,
+    pub(super) words: Vec<i64>,
+}
+
 /// The schema's components are the classes, in order, and its one message is the edit.
 #[derive(Debug)]
 pub(super) struct Catalog {
@@ -80,10 +115,12 @@ pub(super) struct Catalog {
 impl Catalog {
     pub(super) const CLOCK_CLASS: u16 = 0;
 
-    pub(super) fn of<S: Simulation>() -> Result<Self, MirrorError> {
-        let empty = Classes { schema: Schema::builder(), types: Vec::new() };
-        let Classes { schema, types } = S::classes(empty.class::<MirrorClock>());
-        let schema = schema.message::<S::Edit>().build()?;
+    pub(super) fn new<Edit: Replicate>(
+        classes: Classes,
+        version: u32,
+    ) -> Result<Self, MirrorError> {
+        let Classes { schema, types } = classes;
+        let schema = schema.message::<Edit>().build()?;
         let mut classes: Vec<Class> = Vec::new();
         for ((type_id, new_column), info) in types.into_iter().zip(schema.components()) {
             let global_id = ObjectId::global(info.name());
@@ -92,8 +129,8 @@ impl Catalog {
             }
             classes.push(Class { type_id, new_column, global_id, is_rounded: info.is_rounded() });
         }
-        let fingerprint = xxh3_64_with_seed(&schema.to_bytes(), S::VERSION.into());
-        Ok(Self { schema, classes, version: S::VERSION, fingerprint })
+        let fingerprint = xxh3_64_with_seed(&schema.to_bytes(), version.into());
+        Ok(Self { schema, classes, version, fingerprint })
     }
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {

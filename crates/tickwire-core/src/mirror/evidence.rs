@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::classes::ClassSet;
-use super::id::IdSet;
-use super::patch::{Unit, read_class};
-use super::world::{Change, State};
+use super::classes::{ClassSet, State};
+use super::id::{IdSet, Unit};
+use super::patch::read_class;
+use super::world::Change;
 use super::{DesyncReport, ObjectId, World};
 use crate::schema::Schema;
 use crate::wire::{BitReader, BitWriter, WireError};

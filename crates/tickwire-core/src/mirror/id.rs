@@ -55,5 +55,21 @@ impl fmt::Display for ObjectId {
     }
 }
 
+/// What is hashed and repaired as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Group,
+    Object,
+}
+
+impl Unit {
+    pub(super) fn of(self, id: ObjectId, group: ObjectId) -> ObjectId {
+        match self {
+            Self::Group => group,
+            Self::Object => id,
+        }
+    }
+}
+
 pub(super) type IdMap<V> = FxHashMap<ObjectId, V>;
 pub(super) type IdSet = FxHashSet<ObjectId>;

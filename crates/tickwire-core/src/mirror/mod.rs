@@ -52,11 +52,13 @@
 mod authors;
 mod classes;
 mod client;
+mod column;
 mod determinism;
 mod error;
 mod event;
 mod evidence;
 mod id;
+mod limits;
 mod options;
 mod patch;
 mod protocol;
@@ -70,7 +72,7 @@ mod stats;
 mod stream;
 mod world;
 
-pub use classes::Classes;
+pub use classes::{Changed, Classes};
 pub use client::{CopyProgress, MirrorClient};
 pub use determinism::check_determinism;
 pub use error::MirrorError;
@@ -83,6 +85,6 @@ pub use save::{MemoryStore, Store, Stored};
 pub use server::MirrorServer;
 #[cfg(fuzzing)]
 pub use server::fuzzing::{fuzz_messages, fuzz_save};
-pub use simulation::{Changed, Conflict, EditRefusal, Simulation};
+pub use simulation::{Conflict, EditRefusal, Simulation};
 pub use stats::{MirrorStats, MirrorStatus, RotaFallback};
 pub use world::{MAX_SPEED_PERCENT, World};

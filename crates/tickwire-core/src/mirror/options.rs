@@ -4,8 +4,8 @@ use std::any::{TypeId, type_name};
 use std::time::Duration;
 
 use super::classes::Catalog;
-use super::patch::Unit;
-use super::save::MAX_REPLAY_TICKS;
+use super::id::Unit;
+use super::limits::MAX_REPLAY_TICKS;
 use super::{MirrorError, MirrorStats, Simulation, World};
 
 pub(super) const MAX_HISTORY_TICKS: u32 = 4096;

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::id::IdSet;
+use super::id::{IdSet, Unit};
 use super::world::Place;
 use super::{Changed, ObjectId, World};
 use crate::schema::Schema;
@@ -13,22 +13,6 @@ use crate::wire::{BitReader, BitWriter, WireError};
 
 /// What an object is taken to need besides its words, against the limit on a decoded patch.
 const OBJECT_OVERHEAD_BYTES: usize = 64;
-
-/// What is hashed and repaired as one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
-    Group,
-    Object,
-}
-
-impl Unit {
-    pub(super) fn of(self, id: ObjectId, group: ObjectId) -> ObjectId {
-        match self {
-            Self::Group => group,
-            Self::Object => id,
-        }
-    }
-}
 
 /// The part of a world that a patch replaces. What is in it and not in the patch is removed.
 #[derive(Clone, Debug)]

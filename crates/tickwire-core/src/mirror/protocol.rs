@@ -1,7 +1,8 @@
 //! Mirroring's messages, apart from the objects, sketches and evidence inside them.
 
+use super::id::Unit;
 use super::options::MAX_HISTORY_TICKS;
-use super::patch::{Unit, read_class};
+use super::patch::read_class;
 use super::simulation::MAX_REASON_BYTES;
 use super::{DesyncReport, Difference, EditRefusal, ObjectName};
 use crate::mirror::classes::ClassSet;
@@ -9,15 +10,6 @@ use crate::mirror::evidence::MAX_FOLLOWERS;
 use crate::schema::Schema;
 use crate::wire::{BitReader, BitWriter, WireError};
 use crate::{PlayerId, Tick};
-
-/// The limit on one encoded edit.
-pub(super) const MAX_EDIT_BYTES: usize = 64 * 1024;
-
-/// A client has at most this many edits, and this many bytes of them, without a verdict.
-pub(super) const MAX_PENDING_EDITS: usize = 256;
-pub(super) const MAX_PENDING_BYTES: usize = 512 * 1024;
-
-pub(super) const MAX_EDITS_PER_TICK: usize = 64;
 
 const KIND_BITS: u32 = 4;
 

@@ -7,17 +7,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::authors::Authors;
 use super::classes::Catalog;
+use super::limits::{MAX_EDIT_BYTES, MAX_REPLAY_TICKS};
 use super::patch::{Patch, Scope};
-use super::protocol::{MAX_EDIT_BYTES, read_blob, read_option, write_blob, write_option};
+use super::protocol::{read_blob, read_option, write_blob, write_option};
 use super::{MirrorError, MirrorOptions, Simulation, World};
 use crate::schema::{Layout, LayoutProjection, Schema};
 use crate::wire::{BitReader, BitWriter, WireError};
 use crate::{PlayerId, Tick};
 
 const FORMAT_VERSION: u64 = 1;
-
-/// An edit this far past the one before it comes from damage, and replaying to it would hang.
-pub(super) const MAX_REPLAY_TICKS: u64 = 1 << 20;
 
 /// Durable storage for one world. `tickwire::save::SaveFile` is one that uses a file.
 ///

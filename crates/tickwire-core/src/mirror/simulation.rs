@@ -1,8 +1,10 @@
-//! What a game writes to be mirrored.
+//! What a game writes to be mirrored, and how a world runs it.
 
-use std::any::TypeId;
+use std::sync::Arc;
 
-use super::{Classes, ObjectId, World};
+use super::classes::Catalog;
+use super::world::MirrorClock;
+use super::{Changed, Classes, MirrorError, ObjectId, World};
 use crate::{PlayerId, Replicate, Tick};
 
 /// A reason for refusal is cut to this length on the wire.
@@ -102,27 +104,58 @@ pub struct Conflict {
     pub earlier_tick: Tick,
 }
 
-/// The classes of the objects that changed behind a simulation's back.
-#[derive(Clone, Debug, Default)]
-pub struct Changed {
-    classes: Vec<TypeId>,
+impl Catalog {
+    pub(super) fn of<S: Simulation>() -> Result<Self, MirrorError> {
+        Self::new::<S::Edit>(S::classes(Classes::empty().class::<MirrorClock>()), S::VERSION)
+    }
 }
 
 impl Changed {
-    /// Whether an object of class `T` appeared, changed or went.
-    pub fn includes<T: 'static>(&self) -> bool {
-        self.classes.contains(&TypeId::of::<T>())
-    }
-
-    pub(super) fn add(&mut self, class: TypeId) {
-        if !self.classes.contains(&class) {
-            self.classes.push(class);
-        }
-    }
-
     pub(super) fn tell(&self, simulation: &mut impl Simulation) {
-        if !self.classes.is_empty() {
+        if !self.is_empty() {
             simulation.drop_caches(self);
         }
+    }
+}
+
+impl World {
+    /// A world for `S` with no objects, at tick 0. `seed` starts its random generator.
+    pub fn new<S: Simulation>(seed: u64) -> Result<Self, MirrorError> {
+        let mut world = Self::empty(Arc::new(Catalog::of::<S>()?), Tick(0));
+        world.set_global(MirrorClock::new(seed));
+        Ok(world)
+    }
+
+    /// Runs one tick with no server, as for a single player or to warm a world up, and returns
+    /// what became of each edit.
+    pub fn run_tick<S: Simulation>(
+        &mut self,
+        simulation: &mut S,
+        edits: &[S::Edit],
+    ) -> Vec<Result<(), EditRefusal>> {
+        self.begin_tick();
+        let verdicts = edits.iter().map(|edit| self.apply_edit(simulation, edit, None)).collect();
+        self.run_steps(simulation);
+        self.seal();
+        verdicts
+    }
+
+    /// Applies the whole edit or none of it.
+    pub(super) fn apply_edit<S: Simulation>(
+        &mut self,
+        simulation: &mut S,
+        edit: &S::Edit,
+        author: Option<PlayerId>,
+    ) -> Result<(), EditRefusal> {
+        let verdict = simulation.apply(self, edit, author);
+        match verdict {
+            Ok(()) => self.commit(),
+            Err(_) => self.roll_back().tell(simulation),
+        }
+        verdict
+    }
+
+    pub(super) fn run_steps(&mut self, simulation: &mut impl Simulation) {
+        self.each_step(|world| simulation.step(world));
     }
 }

@@ -40,34 +40,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod effects;
-mod error;
-mod frame;
-mod handover;
-mod history;
-mod input;
-mod known;
-mod late;
-mod lead;
-mod options;
-mod overlay;
-mod players;
-mod predictor;
-mod reconcile;
-mod rollback;
-mod sender;
-mod smoothing;
+mod running;
 mod step;
 
-pub use error::PredictionError;
-pub use history::{History, Restore};
-pub use input::{Input, InputBuffer, InputLog, InputStats, Redundancy};
-pub(crate) use known::Known;
-pub use options::PredictionOptions;
-pub(crate) use overlay::Overlay;
-pub(crate) use players::Inputs;
-pub(crate) use predictor::Predictor;
-pub use predictor::SpawnOutcome;
-pub use rollback::{Mismatch, Rollback, RollbackCause, Rollbacks};
-pub(crate) use step::End;
-pub use step::Step;
+pub use self::step::Step;
+pub use crate::predictor::{
+    History, Input, InputBuffer, InputLog, InputStats, Mismatch, PredictionError,
+    PredictionOptions, Redundancy, Restore, Rollback, RollbackCause, Rollbacks, SpawnOutcome,
+};

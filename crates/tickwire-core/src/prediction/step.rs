@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use super::{Input, Overlay, PredictionError};
+use crate::predictor::{Input, Overlay, PredictionError};
 use crate::replication::WorldError;
 use crate::schema::Replicate;
 use crate::session::Warning;
@@ -15,7 +15,7 @@ use crate::{Client, Entity, PlayerId, Server, Tick};
 /// What `spawn` gives when it makes nothing. No world contains it.
 const NOTHING: Entity = Entity::new(u32::MAX - 1, u32::MAX);
 
-pub(crate) enum End<'a> {
+pub(super) enum End<'a> {
     Server(&'a mut Server),
     Client(&'a mut Client),
 }
@@ -39,7 +39,7 @@ pub struct Step<'a, I> {
 
 impl<'a, I: Input> Step<'a, I> {
     /// Runs `step`, and gives the first mistake that it made.
-    pub(crate) fn run<R>(
+    pub(super) fn run<R>(
         end: End<'a>,
         (tick, tick_rate_hz): (Tick, f64),
         step: impl FnOnce(&mut Self) -> R,

@@ -30,7 +30,7 @@ use self::ticks::Ticks;
 use self::transports::Transports;
 use crate::ledger::Ledger;
 use crate::link::Deliveries;
-use crate::prediction::Inputs;
+use crate::predictor::Inputs;
 use crate::replication::frames::Cadence;
 use crate::replication::sending::Sender;
 use crate::schema::Schema;

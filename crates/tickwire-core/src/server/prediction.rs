@@ -1,11 +1,11 @@
-//! The server's side of prediction: the step, players' inputs, and rewind.
+//! The server's side of prediction: players' inputs, and rewind.
 
 use std::any::type_name;
 use std::time::Duration;
 
 use super::Server;
 use crate::link::Channel;
-use crate::prediction::{End, Input, InputStats, PredictionError, Step};
+use crate::predictor::{Input, InputStats, PredictionError};
 use crate::schema::Replicate;
 use crate::session::Service;
 use crate::{Entity, PlayerId, Tick};
@@ -14,19 +14,6 @@ use crate::{Entity, PlayerId, Tick};
 const REWINDABLE_SNAPSHOTS: u32 = 62;
 
 impl Server {
-    /// Runs the game's step for this tick, with one input for each player.
-    ///
-    /// Call it between [`receive`](Self::receive) and [`send`](Self::send). Further calls in the
-    /// same tick see the same inputs. See [`prediction`](crate::prediction) for an example.
-    pub fn simulate<I: Input, R>(
-        &mut self,
-        step: impl FnOnce(&mut Step<'_, I>) -> R,
-    ) -> Result<R, PredictionError> {
-        self.settle_inputs::<I>()?;
-        let time = (self.tick(), self.tick_rate_hz());
-        Step::run(End::Server(self), time, step)
-    }
-
     /// Chooses each player's input for this tick, unless that has been done.
     pub(crate) fn settle_inputs<I: Input>(&mut self) -> Result<(), PredictionError> {
         let (tick, interval, sessions) = (self.tick(), self.tick_interval(), &self.sessions);

@@ -1,6 +1,6 @@
 //! A client's part in a repair: noticing, asking, and giving evidence.
 
-use super::replica::{Replica, Work};
+use super::replica::{Desync, Replica, Stage, Work};
 use crate::link::Channel;
 use crate::mirror::evidence::{Evidence, Suspects};
 use crate::mirror::patch::{Patch, read_ids};
@@ -13,23 +13,6 @@ use crate::{Client, Tick};
 
 /// After this many repairs without agreement, the fault is outrunning them.
 const MAX_ROUNDS: u32 = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
-    OwesSketch,
-    Asked(Tick),
-    RepairDue(Tick),
-}
-
-/// From a digest that differs until a repair leaves one that agrees.
-#[derive(Debug)]
-pub(super) struct Desync {
-    stage: Stage,
-    agreed_tick: Tick,
-    level: u8,
-    sketches: u64,
-    rounds: u32,
-}
 
 impl Replica {
     pub(super) fn note_digest(&mut self, agrees: bool, stats: &mut MirrorStats) {

@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use super::replica::{Replica, Work};
 use super::{MirrorClient, Phase};
+use crate::mirror::limits::{MAX_EDIT_BYTES, MAX_EDITS_PER_TICK};
 use crate::mirror::patch::{Patch, read_class};
-use crate::mirror::protocol::{
-    MAX_EDIT_BYTES, MAX_EDITS_PER_TICK, Terms, ToClient, read_blob, read_option, read_u32,
-    read_verdict,
-};
+use crate::mirror::protocol::{Terms, ToClient, read_blob, read_option, read_u32, read_verdict};
 use crate::mirror::stream::{Beat, Inbox, Purpose};
 use crate::mirror::{DesyncReport, MirrorError, MirrorEvent, RotaFallback, Simulation, World};
 use crate::session::Service;

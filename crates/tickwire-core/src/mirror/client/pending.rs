@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use crate::link::Channel;
 use crate::mirror::event::Bulletin;
-use crate::mirror::protocol::{MAX_PENDING_BYTES, MAX_PENDING_EDITS, ToServer, write_blob};
+use crate::mirror::limits::{MAX_PENDING_BYTES, MAX_PENDING_EDITS};
+use crate::mirror::protocol::{ToServer, write_blob};
 use crate::mirror::{EditId, EditRefusal, MirrorError};
 use crate::session::Service;
 use crate::{Client, Tick};

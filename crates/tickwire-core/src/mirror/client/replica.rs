@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::desync::Desync;
 use crate::mirror::patch::Patch;
 use crate::mirror::protocol::Terms;
 use crate::mirror::{MirrorOptions, MirrorStats, Simulation, World};
@@ -35,6 +34,23 @@ impl Work {
                 Self::StopHashing(_) => 0,
             }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    OwesSketch,
+    Asked(Tick),
+    RepairDue(Tick),
+}
+
+/// From a digest that differs until a repair leaves one that agrees.
+#[derive(Debug)]
+pub(super) struct Desync {
+    pub(super) stage: Stage,
+    pub(super) agreed_tick: Tick,
+    pub(super) level: u8,
+    pub(super) sketches: u64,
+    pub(super) rounds: u32,
 }
 
 #[derive(Debug)]

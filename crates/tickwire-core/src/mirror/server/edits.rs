@@ -6,10 +6,8 @@ use std::sync::Arc;
 
 use super::MirrorServer;
 use super::saving::Saving;
-use crate::mirror::protocol::{
-    MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS, ToClient, write_blob, write_option,
-    write_verdict,
-};
+use crate::mirror::limits::{MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS};
+use crate::mirror::protocol::{ToClient, write_blob, write_option, write_verdict};
 use crate::mirror::save::LoggedEdit;
 use crate::mirror::stream::Purpose;
 use crate::mirror::{Conflict, EditId, EditRefusal, MirrorEvent, ObjectId, Simulation};

@@ -1,13 +1,15 @@
 //! What a server keeps for one mirroring client: its stream, its copy and its rotas.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::repair::Repairs;
 use crate::link::Channel;
 use crate::mirror::classes::ClassSet;
 use crate::mirror::event::Bulletin;
+use crate::mirror::evidence::{Evidence, Suspects};
 use crate::mirror::patch::{Patch, Scope};
 use crate::mirror::protocol::{Hello, Terms, ToClient, write_blob};
+use crate::mirror::sketch::Sketch;
 use crate::mirror::stream::{Beat, Outbox, Purpose};
 use crate::mirror::{MirrorOptions, MirrorStats, ObjectId, World};
 use crate::session::Service;
@@ -66,6 +68,32 @@ pub(super) enum Phase {
     Mismatched {
         is_told: bool,
     },
+}
+
+#[derive(Debug)]
+pub(super) struct Request {
+    pub(super) tick: Tick,
+    pub(super) starts_desync: bool,
+    pub(super) sketch: Sketch,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Repairs {
+    pub(super) request: Option<Request>,
+    pub(super) answered_tick: Tick,
+    /// From a desync's first sketch until its first repair.
+    pub(super) wants_suspects: bool,
+    pub(super) suspects: Option<Suspects>,
+    pub(super) evidence: Option<Evidence>,
+    /// The tick of the last repair or copy before the present desync.
+    pub(super) healed_tick: Tick,
+    pub(super) relapses: BTreeMap<u16, u32>,
+}
+
+impl Repairs {
+    fn forget_requests(&mut self) {
+        *self = Self { relapses: std::mem::take(&mut self.relapses), ..Self::default() };
+    }
 }
 
 #[derive(Debug)]

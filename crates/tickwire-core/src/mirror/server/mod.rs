@@ -17,12 +17,13 @@ use saving::Saving;
 use super::authors::Authors;
 use super::classes::Catalog;
 use super::event::Bulletin;
-use super::protocol::{Hello, MAX_EDIT_BYTES, ToServer, read_blob};
+use super::protocol::{Hello, ToServer, read_blob};
 use super::random::mix;
 use super::save::{self, Restored};
 use super::{
     EditId, MirrorError, MirrorEvent, MirrorOptions, MirrorStatus, Simulation, Store, World,
 };
+use crate::mirror::limits::MAX_EDIT_BYTES;
 use crate::session::Service;
 use crate::wire::{BitReader, BitWriter, WireError};
 use crate::{PlayerId, Server, Tick};

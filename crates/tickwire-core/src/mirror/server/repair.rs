@@ -1,8 +1,6 @@
 //! Answers a client whose digest differs.
 
-use std::collections::BTreeMap;
-
-use super::follower::{Follower, Phase, Rota};
+use super::follower::{Follower, Phase, Request, Rota};
 use crate::Tick;
 use crate::mirror::event::Bulletin;
 use crate::mirror::evidence::{Evidence, Suspects};
@@ -24,32 +22,6 @@ const RELAPSE_TICKS: u64 = 30;
 
 /// A class falls back to a rota when this many of a run of relapses began in it.
 const MAX_RELAPSES: u32 = 5;
-
-#[derive(Debug)]
-struct Request {
-    tick: Tick,
-    starts_desync: bool,
-    sketch: Sketch,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Repairs {
-    request: Option<Request>,
-    answered_tick: Tick,
-    /// From a desync's first sketch until its first repair.
-    wants_suspects: bool,
-    suspects: Option<Suspects>,
-    evidence: Option<Evidence>,
-    /// The tick of the last repair or copy before the present desync.
-    healed_tick: Tick,
-    relapses: BTreeMap<u16, u32>,
-}
-
-impl Repairs {
-    pub(super) fn forget_requests(&mut self) {
-        *self = Self { relapses: std::mem::take(&mut self.relapses), ..Self::default() };
-    }
-}
 
 impl Follower {
     pub(super) fn take_request(

@@ -2,8 +2,8 @@
 
 use super::World;
 use crate::mirror::random::mix;
-use crate::mirror::{EditRefusal, ObjectId, Random, Simulation};
-use crate::{PlayerId, Replicate, Tick};
+use crate::mirror::{ObjectId, Random};
+use crate::{Replicate, Tick};
 
 /// The highest game speed: 64 steps a tick.
 pub const MAX_SPEED_PERCENT: u32 = 6400;
@@ -20,7 +20,7 @@ pub(in crate::mirror) struct MirrorClock {
 }
 
 impl MirrorClock {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(in crate::mirror) fn new(seed: u64) -> Self {
         Self { seed, random: mix(seed), speed_percent: 100, ..Self::default() }
     }
 }
@@ -62,20 +62,6 @@ impl World {
         Random::new(mix(mix(clock.seed ^ mix(clock.steps)) ^ subject.to_bits()))
     }
 
-    /// Runs one tick with no server, as for a single player or to warm a world up, and returns
-    /// what became of each edit.
-    pub fn run_tick<S: Simulation>(
-        &mut self,
-        simulation: &mut S,
-        edits: &[S::Edit],
-    ) -> Vec<Result<(), EditRefusal>> {
-        self.begin_tick();
-        let verdicts = edits.iter().map(|edit| self.apply_edit(simulation, edit, None)).collect();
-        self.run_steps(simulation);
-        self.seal();
-        verdicts
-    }
-
     pub(in crate::mirror) fn begin_tick(&mut self) {
         self.commit();
         self.tick = self.tick + 1;
@@ -83,22 +69,8 @@ impl World {
         self.id_hints = [None; 2];
     }
 
-    /// Applies the whole edit or none of it.
-    pub(in crate::mirror) fn apply_edit<S: Simulation>(
-        &mut self,
-        simulation: &mut S,
-        edit: &S::Edit,
-        author: Option<PlayerId>,
-    ) -> Result<(), EditRefusal> {
-        let verdict = simulation.apply(self, edit, author);
-        match verdict {
-            Ok(()) => self.commit(),
-            Err(_) => self.roll_back().tell(simulation),
-        }
-        verdict
-    }
-
-    pub(in crate::mirror) fn run_steps(&mut self, simulation: &mut impl Simulation) {
+    /// Calls `step` as many times as the game's speed gives this tick.
+    pub(in crate::mirror) fn each_step(&mut self, mut step: impl FnMut(&mut Self)) {
         let carry_percent = self.clock().carry_percent;
         let percent = carry_percent % 100 + self.speed_percent();
         if percent % 100 != carry_percent {
@@ -106,7 +78,7 @@ impl World {
         }
         for _ in 0..percent / 100 {
             self.change_clock(|clock| clock.steps = clock.steps.wrapping_add(1));
-            simulation.step(self);
+            step(self);
         }
     }
 

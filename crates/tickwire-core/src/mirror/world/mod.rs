@@ -1,7 +1,6 @@
 //! The objects that a mirrored simulation works on.
 
 mod clock;
-mod column;
 mod journal;
 mod past;
 mod rows;
@@ -13,16 +12,16 @@ use std::sync::Arc;
 
 pub use clock::MAX_SPEED_PERCENT;
 pub(super) use clock::MirrorClock;
-pub(super) use column::{Column, Values};
 use journal::Journal;
-pub(super) use past::{Change, State};
+pub(super) use past::Change;
 pub(super) use rows::Place;
 use rows::Table;
 
+use super::ObjectId;
 use super::classes::Catalog;
+use super::column::Values;
 use super::id::{IdMap, SERIAL_BITS};
 use super::random::mix;
-use super::{MirrorError, ObjectId, Simulation};
 use crate::{Replicate, Tick};
 
 /// The state of a mirrored simulation: objects, globals, a clock and a random generator.
@@ -32,7 +31,7 @@ use crate::{Replicate, Tick};
 /// group, or in its maker's with [`spawn_in`](Self::spawn_in). Iteration is by id, and so the
 /// same everywhere.
 ///
-/// Methods that take a class panic if [`Simulation::classes`] does not list it.
+/// Methods that take a class panic if [`Simulation::classes`](super::Simulation::classes) does not list it.
 pub struct World {
     pub(super) catalog: Arc<Catalog>,
     tables: Vec<Table>,
@@ -54,13 +53,6 @@ pub struct World {
 }
 
 impl World {
-    /// A world for `S` with no objects, at tick 0. `seed` starts its random generator.
-    pub fn new<S: Simulation>(seed: u64) -> Result<Self, MirrorError> {
-        let mut world = Self::empty(Arc::new(Catalog::of::<S>()?), Tick(0));
-        world.set_global(MirrorClock::new(seed));
-        Ok(world)
-    }
-
     pub(super) fn empty(catalog: Arc<Catalog>, tick: Tick) -> Self {
         Self {
             tables: catalog.classes.iter().map(|class| Table::new((class.new_column)())).collect(),

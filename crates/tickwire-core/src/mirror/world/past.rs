@@ -6,18 +6,9 @@ use std::collections::BTreeSet;
 
 use super::{Place, World};
 use crate::Tick;
-use crate::mirror::classes::ClassSet;
-use crate::mirror::id::{IdMap, IdSet};
-use crate::mirror::patch::Unit;
+use crate::mirror::classes::{ClassSet, State};
+use crate::mirror::id::{IdMap, IdSet, Unit};
 use crate::mirror::{Difference, ObjectId};
-
-/// All that is hashed of an object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::mirror) struct State {
-    pub(in crate::mirror) class: u16,
-    pub(in crate::mirror) group: ObjectId,
-    pub(in crate::mirror) words: Vec<i64>,
-}
 
 /// What one tick did to one object.
 #[derive(Clone, Debug)]

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::World;
 use super::journal::{Before, Entry};
-use super::{Column, World};
 use crate::mirror::classes::ClassSet;
+use crate::mirror::column::Column;
 use crate::mirror::random::mix;
 use crate::mirror::{Changed, ObjectId};
 

@@ -5,7 +5,7 @@ use std::any::Any;
 use crate::Replicate;
 use crate::schema::Schema;
 
-pub(in crate::mirror) trait Column: Any + Send + Sync {
+pub(super) trait Column: Any + Send + Sync {
     /// Appends a row's words, and returns how many values did not fit their field.
     fn write_words(&self, schema: &Schema, row: u32, words: &mut Vec<i64>) -> u32;
 
@@ -17,10 +17,10 @@ pub(in crate::mirror) trait Column: Any + Send + Sync {
     fn keep(&mut self, rows: &[u32]);
 }
 
-pub(in crate::mirror) struct Values<T>(Vec<Option<T>>);
+pub(super) struct Values<T>(Vec<Option<T>>);
 
 impl<T: Replicate + Send + Sync> Values<T> {
-    pub(in crate::mirror) fn boxed() -> Box<dyn Column> {
+    pub(super) fn boxed() -> Box<dyn Column> {
         Box::new(Self(Vec::new()))
     }
 }

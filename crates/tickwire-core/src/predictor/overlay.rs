@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, Member, Spawn};
 use super::known::{Known, NOW};
-use super::predictor::Predictor;
+use super::ticks::Predictor;
 use super::{Input, PredictionError};
 use crate::replication::frames::Frame as Snapshot;
 use crate::schema::Replicate;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Input, InputStats, Redundancy, ViewLag, WordBuffer, WordLog};
 use crate::Tick;
-use crate::prediction::PredictionError;
+use crate::predictor::PredictionError;
 use crate::schema::{Layout, Replicate, SchemaError};
 use crate::wire::{BitReader, BitWriter};
 

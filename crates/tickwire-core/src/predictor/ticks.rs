@@ -25,7 +25,7 @@ const MAX_WAIT_TICKS: f64 = 64.0;
 pub enum SpawnOutcome {
     /// The server spawned it too, and from now on it goes by the server's id.
     Matched {
-        /// The id that [`Step::spawn`](super::Step::spawn) gave.
+        /// The id that [`Step::spawn`](crate::prediction::Step::spawn) gave.
         provisional: Entity,
         /// The server's id.
         entity: Entity,

@@ -3,7 +3,7 @@
 use super::frame::{self, Frame, Member, Spawn};
 use super::input::{MAX_CARRY_TICKS, RecentTicks};
 use super::known::{Known, NOW};
-use super::predictor::Predictor;
+use super::ticks::Predictor;
 use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome};
 use crate::{Entity, Tick};
 
