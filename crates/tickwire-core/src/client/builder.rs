@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Client;
-use super::session::Config;
+use super::session::ClientConfig;
 use crate::link::LinkSimulation;
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
@@ -18,7 +18,7 @@ use crate::transport::Transport;
 #[derive(Clone)]
 #[must_use]
 pub struct ClientBuilder {
-    config: Config,
+    config: ClientConfig,
 }
 
 impl ClientBuilder {
@@ -26,7 +26,7 @@ impl ClientBuilder {
         let hello = Hello { build_id: schema.as_ref().map(|_| String::new()), ..Hello::default() };
         let simulation = LinkSimulation::default();
         Self {
-            config: Config {
+            config: ClientConfig {
                 schema,
                 hello,
                 simulation,
@@ -102,7 +102,7 @@ impl ClientBuilder {
     /// An error names an option that is out of range. A failed join is a
     /// [`Disconnected`](super::ClientEvent::Disconnected) event.
     pub fn connect(self, transport: impl Transport) -> Result<Client, ConfigError> {
-        let Config { hello, simulation, timeout, .. } = &self.config;
+        let ClientConfig { hello, simulation, timeout, .. } = &self.config;
         check_length("credentials", hello.credentials.len(), MAX_CREDENTIAL_BYTES)?;
         check_length("build_id", hello.build_id.as_ref().map_or(0, String::len), MAX_TEXT_BYTES)?;
         check_timeout("timeout", *timeout)?;

@@ -17,8 +17,8 @@ use std::fmt;
 
 pub use self::builder::ClientBuilder;
 pub use self::event::{ClientEvent, ClientStatus};
-use self::messages::Messages;
-use self::session::{Config, Session};
+use self::messages::ClientMessages;
+use self::session::{ClientConfig, Session};
 use self::traffic::Traffic;
 use crate::link::{LinkSimulation, LinkSimulationError, LinkStats};
 use crate::predictor::Predictor;
@@ -64,7 +64,7 @@ pub struct Client {
     session: Session,
     /// From the first welcome on.
     replication: Option<Box<Receiver>>,
-    messages: Messages,
+    messages: ClientMessages,
     pub(crate) predictor: Predictor,
     services: Services<()>,
     pub(crate) warnings: Warnings,
@@ -82,12 +82,12 @@ impl Client {
         ClientBuilder::new(None)
     }
 
-    fn new(config: Config, transport: Box<dyn Transport>) -> Self {
+    fn new(config: ClientConfig, transport: Box<dyn Transport>) -> Self {
         Self {
             traffic: Traffic::new(transport),
             session: Session::new(config),
             replication: None,
-            messages: Messages::default(),
+            messages: ClientMessages::default(),
             predictor: Predictor::default(),
             services: Services::default(),
             warnings: Warnings::default(),

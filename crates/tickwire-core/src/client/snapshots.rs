@@ -1,7 +1,7 @@
 //! Hands what the link delivers to replication.
 
 use super::Client;
-use super::session::Seat;
+use super::session::HeldSeat;
 use crate::replication::frames::Cadence;
 use crate::replication::receiving::{Receiver, Unapplied};
 use crate::session::{Service, Warning};
@@ -13,7 +13,7 @@ const TOO_LARGE: WireError =
 impl Client {
     /// Starts the copy of the world from nothing, for a new connection.
     pub(super) fn start_replication(&mut self) {
-        let Some(Seat { schema, clock, .. }) = self.session.seat() else { return };
+        let Some(HeldSeat { schema, clock, .. }) = self.session.seat() else { return };
         let cadence = Cadence { ticks_per_snapshot: clock.ticks_per_snapshot().max(1).into() };
         let max_bytes = self.session.config().max_world_bytes;
         match &mut self.replication {

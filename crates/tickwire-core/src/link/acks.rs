@@ -10,7 +10,7 @@ const MAX_RUNS: usize = 32;
 const MAX_RANGE_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
-struct Run {
+struct AckRun {
     start: u64,
     end: u64,
     /// The first of our own packets that can report this run as it is now.
@@ -20,7 +20,7 @@ struct Run {
 #[derive(Debug, Default)]
 pub(super) struct Acks {
     /// Oldest first, and never touching.
-    runs: Vec<Run>,
+    runs: Vec<AckRun>,
     /// When the last packet arrived, and which. Timing the newest instead would leave out every
     /// packet that was overtaken, and make a jittery link look fast.
     timed: (Time, u64),
@@ -44,13 +44,13 @@ impl Acks {
     pub(super) fn keep(&mut self, sequence: u64, next_own: u64, now: Time) {
         self.timed = self.timed.max((now, sequence));
         self.news_from = Some(next_own);
-        let mut run = Run { start: sequence, end: sequence + 1, reported_from: next_own };
+        let mut run = AckRun { start: sequence, end: sequence + 1, reported_from: next_own };
         let at = self.runs.partition_point(|older| older.start < sequence);
         if self.runs.get(at).is_some_and(|newer| newer.start == run.end) {
             run.end = self.runs.remove(at).end;
         }
         match self.runs[..at].last_mut() {
-            Some(older) if older.end == sequence => *older = Run { start: older.start, ..run },
+            Some(older) if older.end == sequence => *older = AckRun { start: older.start, ..run },
             _ => self.runs.insert(at, run),
         }
         if self.runs.len() > MAX_RUNS {
@@ -88,7 +88,7 @@ impl Acks {
         flags
     }
 
-    fn write_ranges(&self, mut run: Run, out: &mut ByteWriter<'_>) {
+    fn write_ranges(&self, mut run: AckRun, out: &mut ByteWriter<'_>) {
         let mut used_bytes = range_bytes(0, run.end - run.start);
         for older in self.runs.iter().rev().skip(1) {
             let gap = run.start - older.end;
@@ -99,7 +99,7 @@ impl Acks {
             }
             out.varint((run.end - run.start - 1) * 2 + 1);
             out.varint(gap - 1);
-            run = Run { start, ..*older };
+            run = AckRun { start, ..*older };
         }
         // The last run need not reach far below what the peer has heard.
         let floor = self.heard_end.min(run.end).saturating_sub(SOLID_ACK_PACKETS / 2);

@@ -1,4 +1,4 @@
-//! Whole-byte numbers, as packet and frame headers use them.
+//! Whole-byte numbers, as packet and segment headers use them.
 
 use crate::wire::{WireError, bit_length};
 

@@ -62,7 +62,7 @@ impl Delivery {
 
 /// One channel of one stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Lane {
+pub(super) struct ChannelLane {
     pub(super) stream: Stream,
     pub(super) delivery: Delivery,
 }

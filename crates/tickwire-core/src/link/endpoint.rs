@@ -7,12 +7,12 @@ use super::arrivals::Arrivals;
 use super::bytes::{ByteReader, nearest};
 use super::channel::{Postage, Stream};
 use super::flight::{Flight, Outcome};
-use super::frame::{Frames, MAX_FRAMING_BYTES};
-use super::header::{ClockReport, FRAMES, Header, MAX_HEADER_BYTES, STATE};
+use super::header::{ClockReport, MAX_HEADER_BYTES, PacketHeader, SEGMENTS, STATE};
 use super::incoming::{Deliveries, Incoming};
 use super::outgoing::{Outgoing, QueueError};
-use super::pacer::{Budget, Pacer};
+use super::pacer::{Budget, SendPacer};
 use super::port::Port;
+use super::segment::{MAX_SEGMENT_HEADER_BYTES, Segments};
 use super::stats::{LinkStats, LossCounters, PeerReport};
 use crate::Time;
 use crate::transport::{MAX_PACKET_BYTES, MIN_PACKET_BYTES, PeerId, Transport};
@@ -38,8 +38,8 @@ pub(crate) struct Opened<'a> {
 
 /// A packet whose syntax is sound.
 struct Parsed<'a> {
-    header: Header<'a>,
-    frames: Frames<'a>,
+    header: PacketHeader<'a>,
+    segments: Segments<'a>,
     state: &'a [u8],
 }
 
@@ -49,15 +49,15 @@ impl<'a> Parsed<'a> {
             return Err(WireError::Invalid("a packet over the size limit"));
         }
         let mut reader = ByteReader(packet);
-        let header = Header::read(&mut reader)?;
-        let frames = Frames { reader, more: header.flags & FRAMES != 0 };
-        let mut rest = frames.clone();
+        let header = PacketHeader::read(&mut reader)?;
+        let segments = Segments { reader, more: header.flags & SEGMENTS != 0 };
+        let mut rest = segments.clone();
         while rest.read()?.is_some() {}
         let state = rest.reader.0;
         if header.flags & STATE == 0 && !state.is_empty() {
-            return Err(WireError::Invalid("bytes after the last frame"));
+            return Err(WireError::Invalid("bytes after the last segment"));
         }
-        Ok(Self { header, frames, state })
+        Ok(Self { header, segments, state })
     }
 }
 
@@ -69,7 +69,7 @@ pub(crate) struct Link {
     pub(super) outgoing: Outgoing,
     pub(super) acks: Acks,
     pub(super) arrivals: Arrivals,
-    pub(super) pacer: Pacer,
+    pub(super) pacer: SendPacer,
     incoming: Incoming,
     /// The path's limit when it was last asked.
     pub(super) packet_bytes: usize,
@@ -92,7 +92,7 @@ impl Link {
             outgoing: Outgoing::default(),
             acks: Acks::default(),
             arrivals: Arrivals::default(),
-            pacer: Pacer::default(),
+            pacer: SendPacer::default(),
             incoming: Incoming::default(),
             packet_bytes: MIN_PACKET_BYTES,
             owes_ack: false,
@@ -125,7 +125,7 @@ impl Link {
 
     /// The largest unreliable message that the path takes at present.
     pub(crate) fn unreliable_limit_bytes(&self) -> usize {
-        self.packet_bytes.saturating_sub(MAX_HEADER_BYTES + MAX_FRAMING_BYTES)
+        self.packet_bytes.saturating_sub(MAX_HEADER_BYTES + MAX_SEGMENT_HEADER_BYTES)
     }
 
     pub(crate) fn queue(&mut self, postage: Postage, bytes: &[u8]) -> Result<(), QueueError> {
@@ -182,15 +182,15 @@ impl Link {
         }
         self.stats.received_packets += 1;
         self.stats.received_bytes += packet.len() as u64;
-        let Parsed { header, mut frames, state } = parsed;
+        let Parsed { header, mut segments, state } = parsed;
         self.take_header(&header, acked, now);
-        while let Some(frame) = frames.read()? {
-            self.incoming.accept(sequence, frame, self.limits.queue_bytes, out)?;
+        while let Some(segment) = segments.read()? {
+            self.incoming.accept(sequence, segment, self.limits.queue_bytes, out)?;
         }
-        if header.flags & FRAMES != 0 && self.held_bytes() > self.limits.reassembly_bytes {
+        if header.flags & SEGMENTS != 0 && self.held_bytes() > self.limits.reassembly_bytes {
             return Err(WireError::Invalid("more unfinished messages than the limit"));
         }
-        let wants_ack = header.flags & (STATE | FRAMES) != 0;
+        let wants_ack = header.flags & (STATE | SEGMENTS) != 0;
         let state = (!state.is_empty()).then_some(state);
         Ok(Some(Opened { sequence, wants_ack, clock: header.clock, state }))
     }
@@ -207,7 +207,7 @@ impl Link {
         Some((parsed, sequence.filter(|&sequence| sequence < 1 << 62)?, acked))
     }
 
-    fn take_header(&mut self, header: &Header<'_>, acked: Option<u64>, now: Time) {
+    fn take_header(&mut self, header: &PacketHeader<'_>, acked: Option<u64>, now: Time) {
         if let Some(report) = header.loss {
             let follows =
                 |old: PeerReport| report.expected >= old.expected && report.missing >= old.missing;

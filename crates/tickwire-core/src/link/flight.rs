@@ -44,7 +44,7 @@ pub(super) struct SentPacket {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Record {
+struct FlightRecord {
     packet: SentPacket,
     first_chunk: u64,
     chunk_count: usize,
@@ -54,7 +54,7 @@ struct Record {
 
 /// What one ack told for the first time.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct News {
+pub(super) struct AckNews {
     pub(super) acked_bytes: usize,
     /// A round trip, and when its packet left.
     pub(super) sample: Option<(Duration, Time)>,
@@ -64,7 +64,7 @@ pub(super) struct News {
 
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    records: VecDeque<Record>,
+    records: VecDeque<FlightRecord>,
     first: u64,
     chunks: VecDeque<ChunkRef>,
     first_chunk: u64,
@@ -107,7 +107,7 @@ impl Flight {
         self.chunks.extend(chunks);
         let (first_chunk, chunk_count) =
             (self.first_chunk + before as u64, self.chunks.len() - before);
-        self.records.push_back(Record {
+        self.records.push_back(FlightRecord {
             packet,
             first_chunk,
             chunk_count,
@@ -122,7 +122,7 @@ impl Flight {
         self.peak_chunks = self.peak_chunks.max(self.chunks.len());
     }
 
-    fn chunks_of(&self, record: &Record) -> impl Iterator<Item = ChunkRef> + use<'_> {
+    fn chunks_of(&self, record: &FlightRecord) -> impl Iterator<Item = ChunkRef> + use<'_> {
         let start = (record.first_chunk - self.first_chunk) as usize;
         self.chunks.range(start..start + record.chunk_count).copied()
     }
@@ -139,8 +139,8 @@ impl Flight {
         newest: u64,
         outgoing: &mut Outgoing,
         now: Time,
-    ) -> News {
-        let mut news = News::default();
+    ) -> AckNews {
+        let mut news = AckNews::default();
         let mut oldest_wanted = None;
         for (start, end) in ack.runs(newest) {
             for sequence in (start.max(self.first)..end).rev() {
@@ -260,8 +260,9 @@ impl Flight {
     /// So do those that an overtaken ack may yet time.
     fn forget(&mut self, sent_before: Time, oldest_kept: u64) {
         while self.first < self.outcome_cursor.min(self.acked_end.max(oldest_kept)) {
-            let is_old =
-                |record: &mut Record| record.packet.at < sent_before || self.first < oldest_kept;
+            let is_old = |record: &mut FlightRecord| {
+                record.packet.at < sent_before || self.first < oldest_kept
+            };
             let Some(record) = self.records.pop_front_if(is_old) else { break };
             self.recent_loss.record(!record.acked);
             self.chunks.drain(..record.chunk_count);

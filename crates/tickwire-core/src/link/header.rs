@@ -8,7 +8,7 @@ use crate::Tick;
 use crate::wire::WireError;
 
 pub(super) const STATE: u8 = 1;
-pub(super) const FRAMES: u8 = 1 << 1;
+pub(super) const SEGMENTS: u8 = 1 << 1;
 pub(super) const LONG_SEQUENCE: u8 = 1 << 2;
 pub(super) const ACK: u8 = 1 << 3;
 pub(super) const ACK_DELAY: u8 = 1 << 4;
@@ -98,7 +98,7 @@ pub(super) fn range_bytes(gap: u64, len: u64) -> usize {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Header<'a> {
+pub(super) struct PacketHeader<'a> {
     pub(super) flags: u8,
     pub(super) sequence_low: u64,
     pub(super) sequence_bits: u32,
@@ -107,7 +107,7 @@ pub(super) struct Header<'a> {
     pub(super) loss: Option<PeerReport>,
 }
 
-impl<'a> Header<'a> {
+impl<'a> PacketHeader<'a> {
     pub(super) fn read(reader: &mut ByteReader<'a>) -> Result<Self, WireError> {
         let flags = reader.byte()?;
         let has = |flag| flags & flag != 0;

@@ -1,12 +1,12 @@
-//! Turns frames back into messages, once each and in the promised order.
+//! Turns segments back into messages, once each and in the promised order.
 
 use std::collections::VecDeque;
 
 use super::byte_queue::{ByteQueue, shrink};
 use super::bytes::nearest;
-use super::channel::{Channel, Delivery, Lane, Stream};
-use super::frame::{CHUNK_ID_BITS, FIRST_CHUNK_ID, FrameHeader, MAX_CHUNK_BYTES};
+use super::channel::{Channel, ChannelLane, Delivery, Stream};
 use super::reliable::WINDOW_CHUNKS;
+use super::segment::{CHUNK_ID_BITS, FIRST_CHUNK_ID, MAX_CHUNK_BYTES, SegmentHeader};
 use crate::wire::WireError;
 
 /// Whole messages, as they come out of a link.
@@ -22,7 +22,7 @@ struct Early {
 
 #[derive(Debug)]
 struct Reassembly {
-    lane: Lane,
+    lane: ChannelLane,
     next_chunk_id: u64,
     /// From `next_chunk_id` on.
     window: VecDeque<Option<Early>>,
@@ -34,7 +34,7 @@ struct Reassembly {
 impl Reassembly {
     fn accept(
         &mut self,
-        header: FrameHeader,
+        header: SegmentHeader,
         content: &[u8],
         out: &mut Deliveries,
     ) -> Result<(), WireError> {
@@ -98,15 +98,15 @@ pub(super) struct Incoming {
 }
 
 impl Incoming {
-    /// Takes a frame of packet `sequence`. No message may grow past `limit_bytes`.
+    /// Takes a segment of packet `sequence`. No message may grow past `limit_bytes`.
     pub(super) fn accept(
         &mut self,
         sequence: u64,
-        (header, content): (FrameHeader, &[u8]),
+        (header, content): (SegmentHeader, &[u8]),
         limit_bytes: usize,
         out: &mut Deliveries,
     ) -> Result<(), WireError> {
-        let Lane { stream, delivery } = header.lane;
+        let ChannelLane { stream, delivery } = header.lane;
         if delivery.channel().is_reliable() {
             let lane = self.lane(header.lane);
             lane.accept(header, content, out)?;
@@ -122,7 +122,7 @@ impl Incoming {
         Ok(())
     }
 
-    fn lane(&mut self, lane: Lane) -> &mut Reassembly {
+    fn lane(&mut self, lane: ChannelLane) -> &mut Reassembly {
         let index = self.lanes.iter().position(|known| known.lane == lane).unwrap_or_else(|| {
             self.lanes.push(Reassembly {
                 lane,

@@ -10,7 +10,6 @@ mod bytes;
 mod channel;
 mod endpoint;
 mod flight;
-mod frame;
 mod header;
 mod incoming;
 mod outgoing;
@@ -20,6 +19,7 @@ mod port;
 mod rate;
 mod reliable;
 mod rtt;
+mod segment;
 mod simulation;
 mod stats;
 #[cfg(test)]

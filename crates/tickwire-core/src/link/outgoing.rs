@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::byte_queue::ByteQueue;
 use super::bytes::ByteWriter;
-use super::channel::{Account, Channel, Delivery, Lane, Postage, Stream};
-use super::frame::{FrameHeader, MAX_CHUNK_BYTES, MAX_FRAMING_BYTES, MORE};
+use super::channel::{Account, Channel, ChannelLane, Delivery, Postage, Stream};
 use super::reliable::{ReliableLane, Written};
+use super::segment::{MAX_CHUNK_BYTES, MAX_SEGMENT_HEADER_BYTES, MORE, SegmentHeader};
 use crate::Time;
 
 const MAX_UNRELIABLE_QUEUE_BYTES: usize = 64 * 1024;
@@ -33,7 +33,7 @@ pub(super) struct ChunkRef {
 
 #[derive(Debug)]
 struct Datagram {
-    lane: Lane,
+    lane: ChannelLane,
     account: Account,
     round: u64,
 }
@@ -66,7 +66,7 @@ impl Outgoing {
             _ if bytes.len() > MAX_CHUNK_BYTES => Delivery::Bulk,
             _ => Delivery::Unordered,
         };
-        let lane = Lane { stream: postage.stream, delivery };
+        let lane = ChannelLane { stream: postage.stream, delivery };
         let held_bytes = self.stream_bytes(lane.stream);
         let index = self.lanes.iter().position(|known| known.lane == lane).unwrap_or_else(|| {
             self.lanes.push(ReliableLane::new(lane));
@@ -95,7 +95,7 @@ impl Outgoing {
         }
         let sequenced = postage.channel == Channel::Sequenced;
         let delivery = if sequenced { Delivery::Sequenced } else { Delivery::Unreliable };
-        let lane = Lane { stream: postage.stream, delivery };
+        let lane = ChannelLane { stream: postage.stream, delivery };
         self.unreliable.push(Datagram { lane, account: postage.account, round: self.round }, bytes);
         Ok(())
     }
@@ -113,7 +113,7 @@ impl Outgoing {
     }
 
     fn unreliable_bytes(&self) -> usize {
-        self.unreliable.len_bytes() + self.unreliable.len() * MAX_FRAMING_BYTES
+        self.unreliable.len_bytes() + self.unreliable.len() * MAX_SEGMENT_HEADER_BYTES
     }
 
     pub(super) fn queued_bytes(&self) -> usize {
@@ -141,7 +141,7 @@ impl Outgoing {
         }
     }
 
-    /// Writes frames until `budget_bytes` are passed or only `spared_bytes` of room are left.
+    /// Writes segments until `budget_bytes` are passed or only `spared_bytes` of room are left.
     pub(super) fn write(
         &mut self,
         budget_bytes: usize,
@@ -149,24 +149,27 @@ impl Outgoing {
         out: &mut ByteWriter<'_>,
         written: &mut Vec<(Option<ChunkRef>, Written)>,
     ) {
-        let (start, mut last_frame_at, mut idle_turns) = (out.len(), None, 0);
+        let (start, mut last_segment_at, mut idle_turns) = (out.len(), None, 0);
         while out.len() - start < budget_bytes && idle_turns <= self.lanes.len() {
             let (at, lane_index) = (out.len(), self.turn);
             self.turn = (self.turn + 1) % (self.lanes.len() + 1);
             let room = out.room() - spared_bytes;
-            let frame = match self.lanes.get_mut(lane_index) {
+            let segment = match self.lanes.get_mut(lane_index) {
                 Some(lane) => lane.write(room, budget_bytes - (at - start), out),
                 None => self.write_unreliable(room, out),
             };
-            let Some(frame) = frame else {
+            let Some(segment) = segment else {
                 idle_turns += 1;
                 continue;
             };
             idle_turns = 0;
-            if let Some(previous) = last_frame_at.replace(at) {
+            if let Some(previous) = last_segment_at.replace(at) {
                 out.flag(previous, MORE);
             }
-            written.push((frame.chunk_id.map(|chunk_id| ChunkRef { lane_index, chunk_id }), frame));
+            written.push((
+                segment.chunk_id.map(|chunk_id| ChunkRef { lane_index, chunk_id }),
+                segment,
+            ));
         }
     }
 
@@ -179,7 +182,7 @@ impl Outgoing {
 
     fn write_unreliable(&mut self, room: usize, out: &mut ByteWriter<'_>) -> Option<Written> {
         let (datagram, bytes) = self.unreliable.front()?;
-        let header = FrameHeader { lane: datagram.lane, chunk_id: 0, ends_message: true };
+        let header = SegmentHeader { lane: datagram.lane, chunk_id: 0, ends_message: true };
         let (account, content_bytes) = (datagram.account, bytes.len());
         if header.size_bytes(content_bytes) + content_bytes > room {
             return None;

@@ -7,7 +7,7 @@ use super::channel::Account;
 use super::endpoint::Link;
 use super::flight::SentPacket;
 use super::header::{
-    ACK, CLOCK, ClockReport, FRAMES, LONG_SEQUENCE, LOSS, MAX_HEADER_BYTES, STATE,
+    ACK, CLOCK, ClockReport, LONG_SEQUENCE, LOSS, MAX_HEADER_BYTES, SEGMENTS, STATE,
 };
 use super::outgoing::ChunkRef;
 use super::reliable::Written;
@@ -67,19 +67,21 @@ impl Workspace {
         self.charges.iter_mut().flat_map(|charges| charges.drain(..))
     }
 
-    fn charge(&mut self, header_bytes: usize, frame_bytes: usize) {
+    fn charge(&mut self, header_bytes: usize, segment_bytes: usize) {
         let Some(charges) = &mut self.charges else { return };
         let mut add = |account, bytes, count| charges.push(Charge { account, bytes, count });
         add(Account::Overhead(Overhead::Acks), header_bytes, 1);
-        let mut framing_bytes = frame_bytes;
-        for (_, frame) in &self.written {
-            framing_bytes -= frame.content_bytes;
-            match frame.is_resend {
-                true => add(Account::Overhead(Overhead::Resends), frame.content_bytes, 1),
-                false => add(frame.account, frame.content_bytes, u64::from(frame.ends_message)),
+        let mut framing_bytes = segment_bytes;
+        for (_, segment) in &self.written {
+            framing_bytes -= segment.content_bytes;
+            match segment.is_resend {
+                true => add(Account::Overhead(Overhead::Resends), segment.content_bytes, 1),
+                false => {
+                    add(segment.account, segment.content_bytes, u64::from(segment.ends_message))
+                }
             }
         }
-        if frame_bytes > 0 {
+        if segment_bytes > 0 {
             add(Account::Overhead(Overhead::Messages), framing_bytes, self.written.len() as u64);
         }
     }
@@ -244,7 +246,7 @@ impl Outlet<'_> {
         let (header, written) =
             (&self.header.bytes[..self.header.len], &mut self.workspace.written);
         let payload = state.unwrap_or_default();
-        let mut frame_bytes = 0;
+        let mut segment_bytes = 0;
         written.clear();
         let sent = port.send(self.transport, self.round.now, |buffer| {
             let limit = buffer.len().min(*packet_bytes);
@@ -252,13 +254,14 @@ impl Outlet<'_> {
             let mut out = ByteWriter::new(&mut buffer[..limit]);
             out.bytes(header);
             outgoing.write(message_bytes, payload.len(), &mut out, written);
-            frame_bytes = out.len() - header.len();
+            segment_bytes = out.len() - header.len();
             out.flag(
                 0,
-                if frame_bytes > 0 { FRAMES } else { 0 } | if state.is_some() { STATE } else { 0 },
+                if segment_bytes > 0 { SEGMENTS } else { 0 }
+                    | if state.is_some() { STATE } else { 0 },
             );
             out.bytes(payload);
-            (even_if_bare || frame_bytes > 0).then_some(out.len())
+            (even_if_bare || segment_bytes > 0).then_some(out.len())
         });
         if !sent {
             written
@@ -270,14 +273,16 @@ impl Outlet<'_> {
         let flags = header[0];
         self.note_sent(SentPacket {
             at: self.round.now,
-            bytes: self.header.len + frame_bytes + payload.len(),
+            bytes: self.header.len + segment_bytes + payload.len(),
             token,
             ack_end: (flags & ACK != 0).then(|| self.link.acks.end()),
-            wants_ack: state.is_some() || frame_bytes > 0,
+            wants_ack: state.is_some() || segment_bytes > 0,
         });
-        self.reserved_bytes =
-            self.reserved_bytes.saturating_sub(frame_bytes).min(self.link.outgoing.waiting_bytes());
-        self.workspace.charge(self.header.len, frame_bytes);
+        self.reserved_bytes = self
+            .reserved_bytes
+            .saturating_sub(segment_bytes)
+            .min(self.link.outgoing.waiting_bytes());
+        self.workspace.charge(self.header.len, segment_bytes);
         self.prepare_header();
         true
     }
@@ -288,7 +293,7 @@ impl Outlet<'_> {
         chunks().for_each(|chunk| link.outgoing.note_sent(chunk));
         link.flight.record(packet, chunks());
         link.counters.reliable_sent += u64::from(chunks().next().is_some());
-        link.counters.resent += u64::from(written.iter().any(|(_, frame)| frame.is_resend));
+        link.counters.resent += u64::from(written.iter().any(|(_, segment)| segment.is_resend));
         link.stats.sent_packets += 1;
         link.stats.sent_bytes += packet.bytes as u64;
         link.pacer.spend(packet.bytes);

@@ -32,7 +32,7 @@ pub enum Budget {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Pacer {
+pub(super) struct SendPacer {
     pub(super) control: RateControl,
     pub(super) budget: Budget,
     /// Negative after an overshoot, which later sends pay back.
@@ -45,7 +45,7 @@ pub(super) struct Pacer {
     reduced_rate: Option<f64>,
 }
 
-impl Pacer {
+impl SendPacer {
     pub(super) fn bytes_per_second(&self) -> Option<f64> {
         let path = self.control.bytes_per_second();
         let budget = match self.budget {

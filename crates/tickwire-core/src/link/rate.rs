@@ -25,7 +25,7 @@ const CONGESTED_LOSS: f32 = 0.6;
 
 /// What acks have shown since the last decision.
 #[derive(Clone, Copy, Debug)]
-struct Round {
+struct RateWindow {
     began: Time,
     acked_bytes: usize,
     least_rtt_seconds: f64,
@@ -48,7 +48,7 @@ pub(super) struct RateControl {
     last_rtt_seconds: Option<f64>,
     jitter_seconds: f64,
     jitter_samples: u8,
-    round: Option<Round>,
+    round: Option<RateWindow>,
     retreat: Option<Retreat>,
     /// Packets from before this say nothing about the present rate.
     judged_from: Time,
@@ -111,7 +111,7 @@ impl RateControl {
                 ((last - seconds).max(0.0) - self.jitter_seconds) / f64::from(self.jitter_samples);
         }
         self.base_rtt_seconds = self.base_rtt_seconds.min(seconds);
-        let fresh = Round { began: now, acked_bytes: 0, least_rtt_seconds: f64::INFINITY };
+        let fresh = RateWindow { began: now, acked_bytes: 0, least_rtt_seconds: f64::INFINITY };
         let round = self.round.get_or_insert(fresh);
         round.least_rtt_seconds = round.least_rtt_seconds.min(seconds);
         if now - round.began >= ROUND {
@@ -120,7 +120,7 @@ impl RateControl {
         }
     }
 
-    fn decide(&mut self, round: Round, loss: f32, now: Time) {
+    fn decide(&mut self, round: RateWindow, loss: f32, now: Time) {
         let delivered = round.acked_bytes as f64 / (now - round.began).as_secs_f64();
         let queue_seconds = round.least_rtt_seconds - self.base_rtt_seconds;
         if queue_seconds > QUEUE_SECONDS + 6.0 * self.jitter_seconds

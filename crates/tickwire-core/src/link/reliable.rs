@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::byte_queue::shrink;
 use super::bytes::ByteWriter;
-use super::channel::{Account, Delivery, Lane};
-use super::frame::{FIRST_CHUNK_ID, FrameHeader, MAX_CHUNK_BYTES, MAX_FRAMING_BYTES};
+use super::channel::{Account, ChannelLane, Delivery};
+use super::segment::{FIRST_CHUNK_ID, MAX_CHUNK_BYTES, MAX_SEGMENT_HEADER_BYTES, SegmentHeader};
 
 /// How many chunks may be unacknowledged on one lane.
 pub(super) const WINDOW_CHUNKS: usize = 1024;
@@ -15,7 +15,7 @@ pub(super) const WINDOW_CHUNKS: usize = 1024;
 const MIN_FRAGMENT_BYTES: usize = 48;
 
 #[derive(Clone, Copy, Debug)]
-struct Message {
+struct QueuedMessage {
     len: usize,
     account: Account,
     token: Option<u64>,
@@ -32,7 +32,7 @@ struct Chunk {
     acked: bool,
 }
 
-/// A frame that was put in a packet.
+/// A segment that was put in a packet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Written {
     pub(super) chunk_id: Option<u64>,
@@ -44,10 +44,10 @@ pub(super) struct Written {
 
 #[derive(Debug)]
 pub(super) struct ReliableLane {
-    pub(super) lane: Lane,
+    pub(super) lane: ChannelLane,
     /// Every message that is not yet delivered, from stream offset `first_offset`.
     bytes: VecDeque<u8>,
-    messages: VecDeque<Message>,
+    messages: VecDeque<QueuedMessage>,
     first_offset: u64,
     /// How far cutting has come: the stream offset, the message, and the bytes into it.
     cut_offset: u64,
@@ -61,7 +61,7 @@ pub(super) struct ReliableLane {
 }
 
 impl ReliableLane {
-    pub(super) fn new(lane: Lane) -> Self {
+    pub(super) fn new(lane: ChannelLane) -> Self {
         Self {
             lane,
             bytes: VecDeque::new(),
@@ -96,30 +96,30 @@ impl ReliableLane {
 
     /// At least what it would write if it had the room.
     pub(super) fn waiting_bytes(&self) -> usize {
-        let mut bytes = self.lost.len() * (MAX_CHUNK_BYTES + MAX_FRAMING_BYTES);
+        let mut bytes = self.lost.len() * (MAX_CHUNK_BYTES + MAX_SEGMENT_HEADER_BYTES);
         if self.chunks.len() < WINDOW_CHUNKS {
             let uncut = self.bytes.len() - (self.cut_offset - self.first_offset) as usize;
-            let frames = self.messages.len() - self.cut_messages + uncut / MAX_CHUNK_BYTES;
-            bytes += uncut + frames * MAX_FRAMING_BYTES;
+            let segments = self.messages.len() - self.cut_messages + uncut / MAX_CHUNK_BYTES;
+            bytes += uncut + segments * MAX_SEGMENT_HEADER_BYTES;
         }
         bytes
     }
 
     pub(super) fn push(&mut self, bytes: &[u8], account: Account, token: Option<u64>) {
         self.bytes.extend(bytes);
-        self.messages.push_back(Message { len: bytes.len(), account, token });
+        self.messages.push_back(QueuedMessage { len: bytes.len(), account, token });
         self.peak_bytes = self.peak_bytes.max(self.bytes.len());
         self.peak_messages = self.peak_messages.max(self.messages.len());
     }
 
-    /// Writes one frame within `room` bytes, a lost one first. A new fragment aims at `wish` bytes.
+    /// Writes one segment within `room` bytes, a lost one first. A new fragment aims at `wish` bytes.
     pub(super) fn write(
         &mut self,
         room: usize,
         wish: usize,
         out: &mut ByteWriter<'_>,
     ) -> Option<Written> {
-        let room = room.checked_sub(MAX_FRAMING_BYTES)?;
+        let room = room.checked_sub(MAX_SEGMENT_HEADER_BYTES)?;
         let chunk_id = match self.next_lost() {
             Some(chunk) if chunk.len > room => return None,
             Some(_) => self.lost.pop_front()?,
@@ -127,7 +127,7 @@ impl ReliableLane {
         };
         let chunk = *self.chunk(chunk_id)?;
         let Chunk { len, ends_message, account, .. } = chunk;
-        FrameHeader { lane: self.lane, chunk_id, ends_message }.write(len, out);
+        SegmentHeader { lane: self.lane, chunk_id, ends_message }.write(len, out);
         let start = (chunk.offset - self.first_offset) as usize;
         self.copy(start..start + len, out);
         let chunk_id = Some(chunk_id);

@@ -96,7 +96,7 @@ impl Changed {
 
 /// All that is hashed of an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct State {
+pub(super) struct ObjectState {
     pub(super) class: u16,
     pub(super) group: ObjectId,
     pub(super) words: Vec<i64>,
@@ -201,8 +201,8 @@ impl Catalog {
         &self,
         tick: Tick,
         id: ObjectId,
-        expected: Option<&State>,
-        found: Option<&State>,
+        expected: Option<&ObjectState>,
+        found: Option<&ObjectState>,
     ) -> Option<Difference> {
         let class = expected.or(found).filter(|_| expected != found)?.class;
         let layout = &self.schema.components()[usize::from(class)];
@@ -212,7 +212,7 @@ impl Catalog {
             }
             (Some(a), Some(b)) => match layout.first_difference(&a.words, &b.words) {
                 Some(index) => {
-                    let value = |state: &State| layout.value(&state.words, index).to_string();
+                    let value = |state: &ObjectState| layout.value(&state.words, index).to_string();
                     (layout.fields()[index].name(), value(a), value(b))
                 }
                 None => ("(group)", a.group.to_string(), b.group.to_string()),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::classes::{ClassSet, State};
+use super::classes::{ClassSet, ObjectState};
 use super::id::{IdSet, Unit};
 use super::patch::read_class;
-use super::world::Change;
+use super::world::ObjectChange;
 use super::{DesyncReport, ObjectId, World};
 use crate::schema::Schema;
 use crate::wire::{BitReader, BitWriter, WireError};
@@ -32,8 +32,8 @@ impl Suspects {
         world.changed_within((agreed, self.noticed_tick), self.unit, &self.units)
     }
 
-    fn covers(&self, change: &Change) -> bool {
-        let is_hashed = |state: &State| !self.streamed.contains(state.class);
+    fn covers(&self, change: &ObjectChange) -> bool {
+        let is_hashed = |state: &ObjectState| !self.streamed.contains(state.class);
         change.tick <= self.noticed_tick && change.before.iter().chain(&change.after).any(is_hashed)
     }
 }
@@ -42,7 +42,7 @@ impl Suspects {
 #[derive(Debug)]
 pub(super) struct Evidence {
     agreed_tick: Tick,
-    changes: Vec<(Tick, ObjectId, Option<State>)>,
+    changes: Vec<(Tick, ObjectId, Option<ObjectState>)>,
     is_complete: bool,
 }
 
@@ -58,7 +58,7 @@ impl Evidence {
             writer.write_unsigned(change.tick.0 - agreed.0);
             writer.write(change.id.to_bits(), 64);
             writer.write_bit(change.after.is_some());
-            if let Some(State { class, group, words }) = &change.after {
+            if let Some(ObjectState { class, group, words }) = &change.after {
                 writer.write_unsigned((*class).into());
                 writer.write(group.to_bits(), 64);
                 let info = &world.catalog.schema.components()[usize::from(*class)];
@@ -144,12 +144,12 @@ impl Evidence {
     }
 }
 
-fn read_state(reader: &mut BitReader<'_>, schema: &Schema) -> Result<State, WireError> {
+fn read_state(reader: &mut BitReader<'_>, schema: &Schema) -> Result<ObjectState, WireError> {
     let class = read_class(reader, schema)?;
     let group = ObjectId::from_bits(reader.read(64)?);
     let mut words = Vec::new();
     schema.components()[usize::from(class)].decode(None, reader, &mut words, &mut |_, _| {})?;
-    Ok(State { class, group, words })
+    Ok(ObjectState { class, group, words })
 }
 
 impl DesyncReport {

@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use super::id::{IdSet, Unit};
-use super::world::Place;
+use super::world::RowAddress;
 use super::{Changed, ObjectId, World};
 use crate::schema::Schema;
 use crate::wire::{BitReader, BitWriter, WireError};
@@ -16,15 +16,15 @@ const OBJECT_OVERHEAD_BYTES: usize = 64;
 
 /// The part of a world that a patch replaces. What is in it and not in the patch is removed.
 #[derive(Clone, Debug)]
-pub(super) enum Scope {
+pub(super) enum PatchScope {
     Everything,
     Units(Unit, Vec<ObjectId>),
     Range(u16, RangeInclusive<ObjectId>),
 }
 
-impl Scope {
-    pub(super) fn places(&self, world: &World) -> Vec<Place> {
-        let mut places: Vec<Place> = match self {
+impl PatchScope {
+    pub(super) fn places(&self, world: &World) -> Vec<RowAddress> {
+        let mut places: Vec<RowAddress> = match self {
             Self::Everything => world.all_places().collect(),
             Self::Units(Unit::Group, ids) => {
                 ids.iter().flat_map(|&id| world.places_in_groups(id..=id)).collect()
@@ -103,7 +103,7 @@ fn read_id(previous: ObjectId, reader: &mut BitReader<'_>) -> Result<ObjectId, W
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
+pub(super) struct ObjectRecord {
     pub(super) id: ObjectId,
     pub(super) class: u16,
     pub(super) group: ObjectId,
@@ -112,14 +112,14 @@ pub(super) struct Record {
 
 #[derive(Debug)]
 pub(super) struct Patch {
-    scope: Scope,
-    pub(super) records: Vec<Record>,
+    scope: PatchScope,
+    pub(super) records: Vec<ObjectRecord>,
     pub(super) words: Vec<i64>,
 }
 
 impl Patch {
     /// Writes the objects in `scope`, and returns how many there were.
-    pub(super) fn write(world: &World, scope: &Scope, writer: &mut BitWriter) -> usize {
+    pub(super) fn write(world: &World, scope: &PatchScope, writer: &mut BitWriter) -> usize {
         scope.write(writer);
         let places = scope.places(world);
         let (mut words, mut baseline) = (Vec::new(), Vec::new());
@@ -152,13 +152,13 @@ impl Patch {
         schema: &Schema,
         limit_bytes: usize,
     ) -> Result<Self, WireError> {
-        let scope = Scope::read(reader, schema)?;
+        let scope = PatchScope::read(reader, schema)?;
         let mut patch = Self { scope, records: Vec::new(), words: Vec::new() };
         let mut words = Vec::new();
         while let count @ 1.. = reader.read_unsigned()? {
             let class = read_class(reader, schema)?;
             let info = &schema.components()[usize::from(class)];
-            let mut last = Record::default();
+            let mut last = ObjectRecord::default();
             for index in 0..count {
                 let id = read_id(last.id, reader)?;
                 let group = if reader.read_bit()? { id } else { read_id(last.group, reader)? };
@@ -167,7 +167,7 @@ impl Patch {
                 info.decode(baseline, reader, &mut words, &mut |_, _| {})?;
                 let start = patch.words.len();
                 patch.words.extend_from_slice(&words);
-                last = Record { id, class, group, words: start..patch.words.len() };
+                last = ObjectRecord { id, class, group, words: start..patch.words.len() };
                 patch.records.push(last.clone());
                 if patch.size_bytes() > limit_bytes {
                     return Err(WireError::Invalid("a world larger than `max_world_bytes`"));
@@ -190,7 +190,7 @@ impl Patch {
                 changed.add(world.catalog.classes[usize::from(place.class)].type_id);
             }
         }
-        for Record { id, class, group, words } in &self.records {
+        for ObjectRecord { id, class, group, words } in &self.records {
             if world.put(*id, *class, *group, &self.words[words.clone()]) {
                 changed.add(world.catalog.classes[usize::from(*class)].type_id);
             }

@@ -35,7 +35,7 @@ macro_rules! kinds {
 }
 
 kinds!(ToServer {
-    /// A [`Hello`].
+    /// A [`MirrorHello`].
     Hello,
     /// The edit's number, the tick that its author saw, and its bytes.
     Edit,
@@ -119,7 +119,7 @@ pub(super) fn read_verdict(
 
 /// A client's request for a copy of the world, on a new stream.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Hello {
+pub(super) struct MirrorHello {
     pub(super) stream: u8,
     pub(super) fingerprint: u64,
     /// The key that this client has made edits under, if it has one.
@@ -130,7 +130,7 @@ pub(super) struct Hello {
     pub(super) is_refresh: bool,
 }
 
-impl Hello {
+impl MirrorHello {
     pub(super) fn write(&self, writer: &mut BitWriter) {
         writer.write(self.stream.into(), 8);
         writer.write(self.fingerprint, 64);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::authors::Authors;
 use super::classes::Catalog;
 use super::limits::{MAX_EDIT_BYTES, MAX_REPLAY_TICKS};
-use super::patch::{Patch, Scope};
+use super::patch::{Patch, PatchScope};
 use super::protocol::{read_blob, read_option, write_blob, write_option};
 use super::{MirrorError, MirrorOptions, Simulation, World};
 use crate::schema::{Layout, LayoutProjection, Schema};
@@ -125,7 +125,7 @@ pub(super) fn checkpoint(world: &World, authors: &Authors, runs: u64) -> Vec<u8>
     writer.write_unsigned(world.tick().0);
     writer.write_unsigned(runs);
     authors.write(&mut writer);
-    Patch::write(world, &Scope::Everything, &mut writer);
+    Patch::write(world, &PatchScope::Everything, &mut writer);
     writer.as_bytes().to_vec()
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::DesyncReport;
-use super::stream::Purpose;
+use super::stream::PayloadKind;
 use crate::{PlayerId, Tick};
 
 /// How many reports and fallbacks a status keeps.
@@ -73,12 +73,12 @@ pub struct MirrorStats {
 }
 
 impl MirrorStats {
-    pub(super) fn count_bytes(&mut self, purpose: Purpose, bytes: usize) {
+    pub(super) fn count_bytes(&mut self, purpose: PayloadKind, bytes: usize) {
         *match purpose {
-            Purpose::Edit => &mut self.edit_bytes,
-            Purpose::Repair => &mut self.repair_bytes,
-            Purpose::Rota => &mut self.rota_bytes,
-            Purpose::Copy => &mut self.copy_bytes,
+            PayloadKind::Edit => &mut self.edit_bytes,
+            PayloadKind::Repair => &mut self.repair_bytes,
+            PayloadKind::Rota => &mut self.rota_bytes,
+            PayloadKind::Copy => &mut self.copy_bytes,
         } += bytes as u64;
     }
 }

@@ -21,14 +21,14 @@ const EARLY_OVERHEAD_BYTES: usize = 64;
 
 /// What a message is for, which decides where its bytes are counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum PayloadKind {
     Edit,
     Repair,
     Rota,
     Copy,
 }
 
-impl Purpose {
+impl PayloadKind {
     pub(super) const ALL: [Self; 4] = [Self::Edit, Self::Repair, Self::Rota, Self::Copy];
 
     pub(super) fn service(self) -> Service {
@@ -69,9 +69,9 @@ impl Beat {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Outbox {
+pub(super) struct StreamOutbox {
     pub(super) stream: u8,
-    queue: VecDeque<(Purpose, Arc<[u8]>)>,
+    queue: VecDeque<(PayloadKind, Arc<[u8]>)>,
     /// How much of the first message has gone.
     offset: usize,
     sent_chunks: u64,
@@ -79,12 +79,12 @@ pub(super) struct Outbox {
     queued_bytes: usize,
 }
 
-impl Outbox {
+impl StreamOutbox {
     pub(super) fn new(stream: u8) -> Self {
         Self { stream, ..Self::default() }
     }
 
-    pub(super) fn push(&mut self, purpose: Purpose, message: Arc<[u8]>) {
+    pub(super) fn push(&mut self, purpose: PayloadKind, message: Arc<[u8]>) {
         self.queued_chunks += message.len().div_ceil(CHUNK_BYTES) as u64;
         self.queued_bytes += message.len();
         self.queue.push_back((purpose, message));
@@ -107,7 +107,7 @@ impl Outbox {
     pub(super) fn flush(
         &mut self,
         writer: &mut BitWriter,
-        mut send: impl FnMut(Purpose, &[u8]) -> bool,
+        mut send: impl FnMut(PayloadKind, &[u8]) -> bool,
     ) {
         while let Some((purpose, message)) = self.queue.front() {
             let end = message.len().min(self.offset + CHUNK_BYTES);
@@ -134,35 +134,35 @@ impl Outbox {
 }
 
 #[derive(Debug)]
-struct Chunk {
-    purpose: Purpose,
+struct StreamChunk {
+    purpose: PayloadKind,
     message_bytes: u64,
     bytes: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Inbox {
+pub(super) struct StreamInbox {
     pub(super) stream: u8,
-    early: BTreeMap<u64, Chunk>,
+    early: BTreeMap<u64, StreamChunk>,
     early_bytes: usize,
     pub(super) taken_chunks: u64,
     /// The chunks of the message that is arriving, joined.
-    partial: Option<Chunk>,
+    partial: Option<StreamChunk>,
 }
 
-impl Inbox {
+impl StreamInbox {
     pub(super) fn new(stream: u8) -> Self {
         Self { stream, ..Self::default() }
     }
 
     /// `None` for a chunk of another stream.
-    pub(super) fn push(&mut self, bytes: &[u8]) -> Result<Option<Purpose>, WireError> {
+    pub(super) fn push(&mut self, bytes: &[u8]) -> Result<Option<PayloadKind>, WireError> {
         let mut reader = BitReader::new(bytes);
         if reader.read(8)? != u64::from(self.stream) {
             return Ok(None);
         }
         let number = reader.read_unsigned()?;
-        let purpose = Purpose::ALL[reader.read(2)? as usize];
+        let purpose = PayloadKind::ALL[reader.read(2)? as usize];
         let message_bytes = reader.read_unsigned()?;
         let bytes = bytes[reader.position_bits().div_ceil(8)..].to_vec();
         if number < self.taken_chunks || self.early.contains_key(&number) {
@@ -172,7 +172,7 @@ impl Inbox {
         if self.early_bytes > MAX_EARLY_BYTES {
             return Err(WireError::Invalid("too many chunks out of order"));
         }
-        self.early.insert(number, Chunk { purpose, message_bytes, bytes });
+        self.early.insert(number, StreamChunk { purpose, message_bytes, bytes });
         Ok(Some(purpose))
     }
 
@@ -190,7 +190,7 @@ impl Inbox {
                 None => return Err(WireError::Invalid("the rest of a message that never began")),
             }
             let is_whole =
-                |partial: &mut Chunk| partial.bytes.len() as u64 >= partial.message_bytes;
+                |partial: &mut StreamChunk| partial.bytes.len() as u64 >= partial.message_bytes;
             if let Some(whole) = self.partial.take_if(is_whole) {
                 return Ok(Some(whole.bytes));
             }
@@ -205,7 +205,7 @@ impl Inbox {
 
     /// The bytes received and the bytes in all, while a copy is arriving.
     pub(super) fn copy_progress(&self) -> Option<(u64, u64)> {
-        let copy = self.partial.as_ref().filter(|partial| partial.purpose == Purpose::Copy)?;
+        let copy = self.partial.as_ref().filter(|partial| partial.purpose == PayloadKind::Copy)?;
         Some((copy.bytes.len() as u64, copy.message_bytes))
     }
 }

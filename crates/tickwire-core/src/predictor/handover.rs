@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::frame::Frame;
 use super::known::{Known, NOW};
 use super::smoothing::Smoothing;
+use super::state::PredictedState;
 use crate::schema::ComponentId;
 use crate::{Entity, Tick};
 
@@ -24,7 +24,7 @@ struct Handover {
     lead_ticks: f64,
     pace: f64,
     /// What had been predicted for it when that stopped. Empty while it is predicted.
-    path: VecDeque<Frame>,
+    path: VecDeque<PredictedState>,
 }
 
 #[derive(Debug, Default)]
@@ -32,7 +32,7 @@ pub(super) struct Handovers {
     /// In order of entity.
     all: Vec<Handover>,
     /// The predicted components of each, on the ticks before and after its own clock.
-    pub(super) shown: [Frame; 2],
+    pub(super) shown: [PredictedState; 2],
     words: [Vec<i64>; 2],
 }
 
@@ -69,7 +69,7 @@ impl Handovers {
         }
     }
 
-    /// An entity that was predicted in `frames`, and shown at `shown_tick`, no longer is.
+    /// An entity that was predicted in `states`, and shown at `shown_tick`, no longer is.
     ///
     /// Nothing is known of it after that tick, so it falls back at the pace which takes it no
     /// more than `max_extrapolation_ticks` further until drawing has caught up.
@@ -77,12 +77,12 @@ impl Handovers {
         &mut self,
         known: Known<'_>,
         entity: Entity,
-        (frames, shown_tick): (&VecDeque<Frame>, f64),
+        (states, shown_tick): (&VecDeque<PredictedState>, f64),
         max_extrapolation_ticks: f64,
     ) {
         let lead_ticks = self.lead_ticks(entity).unwrap_or(shown_tick - known.clock.drawn_tick());
         let pace = -(lead_ticks / (lead_ticks + max_extrapolation_ticks)).max(MIN_FALL_BACK);
-        let path = frames.iter().map(|frame| frame.extract(entity)).collect();
+        let path = states.iter().map(|state| state.extract(entity)).collect();
         self.put(Handover { entity, lead_ticks, pace, path });
     }
 
@@ -91,29 +91,29 @@ impl Handovers {
     }
 
     /// Ends those that have arrived, and works out the frame for the rest. Predicted entities are
-    /// in `frames`, and are shown at `shown_tick`.
+    /// in `states`, and are shown at `shown_tick`.
     pub(super) fn show(
         &mut self,
         known: Known<'_>,
-        (frames, shown_tick): (&VecDeque<Frame>, f64),
+        (states, shown_tick): (&VecDeque<PredictedState>, f64),
         smoothing: &Smoothing,
     ) {
         let drawn_tick = known.clock.drawn_tick();
         self.all.retain(|it| match it.path.is_empty() {
             true => {
-                let is_predicted = frames.back().is_some_and(|last| last.is_alive(it.entity));
+                let is_predicted = states.back().is_some_and(|last| last.is_alive(it.entity));
                 is_predicted && drawn_tick + it.lead_ticks < shown_tick
             }
             false => it.lead_ticks > 0.0,
         });
-        self.shown.iter_mut().for_each(Frame::clear);
+        self.shown.iter_mut().for_each(PredictedState::clear);
         for Handover { entity, lead_ticks, path, .. } in &self.all {
-            let frames = if path.is_empty() { frames } else { path };
-            let (path, tick) = (Path { known, entity: *entity, frames }, drawn_tick + lead_ticks);
+            let states = if path.is_empty() { states } else { path };
+            let (path, tick) = (Path { known, entity: *entity, states }, drawn_tick + lead_ticks);
             // A correction is faded out of the present, and had not yet built up in the past.
-            let first = frames[0].tick.0 as f64;
+            let first = states[0].tick.0 as f64;
             let share = ((tick - first) / (shown_tick - first).max(1.0)).clamp(0.0, 1.0);
-            for (component, _) in frames[frames.len() - 1].components(*entity) {
+            for (component, _) in states[states.len() - 1].components(*entity) {
                 for (shown, after) in self.shown.iter_mut().zip(0..) {
                     let [words, scratch] = &mut self.words;
                     let is_there = path.best_guess(component, Tick(tick as u64 + after), words);
@@ -132,13 +132,13 @@ impl Handovers {
 struct Path<'a> {
     known: Known<'a>,
     entity: Entity,
-    frames: &'a VecDeque<Frame>,
+    states: &'a VecDeque<PredictedState>,
 }
 
 impl Path<'_> {
-    /// The words on the frame at this position. Before the step first wrote them, the server's.
+    /// The words in the state at this position. Before the step first wrote them, the server's.
     fn words(&self, component: ComponentId, at: usize) -> Option<Vec<i64>> {
-        match self.frames[at].get(self.entity, component) {
+        match self.states[at].get(self.entity, component) {
             Some(words) => words.map(<[i64]>::to_vec),
             None => self.newest(component),
         }
@@ -150,7 +150,7 @@ impl Path<'_> {
 
     /// The prediction for a tick. Past the last one it keeps its course.
     fn predicted(&self, component: ComponentId, tick: Tick) -> Option<Vec<i64>> {
-        let (at, last) = ((tick - self.frames[0].tick.0).0 as usize, self.frames.len() - 1);
+        let (at, last) = ((tick - self.states[0].tick.0).0 as usize, self.states.len() - 1);
         let words = self.words(component, at.min(last))?;
         let layout = &self.known.schema.components()[component.index()];
         let before = (at > last).then(|| self.words(component, last.saturating_sub(1))).flatten();
@@ -166,7 +166,7 @@ impl Path<'_> {
     fn best_guess(&self, component: ComponentId, tick: Tick, out: &mut Vec<i64>) -> bool {
         let Some(words) = self.predicted(component, tick) else { return false };
         let newest_tick = self.known.confirmed_tick(self.entity);
-        let expected = newest_tick.filter(|&it| it >= self.frames[0].tick);
+        let expected = newest_tick.filter(|&it| it >= self.states[0].tick);
         let expected = expected.and_then(|it| self.predicted(component, it));
         out.clear();
         match self.newest(component).zip(expected) {

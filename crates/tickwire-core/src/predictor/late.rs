@@ -3,8 +3,8 @@
 //! A replay does as the server will: it adds them to the first tick after the server's state. What
 //! they spawned is spawned again there under the same ids, and so stays on screen.
 
-use super::frame::{self, Spawn};
 use super::input::RecentTicks;
+use super::state::{self, Spawn};
 use crate::{Entity, Tick};
 
 #[derive(Debug, Default)]
@@ -46,7 +46,7 @@ impl LatePresses {
         let postponed = if tick == self.owed.newest + 1 { &self.spawns[..] } else { &[] };
         match postponed.get(usize::from(ordinal)) {
             Some(&(_, entity)) => entity,
-            None => frame::provisional(tick, ordinal - postponed.len() as u16),
+            None => state::provisional(tick, ordinal - postponed.len() as u16),
         }
     }
 }

@@ -3,7 +3,6 @@
 
 mod effects;
 mod error;
-mod frame;
 mod handover;
 mod history;
 mod input;
@@ -17,6 +16,7 @@ mod reconcile;
 mod rollback;
 mod sender;
 mod smoothing;
+mod state;
 mod ticks;
 
 pub use error::PredictionError;

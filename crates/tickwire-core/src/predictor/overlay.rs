@@ -1,7 +1,7 @@
 //! A client's world as its step and its renderer see it: predictions over the server's state.
 
-use super::frame::{Frame, Member, Spawn};
 use super::known::{Known, NOW};
+use super::state::{PredictedEntity, PredictedState, Spawn};
 use super::ticks::Predictor;
 use super::{Input, PredictionError};
 use crate::replication::frames::Frame as Snapshot;
@@ -16,16 +16,16 @@ pub(crate) struct Overlay<'a> {
 }
 
 impl<'a> Overlay<'a> {
-    fn last(self) -> Option<&'a Frame> {
-        self.predictor.frames.back()
+    fn last(self) -> Option<&'a PredictedState> {
+        self.predictor.states.back()
     }
 
-    fn member(self, entity: Entity) -> Option<Member> {
+    fn member(self, entity: Entity) -> Option<PredictedEntity> {
         self.last()?.member(entity)
     }
 
     pub(crate) fn predicted_entities(self) -> impl Iterator<Item = Entity> {
-        let members = self.last().map_or(&[][..], Frame::members);
+        let members = self.last().map_or(&[][..], PredictedState::members);
         members.iter().filter(|member| member.is_alive).map(|member| member.entity)
     }
 
@@ -64,7 +64,7 @@ impl<'a> Overlay<'a> {
 
     pub(crate) fn owner(self, entity: Entity) -> Option<PlayerId> {
         match self.member(entity) {
-            Some(Member { spawned: Some(_), .. }) => Some(self.known.player),
+            Some(PredictedEntity { spawned: Some(_), .. }) => Some(self.known.player),
             _ => self.known.world.owner(entity),
         }
     }
@@ -74,7 +74,7 @@ impl<'a> Overlay<'a> {
         if self.member(entity).is_some_and(|member| !member.is_alive) {
             return None;
         }
-        match self.last().and_then(|frame| frame.get(entity, component)) {
+        match self.last().and_then(|state| state.get(entity, component)) {
             Some(words) => Some(projection.read(words?, &|entity| self.contains(entity))),
             None => self.known.latest(entity),
         }
@@ -93,7 +93,7 @@ impl<'a> Overlay<'a> {
 
     /// The tick that was being drawn when the input of the tick being stepped was made.
     pub(crate) fn view_tick(self) -> f64 {
-        let entry = self.last().and_then(|frame| self.predictor.sender.log.get(frame.tick));
+        let entry = self.last().and_then(|state| self.predictor.sender.log.get(state.tick));
         let logged = entry.map(|entry| entry.tick.0 as f64 - entry.view_lag.ticks());
         logged.unwrap_or(self.known.clock.drawn_tick())
     }
@@ -160,9 +160,9 @@ impl Predictor {
         entity: Entity,
         value: Option<&T>,
     ) -> Result<(), PredictionError> {
-        let frame = self.frames.back_mut().filter(|frame| frame.is_alive(entity));
-        let (Some(frame), Some((component, projection))) =
-            (frame, known.projection.component::<T>())
+        let state = self.states.back_mut().filter(|state| state.is_alive(entity));
+        let (Some(state), Some((component, projection))) =
+            (state, known.projection.component::<T>())
         else {
             return Ok(());
         };
@@ -173,30 +173,30 @@ impl Predictor {
         self.words.clear();
         value.map(|value| projection.write(value, &mut self.words)).transpose()?;
         if !is_hidden {
-            frame.set(entity, component, value.map(|_| &self.words[..]));
+            state.set(entity, component, value.map(|_| &self.words[..]));
         }
         Ok(())
     }
 
     pub(crate) fn spawn(&mut self) -> Option<Entity> {
-        let frame = self.frames.back_mut()?;
-        let spawn = Spawn { tick: frame.tick, ordinal: self.spawned };
+        let state = self.states.back_mut()?;
+        let spawn = Spawn { tick: state.tick, ordinal: self.spawned };
         let entity = self.late.id_for(spawn);
         self.spawned = self.spawned.checked_add(1)?;
-        frame.put_member(Member { entity, is_alive: true, spawned: Some(spawn) });
+        state.put_member(PredictedEntity { entity, is_alive: true, spawned: Some(spawn) });
         Some(entity)
     }
 
     pub(crate) fn despawn(&mut self, entity: Entity) {
-        if let Some(frame) = self.frames.back_mut()
-            && let Some(member) = frame.member(entity)
+        if let Some(state) = self.states.back_mut()
+            && let Some(member) = state.member(entity)
         {
-            frame.put_member(Member { is_alive: false, ..member });
+            state.put_member(PredictedEntity { is_alive: false, ..member });
         }
     }
 
     pub(crate) fn list_entities(&mut self) {
-        let members = self.frames.back().map_or(&[][..], Frame::members);
+        let members = self.states.back().map_or(&[][..], PredictedState::members);
         self.visited.extend(members.iter().map(|member| member.entity));
     }
 

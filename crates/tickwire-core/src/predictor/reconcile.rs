@@ -1,8 +1,8 @@
 //! Compares the prediction for the server's newest tick with the server's state, and corrects it.
 
-use super::frame::{self, Frame, Member, Spawn};
 use super::input::{MAX_CARRY_TICKS, RecentTicks};
 use super::known::{Known, NOW};
+use super::state::{self, PredictedEntity, PredictedState, Spawn};
 use super::ticks::Predictor;
 use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome};
 use crate::{Entity, Tick};
@@ -41,16 +41,16 @@ impl Predictor {
         if self.smoothing.is_active() && !self.is_replaying() {
             self.show(known);
         }
-        let fell_behind = self.start_frames_at(tick);
+        let fell_behind = self.start_states_at(tick);
         self.match_spawns(tick);
-        let (entity, cause, mismatch) = self.correct_first_frame(known)?;
+        let (entity, cause, mismatch) = self.correct_first_state(known)?;
         let input_missed = self.sender.was_missed(self.compared, tick);
         let cause = match cause {
             RollbackCause::Mispredicted if fell_behind => RollbackCause::FellBehind,
             RollbackCause::Mispredicted if input_missed => RollbackCause::InputMissed,
             cause => cause,
         };
-        let replayed_ticks = self.frames.len() as u64 - 1;
+        let replayed_ticks = self.states.len() as u64 - 1;
         self.start_replay();
         self.rollbacks.add(Rollback {
             tick,
@@ -65,25 +65,25 @@ impl Predictor {
 
     /// Without the server's word, its copy of a spawn could not be told from a new entity.
     fn awaits_word_of_spawn(&self, tick: Tick) -> bool {
-        let unmatched = self.frames.back().into_iter().flat_map(Frame::unmatched);
+        let unmatched = self.states.back().into_iter().flat_map(PredictedState::unmatched);
         unmatched.map(|(spawn, _)| spawn.tick).any(|spawned| {
             (spawned..spawned + SPAWN_PATIENCE_TICKS).contains(&tick)
                 && self.sender.heard < Some(spawned)
         })
     }
 
-    /// Makes `tick` the first frame. `true` if it had not been predicted.
-    fn start_frames_at(&mut self, tick: Tick) -> bool {
-        while self.frames.len() > 1 && self.frames[0].tick < tick {
-            let frame = self.frames.pop_front();
-            self.recycle(frame);
+    /// Makes `tick` the first state. `true` if it had not been predicted.
+    fn start_states_at(&mut self, tick: Tick) -> bool {
+        while self.states.len() > 1 && self.states[0].tick < tick {
+            let state = self.states.pop_front();
+            self.recycle(state);
         }
-        if self.frames.is_empty() {
-            self.frames.push_back(Frame::default());
+        if self.states.is_empty() {
+            self.states.push_back(PredictedState::default());
         }
         // The replay may meet a late press's effects again.
         self.effects.settle(if self.late.is_empty() { tick } else { self.compared });
-        std::mem::replace(&mut self.frames[0].tick, tick) != tick
+        std::mem::replace(&mut self.states[0].tick, tick) != tick
     }
 
     fn match_spawns(&mut self, tick: Tick) {
@@ -108,21 +108,21 @@ impl Predictor {
 
     /// Gives the server's id to the first provisional entity that `fits`, unless one has it.
     fn match_spawn(&mut self, entity: Entity, fits: impl Fn(Spawn) -> bool) {
-        let first = self.frames[0].unmatched().filter(|it| fits(it.0)).min();
-        let is_free = !frame::is_provisional(entity)
-            && self.frames[0].member(entity).is_none_or(|member| member.spawned.is_none());
+        let first = self.states[0].unmatched().filter(|it| fits(it.0)).min();
+        let is_free = !state::is_provisional(entity)
+            && self.states[0].member(entity).is_none_or(|member| member.spawned.is_none());
         if let Some((_, provisional)) = first.filter(|_| is_free) {
-            let frames = self.frames.iter_mut().chain(&mut self.shown);
-            frames.for_each(|frame| frame.rename(provisional, entity));
+            let states = self.states.iter_mut().chain(&mut self.shown);
+            states.for_each(|state| state.rename(provisional, entity));
             self.smoothing.rename(provisional, entity);
             self.report(SpawnOutcome::Matched { provisional, entity });
         }
     }
 
     fn stop_waiting_for(&mut self, entity: Entity) {
-        for frame in &mut self.frames {
-            if let Some(member) = frame.member(entity) {
-                frame.put_member(Member { spawned: None, ..member });
+        for state in &mut self.states {
+            if let Some(member) = state.member(entity) {
+                state.put_member(PredictedEntity { spawned: None, ..member });
             }
         }
     }
@@ -132,10 +132,10 @@ impl Predictor {
         self.choices.get(&entity).copied().unwrap_or_else(is_owned)
     }
 
-    fn correct_first_frame(&mut self, known: Known<'_>) -> Finding {
+    fn correct_first_state(&mut self, known: Known<'_>) -> Finding {
         let mut first = None;
         let mut entities = std::mem::take(&mut self.visited);
-        entities.extend(self.frames[0].members().iter().map(|member| member.entity));
+        entities.extend(self.states[0].members().iter().map(|member| member.entity));
         for &entity in &entities {
             let finding = self.correct_member(known, entity);
             first = first.or(finding);
@@ -143,8 +143,12 @@ impl Predictor {
         entities.clear();
         entities.extend(known.world.owned_by(known.player).chain(self.choices.keys().copied()));
         for &entity in &entities {
-            if self.frames[0].member(entity).is_none() && self.is_wanted(known, entity) {
-                self.frames[0].put_member(Member { entity, is_alive: true, spawned: None });
+            if self.states[0].member(entity).is_none() && self.is_wanted(known, entity) {
+                self.states[0].put_member(PredictedEntity {
+                    entity,
+                    is_alive: true,
+                    spawned: None,
+                });
                 self.handovers.start(known, entity);
                 first = first.or(Some((entity, RollbackCause::Appeared, None)));
             }
@@ -155,23 +159,23 @@ impl Predictor {
     }
 
     fn correct_member(&mut self, known: Known<'_>, entity: Entity) -> Finding {
-        let (tick, member) = (self.frames[0].tick, self.frames[0].member(entity)?);
+        let (tick, member) = (self.states[0].tick, self.states[0].member(entity)?);
         if !known.world.exists(entity, NOW) {
             let cause = match member.spawned {
-                Some(spawn) if frame::is_provisional(entity) => {
+                Some(spawn) if state::is_provisional(entity) => {
                     self.late.postpone(spawn, entity);
                     RollbackCause::SpawnWithdrawn
                 }
                 Some(spawn) if tick < spawn.tick + SPAWN_PATIENCE_TICKS => return None,
                 _ => RollbackCause::Despawned,
             };
-            self.frames.iter_mut().for_each(|frame| frame.forget(entity));
+            self.states.iter_mut().for_each(|state| state.forget(entity));
             self.departed.push((entity, tick));
             return member.is_alive.then_some((entity, cause, None));
         }
         if !self.is_wanted(known, entity) {
             self.hand_back(known, entity);
-            self.frames.iter_mut().for_each(|frame| frame.forget(entity));
+            self.states.iter_mut().for_each(|state| state.forget(entity));
             return None;
         }
         if member.spawned.is_some() {
@@ -181,8 +185,8 @@ impl Predictor {
         if !known.is_current(entity) {
             return None;
         }
-        let mismatch = correct_components(&mut self.frames[0], known, entity);
-        self.frames[0].put_member(Member { entity, is_alive: true, spawned: None });
+        let mismatch = correct_components(&mut self.states[0], known, entity);
+        self.states[0].put_member(PredictedEntity { entity, is_alive: true, spawned: None });
         match member.is_alive {
             true => Some((entity, RollbackCause::Mispredicted, Some(mismatch?))),
             false => Some((entity, RollbackCause::Survived, None)),
@@ -191,16 +195,20 @@ impl Predictor {
 }
 
 /// Gives an entity's predicted components the server's values, and names the first that differed.
-fn correct_components(frame: &mut Frame, known: Known<'_>, entity: Entity) -> Option<Mismatch> {
+fn correct_components(
+    state: &mut PredictedState,
+    known: Known<'_>,
+    entity: Entity,
+) -> Option<Mismatch> {
     let mut first = None;
     for at in 0.. {
-        let Some((component, _)) = frame.components(entity).nth(at) else { break };
+        let Some((component, _)) = state.components(entity).nth(at) else { break };
         let mut correct = |actual: Option<&[i64]>| {
-            let predicted = frame.get(entity, component).flatten();
+            let predicted = state.get(entity, component).flatten();
             if predicted != actual {
                 let layout = &known.schema.components()[component.index()];
                 first.get_or_insert_with(|| Mismatch::new(layout, predicted, actual));
-                frame.set(entity, component, actual);
+                state.set(entity, component, actual);
             }
         };
         if known.world.with_words(entity, component.0, NOW, |words| correct(Some(words))).is_none()

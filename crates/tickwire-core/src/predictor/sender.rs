@@ -19,7 +19,7 @@ const MAX_TICKS_PER_FRAME: u64 = 32;
 const MAX_UNMATCHED_SPAWNS: usize = 256;
 
 #[derive(Debug, Default)]
-pub(super) struct Sender {
+pub(super) struct InputSender {
     pub(super) log: WordLog,
     /// The input of the frames since the last tick, for its presses.
     unplayed_words: Vec<i64>,
@@ -37,7 +37,7 @@ pub(super) struct Sender {
     pub(super) packet: BitWriter,
 }
 
-impl Sender {
+impl InputSender {
     pub(super) fn restart(&mut self) {
         let mut log = std::mem::take(&mut self.log);
         log.clear();

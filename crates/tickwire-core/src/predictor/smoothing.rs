@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::frame::Frame;
+use super::state::PredictedState;
 use crate::Entity;
 use crate::schema::{ComponentId, Schema};
 
@@ -12,8 +12,8 @@ const FADED: f64 = 0.002;
 /// What is drawn is the prediction plus `weight × (shown − corrected)`.
 #[derive(Debug, Default)]
 pub(super) struct Smoothing {
-    shown: Frame,
-    corrected: Frame,
+    shown: PredictedState,
+    corrected: PredictedState,
     weight: f64,
     words: Vec<i64>,
 }
@@ -40,21 +40,26 @@ impl Smoothing {
     }
 
     /// Starts from what was being drawn for a tick, `shown`, toward its replayed state.
-    pub(super) fn start(&mut self, shown: &Frame, corrected: &Frame) {
+    pub(super) fn start(&mut self, shown: &PredictedState, corrected: &PredictedState) {
         self.shown.copy_from(shown);
         self.corrected.copy_from(corrected);
         self.weight = 1.0;
     }
 
-    /// Makes `out` the frame as it should be drawn.
-    pub(super) fn apply(&mut self, schema: &Schema, frame: &Frame, out: &mut Frame) {
-        out.copy_from(frame);
+    /// Makes `out` the state as it should be drawn.
+    pub(super) fn apply(
+        &mut self,
+        schema: &Schema,
+        state: &PredictedState,
+        out: &mut PredictedState,
+    ) {
+        out.copy_from(state);
         if !self.is_active() {
             return;
         }
         let mut shifted = std::mem::take(&mut self.words);
-        for entity in frame.members().iter().map(|member| member.entity) {
-            for (component, words) in frame.components(entity) {
+        for entity in state.members().iter().map(|member| member.entity) {
+            for (component, words) in state.components(entity) {
                 if words.is_some_and(|it| {
                     self.shift(schema, (entity, component), it, 1.0, &mut shifted)
                 }) {
@@ -77,7 +82,7 @@ impl Smoothing {
     ) -> bool {
         let layout = &schema.components()[component.index()];
         let [shown, corrected] =
-            [&self.shown, &self.corrected].map(|frame| frame.get(entity, component).flatten());
+            [&self.shown, &self.corrected].map(|state| state.get(entity, component).flatten());
         let Some((shown, corrected)) = shown.zip(corrected) else { return false };
         let is_fading = self.is_active() && shown != corrected && !layout.jumps(shown, corrected);
         if is_fading {

@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::effects::Effects;
-use super::frame::{self, Frame};
 use super::handover::Handovers;
 use super::known::{Known, NOW};
 use super::late::LatePresses;
-use super::sender::Sender;
+use super::sender::InputSender;
 use super::smoothing::Smoothing;
+use super::state::{self, PredictedState};
 use super::{Input, PredictionError, PredictionOptions, Rollbacks};
 use crate::link::LinkStats;
 use crate::{Entity, Tick, Time};
 
 const MAX_UNREAD_SPAWNS: usize = 1024;
-const MAX_SPARE_FRAMES: usize = 64;
+const MAX_SPARE_STATES: usize = 64;
 
 /// If the clock jumps back by more than this, the server refused the inputs in between.
 const MAX_WAIT_TICKS: f64 = 64.0;
@@ -41,23 +41,23 @@ pub(crate) struct Predictor {
     /// Where the game has overruled "predict what is owned".
     pub(crate) choices: BTreeMap<Entity, bool>,
     pub(crate) outcomes: VecDeque<SpawnOutcome>,
-    pub(super) sender: Sender,
+    pub(super) sender: InputSender,
     /// Consecutive ticks. The first has been reconciled, and the last is being stepped or shown.
-    pub(super) frames: VecDeque<Frame>,
-    spare_frames: Vec<Frame>,
-    /// The tick that was reconciled before the first frame's.
+    pub(super) states: VecDeque<PredictedState>,
+    spare_states: Vec<PredictedState>,
+    /// The tick that was reconciled before the first predicted one.
     pub(super) compared: Tick,
     /// During a replay, the tick that it must reach.
     pub(super) replay_until: Option<Tick>,
     /// The last two ticks with smoothing applied, which drawing blends.
-    pub(super) shown: [Frame; 2],
+    pub(super) shown: [PredictedState; 2],
     pub(super) smoothing: Smoothing,
     pub(super) handovers: Handovers,
     pub(super) late: LatePresses,
     pub(super) effects: Effects,
     /// Predicted entities that the server no longer has, with the tick on which that was learnt.
     pub(super) departed: Vec<(Entity, Tick)>,
-    /// How many entities the step has spawned in the last frame.
+    /// How many entities the step has spawned in the last predicted tick.
     pub(super) spawned: u16,
     pub(crate) visited: Vec<Entity>,
     pub(super) words: Vec<i64>,
@@ -88,8 +88,8 @@ impl Predictor {
             self.handovers = Handovers::default();
             self.forget_predictions();
         } else if !self.settings.is_enabled {
-            for at in 0..self.frames.back().map_or(0, |last| last.members().len()) {
-                self.hand_back(known, self.frames[self.frames.len() - 1].members()[at].entity);
+            for at in 0..self.states.back().map_or(0, |last| last.members().len()) {
+                self.hand_back(known, self.states[self.states.len() - 1].members()[at].entity);
             }
             self.forget_predictions();
         }
@@ -112,9 +112,9 @@ impl Predictor {
     }
 
     fn forget_predictions(&mut self) {
-        self.frames.clear();
+        self.states.clear();
         self.withdraw_vanished();
-        self.shown.iter_mut().for_each(Frame::clear);
+        self.shown.iter_mut().for_each(PredictedState::clear);
         self.smoothing.stop();
         self.departed.clear();
         (self.late, self.effects) = Default::default();
@@ -137,7 +137,7 @@ impl Predictor {
         let Some(last) = self.tick().filter(|_| known.world.exists(entity, NOW)) else { return };
         let shown_tick = self.sender.present(known).min(last.0 as f64 + 2.0) - 1.0;
         let limit_ticks = self.max_extrapolation_ticks(known);
-        self.handovers.stop(known, entity, (&self.frames, shown_tick), limit_ticks);
+        self.handovers.stop(known, entity, (&self.states, shown_tick), limit_ticks);
     }
 
     pub(super) fn has_departed(&self, entity: Entity) -> bool {
@@ -145,7 +145,7 @@ impl Predictor {
     }
 
     pub(crate) fn tick(&self) -> Option<Tick> {
-        Some(self.frames.back()?.tick)
+        Some(self.states.back()?.tick)
     }
 
     pub(crate) fn reconciled_tick(&self) -> Option<Tick> {
@@ -157,14 +157,14 @@ impl Predictor {
         let tick = self.open_tick();
         if tick.is_none() {
             self.show(known);
-            let predicted = (&self.frames, self.shown_tick(known));
+            let predicted = (&self.states, self.shown_tick(known));
             self.handovers.show(known, predicted, &self.smoothing);
         }
         tick
     }
 
     fn open_tick(&mut self) -> Option<Tick> {
-        let (first, last) = (self.frames.front()?.tick, self.tick()?);
+        let (first, last) = (self.states.front()?.tick, self.tick()?);
         let due =
             self.sender.log.newest().unwrap_or(last).min(first + self.settings.max_replay_ticks);
         if self.replay_until.is_some_and(|until| last >= until.min(due)) {
@@ -173,20 +173,20 @@ impl Predictor {
         if last >= due {
             return None;
         }
-        let mut frame = self.spare_frames.pop().unwrap_or_default();
-        frame.copy_from(self.frames.back()?);
-        frame.tick = last + 1;
-        self.frames.push_back(frame);
+        let mut state = self.spare_states.pop().unwrap_or_default();
+        state.copy_from(self.states.back()?);
+        state.tick = last + 1;
+        self.states.push_back(state);
         self.spawned = 0;
         self.tick()
     }
 
-    /// Drops every frame but the first, which has been corrected.
+    /// Drops every state but the first, which has been corrected.
     pub(super) fn start_replay(&mut self) {
         self.replay_until = self.replay_until.max(self.tick());
-        while self.frames.len() > 1 {
-            let frame = self.frames.pop_back();
-            self.recycle(frame);
+        while self.states.len() > 1 {
+            let state = self.states.pop_back();
+            self.recycle(state);
         }
         self.effects.start_replay();
     }
@@ -195,7 +195,7 @@ impl Predictor {
         self.replay_until = None;
         self.effects.end_replay();
         self.withdraw_vanished();
-        match self.frames.back() {
+        match self.states.back() {
             Some(last) if last.tick == self.shown[1].tick && !self.settings.smoothing.is_zero() => {
                 self.smoothing.start(&self.shown[1], last);
             }
@@ -206,9 +206,9 @@ impl Predictor {
     /// Reports the provisional entities that were being shown and no longer exist.
     fn withdraw_vanished(&mut self) {
         for at in 0..self.shown[1].members().len() {
-            let frame::Member { entity, is_alive, .. } = self.shown[1].members()[at];
-            let remains = self.frames.back().is_some_and(|last| last.member(entity).is_some());
-            if is_alive && frame::is_provisional(entity) && !remains {
+            let state::PredictedEntity { entity, is_alive, .. } = self.shown[1].members()[at];
+            let remains = self.states.back().is_some_and(|last| last.member(entity).is_some());
+            if is_alive && state::is_provisional(entity) && !remains {
                 self.report(SpawnOutcome::Withdrawn(entity));
             }
         }
@@ -221,19 +221,19 @@ impl Predictor {
         self.outcomes.push_back(outcome);
     }
 
-    pub(super) fn recycle(&mut self, frame: Option<Frame>) {
-        if self.spare_frames.len() < MAX_SPARE_FRAMES {
-            self.spare_frames.extend(frame);
+    pub(super) fn recycle(&mut self, state: Option<PredictedState>) {
+        if self.spare_states.len() < MAX_SPARE_STATES {
+            self.spare_states.extend(state);
         }
     }
 
     pub(super) fn show(&mut self, known: Known<'_>) {
-        let count = self.frames.len();
+        let count = self.states.len();
         for (shown, at) in
             self.shown.iter_mut().zip([count.saturating_sub(2), count.saturating_sub(1)])
         {
-            let Some(frame) = self.frames.get(at) else { return };
-            self.smoothing.apply(known.schema, frame, shown);
+            let Some(state) = self.states.get(at) else { return };
+            self.smoothing.apply(known.schema, state, shown);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::limits::MAX_SCHEMA_BYTES;
-use super::registry::Entry;
+use super::registry::Declaration;
 use super::shape::Shape;
 use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
 
@@ -12,8 +12,8 @@ use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
 #[derive(Clone, Debug, Default)]
 #[must_use = "call `build` to get the schema"]
 pub struct SchemaBuilder {
-    components: Vec<Result<Entry, SchemaError>>,
-    messages: Vec<Result<Entry, SchemaError>>,
+    components: Vec<Result<Declaration, SchemaError>>,
+    messages: Vec<Result<Declaration, SchemaError>>,
     annotation: String,
 }
 
@@ -78,12 +78,12 @@ impl SchemaBuilder {
 }
 
 fn add(
-    entries: &mut Vec<Result<Entry, SchemaError>>,
+    entries: &mut Vec<Result<Declaration, SchemaError>>,
     layout: Result<Layout, SchemaError>,
     access: Access,
     rust_type: Option<TypeId>,
 ) {
-    let entry = layout.map(|layout| Entry { layout, access, rust_type });
+    let entry = layout.map(|layout| Declaration { layout, access, rust_type });
     if rust_type.is_none() || !entries.contains(&entry) {
         entries.push(entry);
     }

@@ -1,7 +1,7 @@
 //! A schema as bytes. `docs/schema.md` specifies the format.
 
 use super::limits::{MAX_DEPTH, MAX_FIELDS, MAX_LEN, MAX_NAME_BYTES, MAX_SCHEMA_BYTES, MAX_TYPES};
-use super::registry::{Entry, check_words};
+use super::registry::{Declaration, check_words};
 use super::rotation::Precision;
 use super::scalar::{Form, Scalar};
 use super::scope::Problem;
@@ -180,7 +180,7 @@ fn read_entries(
     input: &mut BitReader,
     has_access: bool,
     total_words: &mut usize,
-) -> Result<Vec<Entry>, SchemaError> {
+) -> Result<Vec<Declaration>, SchemaError> {
     let count = read_count(input, MAX_TYPES).map_err(damaged)?;
     let entry = |_| {
         let access =
@@ -189,7 +189,7 @@ fn read_entries(
         // A few bits can describe many words, so this cannot wait for the end.
         *total_words += layout.shape.words;
         check_words(*total_words)?;
-        Ok(Entry { layout, access, rust_type: None })
+        Ok(Declaration { layout, access, rust_type: None })
     };
     (0..count).map(entry).collect()
 }

@@ -6,7 +6,7 @@ use super::limits::{MAX_FIELDS, MAX_NAME_BYTES, MAX_VALUE_WORDS};
 use super::options::Options;
 use super::scope::{Problem, Scope};
 use super::shape::{Kind, Role, Shape, check_name};
-use super::words::{Refusal, WordReader, WordWriter};
+use super::words::{ValueRefusal, WordReader, WordWriter};
 use super::{Replicate, SchemaError, ValueError, rust};
 use crate::Entity;
 
@@ -148,16 +148,16 @@ impl Layout {
         &self,
         out: &mut Vec<i64>,
         start: usize,
-        refusal: Option<(usize, Refusal)>,
+        refusal: Option<(usize, ValueRefusal)>,
     ) -> ValueError {
         let size_bytes = (out.len() - start) as u64 * 8;
         let error = refusal.map(|(at, refusal)| (self.path_at(&out[start..], at - start), refusal));
         out.truncate(start);
         match error {
-            Some((field, Refusal::TooLong { len, limit })) => {
+            Some((field, ValueRefusal::TooLong { len, limit })) => {
                 ValueError::TooLong { field, len, limit }
             }
-            Some((field, Refusal::Other(cause))) => {
+            Some((field, ValueRefusal::Other(cause))) => {
                 ValueError::Mismatch { field, cause: cause.into() }
             }
             None => ValueError::TooLarge { name: self.name().into(), size_bytes },

@@ -8,7 +8,7 @@ use super::rotation::IDENTITY;
 use super::scalar::{Form, Scalar};
 use super::scope::Problem;
 use super::shape::{Choice, Kind, Member, Role, Shape};
-use super::words::{Refusal, WordReader, WordWriter};
+use super::words::{ValueRefusal, WordReader, WordWriter};
 
 /// Which way a plan converts. It decides what happens to a variant that the target lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,7 +173,10 @@ impl Plan {
             return to.write(*tag, out, |out| plan.convert(&mut payload, out, end));
         }
         if to.fallback.is_none() {
-            out.refuse(out.words.len(), Refusal::Other("holds a variant that the server lacks"));
+            out.refuse(
+                out.words.len(),
+                ValueRefusal::Other("holds a variant that the server lacks"),
+            );
         }
         write_default(&self.to, out);
     }
@@ -190,7 +193,7 @@ impl Plan {
         let room = |out: &WordWriter| end.saturating_sub(out.words.len()) / self.to.words;
         let limit = max_len.min(room(out));
         if len > limit {
-            out.refuse(out.words.len(), Refusal::TooLong { len, limit });
+            out.refuse(out.words.len(), ValueRefusal::TooLong { len, limit });
         }
         let len = len.min(limit);
         if is_map {

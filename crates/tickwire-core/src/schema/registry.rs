@@ -42,10 +42,10 @@ use crate::Entity;
 /// # Ok::<(), tickwire_core::schema::SchemaError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Schema(Arc<Tables>);
+pub struct Schema(Arc<Registry>);
 
 #[derive(Debug, Default)]
-struct Tables {
+struct Registry {
     components: Vec<ComponentInfo>,
     messages: Vec<MessageInfo>,
     component_ids: FxHashMap<TypeId, ComponentId>,
@@ -55,7 +55,7 @@ struct Tables {
 
 /// A component or message before it has an id.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct Declaration {
     pub layout: Layout,
     pub access: Access,
     pub rust_type: Option<TypeId>,
@@ -68,8 +68,8 @@ impl Schema {
     }
 
     pub(super) fn new(
-        mut components: Vec<Entry>,
-        messages: Vec<Entry>,
+        mut components: Vec<Declaration>,
+        messages: Vec<Declaration>,
         annotation: String,
     ) -> Result<Self, SchemaError> {
         check_entries(&components)?;
@@ -78,12 +78,14 @@ impl Schema {
             components.iter().chain(&messages).map(|entry| entry.layout.shape.words).sum(),
         )?;
         components.sort_by_key(|entry| entry.access == Access::ServerOnly);
-        let mut tables = Tables { annotation, ..Tables::default() };
-        for (id, Entry { layout, access, rust_type }) in (0..).map(ComponentId).zip(components) {
+        let mut tables = Registry { annotation, ..Registry::default() };
+        for (id, Declaration { layout, access, rust_type }) in
+            (0..).map(ComponentId).zip(components)
+        {
             tables.components.push(ComponentInfo { id, access, layout });
             tables.component_ids.extend(rust_type.map(|rust_type| (rust_type, id)));
         }
-        for (id, Entry { layout, rust_type, .. }) in (0..).map(MessageId).zip(messages) {
+        for (id, Declaration { layout, rust_type, .. }) in (0..).map(MessageId).zip(messages) {
             tables.messages.push(MessageInfo { id, layout });
             tables.message_ids.extend(rust_type.map(|rust_type| (rust_type, id)));
         }
@@ -156,7 +158,7 @@ pub(super) fn check_words(words: usize) -> Result<(), SchemaError> {
     Ok(())
 }
 
-fn check_entries(entries: &[Entry]) -> Result<(), SchemaError> {
+fn check_entries(entries: &[Declaration]) -> Result<(), SchemaError> {
     if entries.len() > MAX_TYPES {
         return Err(SchemaError::TooLarge("has more than 4,096 components or messages"));
     }

@@ -10,7 +10,7 @@ use crate::Entity;
 
 /// Why a value could not be written as it is.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Refusal {
+pub(super) enum ValueRefusal {
     TooLong { len: usize, limit: usize },
     Other(&'static str),
 }
@@ -23,7 +23,7 @@ pub struct WordWriter<'a> {
     /// How many values were replaced by the nearest that the field allows.
     pub(super) adjusted: u32,
     /// The first refusal, and the index of the word at which it came.
-    pub(super) refusal: Option<(usize, Refusal)>,
+    pub(super) refusal: Option<(usize, ValueRefusal)>,
 }
 
 #[doc(hidden)]
@@ -52,7 +52,7 @@ impl<'a> WordWriter<'a> {
         self.adjusted = self.adjusted.saturating_add(1);
     }
 
-    pub(super) fn refuse(&mut self, at: usize, refusal: Refusal) {
+    pub(super) fn refuse(&mut self, at: usize, refusal: ValueRefusal) {
         self.count_adjusted();
         self.refusal.get_or_insert((at, refusal));
     }
@@ -121,7 +121,7 @@ impl<'a> WordWriter<'a> {
     #[inline]
     pub(super) fn length(&mut self, len: usize, limit: usize) -> usize {
         if len > limit {
-            self.refuse(self.words.len(), Refusal::TooLong { len, limit });
+            self.refuse(self.words.len(), ValueRefusal::TooLong { len, limit });
         }
         self.word(len.min(limit) as i64);
         len.min(limit)
@@ -138,7 +138,7 @@ impl<'a> WordWriter<'a> {
 
     pub(super) fn text(&mut self, text: &str, limit: usize) {
         if text.len() > limit {
-            self.refuse(self.words.len(), Refusal::TooLong { len: text.len(), limit });
+            self.refuse(self.words.len(), ValueRefusal::TooLong { len: text.len(), limit });
         }
         self.bytes(&text.as_bytes()[..text.floor_char_boundary(limit)], limit);
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::config::Config;
+use super::config::ServerConfig;
 use super::{LedgerDetail, Server};
 use crate::Tick;
 use crate::link::{Budget, LinkSimulation};
@@ -22,12 +22,12 @@ const MAX_FIRST_TICK: u64 = 1 << 40;
 #[must_use]
 pub struct ServerBuilder {
     schema: Schema,
-    config: Config,
+    config: ServerConfig,
 }
 
 impl ServerBuilder {
     pub(super) fn new(schema: Schema) -> Self {
-        let config = Config {
+        let config = ServerConfig {
             tick_rate_hz: 60.0,
             ticks_per_snapshot: 1,
             replication: ReplicationOptions::default(),

@@ -21,7 +21,7 @@ pub enum LedgerDetail {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Config {
+pub(super) struct ServerConfig {
     pub(super) tick_rate_hz: f64,
     pub(super) ticks_per_snapshot: u32,
     pub(super) first_tick: Tick,

@@ -21,10 +21,10 @@ mod world;
 use std::fmt;
 
 pub use self::builder::ServerBuilder;
-use self::config::Config;
 pub use self::config::LedgerDetail;
+use self::config::ServerConfig;
 pub use self::event::{JoinId, JoinRequest, ServerEvent};
-use self::messages::Messages;
+use self::messages::ServerMessages;
 use self::sessions::Sessions;
 use self::ticks::Ticks;
 use self::transports::Transports;
@@ -71,7 +71,7 @@ pub struct Server {
     sessions: Sessions,
     /// The world, and who sees what of it.
     replication: Sender,
-    messages: Messages,
+    messages: ServerMessages,
     inputs: Inputs,
     services: Services<PlayerId>,
     events: Events<ServerEvent>,
@@ -89,7 +89,7 @@ impl Server {
         ServerBuilder::new(schema)
     }
 
-    fn new(schema: Schema, config: Config) -> Result<Self, ConfigError> {
+    fn new(schema: Schema, config: ServerConfig) -> Result<Self, ConfigError> {
         let ledger = transports::new_ledger(&schema, config.ledger);
         let cadence = Cadence { ticks_per_snapshot: config.ticks_per_snapshot.into() };
         Ok(Self {
@@ -101,7 +101,7 @@ impl Server {
                 config.replication.clone(),
                 config.first_tick,
             ),
-            messages: Messages::new(&config),
+            messages: ServerMessages::new(&config),
             inputs: Inputs::new(config.input_timeout),
             sessions: Sessions::new(schema.clone(), config),
             services: Services::default(),

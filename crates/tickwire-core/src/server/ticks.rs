@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::config::Config;
+use super::config::ServerConfig;
 use super::{Server, ServerEvent};
 use crate::session::ConfigError;
 use crate::tick::{
@@ -33,7 +33,7 @@ pub(super) struct Ticks {
 }
 
 impl Ticks {
-    pub(super) fn new(config: &Config) -> Result<Self, ConfigError> {
+    pub(super) fn new(config: &ServerConfig) -> Result<Self, ConfigError> {
         let options = config.telemetry.clone();
         let mut telemetry = Telemetry::starting_at(config.first_tick, config.tick_rate_hz, options)
             .map_err(|error| match error {

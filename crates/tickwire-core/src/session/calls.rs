@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Envelope, Purpose, Refusal, SendError, Sender};
+use super::{Envelope, Origin, Purpose, Refusal, SendError};
 use crate::Time;
 use crate::link::shrink;
 
@@ -16,7 +16,7 @@ pub struct CallId(pub(crate) u64);
 /// Where a call's reply goes. It can be kept, to reply on a later tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReplyTo {
-    pub(crate) caller: Sender,
+    pub(crate) caller: Origin,
     pub(crate) call: u64,
 }
 
@@ -85,7 +85,7 @@ impl Calls {
     }
 
     /// Takes a reply or a refusal, which arrived at `now`.
-    pub(crate) fn answer(&mut self, sender: Sender, envelope: &Envelope, bytes: &[u8], now: Time) {
+    pub(crate) fn answer(&mut self, sender: Origin, envelope: &Envelope, bytes: &[u8], now: Time) {
         let position = envelope.answers().and_then(|id| self.position(id));
         let Some(call) = position.map(|at| &mut self.calls[at]) else { return };
         if call.connection == sender.connection && call.outcome.is_none() && now <= call.deadline {

@@ -10,14 +10,14 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 
 /// The connection that a message came on. On a client, the player is its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Sender {
+pub(crate) struct Origin {
     pub(crate) player: PlayerId,
     pub(crate) connection: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Heading {
-    pub(super) sender: Sender,
+    pub(super) sender: Origin,
     pub(crate) envelope: Envelope,
     /// The first tick whose drawing shows the world that the message belongs to.
     pub(crate) drawn_at: Tick,
@@ -34,7 +34,7 @@ pub(super) struct Inbox {
 impl Inbox {
     pub(super) fn push(
         &mut self,
-        sender: Sender,
+        sender: Origin,
         envelope: Envelope,
         drawn_at: Tick,
         bytes: &[u8],

@@ -3,7 +3,7 @@
 use super::calls::Calls;
 use super::inbox::{Heading, Inbox};
 use super::{
-    CallError, CallId, Envelope, Purpose, Receipt, Refusal, Refusals, ReplyTo, SendError, Sender,
+    CallError, CallId, Envelope, Origin, Purpose, Receipt, Refusal, Refusals, ReplyTo, SendError,
 };
 use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
@@ -25,7 +25,7 @@ const NO_ENTITY: Entity = Entity::new(0, 0);
 /// A message whose words are in [`Mailroom::words`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Letter {
-    pub(crate) sender: Sender,
+    pub(crate) sender: Origin,
     pub(crate) envelope: Envelope,
 }
 
@@ -179,7 +179,7 @@ impl Mailroom {
 
     pub(crate) fn accept(
         &mut self,
-        sender: Sender,
+        sender: Origin,
         envelope: Envelope,
         drawn_at: Tick,
         bytes: &[u8],
@@ -236,7 +236,7 @@ impl Mailroom {
         self.sealed.as_bytes()
     }
 
-    pub(crate) fn accept_write(&mut self, sender: Sender, envelope: Envelope, bytes: &[u8]) {
+    pub(crate) fn accept_write(&mut self, sender: Origin, envelope: Envelope, bytes: &[u8]) {
         self.writes.push(sender, envelope, envelope.tick, bytes);
     }
 

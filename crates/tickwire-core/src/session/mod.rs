@@ -27,7 +27,7 @@ pub(crate) use self::envelope::{Envelope, Purpose};
 pub use self::error::{ConfigError, SendError};
 pub(crate) use self::events::Events;
 pub(crate) use self::farewell::Farewell;
-pub(crate) use self::inbox::{Heading, Sender};
+pub(crate) use self::inbox::{Heading, Origin};
 pub(crate) use self::limits::*;
 pub(crate) use self::mailroom::{GAME_STREAM, Mailroom};
 pub use self::message::{

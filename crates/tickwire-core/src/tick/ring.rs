@@ -25,7 +25,7 @@ pub(crate) const MAX_RING_TICKS: usize = 1 << 20;
 /// The word for "no tick" and for "not measured".
 const NONE: u64 = u64::MAX;
 
-type Slot = [AtomicU64; 4];
+type RingSlot = [AtomicU64; 4];
 
 /// Why a tick could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,14 +68,14 @@ struct Shared {
     base_interval: Duration,
     first: AtomicU64,
     newest: AtomicU64,
-    ticks: Box<[Slot]>,
+    ticks: Box<[RingSlot]>,
     /// A column is allocated when its system is added, so unused ones cost nothing per tick.
-    columns: Box<[OnceLock<Column>]>,
+    columns: Box<[OnceLock<SystemColumn>]>,
 }
 
-struct Column {
+struct SystemColumn {
     name: Box<str>,
-    slots: Box<[Slot]>,
+    slots: Box<[RingSlot]>,
 }
 
 impl TickRing {
@@ -92,7 +92,7 @@ impl TickRing {
 
     pub(super) fn add_column(&self, system: SystemId, name: &str) {
         self.0.columns[system.index()]
-            .get_or_init(|| Column { name: name.into(), slots: slots(self.capacity()) });
+            .get_or_init(|| SystemColumn { name: name.into(), slots: slots(self.capacity()) });
     }
 
     /// Only the ring's `Telemetry` calls this, with consecutive ticks.
@@ -212,7 +212,7 @@ impl TickRing {
         (tick.0 & (self.capacity() as u64 - 1)) as usize
     }
 
-    fn columns(&self) -> impl Iterator<Item = &Column> {
+    fn columns(&self) -> impl Iterator<Item = &SystemColumn> {
         self.0.columns.iter().map_while(OnceLock::get)
     }
 }
@@ -226,7 +226,7 @@ impl fmt::Debug for TickRing {
     }
 }
 
-fn slots(capacity: usize) -> Box<[Slot]> {
+fn slots(capacity: usize) -> Box<[RingSlot]> {
     (0..capacity).map(|_| std::array::from_fn(|_| AtomicU64::new(NONE))).collect()
 }
 
@@ -238,7 +238,7 @@ fn unpack(word: u64) -> Option<Duration> {
     (word != NONE).then(|| Duration::from_nanos(word))
 }
 
-fn write_system([started, duration, gap, state]: &Slot, system: &SystemRecord) {
+fn write_system([started, duration, gap, state]: &RingSlot, system: &SystemRecord) {
     started.store(pack(system.started.map(Time::since_origin)), Relaxed);
     duration.store(pack(system.duration), Relaxed);
     gap.store(pack(system.finish_gap), Relaxed);
@@ -247,7 +247,7 @@ fn write_system([started, duration, gap, state]: &Slot, system: &SystemRecord) {
     state.store(entities << 8 | u64::from(skipped), Relaxed);
 }
 
-fn read_system(slot: &Slot, id: u16) -> SystemRecord {
+fn read_system(slot: &RingSlot, id: u16) -> SystemRecord {
     let [started, duration, gap, state] = slot.each_ref().map(|word| word.load(Relaxed));
     SystemRecord {
         system: SystemId(id),

@@ -21,20 +21,20 @@ pub enum Priority {
     Idle,
 }
 
-type Run<H, G> = Box<dyn FnMut(&mut H, &mut G, &SystemTimer) + Send>;
+type SystemFn<H, G> = Box<dyn FnMut(&mut H, &mut G, &SystemTimer) + Send>;
 type Condition<H, G> = Box<dyn FnMut(&H, &G) -> bool + Send>;
 
 /// A system of a [`TickLoop`](super::TickLoop) with host `H` and game state `G`.
 pub struct System<H, G> {
     pub(super) id: SystemId,
-    pub(super) run: Run<H, G>,
+    pub(super) run: SystemFn<H, G>,
     condition: Option<Condition<H, G>>,
     priority: Priority,
     every_ticks: u64,
 }
 
 impl<H, G> System<H, G> {
-    pub(super) fn new(id: SystemId, run: Run<H, G>) -> Self {
+    pub(super) fn new(id: SystemId, run: SystemFn<H, G>) -> Self {
         Self { id, run, condition: None, priority: Priority::default(), every_ticks: 1 }
     }
 

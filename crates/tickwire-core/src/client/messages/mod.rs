@@ -6,32 +6,32 @@ mod waiting;
 use std::any::type_name;
 use std::time::Duration;
 
-use self::waiting::Held;
+use self::waiting::WaitingMessage;
 use super::Client;
 use super::session::Session;
 use crate::link::{ByteQueue, Channel};
 use crate::schema::{LayoutProjection, MessageId, Replicate};
 use crate::session::{
-    CallError, CallId, Envelope, FromServer, Heading, Mailroom, Purpose, Receipt, Refusal,
-    Refusals, ReplyTo, SendError, Sender,
+    CallError, CallId, Envelope, FromServer, Heading, Mailroom, Origin, Purpose, Receipt, Refusal,
+    Refusals, ReplyTo, SendError,
 };
 use crate::{Entity, Tick, Time};
 
 #[derive(Default)]
-pub(super) struct Messages {
+pub(super) struct ClientMessages {
     mailroom: Mailroom,
     /// Those that wait for their world, in order of arrival.
-    waiting: ByteQueue<Held>,
+    waiting: ByteQueue<WaitingMessage>,
     /// Empty, and kept for its memory.
-    spare: ByteQueue<Held>,
+    spare: ByteQueue<WaitingMessage>,
 }
 
-impl Messages {
+impl ClientMessages {
     pub(super) fn take(&mut self, session: &mut Session, channel: Channel, bytes: &[u8]) {
         let (Some(seat), Some(connection)) = (session.seat(), session.connection_id()) else {
             return;
         };
-        let sender = Sender { player: seat.ticket.player(), connection };
+        let sender = Origin { player: seat.ticket.player(), connection };
         let envelope = self.mailroom.read_envelope(&seat.schema, bytes, seat.max_message_bytes);
         let Some(envelope) = envelope else { return };
         match envelope.purpose {
@@ -44,7 +44,9 @@ impl Messages {
                 let Some(link) = session.link_mut() else { return };
                 self.mailroom.refuse(&envelope, Refusal::UnknownMessage, link);
             }
-            _ => self.waiting.push(Held::new(sender, envelope, channel, session.uptime), bytes),
+            _ => self
+                .waiting
+                .push(WaitingMessage::new(sender, envelope, channel, session.uptime), bytes),
         }
     }
 

@@ -3,11 +3,11 @@
 use std::mem::take;
 use std::time::Duration;
 
-use super::Messages;
+use super::ClientMessages;
 use crate::client::session::Session;
 use crate::link::{ByteQueue, Channel};
 use crate::replication::receiving::Receiver;
-use crate::session::{Envelope, Refusal, Sender, Uptime};
+use crate::session::{Envelope, Origin, Refusal, Uptime};
 use crate::{Entity, Tick, Time};
 
 /// How long a message waits for its world, beyond the time between snapshots. Silence from the
@@ -20,13 +20,13 @@ const ENTITY_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_WAITING: usize = 4096;
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
-fn is_full(messages: &ByteQueue<Held>) -> bool {
+fn is_full(messages: &ByteQueue<WaitingMessage>) -> bool {
     messages.len() >= MAX_WAITING || messages.len_bytes() >= MAX_WAITING_BYTES
 }
 
 #[derive(Debug)]
-pub(super) struct Held {
-    sender: Sender,
+pub(super) struct WaitingMessage {
+    sender: Origin,
     envelope: Envelope,
     channel: Channel,
     arrived_at: Time,
@@ -36,8 +36,8 @@ pub(super) struct Held {
     awaited: Option<Entity>,
 }
 
-impl Held {
-    pub(super) fn new(sender: Sender, envelope: Envelope, channel: Channel, time: Uptime) -> Self {
+impl WaitingMessage {
+    pub(super) fn new(sender: Origin, envelope: Envelope, channel: Channel, time: Uptime) -> Self {
         Self { sender, envelope, channel, arrived_at: time.now, since: time.awake, awaited: None }
     }
 }
@@ -51,7 +51,7 @@ enum Verdict {
     EntityGone,
 }
 
-impl Messages {
+impl ClientMessages {
     pub(in crate::client) fn is_full(&self) -> bool {
         is_full(&self.waiting)
     }
@@ -71,7 +71,7 @@ impl Messages {
                 true => Verdict::AwaitsWorld,
                 false => self.judge((session, world), &mut held, bytes, is_final),
             };
-            let Held { sender, envelope, arrived_at, .. } = held;
+            let WaitingMessage { sender, envelope, arrived_at, .. } = held;
             match verdict {
                 Verdict::Ready(_) if envelope.answers().is_some() => {
                     self.mailroom.calls.answer(sender, &envelope, bytes, arrived_at);
@@ -95,7 +95,7 @@ impl Messages {
     fn judge(
         &mut self,
         (session, world): (&Session, Option<&Receiver>),
-        held: &mut Held,
+        held: &mut WaitingMessage,
         bytes: &[u8],
         is_final: bool,
     ) -> Verdict {

@@ -1,6 +1,6 @@
 //! From a transport's connection to a seat and a loaded level.
 
-use super::{Connection, Level, Seat, Session};
+use super::{HeldSeat, LevelLoad, ServerConnection, Session};
 use crate::link::{Link, LinkSimulation, SimulatedLink};
 use crate::schema::{Projection, Schema};
 use crate::session::{
@@ -18,7 +18,7 @@ impl Session {
         let ticket = self.seat().map(|seat| seat.ticket).or(self.config.hello.ticket);
         Control::Hello(Hello { ticket, ..self.config.hello.clone() }).send(&mut link);
         let heard_at = self.uptime.awake;
-        self.connection = Some(Connection {
+        self.connection = Some(ServerConnection {
             id,
             link,
             is_welcomed: false,
@@ -93,7 +93,7 @@ impl Session {
         if previous.is_some() && same_level.is_none() {
             self.events.push(ClientEvent::LevelChanged(welcome.level.clone()));
         }
-        self.seat = Some(Seat {
+        self.seat = Some(HeldSeat {
             ticket: welcome.ticket,
             local_messages: schema
                 .messages()
@@ -106,7 +106,7 @@ impl Session {
             max_message_bytes: welcome.max_message_bytes,
             reconnect_grace: welcome.reconnect_grace,
             // The world starts from nothing, so none of it is of an earlier level.
-            level: Level::new(welcome.level, welcome.level_number, Tick(0), is_changing),
+            level: LevelLoad::new(welcome.level, welcome.level_number, Tick(0), is_changing),
         });
         if let Some(connection) = &mut self.connection {
             connection.is_welcomed = true;

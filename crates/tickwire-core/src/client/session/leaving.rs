@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Absence, Session};
+use super::{Outage, Session};
 use crate::ClientEvent;
 use crate::session::{DisconnectReason, Farewell, GAME_STREAM, LostMessages, Receipt};
 use crate::transport::Transport;
@@ -89,7 +89,7 @@ impl Session {
             lost.note_break(connection.link.undelivered(GAME_STREAM), next_receipt);
             tracing::info!(%reason, "the connection broke; reconnecting");
             self.events.push(ClientEvent::Interrupted(reason.clone()));
-            self.absence = Some(Absence {
+            self.absence = Some(Outage {
                 reason,
                 deadline: self.uptime.awake + grace,
                 is_dialling: true,

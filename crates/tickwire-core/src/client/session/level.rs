@@ -1,6 +1,6 @@
 //! Loading a level, and waiting for its world.
 
-use super::{Level, Session};
+use super::{LevelLoad, Session};
 use crate::session::Control;
 use crate::{ClientEvent, Tick};
 
@@ -8,7 +8,7 @@ impl Session {
     pub(super) fn take_level(&mut self, number: u64, name: String, first_tick: Tick) {
         let Some(seat) = &mut self.seat else { return };
         self.events.push(ClientEvent::LevelChanged(name.clone()));
-        seat.level = Level::new(name, number, first_tick, true);
+        seat.level = LevelLoad::new(name, number, first_tick, true);
         if !self.config.hello.loads_manually {
             self.loaded();
         }

@@ -18,7 +18,7 @@ use crate::session::{
 use crate::{Tick, Time};
 
 #[derive(Clone)]
-pub(super) struct Config {
+pub(super) struct ClientConfig {
     /// The game's own. A tool has none.
     pub(super) schema: Option<Schema>,
     pub(super) hello: Hello,
@@ -30,7 +30,7 @@ pub(super) struct Config {
 }
 
 /// Everything that must not outlive one connection.
-struct Connection {
+struct ServerConnection {
     id: u64,
     link: Link,
     is_welcomed: bool,
@@ -44,7 +44,7 @@ struct Connection {
 }
 
 /// What the server said in its last welcome.
-pub(super) struct Seat {
+pub(super) struct HeldSeat {
     pub(super) ticket: ReconnectTicket,
     /// The server's.
     pub(super) schema: Schema,
@@ -55,10 +55,10 @@ pub(super) struct Seat {
     pub(super) clock: ClockSync,
     pub(super) max_message_bytes: usize,
     reconnect_grace: Duration,
-    pub(super) level: Level,
+    pub(super) level: LevelLoad,
 }
 
-pub(super) struct Level {
+pub(super) struct LevelLoad {
     pub(super) name: String,
     number: u64,
     pub(super) is_loaded: bool,
@@ -70,7 +70,7 @@ pub(super) struct Level {
     is_changing: bool,
 }
 
-impl Level {
+impl LevelLoad {
     fn new(name: String, number: u64, first_tick: Tick, is_changing: bool) -> Self {
         let arrival = first_tick..Tick(u64::MAX);
         Self { name, number, is_loaded: false, arrival, has_world: false, is_changing }
@@ -78,7 +78,7 @@ impl Level {
 }
 
 /// A break in the connection that the client is trying to mend.
-struct Absence {
+struct Outage {
     reason: DisconnectReason,
     deadline: Time,
     is_dialling: bool,
@@ -88,19 +88,19 @@ struct Absence {
 pub(super) struct Session {
     pub(super) uptime: Uptime,
     pub(super) events: Events<ClientEvent>,
-    config: Config,
+    config: ClientConfig,
     /// `None` while the transport is connecting, and at the end.
-    connection: Option<Connection>,
+    connection: Option<ServerConnection>,
     connections_made: u64,
     /// When the present attempt to connect began, by uptime.
     dialled_at: Time,
-    seat: Option<Seat>,
-    absence: Option<Absence>,
+    seat: Option<HeldSeat>,
+    absence: Option<Outage>,
     ended: Option<DisconnectReason>,
 }
 
 impl Session {
-    pub(super) fn new(config: Config) -> Self {
+    pub(super) fn new(config: ClientConfig) -> Self {
         Self {
             uptime: Uptime::default(),
             events: Events::default(),
@@ -114,11 +114,11 @@ impl Session {
         }
     }
 
-    pub(super) fn config(&self) -> &Config {
+    pub(super) fn config(&self) -> &ClientConfig {
         &self.config
     }
 
-    pub(super) fn seat(&self) -> Option<&Seat> {
+    pub(super) fn seat(&self) -> Option<&HeldSeat> {
         self.seat.as_ref()
     }
 
@@ -155,7 +155,7 @@ impl Session {
     }
 
     /// The seat and its link, while the game may send.
-    pub(super) fn playing(&mut self) -> Result<(&Seat, &mut Link), SendError> {
+    pub(super) fn playing(&mut self) -> Result<(&HeldSeat, &mut Link), SendError> {
         match (self.status(), &self.seat, &mut self.connection) {
             (ClientStatus::Connected, Some(seat), Some(connection)) => {
                 Ok((seat, &mut connection.link))

@@ -26,7 +26,7 @@ fn millis(ms: f64) -> Duration {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Held {
+struct DelayedPacket {
     due: Time,
     /// Keeps packets that are due together in the order they were sent.
     order: u64,
@@ -42,13 +42,13 @@ struct Playback {
 }
 
 #[derive(Debug)]
-pub(super) struct Lane {
+pub(super) struct DelayLine {
     conditions: Conditions,
     rng: fastrand::Rng,
     in_burst: bool,
     cap_free_at: Time,
     playback: Option<Playback>,
-    held: BinaryHeap<Reverse<Held>>,
+    held: BinaryHeap<Reverse<DelayedPacket>>,
     held_bytes: usize,
     pushed: u64,
     /// The packet that `pop` last lent.
@@ -58,7 +58,7 @@ pub(super) struct Lane {
     shrink_at: Time,
 }
 
-impl Lane {
+impl DelayLine {
     pub(super) fn new(rng: fastrand::Rng) -> Self {
         Self {
             conditions: Conditions::default(),
@@ -185,7 +185,7 @@ impl Lane {
         bytes.extend_from_slice(packet);
         self.held_bytes += packet.len();
         self.pushed += 1;
-        self.held.push(Reverse(Held { due, order: self.pushed, bytes }));
+        self.held.push(Reverse(DelayedPacket { due, order: self.pushed, bytes }));
         self.peak_packets = self.peak_packets.max(self.held.len());
     }
 

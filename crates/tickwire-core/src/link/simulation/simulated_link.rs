@@ -1,6 +1,6 @@
 //! The simulator itself: packets go in, and come out late, twice or never.
 
-use super::lane::Lane;
+use super::lane::DelayLine;
 use super::{LinkSimulation, LinkSimulationError};
 use crate::Time;
 
@@ -33,8 +33,8 @@ pub struct SimulatedLink {
     is_active: bool,
     /// The direction that runs from client to server.
     upward: Direction,
-    up: Lane,
-    down: Lane,
+    up: DelayLine,
+    down: DelayLine,
 }
 
 impl SimulatedLink {
@@ -42,7 +42,7 @@ impl SimulatedLink {
     pub fn new(seed: u64) -> Self {
         // A generator each, so that traffic one way does not change the faults of the other.
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (up, down) = (Lane::new(rng.fork()), Lane::new(rng.fork()));
+        let (up, down) = (DelayLine::new(rng.fork()), DelayLine::new(rng.fork()));
         Self {
             simulation: LinkSimulation::OFF,
             is_active: false,
@@ -99,7 +99,7 @@ impl SimulatedLink {
         if self.upward == Direction::Outbound { self.up.next_due() } else { self.down.next_due() }
     }
 
-    fn lane(&mut self, direction: Direction) -> &mut Lane {
+    fn lane(&mut self, direction: Direction) -> &mut DelayLine {
         if direction == self.upward { &mut self.up } else { &mut self.down }
     }
 }

@@ -1,6 +1,6 @@
 //! A client's part in a repair: noticing, asking, and giving evidence.
 
-use super::replica::{Desync, Replica, Stage, Work};
+use super::replica::{Desync, MirroredCopy, Stage, Work};
 use crate::link::Channel;
 use crate::mirror::evidence::{Evidence, Suspects};
 use crate::mirror::patch::{Patch, read_ids};
@@ -14,7 +14,7 @@ use crate::{Client, Tick};
 /// After this many repairs without agreement, the fault is outrunning them.
 const MAX_ROUNDS: u32 = 8;
 
-impl Replica {
+impl MirroredCopy {
     pub(super) fn note_digest(&mut self, agrees: bool, stats: &mut MirrorStats) {
         let tick = self.world.tick();
         if agrees {

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::replica::{Replica, Work};
-use super::{MirrorClient, Phase};
+use super::replica::{MirroredCopy, Work};
+use super::{CopyPhase, MirrorClient};
 use crate::mirror::limits::{MAX_EDIT_BYTES, MAX_EDITS_PER_TICK};
 use crate::mirror::patch::{Patch, read_class};
 use crate::mirror::protocol::{Terms, ToClient, read_blob, read_option, read_u32, read_verdict};
-use crate::mirror::stream::{Beat, Inbox, Purpose};
+use crate::mirror::stream::{Beat, PayloadKind, StreamInbox};
 use crate::mirror::{DesyncReport, MirrorError, MirrorEvent, RotaFallback, Simulation, World};
 use crate::session::Service;
 use crate::wire::{BitReader, WireError};
@@ -31,7 +31,7 @@ pub(super) struct Beats {
 
 impl Beats {
     /// A client drops the oldest messages of a mirror that goes unread for very long.
-    pub(super) fn has_stalled(&mut self, inbox: &Inbox) -> bool {
+    pub(super) fn has_stalled(&mut self, inbox: &StreamInbox) -> bool {
         let is_still = |progress: &(u64, Tick)| progress.0 == inbox.taken_chunks;
         let since = self.progress.filter(is_still).map_or(self.newest_tick, |progress| progress.1);
         self.progress = (!self.waiting.is_empty()).then_some((inbox.taken_chunks, since));
@@ -60,8 +60,10 @@ impl From<WireError> for Failure {
 
 impl<S: Simulation> MirrorClient<S> {
     pub(super) fn receive(&mut self, client: &mut Client) -> Result<(), MirrorError> {
-        if !matches!(self.phase, Phase::AwaitsCopy | Phase::Following) {
-            for service in Purpose::ALL.map(Purpose::service).into_iter().chain([Service::Hashes]) {
+        if !matches!(self.phase, CopyPhase::AwaitsCopy | CopyPhase::Following) {
+            for service in
+                PayloadKind::ALL.map(PayloadKind::service).into_iter().chain([Service::Hashes])
+            {
                 while client.poll_service(service, &mut self.inbound) {}
             }
             return Ok(());
@@ -80,7 +82,7 @@ impl<S: Simulation> MirrorClient<S> {
                 .into_iter()
                 .for_each(|beat| self.beats.push(beat));
         }
-        for service in Purpose::ALL.map(Purpose::service) {
+        for service in PayloadKind::ALL.map(PayloadKind::service) {
             while client.poll_service(service, bytes) {
                 self.inbox.push(bytes)?.inspect(|&purpose| stats.count_bytes(purpose, bytes.len()));
             }
@@ -91,7 +93,8 @@ impl<S: Simulation> MirrorClient<S> {
                 return Ok(());
             }
         }
-        if let Some(replica) = self.replica.as_mut().filter(|_| self.phase == Phase::Following) {
+        if let Some(replica) = self.replica.as_mut().filter(|_| self.phase == CopyPhase::Following)
+        {
             while let Some(beat) =
                 self.beats.waiting.pop_front_if(|beat| self.inbox.has_reached(beat))
             {
@@ -122,8 +125,8 @@ impl<S: Simulation> MirrorClient<S> {
         let stats = &mut self.bulletin.status.stats;
         *(if terms.is_refresh { &mut stats.fresh_copies } else { &mut stats.join_copies }) += 1;
         self.author_key = Some(terms.author_key);
-        self.replica = Some(Replica::new(world, terms));
-        self.phase = Phase::Following;
+        self.replica = Some(MirroredCopy::new(world, terms));
+        self.phase = CopyPhase::Following;
         self.pending.send_again();
         self.bulletin.post(MirrorEvent::Copied);
         Ok(())
@@ -135,7 +138,7 @@ impl<S: Simulation> MirrorClient<S> {
         reader: &mut BitReader<'_>,
         client: &mut Client,
     ) -> Result<(), WireError> {
-        let replica = self.replica.as_mut().filter(|_| self.phase == Phase::Following);
+        let replica = self.replica.as_mut().filter(|_| self.phase == CopyPhase::Following);
         let replica = replica.ok_or(WireError::Invalid("an update before any copy"))?;
         let (schema, options) = (&self.catalog.schema, &self.options);
         match kind {

@@ -9,13 +9,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use pending::Pending;
-use replica::Replica;
+use replica::MirroredCopy;
 
 use super::classes::Catalog;
 use super::event::Bulletin;
-use super::protocol::{Hello, ToServer};
+use super::protocol::{MirrorHello, ToServer};
 use super::random::mix;
-use super::stream::Inbox;
+use super::stream::StreamInbox;
 use super::{EditId, MirrorError, MirrorEvent, MirrorOptions, MirrorStatus, Simulation, World};
 use crate::link::Channel;
 use crate::session::Service;
@@ -32,7 +32,7 @@ pub struct CopyProgress {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Phase {
+enum CopyPhase {
     OwesHello { is_refresh: bool },
     AwaitsCopy,
     Following,
@@ -60,12 +60,12 @@ pub struct MirrorClient<S: Simulation> {
     simulation: S,
     catalog: Arc<Catalog>,
     options: MirrorOptions,
-    phase: Phase,
+    phase: CopyPhase,
     /// The player and the connection that the stream belongs to.
     session: Option<(PlayerId, u64)>,
-    inbox: Inbox,
+    inbox: StreamInbox,
     beats: inbound::Beats,
-    replica: Option<Replica>,
+    replica: Option<MirroredCopy>,
     author_key: Option<u64>,
     pending: Pending<S::Edit>,
     bulletin: Bulletin,
@@ -79,9 +79,9 @@ impl<S: Simulation> MirrorClient<S> {
             simulation,
             catalog: Arc::new(Catalog::of::<S>()?),
             options,
-            phase: Phase::OwesHello { is_refresh: false },
+            phase: CopyPhase::OwesHello { is_refresh: false },
             session: None,
-            inbox: Inbox::default(),
+            inbox: StreamInbox::default(),
             beats: inbound::Beats::default(),
             replica: None,
             author_key: None,
@@ -99,20 +99,20 @@ impl<S: Simulation> MirrorClient<S> {
     pub fn update(&mut self, client: &mut Client) {
         let (session, now) = (client.player().zip(client.connection_id()), client.now());
         if std::mem::replace(&mut self.session, session) != session {
-            self.phase = Phase::OwesHello { is_refresh: false };
+            self.phase = CopyPhase::OwesHello { is_refresh: false };
         }
         if session.is_none() {
             return;
         }
         self.say_hello(client, now);
         if let Err(error) = self.receive(client) {
-            self.phase = Phase::Failed;
+            self.phase = CopyPhase::Failed;
             self.bulletin.post(MirrorEvent::Failed(error));
         }
-        if self.phase != Phase::Failed && self.beats.has_stalled(&self.inbox) {
-            self.phase = Phase::OwesHello { is_refresh: true };
+        if self.phase != CopyPhase::Failed && self.beats.has_stalled(&self.inbox) {
+            self.phase = CopyPhase::OwesHello { is_refresh: true };
         }
-        if self.phase == Phase::Following {
+        if self.phase == CopyPhase::Following {
             self.follow(client, now);
         }
     }
@@ -172,7 +172,7 @@ impl<S: Simulation> MirrorClient<S> {
 
     /// How many ticks the server is known to be ahead. `None` while there is no world to follow.
     pub fn lag_ticks(&self) -> Option<u64> {
-        let world = self.world().filter(|_| self.phase == Phase::Following)?;
+        let world = self.world().filter(|_| self.phase == CopyPhase::Following)?;
         Some(self.beats.newest_tick.0.saturating_sub(world.tick().0))
     }
 
@@ -187,19 +187,19 @@ impl<S: Simulation> MirrorClient<S> {
     }
 
     fn say_hello(&mut self, client: &mut Client, now: Time) {
-        let Phase::OwesHello { is_refresh } = self.phase else { return };
+        let CopyPhase::OwesHello { is_refresh } = self.phase else { return };
         let entropy = now.since_origin().as_nanos() as u64;
         // Unlike this mirror's last stream, and most likely unlike that of one it replaced.
         let stream = self.inbox.stream.wrapping_add(1 + (mix(entropy) % 127) as u8);
         let (fingerprint, author_key) = (self.catalog.fingerprint, self.author_key);
         let mut writer = ToServer::Hello.start();
-        Hello { stream, fingerprint, author_key, entropy, is_refresh }.write(&mut writer);
+        MirrorHello { stream, fingerprint, author_key, entropy, is_refresh }.write(&mut writer);
         if client
             .send_service(Service::Edits, Channel::ReliableOrdered, writer.as_bytes(), None)
             .is_ok()
         {
-            (self.inbox, self.beats) = (Inbox::new(stream), inbound::Beats::default());
-            self.phase = Phase::AwaitsCopy;
+            (self.inbox, self.beats) = (StreamInbox::new(stream), inbound::Beats::default());
+            self.phase = CopyPhase::AwaitsCopy;
             if !is_refresh {
                 self.bulletin.status.fallbacks.clear();
             }
@@ -219,9 +219,9 @@ impl<S: Simulation> MirrorClient<S> {
         self.pending.send(client);
         if let Some(behind_ticks) = replica.hopeless_lag(self.beats.newest_tick, &self.options) {
             self.bulletin.post(MirrorEvent::TooSlow { behind_ticks });
-            self.phase = Phase::OwesHello { is_refresh: true };
+            self.phase = CopyPhase::OwesHello { is_refresh: true };
         } else if !replica.ask_for_repair(client, self.inbox.stream) {
-            self.phase = Phase::OwesHello { is_refresh: true };
+            self.phase = CopyPhase::OwesHello { is_refresh: true };
         }
     }
 }

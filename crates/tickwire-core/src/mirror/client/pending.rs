@@ -10,7 +10,7 @@ use crate::mirror::{EditId, EditRefusal, MirrorError};
 use crate::session::Service;
 use crate::{Client, Tick};
 
-struct Entry<E> {
+struct PendingEdit<E> {
     number: u64,
     edit: E,
     message: Vec<u8>,
@@ -20,7 +20,7 @@ struct Entry<E> {
 }
 
 pub(super) struct Pending<E> {
-    entries: VecDeque<Entry<E>>,
+    entries: VecDeque<PendingEdit<E>>,
     newest: u64,
     /// Edits up to this number have gone out since the last copy.
     sent: u64,
@@ -50,7 +50,7 @@ impl<E> Pending<E> {
         writer.write_unsigned(seen.0);
         write_blob(&bytes, &mut writer);
         let message = writer.as_bytes().to_vec();
-        self.entries.push_back(Entry {
+        self.entries.push_back(PendingEdit {
             number,
             edit,
             message,
@@ -67,7 +67,8 @@ impl<E> Pending<E> {
 
     /// The edits that a world at `tick` does not hold.
     pub(super) fn missing_at(&self, tick: Tick) -> impl Iterator<Item = &E> {
-        let is_missing = move |entry: &&Entry<E>| entry.applied_tick.is_none_or(|at| at > tick);
+        let is_missing =
+            move |entry: &&PendingEdit<E>| entry.applied_tick.is_none_or(|at| at > tick);
         self.entries.iter().filter(is_missing).map(|entry| &entry.edit)
     }
 

@@ -54,7 +54,7 @@ pub(super) struct Desync {
 }
 
 #[derive(Debug)]
-pub(super) struct Replica {
+pub(super) struct MirroredCopy {
     pub(super) world: World,
     pub(super) terms: Terms,
     /// All work up to this tick is known.
@@ -70,7 +70,7 @@ pub(super) struct Replica {
     excused_lag_ticks: u64,
 }
 
-impl Replica {
+impl MirroredCopy {
     pub(super) fn new(world: World, terms: Terms) -> Self {
         Self {
             confirmed_tick: world.tick(),

@@ -9,7 +9,7 @@ use super::saving::Saving;
 use crate::mirror::limits::{MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS};
 use crate::mirror::protocol::{ToClient, write_blob, write_option, write_verdict};
 use crate::mirror::save::LoggedEdit;
-use crate::mirror::stream::Purpose;
+use crate::mirror::stream::PayloadKind;
 use crate::mirror::{Conflict, EditId, EditRefusal, MirrorEvent, ObjectId, Simulation};
 use crate::wire::BitWriter;
 use crate::{PlayerId, Tick};
@@ -222,7 +222,7 @@ impl<S: Simulation> MirrorServer<S> {
         if let Some((player, key)) = author
             && let Some(follower) = self.followers.get_mut(&player).filter(|f| f.author_key == key)
         {
-            follower.queue(Purpose::Edit, message.as_bytes().into());
+            follower.queue(PayloadKind::Edit, message.as_bytes().into());
         }
     }
 
@@ -236,7 +236,7 @@ impl<S: Simulation> MirrorServer<S> {
         }
         let message: Arc<[u8]> = writer.as_bytes().into();
         for follower in self.followers.values_mut() {
-            follower.queue(Purpose::Edit, Arc::clone(&message));
+            follower.queue(PayloadKind::Edit, Arc::clone(&message));
             follower.owes_beat = true;
         }
     }

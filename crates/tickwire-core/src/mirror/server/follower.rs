@@ -7,10 +7,10 @@ use crate::link::Channel;
 use crate::mirror::classes::ClassSet;
 use crate::mirror::event::Bulletin;
 use crate::mirror::evidence::{Evidence, Suspects};
-use crate::mirror::patch::{Patch, Scope};
-use crate::mirror::protocol::{Hello, Terms, ToClient, write_blob};
+use crate::mirror::patch::{Patch, PatchScope};
+use crate::mirror::protocol::{MirrorHello, Terms, ToClient, write_blob};
 use crate::mirror::sketch::Sketch;
-use crate::mirror::stream::{Beat, Outbox, Purpose};
+use crate::mirror::stream::{Beat, PayloadKind, StreamOutbox};
 use crate::mirror::{MirrorOptions, MirrorStats, ObjectId, World};
 use crate::session::Service;
 use crate::wire::BitWriter;
@@ -45,7 +45,7 @@ impl Rota {
 
     /// The next stretch of ids, if one is due. An empty class still has its turn, in which the
     /// client drops objects that should not exist.
-    fn advance(&mut self, world: &World, class: u16) -> Option<Scope> {
+    fn advance(&mut self, world: &World, class: u16) -> Option<PatchScope> {
         self.credit += world.class_len(class).max(1) as u64;
         let count = self.credit / u64::from(self.period_ticks);
         self.credit %= u64::from(self.period_ticks);
@@ -53,13 +53,16 @@ impl Rota {
             let start = self.next_id;
             let next = world.places_of_class(class, start..=ObjectId::MAX).nth(count as usize);
             self.next_id = next.map_or(ObjectId::MIN, |place| world.meta(place).id);
-            Scope::Range(class, start..=ObjectId::from_bits(self.next_id.to_bits().wrapping_sub(1)))
+            PatchScope::Range(
+                class,
+                start..=ObjectId::from_bits(self.next_id.to_bits().wrapping_sub(1)),
+            )
         })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
+pub(super) enum FollowerPhase {
     WantsCopy {
         is_refresh: bool,
     },
@@ -103,8 +106,8 @@ pub(super) struct Follower {
     pub(super) author_key: u64,
     pub(super) is_compatible: bool,
     pub(super) owes_beat: bool,
-    pub(super) phase: Phase,
-    pub(super) outbox: Outbox,
+    pub(super) phase: FollowerPhase,
+    pub(super) outbox: StreamOutbox,
     pub(super) rotas: Vec<Option<Rota>>,
     pub(super) streamed: ClassSet,
     pub(super) repairs: Repairs,
@@ -125,8 +128,8 @@ impl Follower {
             author_key: key,
             is_compatible: false,
             owes_beat: false,
-            phase: Phase::WantsCopy { is_refresh: false },
-            outbox: Outbox::default(),
+            phase: FollowerPhase::WantsCopy { is_refresh: false },
+            outbox: StreamOutbox::default(),
             rotas: periods.iter().map(|period| Some(Rota::new((*period)?, Tick(0)))).collect(),
             streamed: ClassSet::default(),
             repairs: Repairs::default(),
@@ -137,12 +140,12 @@ impl Follower {
         follower
     }
 
-    pub(super) fn restart(&mut self, hello: &Hello, world: &World) {
-        self.outbox = Outbox::new(hello.stream);
+    pub(super) fn restart(&mut self, hello: &MirrorHello, world: &World) {
+        self.outbox = StreamOutbox::new(hello.stream);
         self.is_compatible = hello.fingerprint == world.catalog.fingerprint;
         self.phase = match self.is_compatible {
-            true => Phase::WantsCopy { is_refresh: hello.is_refresh },
-            false => Phase::Mismatched { is_told: false },
+            true => FollowerPhase::WantsCopy { is_refresh: hello.is_refresh },
+            false => FollowerPhase::Mismatched { is_told: false },
         };
     }
 
@@ -155,8 +158,8 @@ impl Follower {
     }
 
     /// A client that awaits a copy needs nothing else: the copy will hold it.
-    pub(super) fn queue(&mut self, purpose: Purpose, message: Arc<[u8]>) {
-        if self.phase == Phase::Following {
+    pub(super) fn queue(&mut self, purpose: PayloadKind, message: Arc<[u8]>) {
+        if self.phase == FollowerPhase::Following {
             self.outbox.push(purpose, message);
             if self.outbox.queued_bytes() > self.copy_bytes + MAX_BACKLOG_BYTES {
                 self.give_up_on_stream();
@@ -166,7 +169,7 @@ impl Follower {
 
     pub(super) fn give_up_on_stream(&mut self) {
         self.outbox.drop_queued();
-        self.phase = Phase::WantsCopy { is_refresh: true };
+        self.phase = FollowerPhase::WantsCopy { is_refresh: true };
     }
 
     /// `patch` is this tick's encoding of the world, which all who join on the tick share.
@@ -181,14 +184,14 @@ impl Follower {
             return;
         }
         let writer = match self.phase {
-            Phase::WantsCopy { is_refresh } => {
+            FollowerPhase::WantsCopy { is_refresh } => {
                 let stats = &mut bulletin.status.stats;
                 *(if is_refresh { &mut stats.fresh_copies } else { &mut stats.join_copies }) += 1;
-                self.phase = Phase::Following;
+                self.phase = FollowerPhase::Following;
                 self.write_copy(world, options, is_refresh, patch.get_or_insert_default())
             }
-            Phase::Mismatched { is_told: false } => {
-                self.phase = Phase::Mismatched { is_told: true };
+            FollowerPhase::Mismatched { is_told: false } => {
+                self.phase = FollowerPhase::Mismatched { is_told: true };
                 let mut writer = ToClient::Mismatch.start();
                 writer.write_unsigned(world.catalog.version.into());
                 write_blob(&world.catalog.schema.to_bytes(), &mut writer);
@@ -198,7 +201,7 @@ impl Follower {
         };
         (self.copy_tick, self.copy_bytes) = (Some(world.tick()), writer.as_bytes().len());
         self.repairs.forget_requests();
-        self.outbox.push(Purpose::Copy, writer.as_bytes().into());
+        self.outbox.push(PayloadKind::Copy, writer.as_bytes().into());
     }
 
     fn write_copy(
@@ -209,7 +212,7 @@ impl Follower {
         patch: &mut BitWriter,
     ) -> BitWriter {
         if patch.len_bits() == 0 {
-            Patch::write(world, &Scope::Everything, patch);
+            Patch::write(world, &PatchScope::Everything, patch);
         }
         let MirrorOptions { digest_ticks, history_ticks, unit, .. } = *options;
         let (tick, author_key, streamed) = (world.tick(), self.author_key, self.streamed.clone());
@@ -223,7 +226,7 @@ impl Follower {
     /// A rota turns more slowly on a link that cannot carry it, and leaves nothing out.
     pub(super) fn serve_rota(&mut self, world: &World, server: &Server) {
         let is_new = self.copy_tick == Some(world.tick());
-        if self.phase != Phase::Following
+        if self.phase != FollowerPhase::Following
             || is_new
             || self.streamed.is_empty()
             || self.is_backed_up(server)
@@ -241,7 +244,7 @@ impl Follower {
                 Patch::write(world, scope, &mut writer);
             }
             writer.write_bit(false);
-            self.queue(Purpose::Rota, writer.as_bytes().into());
+            self.queue(PayloadKind::Rota, writer.as_bytes().into());
         }
     }
 
@@ -271,7 +274,8 @@ impl Follower {
             is_sent
         });
         let is_due = world.tick().0.is_multiple_of(options.digest_ticks.into());
-        if (std::mem::take(&mut self.owes_beat) || is_due) && self.phase == Phase::Following {
+        if (std::mem::take(&mut self.owes_beat) || is_due) && self.phase == FollowerPhase::Following
+        {
             let digest = world.digest_without(&self.streamed) as u32;
             scratch.clear();
             Beat { tick: world.tick(), chunks: self.outbox.chunks(), digest }

@@ -3,7 +3,7 @@
 use super::MirrorServer;
 use crate::harness::Harness;
 use crate::link::Channel;
-use crate::mirror::stream::Purpose;
+use crate::mirror::stream::PayloadKind;
 use crate::mirror::{
     Classes, EditRefusal, MemoryStore, MirrorClient, MirrorOptions, ObjectId, Simulation, Store,
     World,
@@ -85,7 +85,7 @@ pub fn fuzz_messages(mut input: &[u8]) -> Option<u64> {
         match route % 4 {
             0 => drop(harness.server.send_service(player, service, channel, message, None)),
             1 if !message.is_empty() => {
-                server.followers.get_mut(&player)?.queue(Purpose::Edit, message.into())
+                server.followers.get_mut(&player)?.queue(PayloadKind::Edit, message.into())
             }
             _ => drop(harness.clients[0].send_service(service, channel, message, None)),
         }

@@ -17,7 +17,7 @@ use saving::Saving;
 use super::authors::Authors;
 use super::classes::Catalog;
 use super::event::Bulletin;
-use super::protocol::{Hello, ToServer, read_blob};
+use super::protocol::{MirrorHello, ToServer, read_blob};
 use super::random::mix;
 use super::save::{self, Restored};
 use super::{
@@ -223,7 +223,7 @@ impl<S: Simulation> MirrorServer<S> {
         let reader = &mut BitReader::new(bytes);
         let kind = ToServer::read(reader)?;
         if kind == ToServer::Hello {
-            self.greet(server, player, &Hello::read(reader)?);
+            self.greet(server, player, &MirrorHello::read(reader)?);
             return Ok(());
         }
         let follower = self.followers.get_mut(&player).filter(|follower| follower.is_compatible);
@@ -240,7 +240,7 @@ impl<S: Simulation> MirrorServer<S> {
         self.proposals.push(proposal).then_some(()).ok_or(WireError::Invalid("too many edits"))
     }
 
-    fn greet(&mut self, server: &Server, player: PlayerId, hello: &Hello) {
+    fn greet(&mut self, server: &Server, player: PlayerId, hello: &MirrorHello) {
         let Some(connection) = server.connection_id(player) else { return };
         let parts = [hello.entropy, player.0, self.runs, self.world.tick().0];
         let new_key = parts.into_iter().fold(0, |key, part| mix(key ^ part));

@@ -1,13 +1,13 @@
 //! Answers a client whose digest differs.
 
-use super::follower::{Follower, Phase, Request, Rota};
+use super::follower::{Follower, FollowerPhase, Request, Rota};
 use crate::Tick;
 use crate::mirror::event::Bulletin;
 use crate::mirror::evidence::{Evidence, Suspects};
-use crate::mirror::patch::{Patch, Scope, sorted, write_ids};
+use crate::mirror::patch::{Patch, PatchScope, sorted, write_ids};
 use crate::mirror::protocol::{ToClient, ToServer};
 use crate::mirror::sketch::Sketch;
-use crate::mirror::stream::Purpose;
+use crate::mirror::stream::PayloadKind;
 use crate::mirror::{DesyncReport, MirrorEvent, MirrorOptions, MirrorStats, RotaFallback, World};
 use crate::wire::{BitReader, WireError};
 
@@ -30,7 +30,9 @@ impl Follower {
         reader: &mut BitReader<'_>,
         world: &World,
     ) -> Result<(), WireError> {
-        if reader.read(8)? != u64::from(self.outbox.stream) || self.phase != Phase::Following {
+        if reader.read(8)? != u64::from(self.outbox.stream)
+            || self.phase != FollowerPhase::Following
+        {
             return Ok(());
         }
         if kind == ToServer::Sketch {
@@ -66,7 +68,7 @@ impl Follower {
             return self.give_up_on_stream();
         };
         let Some(units) = request.sketch.differences(&hashes) else {
-            return self.queue(Purpose::Repair, ToClient::Retry.start().as_bytes().into());
+            return self.queue(PayloadKind::Repair, ToClient::Retry.start().as_bytes().into());
         };
         let mut reached = units.clone();
         if options.follows_interactions {
@@ -76,10 +78,10 @@ impl Follower {
         writer.write_unsigned(world.tick().0);
         writer.write((world.digest_without(&self.streamed) as u32).into(), 32);
         write_ids(&sorted(&units), &mut writer);
-        let objects = Patch::write(world, &Scope::Units(unit, sorted(&reached)), &mut writer);
+        let objects = Patch::write(world, &PatchScope::Units(unit, sorted(&reached)), &mut writer);
         stats.repairs += 1;
         stats.objects_repaired += objects as u64;
-        self.queue(Purpose::Repair, writer.as_bytes().into());
+        self.queue(PayloadKind::Repair, writer.as_bytes().into());
         if std::mem::take(&mut self.repairs.wants_suspects) {
             let (noticed_tick, repair_tick) = (request.tick, world.tick());
             self.repairs.suspects =
@@ -98,7 +100,7 @@ impl Follower {
         let report = evidence.judge(world, &suspects, self.player);
         let mut writer = ToClient::Report.start();
         report.write(&mut writer);
-        self.queue(Purpose::Repair, writer.as_bytes().into());
+        self.queue(PayloadKind::Repair, writer.as_bytes().into());
         let fallback = self.count_relapse(&report, world, options);
         bulletin.post(MirrorEvent::Desync(report));
         fallback.into_iter().for_each(|fallback| bulletin.post(MirrorEvent::Fallback(fallback)));
@@ -127,7 +129,7 @@ impl Follower {
         let mut writer = ToClient::Fallback.start();
         let numbers = [tick.0, class.into(), period_ticks.into(), desyncs.into()];
         numbers.into_iter().for_each(|number| writer.write_unsigned(number));
-        self.queue(Purpose::Repair, writer.as_bytes().into());
+        self.queue(PayloadKind::Repair, writer.as_bytes().into());
         let class = cause.object.class.clone();
         Some(RotaFallback { player: self.player, class, tick, desyncs, period_ticks })
     }

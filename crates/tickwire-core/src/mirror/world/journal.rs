@@ -20,7 +20,7 @@ pub(in crate::mirror) struct Before {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::mirror) struct Entry {
+pub(in crate::mirror) struct JournalEntry {
     pub(in crate::mirror) id: ObjectId,
     pub(in crate::mirror) class: u16,
     /// Good only until the next commit.
@@ -31,9 +31,9 @@ pub(in crate::mirror) struct Entry {
 
 /// One tick's changes, in the order in which objects were first touched.
 #[derive(Debug, Default)]
-pub(in crate::mirror) struct Frame {
+pub(in crate::mirror) struct JournalPage {
     pub(in crate::mirror) tick: Tick,
-    pub(in crate::mirror) entries: Vec<Entry>,
+    pub(in crate::mirror) entries: Vec<JournalEntry>,
     pub(in crate::mirror) words: Vec<i64>,
     /// The first group of a pair may have changed the second.
     pub(super) influences: Vec<(ObjectId, ObjectId)>,
@@ -49,8 +49,8 @@ fn recycle<T>(buffer: &mut Vec<T>) {
 
 #[derive(Debug, Default)]
 pub(in crate::mirror) struct Journal {
-    pub(super) open: Frame,
-    sealed: VecDeque<Frame>,
+    pub(super) open: JournalPage,
+    sealed: VecDeque<JournalPage>,
     pub(super) capacity_ticks: usize,
 }
 
@@ -66,22 +66,22 @@ impl Journal {
     }
 
     pub(super) fn forget(&mut self) {
-        self.open = Frame::default();
+        self.open = JournalPage::default();
         self.sealed.clear();
     }
 
-    /// The sealed frames after `tick`, oldest first. `None` when some are forgotten.
+    /// The sealed pages after `tick`, oldest first. `None` when some are forgotten.
     pub(super) fn after(
         &self,
         tick: Tick,
         newest: Tick,
-    ) -> Option<impl DoubleEndedIterator<Item = &Frame>> {
+    ) -> Option<impl DoubleEndedIterator<Item = &JournalPage>> {
         let count = usize::try_from(newest.0.checked_sub(tick.0)?).ok()?;
         Some(self.sealed.range(self.sealed.len().checked_sub(count)?..))
     }
 }
 
-impl Frame {
+impl JournalPage {
     pub(super) fn spread(&self, groups: &mut IdSet) {
         for (from, to) in &self.influences {
             if groups.contains(from) {

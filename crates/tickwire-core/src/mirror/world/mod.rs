@@ -13,9 +13,9 @@ use std::sync::Arc;
 pub use clock::MAX_SPEED_PERCENT;
 pub(super) use clock::MirrorClock;
 use journal::Journal;
-pub(super) use past::Change;
-pub(super) use rows::Place;
-use rows::Table;
+pub(super) use past::ObjectChange;
+use rows::ClassTable;
+pub(super) use rows::RowAddress;
 
 use super::ObjectId;
 use super::classes::Catalog;
@@ -34,12 +34,12 @@ use crate::{Replicate, Tick};
 /// Methods that take a class panic if [`Simulation::classes`](super::Simulation::classes) does not list it.
 pub struct World {
     pub(super) catalog: Arc<Catalog>,
-    tables: Vec<Table>,
-    places: IdMap<Place>,
+    tables: Vec<ClassTable>,
+    places: IdMap<RowAddress>,
     /// Rows by group, class and id.
     members: BTreeMap<(ObjectId, u16, ObjectId), u32>,
     journal: Journal,
-    /// How much of the open frame is hashed and can no longer be rolled back.
+    /// How much of the open page is hashed and can no longer be rolled back.
     committed_entries: usize,
     committed_influences: usize,
     tick: Tick,
@@ -55,7 +55,11 @@ pub struct World {
 impl World {
     pub(super) fn empty(catalog: Arc<Catalog>, tick: Tick) -> Self {
         Self {
-            tables: catalog.classes.iter().map(|class| Table::new((class.new_column)())).collect(),
+            tables: catalog
+                .classes
+                .iter()
+                .map(|class| ClassTable::new((class.new_column)()))
+                .collect(),
             catalog,
             places: IdMap::default(),
             members: BTreeMap::new(),

@@ -4,19 +4,19 @@
 
 use std::collections::BTreeSet;
 
-use super::{Place, World};
+use super::{RowAddress, World};
 use crate::Tick;
-use crate::mirror::classes::{ClassSet, State};
+use crate::mirror::classes::{ClassSet, ObjectState};
 use crate::mirror::id::{IdMap, IdSet, Unit};
 use crate::mirror::{Difference, ObjectId};
 
 /// What one tick did to one object.
 #[derive(Clone, Debug)]
-pub(in crate::mirror) struct Change {
+pub(in crate::mirror) struct ObjectChange {
     pub(in crate::mirror) tick: Tick,
     pub(in crate::mirror) id: ObjectId,
-    pub(in crate::mirror) before: Option<State>,
-    pub(in crate::mirror) after: Option<State>,
+    pub(in crate::mirror) before: Option<ObjectState>,
+    pub(in crate::mirror) after: Option<ObjectState>,
 }
 
 impl World {
@@ -31,8 +31,8 @@ impl World {
     /// As [`first_difference`](Self::first_difference), in the order in which the last tick
     /// touched objects, which puts a cause before its effects.
     pub(in crate::mirror) fn first_new_difference(&self, other: &Self) -> Option<Difference> {
-        let frames = [self, other].into_iter().filter_map(|w| w.journal.after(w.tick - 1, w.tick));
-        let mut entries = frames.flatten().flat_map(|frame| &frame.entries);
+        let pages = [self, other].into_iter().filter_map(|w| w.journal.after(w.tick - 1, w.tick));
+        let mut entries = pages.flatten().flat_map(|page| &page.entries);
         let touched = entries.find_map(|entry| self.difference_in(other, entry.id));
         touched.or_else(|| self.first_difference(other))
     }
@@ -41,11 +41,11 @@ impl World {
         self.catalog.difference(self.tick, id, self.state(id).as_ref(), other.state(id).as_ref())
     }
 
-    fn state(&self, id: ObjectId) -> Option<State> {
+    fn state(&self, id: ObjectId) -> Option<ObjectState> {
         let place = self.place(id)?;
         let mut words = Vec::new();
         self.write_words(place, &mut words);
-        Some(State { class: place.class, group: self.meta(place).group, words })
+        Some(ObjectState { class: place.class, group: self.meta(place).group, words })
     }
 
     /// The hash of each unit at the end of `tick`. `None` when that is forgotten.
@@ -56,7 +56,7 @@ impl World {
         streamed: &ClassSet,
     ) -> Option<IdMap<u64>> {
         let mut earlier = IdMap::default();
-        for entry in self.journal.after(tick, self.tick)?.flat_map(|frame| &frame.entries) {
+        for entry in self.journal.after(tick, self.tick)?.flat_map(|page| &page.entries) {
             earlier.entry(entry.id).or_insert(entry);
         }
         let mut hashes = IdMap::<u64>::default();
@@ -80,8 +80,8 @@ impl World {
 
     /// Adds what `groups` may have influenced after `tick`.
     pub(in crate::mirror) fn spread_after(&self, tick: Tick, groups: &mut IdSet) {
-        let frames = self.journal.after(tick, self.tick).into_iter().flatten();
-        frames.for_each(|frame| frame.spread(groups));
+        let pages = self.journal.after(tick, self.tick).into_iter().flatten();
+        pages.for_each(|page| page.spread(groups));
     }
 
     /// The objects that changed after `from` and up to `to` while in one of `units`.
@@ -93,12 +93,12 @@ impl World {
     ) -> Option<IdSet> {
         let mut groups = IdMap::default();
         let mut found = IdSet::default();
-        for frame in self.journal.after(from, self.tick)?.rev() {
-            for entry in frame.entries.iter().rev() {
+        for page in self.journal.after(from, self.tick)?.rev() {
+            for entry in page.entries.iter().rev() {
                 let before = entry.before.as_ref().map(|before| before.group);
                 let after = groups.insert(entry.id, before).unwrap_or_else(|| self.group(entry.id));
                 let is_within = |group| units.contains(&unit.of(entry.id, group));
-                if frame.tick <= to && before.into_iter().chain(after).any(is_within) {
+                if page.tick <= to && before.into_iter().chain(after).any(is_within) {
                     found.insert(entry.id);
                 }
             }
@@ -111,21 +111,21 @@ impl World {
         &self,
         from: Tick,
         ids: &IdSet,
-    ) -> Option<(Vec<Change>, IdMap<Option<State>>)> {
+    ) -> Option<(Vec<ObjectChange>, IdMap<Option<ObjectState>>)> {
         let mut states: IdMap<_> = ids.iter().map(|&id| (id, self.state(id))).collect();
         let mut changes = Vec::new();
-        for frame in self.journal.after(from, self.tick)?.rev() {
+        for page in self.journal.after(from, self.tick)?.rev() {
             let mut seen = IdSet::default();
-            let firsts = frame.entries.iter().filter(|e| ids.contains(&e.id) && seen.insert(e.id));
+            let firsts = page.entries.iter().filter(|e| ids.contains(&e.id) && seen.insert(e.id));
             for entry in firsts.collect::<Vec<_>>().into_iter().rev() {
-                let before = entry.before.as_ref().map(|before| State {
+                let before = entry.before.as_ref().map(|before| ObjectState {
                     class: entry.class,
                     group: before.group,
-                    words: frame.words[before.words.clone()].to_vec(),
+                    words: page.words[before.words.clone()].to_vec(),
                 });
                 let after = states.insert(entry.id, before.clone()).flatten();
                 if before != after {
-                    changes.push(Change { tick: frame.tick, id: entry.id, before, after });
+                    changes.push(ObjectChange { tick: page.tick, id: entry.id, before, after });
                 }
             }
         }
@@ -133,7 +133,7 @@ impl World {
         Some((changes, states))
     }
 
-    pub(in crate::mirror) fn all_places(&self) -> impl Iterator<Item = Place> {
+    pub(in crate::mirror) fn all_places(&self) -> impl Iterator<Item = RowAddress> {
         self.places_in_groups(ObjectId::MIN..=ObjectId::MAX)
     }
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::World;
-use super::journal::{Before, Entry};
+use super::journal::{Before, JournalEntry};
 use crate::mirror::classes::ClassSet;
 use crate::mirror::column::Column;
 use crate::mirror::random::mix;
@@ -16,7 +16,7 @@ use crate::mirror::{Changed, ObjectId};
 const MIN_FREE_ROWS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::mirror) struct Place {
+pub(in crate::mirror) struct RowAddress {
     pub(in crate::mirror) class: u16,
     pub(super) row: u32,
 }
@@ -30,7 +30,7 @@ pub(in crate::mirror) struct Meta {
     is_touched: bool,
 }
 
-pub(super) struct Table {
+pub(super) struct ClassTable {
     pub(super) column: Box<dyn Column>,
     pub(super) order: BTreeMap<ObjectId, u32>,
     metas: Vec<Meta>,
@@ -39,7 +39,7 @@ pub(super) struct Table {
     digest: u64,
 }
 
-impl Table {
+impl ClassTable {
     pub(super) fn new(column: Box<dyn Column>) -> Self {
         Self { column, order: BTreeMap::new(), metas: Vec::new(), free_rows: Vec::new(), digest: 0 }
     }
@@ -63,19 +63,19 @@ impl World {
         hashed.fold(0, |sum, (_, table)| sum.wrapping_add(table.digest))
     }
 
-    pub(in crate::mirror) fn place(&self, id: ObjectId) -> Option<Place> {
+    pub(in crate::mirror) fn place(&self, id: ObjectId) -> Option<RowAddress> {
         self.places.get(&id).copied()
     }
 
-    pub(in crate::mirror) fn meta(&self, place: Place) -> &Meta {
+    pub(in crate::mirror) fn meta(&self, place: RowAddress) -> &Meta {
         &self.tables[usize::from(place.class)].metas[place.row as usize]
     }
 
-    pub(super) fn meta_mut(&mut self, place: Place) -> &mut Meta {
+    pub(super) fn meta_mut(&mut self, place: RowAddress) -> &mut Meta {
         &mut self.tables[usize::from(place.class)].metas[place.row as usize]
     }
 
-    pub(in crate::mirror) fn write_words(&self, place: Place, words: &mut Vec<i64>) {
+    pub(in crate::mirror) fn write_words(&self, place: RowAddress, words: &mut Vec<i64>) {
         let column = &self.tables[usize::from(place.class)].column;
         column.write_words(&self.catalog.schema, place.row, words);
     }
@@ -84,9 +84,9 @@ impl World {
     pub(in crate::mirror) fn places_in_groups(
         &self,
         groups: RangeInclusive<ObjectId>,
-    ) -> impl Iterator<Item = Place> {
+    ) -> impl Iterator<Item = RowAddress> {
         let keys = (*groups.start(), 0, ObjectId::MIN)..=(*groups.end(), u16::MAX, ObjectId::MAX);
-        self.members.range(keys).map(|(&(_, class, _), &row)| Place { class, row })
+        self.members.range(keys).map(|(&(_, class, _), &row)| RowAddress { class, row })
     }
 
     /// By id.
@@ -94,8 +94,11 @@ impl World {
         &self,
         class: u16,
         ids: RangeInclusive<ObjectId>,
-    ) -> impl Iterator<Item = Place> {
-        self.tables[usize::from(class)].order.range(ids).map(move |(_, &row)| Place { class, row })
+    ) -> impl Iterator<Item = RowAddress> {
+        self.tables[usize::from(class)]
+            .order
+            .range(ids)
+            .map(move |(_, &row)| RowAddress { class, row })
     }
 
     pub(in crate::mirror) fn class_len(&self, class: u16) -> usize {
@@ -119,7 +122,7 @@ impl World {
         true
     }
 
-    fn holds(&mut self, place: Place, class: u16, group: ObjectId, words: &[i64]) -> bool {
+    fn holds(&mut self, place: RowAddress, class: u16, group: ObjectId, words: &[i64]) -> bool {
         let mut held = std::mem::take(&mut self.scratch_words);
         held.clear();
         self.write_words(place, &mut held);
@@ -128,25 +131,25 @@ impl World {
     }
 
     /// Keeps an object's present value in the journal, ahead of a change.
-    pub(super) fn touch(&mut self, Place { class, row }: Place) {
+    pub(super) fn touch(&mut self, RowAddress { class, row }: RowAddress) {
         let table = &mut self.tables[usize::from(class)];
         let meta = &mut table.metas[row as usize];
         if std::mem::replace(&mut meta.is_touched, true) {
             return;
         }
         table.digest = table.digest.wrapping_sub(meta.hash);
-        let frame = &mut self.journal.open;
-        let start = frame.words.len();
-        table.column.write_words(&self.catalog.schema, row, &mut frame.words);
-        let before = Before { group: meta.group, hash: meta.hash, words: start..frame.words.len() };
-        frame.entries.push(Entry { id: meta.id, class, row, before: Some(before) });
+        let page = &mut self.journal.open;
+        let start = page.words.len();
+        table.column.write_words(&self.catalog.schema, row, &mut page.words);
+        let before = Before { group: meta.group, hash: meta.hash, words: start..page.words.len() };
+        page.entries.push(JournalEntry { id: meta.id, class, row, before: Some(before) });
     }
 
     /// Takes a row for a new object, whose value the caller sets.
-    pub(super) fn link_new(&mut self, id: ObjectId, class: u16, group: ObjectId) -> Place {
+    pub(super) fn link_new(&mut self, id: ObjectId, class: u16, group: ObjectId) -> RowAddress {
         let row = self.link(class, Meta { id, group, hash: 0, is_touched: true });
-        self.journal.open.entries.push(Entry { id, class, row, before: None });
-        Place { class, row }
+        self.journal.open.entries.push(JournalEntry { id, class, row, before: None });
+        RowAddress { class, row }
     }
 
     fn link(&mut self, class: u16, meta: Meta) -> u32 {
@@ -158,12 +161,12 @@ impl World {
         table.metas[row as usize] = meta;
         table.order.insert(meta.id, row);
         self.members.insert((meta.group, class, meta.id), row);
-        self.places.insert(meta.id, Place { class, row });
+        self.places.insert(meta.id, RowAddress { class, row });
         row
     }
 
     /// Frees the row of an object that has been touched.
-    pub(super) fn unlink(&mut self, Place { class, row }: Place) {
+    pub(super) fn unlink(&mut self, RowAddress { class, row }: RowAddress) {
         let table = &mut self.tables[usize::from(class)];
         let meta = std::mem::take(&mut table.metas[row as usize]);
         table.column.clear(row);
@@ -181,7 +184,8 @@ impl World {
     /// Hashes what was touched since the last commit.
     pub(in crate::mirror) fn commit(&mut self) {
         let (schema, words) = (&self.catalog.schema, &mut self.scratch_words);
-        for &Entry { class, row, .. } in &self.journal.open.entries[self.committed_entries..] {
+        for &JournalEntry { class, row, .. } in &self.journal.open.entries[self.committed_entries..]
+        {
             let table = &mut self.tables[usize::from(class)];
             let meta = &mut table.metas[row as usize];
             if !std::mem::take(&mut meta.is_touched) {
@@ -204,7 +208,7 @@ impl World {
     /// Undoes everything since the last commit.
     pub(in crate::mirror) fn roll_back(&mut self) -> Changed {
         let mut changed = Changed::default();
-        for Entry { id, class, before, .. } in
+        for JournalEntry { id, class, before, .. } in
             self.journal.open.entries.split_off(self.committed_entries).into_iter().rev()
         {
             changed.add(self.catalog.classes[usize::from(class)].type_id);
@@ -255,7 +259,7 @@ impl World {
         for (row, meta) in (0..).zip(&table.metas) {
             table.order.insert(meta.id, row);
             self.members.insert((meta.group, class, meta.id), row);
-            self.places.insert(meta.id, Place { class, row });
+            self.places.insert(meta.id, RowAddress { class, row });
         }
         self.places.shrink_to(self.places.len() * 2);
     }

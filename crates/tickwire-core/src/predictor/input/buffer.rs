@@ -1,6 +1,6 @@
 //! One player's inputs on the server, from their arrival to their tick.
 
-use super::packet::{Decoder, Entry, ViewLag};
+use super::packet::{InputDecoder, InputEntry, ViewLag};
 use super::steering::Steering;
 use super::{Input, RecentTicks};
 use crate::Tick;
@@ -38,13 +38,13 @@ pub struct InputStats {
 #[derive(Debug, Default)]
 pub(crate) struct WordBuffer {
     /// Indexed by tick, modulo the window. A slot counts only while its bit is set in `waiting`.
-    slots: Vec<Entry>,
+    slots: Vec<InputEntry>,
     waiting: u64,
-    decoder: Decoder,
+    decoder: InputDecoder,
     newest: Option<Tick>,
-    played: Option<Entry>,
+    played: Option<InputEntry>,
     /// The newest input whose tick has been reached, which a starved tick repeats.
-    held: Option<Entry>,
+    held: Option<InputEntry>,
     /// The played ticks whose input has not come.
     absent: RecentTicks,
     /// Those on which the game got anything but what the client recorded.
@@ -101,13 +101,13 @@ impl WordBuffer {
         }
     }
 
-    fn keep(&mut self, entry: &Entry) {
+    fn keep(&mut self, entry: &InputEntry) {
         if self.is_waiting(entry.tick) {
             self.stats.duplicate += 1;
             return;
         }
         let at = entry.tick.0 % WINDOW_TICKS;
-        self.slots.resize_with(WINDOW_TICKS as usize, Entry::default);
+        self.slots.resize_with(WINDOW_TICKS as usize, InputEntry::default);
         // Slots are small but many; sizing them together keeps later ticks free of allocation.
         if self.slots[at as usize].words.capacity() == 0 {
             let size = entry.words.len().min(32);
@@ -122,7 +122,7 @@ impl WordBuffer {
         self.waiting >> at & 1 == 1 && self.slots[at as usize].tick == tick
     }
 
-    fn take_past<I: Input>(&mut self, layout: &Layout, entry: &Entry) {
+    fn take_past<I: Input>(&mut self, layout: &Layout, entry: &InputEntry) {
         let age = self.played.as_ref().and_then(|played| played.tick.0.checked_sub(entry.tick.0));
         match age {
             Some(age) if self.absent.contains(entry.tick) => self.absent.bits &= !(1 << age),
@@ -159,7 +159,7 @@ impl WordBuffer {
             return;
         }
         let held = self.held.get_or_insert_with(|| {
-            let mut first = Entry { tick: newest, ..Entry::default() };
+            let mut first = InputEntry { tick: newest, ..InputEntry::default() };
             write(layout, &I::default(), &mut first.words);
             first
         });

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::packet::{self, Entry, MAX_PACKET_TICKS, ViewLag};
+use super::packet::{self, InputEntry, MAX_PACKET_TICKS, ViewLag};
 use super::{MAX_CARRY_TICKS, RecentTicks};
 use crate::Tick;
 use crate::schema::Layout;
@@ -41,8 +41,8 @@ pub enum Redundancy {
 #[derive(Debug)]
 pub(crate) struct WordLog {
     /// In rising order of tick, with gaps where the clock jumped.
-    entries: VecDeque<Entry>,
-    spare: Vec<Entry>,
+    entries: VecDeque<InputEntry>,
+    spare: Vec<InputEntry>,
     capacity: usize,
     pub(crate) redundancy: Redundancy,
     pub(crate) loss: f32,
@@ -99,16 +99,16 @@ impl WordLog {
     }
 
     /// Oldest first.
-    pub(crate) fn presses(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+    pub(crate) fn presses(&self) -> impl DoubleEndedIterator<Item = &InputEntry> {
         self.entries.iter().filter(|entry| entry.has_press)
     }
 
-    pub(crate) fn get(&self, tick: Tick) -> Option<&Entry> {
+    pub(crate) fn get(&self, tick: Tick) -> Option<&InputEntry> {
         let at = self.entries.binary_search_by_key(&tick, |entry| entry.tick).ok()?;
         self.entries.get(at)
     }
 
-    pub(crate) fn last(&self) -> Option<&Entry> {
+    pub(crate) fn last(&self) -> Option<&InputEntry> {
         self.entries.back()
     }
 

@@ -25,7 +25,7 @@ impl ViewLag {
 
 /// One tick's input.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Entry {
+pub(crate) struct InputEntry {
     pub(crate) tick: Tick,
     pub(crate) view_lag: ViewLag,
     pub(crate) words: Vec<i64>,
@@ -33,7 +33,7 @@ pub(crate) struct Entry {
     pub(crate) has_press: bool,
 }
 
-impl Entry {
+impl InputEntry {
     pub(super) fn assign(&mut self, tick: Tick, view_lag: ViewLag, words: &[i64]) {
         (self.tick, self.view_lag, self.has_press) = (tick, view_lag, false);
         self.words.clear();
@@ -44,8 +44,8 @@ impl Entry {
 /// Writes ticks, newest first, for as long as they fit in `limit_bits`.
 pub(super) fn write<'a>(
     layout: &Layout,
-    newest: &'a Entry,
-    earlier: impl Iterator<Item = &'a Entry>,
+    newest: &'a InputEntry,
+    earlier: impl Iterator<Item = &'a InputEntry>,
     limit_bits: usize,
     out: &mut BitWriter,
 ) {
@@ -73,7 +73,7 @@ const END: (u64, u32) = (0b11, 2);
 /// An end that is followed by a set bit, which padding never is. A count of ticks comes next.
 const SKIP: (u64, u32) = (0b111, 3);
 
-fn write_earlier(layout: &Layout, entry: &Entry, later: &Entry, out: &mut BitWriter) {
+fn write_earlier(layout: &Layout, entry: &InputEntry, later: &InputEntry, out: &mut BitWriter) {
     if let skipped @ 1.. = later.tick.0 - entry.tick.0 - 1 {
         out.write(SKIP.0, SKIP.1);
         out.write_unsigned(skipped);
@@ -88,18 +88,18 @@ fn write_earlier(layout: &Layout, entry: &Entry, later: &Entry, out: &mut BitWri
 
 /// Decodes packets into entries that it keeps from one packet to the next.
 #[derive(Debug, Default)]
-pub(crate) struct Decoder {
-    entries: Vec<Entry>,
+pub(crate) struct InputDecoder {
+    entries: Vec<InputEntry>,
 }
 
-impl Decoder {
+impl InputDecoder {
     /// The packet's inputs, newest first. Nothing is decoded when the newest is past `last_tick`.
     pub(super) fn read(
         &mut self,
         layout: &Layout,
         reader: &mut BitReader<'_>,
         last_tick: Tick,
-    ) -> Result<&[Entry], WireError> {
+    ) -> Result<&[InputEntry], WireError> {
         let tick = Tick(reader.read_at_most(last_tick.0, "an input for a tick far ahead")?);
         let sixteenths = reader.read_at_most(u16::MAX.into(), "a view too far behind")? as u16;
         self.make_room(1);
@@ -135,7 +135,7 @@ impl Decoder {
 
     fn make_room(&mut self, count: usize) {
         if self.entries.len() < count {
-            self.entries.resize_with(count, Entry::default);
+            self.entries.resize_with(count, InputEntry::default);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Bits from a peer into words. Every loop either takes a bit or gives a word, and both run out.
 
-use super::elements::{CHANGE, END, INSERT, Run};
+use super::elements::{CHANGE, END, ElementRun, INSERT};
 use super::number::{self, low_bits, packed_bits, tag_bits};
 use crate::schema::shape::{Choice, Kind, Shape};
 use crate::schema::words::WordReader;
@@ -9,14 +9,14 @@ use crate::wire::{BitReader, WireError};
 const TOO_LONG: &str = "a string or list longer than its limit";
 const PAST_BASELINE: &str = "a change to an element that is not there";
 
-pub(super) struct Decoder<'a, 'b> {
+pub(super) struct ValueDecoder<'a, 'b> {
     pub input: &'a mut BitReader<'b>,
     pub out: &'a mut Vec<i64>,
     /// How long `out` may grow.
     pub end: usize,
 }
 
-impl Decoder<'_, '_> {
+impl ValueDecoder<'_, '_> {
     fn make_room(&self, words: usize) -> Result<(), WireError> {
         if words > self.end - self.out.len() {
             return Err(WireError::Invalid("a value of more than 16 MiB"));
@@ -97,7 +97,7 @@ impl Decoder<'_, '_> {
             Kind::Choice(choice) => self.variant(choice, Some(old.variant(choice))),
             Kind::Array { element, len } => self.changed_array(element, *len, &mut old),
             Kind::List { element, max_len, .. } => {
-                self.changed_list(Run::new(element, *max_len, old), *max_len)
+                self.changed_list(ElementRun::new(element, *max_len, old), *max_len)
             }
             Kind::Bytes { max_len, .. } => self.changed_bytes(old.packed(*max_len).1, *max_len),
         }
@@ -138,7 +138,7 @@ impl Decoder<'_, '_> {
         Ok(())
     }
 
-    fn changed_list(&mut self, mut old: Run, max_len: usize) -> Result<(), WireError> {
+    fn changed_list(&mut self, mut old: ElementRun, max_len: usize) -> Result<(), WireError> {
         let (at, mut len) = (self.out.len(), 0);
         self.push(0)?;
         loop {
@@ -157,7 +157,12 @@ impl Decoder<'_, '_> {
     }
 
     /// Says how many elements the edit gave.
-    fn edit(&mut self, edit: u64, old: &mut Run, max_len: usize) -> Result<usize, WireError> {
+    fn edit(
+        &mut self,
+        edit: u64,
+        old: &mut ElementRun,
+        max_len: usize,
+    ) -> Result<usize, WireError> {
         match edit {
             CHANGE if old.len == 0 => Err(WireError::Invalid(PAST_BASELINE)),
             CHANGE => self.changed(old.element, old.take(1)).map(|()| 1),

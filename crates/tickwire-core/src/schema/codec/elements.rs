@@ -24,13 +24,13 @@ pub(super) const REMOVE: u64 = 3;
 
 /// The elements of a list that have not been dealt with.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
+pub(super) struct ElementRun<'a> {
     pub element: &'a Shape,
     reader: WordReader<'a>,
     pub len: usize,
 }
 
-impl<'a> Run<'a> {
+impl<'a> ElementRun<'a> {
     pub fn new(element: &'a Shape, max_len: usize, mut reader: WordReader<'a>) -> Self {
         Self { element, len: reader.length(max_len, element.words), reader }
     }
@@ -65,7 +65,12 @@ impl<'a> Run<'a> {
 }
 
 /// `key` is the shape of a map's keys.
-pub(super) fn write_edits(mut old: Run, mut new: Run, key: Option<&Shape>, out: &mut BitWriter) {
+pub(super) fn write_edits(
+    mut old: ElementRun,
+    mut new: ElementRun,
+    key: Option<&Shape>,
+    out: &mut BitWriter,
+) {
     let (mut kept, mut is_first) = (0, true);
     while old.len > 0 || new.len > 0 {
         if old.first() == new.first() {
@@ -96,8 +101,8 @@ pub(super) fn write_edits(mut old: Run, mut new: Run, key: Option<&Shape>, out: 
 }
 
 /// Both maps are sorted by key, so the lower key is in one of them only.
-fn map_edit(old: Run, new: Run, key: &Shape) -> (u64, usize) {
-    let count_below = |mut run: Run, other: Run| {
+fn map_edit(old: ElementRun, new: ElementRun, key: &Shape) -> (u64, usize) {
+    let count_below = |mut run: ElementRun, other: ElementRun| {
         let (limit, len) = (other.first_key(key), run.len);
         while run.len > 0 && run.first_key(key) < limit {
             run.take(1);
@@ -113,7 +118,7 @@ fn map_edit(old: Run, new: Run, key: &Shape) -> (u64, usize) {
 
 /// Picks the edit after which the lists line up best. The jump by their difference in length may
 /// take a long walk, so it is tried only at the first mismatch.
-fn list_edit(old: Run, new: Run, is_first: bool) -> (u64, usize) {
+fn list_edit(old: ElementRun, new: ElementRun, is_first: bool) -> (u64, usize) {
     let mut best = (old.after(1).likeness(new.after(1)), (CHANGE, 1));
     for (edit, longer, shorter) in [(REMOVE, old, new), (INSERT, new, old)] {
         let jump = longer.len.saturating_sub(shorter.len);

@@ -66,7 +66,7 @@ pub(super) fn changed(shape: &Shape, old: &[i64], new: &[i64], out: &mut BitWrit
         Kind::Array { element, len } => changed_array(element, *len, &mut old, &mut new, out),
         Kind::List { element, max_len, is_map } => {
             let key = element.members().first().filter(|_| *is_map).map(|key| &key.shape);
-            let run = |words| elements::Run::new(element, *max_len, words);
+            let run = |words| elements::ElementRun::new(element, *max_len, words);
             elements::write_edits(run(old), run(new), key, out);
         }
         Kind::Bytes { max_len, .. } => {

@@ -50,7 +50,7 @@ impl Layout {
         let (start, mut charged_bits) = (out.len(), input.position_bits());
         let changed = baseline.is_none() || self.fields().is_empty() || input.read_bit()?;
         let mut old = baseline.map(WordReader::new);
-        let mut decoder = decode::Decoder { input, out, end: start + MAX_VALUE_WORDS };
+        let mut decoder = decode::ValueDecoder { input, out, end: start + MAX_VALUE_WORDS };
         let result = self.fields().iter().enumerate().try_for_each(|(index, field)| {
             match &mut old {
                 None => decoder.whole(&field.shape)?,

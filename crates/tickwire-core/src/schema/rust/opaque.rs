@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Options, Problem, Scope, Shape, WordReader, WordWriter};
-use crate::schema::words::Refusal;
+use crate::schema::words::ValueRefusal;
 
 /// Low, because a recursive type takes a stack frame for each byte that a peer sends.
 const DEFAULT_MAX_BYTES: usize = 1024;
@@ -78,8 +78,8 @@ impl<T> Serde<T> {
         }
         // Part of the bytes would be of no use, so none are kept.
         out.words.truncate(start + 1);
-        let failed = Refusal::Other("holds a value that serde could not write");
-        out.refuse(start, if worked { Refusal::TooLong { len, limit } } else { failed });
+        let failed = ValueRefusal::Other("holds a value that serde could not write");
+        out.refuse(start, if worked { ValueRefusal::TooLong { len, limit } } else { failed });
     }
 
     pub fn read_words(options: &Options, input: &mut WordReader) -> T

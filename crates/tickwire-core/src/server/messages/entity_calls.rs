@@ -3,15 +3,15 @@
 use std::any::type_name;
 use std::time::Duration;
 
-use super::Messages;
+use super::ServerMessages;
 use crate::link::Channel;
 use crate::schema::Replicate;
 use crate::session::{
-    Envelope, OwnerWrite, Purpose, Receipt, Recipients, Refusal, SendError, Sender,
+    Envelope, Origin, OwnerWrite, Purpose, Receipt, Recipients, Refusal, SendError,
 };
 use crate::{Entity, PlayerId, Server, Time};
 
-impl Messages {
+impl ServerMessages {
     /// Each call uses up its share of a second, and a player may be up to a second behind.
     fn spend_entity_call(&mut self, player: PlayerId, now: Time) -> Result<(), Refusal> {
         const SECOND: Duration = Duration::from_secs(1);
@@ -123,7 +123,7 @@ impl Server {
         }
     }
 
-    pub(in crate::server) fn take_owner_write(&mut self, sender: Sender, bytes: &[u8]) {
+    pub(in crate::server) fn take_owner_write(&mut self, sender: Origin, bytes: &[u8]) {
         let verdict = Envelope::of(bytes).map_err(|_| Refusal::Malformed).and_then(|envelope| {
             let component = self.schema.components().get(envelope.message_index);
             component.filter(|info| info.is_owner_writable()).ok_or(Refusal::NotWritable)?;

@@ -7,17 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::Server;
-use super::config::Config;
+use super::config::ServerConfig;
 use crate::link::Channel;
 use crate::schema::{MessageId, Replicate};
 use crate::session::{
-    CallError, CallId, DisconnectReason, Envelope, FromClient, LostMessages, Mailroom, Purpose,
-    Receipt, Recipients, Refusal, Refusals, ReplyTo, SendError, Sender,
+    CallError, CallId, DisconnectReason, Envelope, FromClient, LostMessages, Mailroom, Origin,
+    Purpose, Receipt, Recipients, Refusal, Refusals, ReplyTo, SendError,
 };
 use crate::{Entity, PlayerId, Time};
 
 #[derive(Default)]
-pub(super) struct Messages {
+pub(super) struct ServerMessages {
     mailroom: Mailroom,
     max_message_bytes: usize,
     entity_calls_per_second: u32,
@@ -29,9 +29,9 @@ pub(super) struct Messages {
     lost: BTreeMap<PlayerId, LostMessages>,
 }
 
-impl Messages {
-    pub(super) fn new(config: &Config) -> Self {
-        let Config { max_message_bytes, entity_calls_per_second, .. } = *config;
+impl ServerMessages {
+    pub(super) fn new(config: &ServerConfig) -> Self {
+        let ServerConfig { max_message_bytes, entity_calls_per_second, .. } = *config;
         Self { max_message_bytes, entity_calls_per_second, ..Self::default() }
     }
 
@@ -207,7 +207,7 @@ impl Server {
         Ok(())
     }
 
-    pub(super) fn take_game_message(&mut self, sender: Sender, bytes: &[u8]) {
+    pub(super) fn take_game_message(&mut self, sender: Origin, bytes: &[u8]) {
         let limit_bytes = self.messages.max_message_bytes;
         let Some(envelope) = self.messages.mailroom.read_envelope(&self.schema, bytes, limit_bytes)
         else {

@@ -4,14 +4,14 @@ use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
 use crate::link::{Budget, Link, LinkSimulation};
-use crate::session::{DisconnectReason, Farewell, ReconnectTicket, Sender};
+use crate::session::{DisconnectReason, Farewell, Origin, ReconnectTicket};
 use crate::{PlayerId, Time, prefetch};
 
 /// So few connections stay in the cache.
 const FEW_SLOTS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
+pub(super) enum ConnectionPhase {
     /// Waiting for the client's hello.
     Greeting,
     /// Waiting for the game's answer.
@@ -26,11 +26,11 @@ pub(super) enum Phase {
 }
 
 /// Everything that must not outlive one connection.
-pub(in crate::server) struct Connection {
+pub(in crate::server) struct ClientConnection {
     pub(in crate::server) id: u64,
     pub(in crate::server) listener: usize,
     pub(in crate::server) link: Link,
-    pub(super) phase: Phase,
+    pub(super) phase: ConnectionPhase,
     /// From the welcome on, and still after a dismissal, for the ledger.
     pub(super) player: Option<PlayerId>,
     pub(super) is_loaded: bool,
@@ -57,10 +57,10 @@ pub(in crate::server) struct Charged {
     pub(in crate::server) unfiled_packets: u64,
 }
 
-impl Connection {
+impl ClientConnection {
     /// The player, while this is a joined player's connection.
     pub(in crate::server) fn playing(&self) -> Option<PlayerId> {
-        self.player.filter(|_| self.phase == Phase::Playing)
+        self.player.filter(|_| self.phase == ConnectionPhase::Playing)
     }
 
     /// The player, while they are sent the world.
@@ -74,7 +74,7 @@ impl Connection {
     }
 
     pub(in crate::server) fn is_ended(&self) -> bool {
-        self.phase == Phase::Ended
+        self.phase == ConnectionPhase::Ended
     }
 
     pub(in crate::server) fn end_tick(&mut self, interval: Duration, now: Time) {
@@ -82,8 +82,8 @@ impl Connection {
         self.link.detect_losses(interval, now);
     }
 
-    pub(super) fn sender(&self) -> Option<Sender> {
-        self.playing().map(|player| Sender { player, connection: self.id })
+    pub(super) fn sender(&self) -> Option<Origin> {
+        self.playing().map(|player| Origin { player, connection: self.id })
     }
 }
 
@@ -93,26 +93,26 @@ pub(super) struct Seat {
     /// Its connection, welcomed or playing.
     pub(super) slot: Option<usize>,
     pub(super) has_joined: bool,
-    pub(super) absence: Option<Absence>,
+    pub(super) absence: Option<Interruption>,
     pub(super) budget: Budget,
     /// `None` follows the server's.
     pub(super) simulation: Option<LinkSimulation>,
 }
 
-pub(super) struct Absence {
+pub(super) struct Interruption {
     pub(super) reason: DisconnectReason,
     pub(super) since: Time,
 }
 
 /// Connections by slot. A slot is used again, and an id is not.
 #[derive(Default)]
-pub(super) struct Connections {
-    slots: Vec<Option<Box<Connection>>>,
+pub(super) struct ClientConnections {
+    slots: Vec<Option<Box<ClientConnection>>>,
     free: Vec<usize>,
     pub(super) next_id: u64,
 }
 
-impl Connections {
+impl ClientConnections {
     pub(super) fn len(&self) -> usize {
         self.slots.len() - self.free.len()
     }
@@ -122,11 +122,11 @@ impl Connections {
         0..self.slots.len()
     }
 
-    pub(super) fn get(&self, slot: usize) -> Option<&Connection> {
+    pub(super) fn get(&self, slot: usize) -> Option<&ClientConnection> {
         self.slots.get(slot)?.as_deref()
     }
 
-    pub(super) fn get_mut(&mut self, slot: usize) -> Option<&mut Connection> {
+    pub(super) fn get_mut(&mut self, slot: usize) -> Option<&mut ClientConnection> {
         self.slots.get_mut(slot)?.as_deref_mut()
     }
 
@@ -140,15 +140,15 @@ impl Connections {
         self.get(slot + 1).into_iter().for_each(|connection| connection.link.prefetch());
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Connection> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &ClientConnection> {
         self.slots.iter().filter_map(Option::as_deref)
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Connection> {
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut ClientConnection> {
         self.slots.iter_mut().filter_map(Option::as_deref_mut)
     }
 
-    pub(super) fn insert(&mut self, connection: Connection) -> usize {
+    pub(super) fn insert(&mut self, connection: ClientConnection) -> usize {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
@@ -158,23 +158,23 @@ impl Connections {
         slot
     }
 
-    pub(super) fn remove(&mut self, slot: usize) -> Option<Box<Connection>> {
+    pub(super) fn remove(&mut self, slot: usize) -> Option<Box<ClientConnection>> {
         let connection = self.slots.get_mut(slot)?.take()?;
         self.free.push(slot);
         Some(connection)
     }
 }
 
-impl Index<usize> for Connections {
-    type Output = Connection;
+impl Index<usize> for ClientConnections {
+    type Output = ClientConnection;
 
-    fn index(&self, slot: usize) -> &Connection {
+    fn index(&self, slot: usize) -> &ClientConnection {
         self.get(slot).expect("a slot is named only while it is in use")
     }
 }
 
-impl IndexMut<usize> for Connections {
-    fn index_mut(&mut self, slot: usize) -> &mut Connection {
+impl IndexMut<usize> for ClientConnections {
+    fn index_mut(&mut self, slot: usize) -> &mut ClientConnection {
         self.get_mut(slot).expect("a slot is named only while it is in use")
     }
 }

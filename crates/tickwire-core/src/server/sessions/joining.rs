@@ -1,12 +1,12 @@
 //! From a new connection to a player who has loaded the level.
 
-use super::connection::{Charged, Connection, Phase, Seat};
+use super::connection::{Charged, ClientConnection, ConnectionPhase, Seat};
 use super::{Notice, Sessions};
 use crate::link::{Link, LinkLimits};
 use crate::server::event::{JoinId, JoinRequest, ServerEvent};
 use crate::session::{
-    ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, PROTOCOL_VERSION,
-    ReconnectTicket, Sender, Welcome, check_length, link_limits,
+    ConfigError, Control, DisconnectReason, Hello, MAX_TEXT_BYTES, Origin, PROTOCOL_VERSION,
+    ReconnectTicket, Welcome, check_length, link_limits,
 };
 use crate::transport::PeerId;
 use crate::wire::WireError;
@@ -32,11 +32,11 @@ impl Sessions {
             reassembly_bytes: HANDSHAKE_REASSEMBLY_BYTES,
             ..link_limits(self.config.max_message_bytes)
         };
-        let slot = self.connections.insert(Connection {
+        let slot = self.connections.insert(ClientConnection {
             id,
             listener,
             link: Link::new(peer, id, limits, self.uptime.now),
-            phase: Phase::Greeting,
+            phase: ConnectionPhase::Greeting,
             player: None,
             is_loaded: false,
             loads_manually: false,
@@ -59,9 +59,11 @@ impl Sessions {
     ) -> Result<(), WireError> {
         match (self.connections[slot].phase, control) {
             (_, Control::Goodbye(reason)) => self.take_goodbye(slot, reason),
-            (Phase::Dismissed | Phase::Ended, _) => {}
-            (Phase::Greeting, Control::Hello(hello)) => self.take_hello(slot, hello, tick),
-            (Phase::Greeting, Control::ForeignHello { version }) => {
+            (ConnectionPhase::Dismissed | ConnectionPhase::Ended, _) => {}
+            (ConnectionPhase::Greeting, Control::Hello(hello)) => {
+                self.take_hello(slot, hello, tick)
+            }
+            (ConnectionPhase::Greeting, Control::ForeignHello { version }) => {
                 self.dismiss(
                     slot,
                     DisconnectReason::ProtocolMismatch {
@@ -70,10 +72,10 @@ impl Sessions {
                     },
                 );
             }
-            (Phase::Welcomed, Control::Ready) => self.seat(slot),
+            (ConnectionPhase::Welcomed, Control::Ready) => self.seat(slot),
             // A message on another stream overtook it, and was taken to mean the same.
-            (Phase::Playing, Control::Ready) => {}
-            (Phase::Playing, Control::Loaded { level_number }) => {
+            (ConnectionPhase::Playing, Control::Ready) => {}
+            (ConnectionPhase::Playing, Control::Loaded { level_number }) => {
                 self.take_loaded(slot, level_number)
             }
             _ => return Err(WireError::Invalid("a session message out of turn")),
@@ -89,7 +91,7 @@ impl Sessions {
             self.give_back_seat(slot, ticket.player(), tick);
         } else if self.config.authenticates {
             let connection = &mut self.connections[slot];
-            connection.phase = Phase::Authenticating;
+            connection.phase = ConnectionPhase::Authenticating;
             let id = JoinId { slot, connection: connection.id };
             self.join_requests.push(JoinRequest {
                 id,
@@ -104,7 +106,7 @@ impl Sessions {
     /// Tells the game of new requests, now that the transports can be asked where they are from.
     pub(in crate::server) fn announce_join_requests(
         &mut self,
-        address_of: impl Fn(&Connection) -> Option<String>,
+        address_of: impl Fn(&ClientConnection) -> Option<String>,
     ) {
         for mut request in std::mem::take(&mut self.join_requests) {
             if let Some(slot) = self.waiting_slot(request.id) {
@@ -138,7 +140,7 @@ impl Sessions {
 
     fn waiting_slot(&self, id: JoinId) -> Option<usize> {
         let connection = self.connections.get(id.slot)?;
-        (connection.id == id.connection && connection.phase == Phase::Authenticating)
+        (connection.id == id.connection && connection.phase == ConnectionPhase::Authenticating)
             .then_some(id.slot)
     }
 
@@ -198,7 +200,7 @@ impl Sessions {
             schema: self.schema.to_bytes(),
         });
         let connection = &mut self.connections[slot];
-        (connection.phase, connection.player) = (Phase::Welcomed, Some(id));
+        (connection.phase, connection.player) = (ConnectionPhase::Welcomed, Some(id));
         connection.link.limits = link_limits(self.config.max_message_bytes);
         self.configure_link(slot);
         if !welcome.send(&mut self.connections[slot].link) {
@@ -214,7 +216,7 @@ impl Sessions {
         else {
             return;
         };
-        connection.phase = Phase::Playing;
+        connection.phase = ConnectionPhase::Playing;
         player.has_joined = true;
         tracing::info!(player = id.0, reconnected = player.absence.is_some(), "a player joined");
         self.notices.push_back(match player.absence.take() {
@@ -225,13 +227,13 @@ impl Sessions {
     }
 
     /// Who sent a message that is not the session's own. `None` if the player has gone.
-    pub(in crate::server) fn sender(&mut self, slot: usize) -> Result<Option<Sender>, WireError> {
+    pub(in crate::server) fn sender(&mut self, slot: usize) -> Result<Option<Origin>, WireError> {
         match self.connections[slot].phase {
-            Phase::Greeting | Phase::Authenticating => {
+            ConnectionPhase::Greeting | ConnectionPhase::Authenticating => {
                 return Err(WireError::Invalid("a message before the welcome"));
             }
             // Only a client that accepted the welcome sends on other streams.
-            Phase::Welcomed => self.seat(slot),
+            ConnectionPhase::Welcomed => self.seat(slot),
             _ => {}
         }
         Ok(self.connections[slot].sender())
@@ -259,7 +261,7 @@ impl Sessions {
         let control = Control::Level { level_number: self.level_number, level: name.into(), tick };
         for slot in self.connections.slots() {
             let Some(connection) = self.connections.get_mut(slot) else { continue };
-            if matches!(connection.phase, Phase::Welcomed | Phase::Playing) {
+            if matches!(connection.phase, ConnectionPhase::Welcomed | ConnectionPhase::Playing) {
                 connection.is_loaded = false;
                 if !control.send(&mut connection.link) {
                     self.dismiss(slot, DisconnectReason::TooSlow);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::connection::{Absence, Connection, Phase, Seat};
+use super::connection::{ClientConnection, ConnectionPhase, Interruption, Seat};
 use super::{Notice, Sessions};
 use crate::server::event::ServerEvent;
 use crate::session::{DisconnectReason, Farewell, GAME_STREAM};
@@ -34,12 +34,14 @@ impl Sessions {
         let reason = DisconnectReason::ServerClosed(why.into());
         for slot in self.connections.slots() {
             match self.connections.get(slot).map(|connection| connection.phase) {
-                Some(Phase::Playing) => {
+                Some(ConnectionPhase::Playing) => {
                     self.start_farewell(slot, reason.clone(), self.config.timeout)
                 }
-                Some(Phase::Greeting | Phase::Authenticating | Phase::Welcomed) => {
-                    self.dismiss(slot, reason.clone())
-                }
+                Some(
+                    ConnectionPhase::Greeting
+                    | ConnectionPhase::Authenticating
+                    | ConnectionPhase::Welcomed,
+                ) => self.dismiss(slot, reason.clone()),
                 _ => {}
             }
         }
@@ -79,13 +81,15 @@ impl Sessions {
             && self.closing.is_none()
             && !self.config.reconnect_grace.is_zero();
         self.vacate(slot, reason, holds_seat);
-        self.connections[slot].phase = Phase::Ended;
+        self.connections[slot].phase = ConnectionPhase::Ended;
     }
 
     /// A first violation is answered with the reason. One more, and nothing further is read.
     pub(in crate::server) fn expel(&mut self, slot: usize, error: WireError) {
         match self.connections[slot].phase {
-            Phase::Dismissed | Phase::Ended => self.end(slot, DisconnectReason::violation(error)),
+            ConnectionPhase::Dismissed | ConnectionPhase::Ended => {
+                self.end(slot, DisconnectReason::violation(error))
+            }
             _ => self.dismiss(slot, DisconnectReason::violation(error)),
         }
     }
@@ -101,7 +105,7 @@ impl Sessions {
 
     fn vacate(&mut self, slot: usize, reason: DisconnectReason, holds_seat: bool) {
         let connection = &mut self.connections[slot];
-        if matches!(connection.phase, Phase::Dismissed | Phase::Ended) {
+        if matches!(connection.phase, ConnectionPhase::Dismissed | ConnectionPhase::Ended) {
             return;
         }
         match connection.player {
@@ -113,7 +117,7 @@ impl Sessions {
                 self.remove_player(id, reason);
             }
             None => {
-                connection.phase = Phase::Dismissed;
+                connection.phase = ConnectionPhase::Dismissed;
                 tracing::debug!(%reason, "a join failed");
                 self.notices.push_back(Notice::Event(ServerEvent::JoinFailed(None, reason)));
             }
@@ -123,7 +127,7 @@ impl Sessions {
     /// Parts a connection from its player. Nothing of it passes to the player's next one.
     fn detach(&mut self, slot: usize) {
         let connection = &mut self.connections[slot];
-        (connection.phase, connection.is_loaded) = (Phase::Dismissed, false);
+        (connection.phase, connection.is_loaded) = (ConnectionPhase::Dismissed, false);
         self.notices.push_back(Notice::Detached(connection.id));
     }
 
@@ -132,7 +136,8 @@ impl Sessions {
         let Some(player) = self.seats.get_mut(&id) else { return };
         player.slot = None;
         if player.has_joined && player.absence.is_none() {
-            player.absence = Some(Absence { reason: reason.clone(), since: self.uptime.awake });
+            player.absence =
+                Some(Interruption { reason: reason.clone(), since: self.uptime.awake });
             tracing::info!(player = id.0, %reason, "a player's connection broke");
             let undelivered = self.connections[slot].link.undelivered(GAME_STREAM).collect();
             self.notices.push_back(Notice::Interrupted(id, reason, undelivered));
@@ -174,7 +179,7 @@ impl Sessions {
         }
     }
 
-    fn is_silent(&self, connection: &Connection) -> bool {
+    fn is_silent(&self, connection: &ClientConnection) -> bool {
         let loading =
             connection.loads_manually && connection.player.is_some() && !connection.is_loaded;
         let patience = if loading {
@@ -185,12 +190,14 @@ impl Sessions {
         self.uptime.awake - connection.heard_at >= patience
     }
 
-    fn is_slow_to_join(&self, connection: &Connection) -> bool {
+    fn is_slow_to_join(&self, connection: &ClientConnection) -> bool {
         let allowed = match connection.phase {
-            Phase::Welcomed if connection.loads_manually => {
+            ConnectionPhase::Welcomed if connection.loads_manually => {
                 self.config.join_timeout.saturating_add(self.config.load_timeout)
             }
-            Phase::Greeting | Phase::Authenticating | Phase::Welcomed => self.config.join_timeout,
+            ConnectionPhase::Greeting
+            | ConnectionPhase::Authenticating
+            | ConnectionPhase::Welcomed => self.config.join_timeout,
             _ => return false,
         };
         self.uptime.awake - connection.opened_at >= allowed
@@ -199,7 +206,9 @@ impl Sessions {
     fn shed_reassembly(&mut self, mut held_bytes: usize) {
         while held_bytes > MAX_REASSEMBLY_BYTES {
             let live = |slot| {
-                self.connections.get(slot).filter(|connection| connection.phase != Phase::Ended)
+                self.connections
+                    .get(slot)
+                    .filter(|connection| connection.phase != ConnectionPhase::Ended)
             };
             let holders = self
                 .connections
@@ -241,7 +250,7 @@ impl Sessions {
     }
 
     /// Takes the connection out of a slot, if it has ended.
-    pub(in crate::server) fn free(&mut self, slot: usize) -> Option<Box<Connection>> {
+    pub(in crate::server) fn free(&mut self, slot: usize) -> Option<Box<ClientConnection>> {
         let connection = self.connections.get(slot).filter(|it| it.is_ended())?;
         self.slots.remove(&(connection.listener, connection.link.port.peer));
         self.connections.remove(slot)

@@ -1,7 +1,7 @@
 //! Reading and steering each player's link.
 
 use super::Sessions;
-use super::connection::Phase;
+use super::connection::ConnectionPhase;
 use crate::PlayerId;
 use crate::link::{Budget, Deliveries, LinkSimulation, SimulatedLink};
 use crate::wire::WireError;
@@ -63,7 +63,7 @@ impl Sessions {
         let player = connection.player.and_then(|id| self.seats.get(&id));
         let budget = player.map_or(self.config.budget, |player| player.budget);
         // A small budget must not make a large schema outlast the time allowed for joining.
-        let is_exempt = connection.phase != Phase::Playing && budget != Budget::Unlimited;
+        let is_exempt = connection.phase != ConnectionPhase::Playing && budget != Budget::Unlimited;
         connection.link.set_budget(if is_exempt { Budget::Adaptive } else { budget });
         let simulation =
             player.and_then(|player| player.simulation.as_ref()).unwrap_or(&self.config.simulation);

@@ -12,9 +12,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::RandomState;
 use std::ops::Range;
 
-pub(super) use self::connection::{Charged, Connection};
-use self::connection::{Connections, Phase, Seat};
-use super::config::Config;
+pub(super) use self::connection::{Charged, ClientConnection};
+use self::connection::{ClientConnections, ConnectionPhase, Seat};
+use super::config::ServerConfig;
 use super::event::{JoinRequest, ServerEvent};
 use crate::schema::Schema;
 use crate::session::{DisconnectReason, Uptime};
@@ -41,9 +41,9 @@ pub(super) enum Notice {
 
 pub(super) struct Sessions {
     pub(super) uptime: Uptime,
-    config: Config,
+    config: ServerConfig,
     schema: Schema,
-    connections: Connections,
+    connections: ClientConnections,
     /// By listener and peer.
     slots: BTreeMap<(usize, PeerId), usize>,
     seats: BTreeMap<PlayerId, Seat>,
@@ -59,12 +59,12 @@ pub(super) struct Sessions {
 }
 
 impl Sessions {
-    pub(super) fn new(schema: Schema, config: Config) -> Self {
+    pub(super) fn new(schema: Schema, config: ServerConfig) -> Self {
         Self {
             uptime: Uptime::default(),
             config,
             schema,
-            connections: Connections::default(),
+            connections: ClientConnections::default(),
             slots: BTreeMap::new(),
             seats: BTreeMap::new(),
             next_player: 1,
@@ -99,38 +99,38 @@ impl Sessions {
         self.slots.get(&(listener, peer)).copied()
     }
 
-    pub(super) fn at(&self, slot: usize) -> Option<&Connection> {
+    pub(super) fn at(&self, slot: usize) -> Option<&ClientConnection> {
         self.connections.get(slot)
     }
 
-    pub(super) fn at_mut(&mut self, slot: usize) -> Option<&mut Connection> {
+    pub(super) fn at_mut(&mut self, slot: usize) -> Option<&mut ClientConnection> {
         self.connections.get_mut(slot)
     }
 
     /// As [`at_mut`](Self::at_mut), in a walk through every slot in order.
     #[inline]
-    pub(super) fn visit(&mut self, slot: usize) -> Option<&mut Connection> {
+    pub(super) fn visit(&mut self, slot: usize) -> Option<&mut ClientConnection> {
         self.connections.look_ahead(slot);
         self.connections.get_mut(slot)
     }
 
-    pub(super) fn connections(&self) -> impl Iterator<Item = &Connection> {
+    pub(super) fn connections(&self) -> impl Iterator<Item = &ClientConnection> {
         self.connections.iter()
     }
 
-    pub(super) fn connections_mut(&mut self) -> impl Iterator<Item = &mut Connection> {
+    pub(super) fn connections_mut(&mut self) -> impl Iterator<Item = &mut ClientConnection> {
         self.connections.iter_mut()
     }
 
     /// `None` unless the player is connected.
-    pub(super) fn connection(&self, player: PlayerId) -> Option<&Connection> {
+    pub(super) fn connection(&self, player: PlayerId) -> Option<&ClientConnection> {
         Some(&self.connections[self.seats.get(&player)?.slot?])
-            .filter(|it| it.phase == Phase::Playing)
+            .filter(|it| it.phase == ConnectionPhase::Playing)
     }
 
-    pub(super) fn connection_mut(&mut self, player: PlayerId) -> Option<&mut Connection> {
+    pub(super) fn connection_mut(&mut self, player: PlayerId) -> Option<&mut ClientConnection> {
         Some(&mut self.connections[self.seats.get(&player)?.slot?])
-            .filter(|it| it.phase == Phase::Playing)
+            .filter(|it| it.phase == ConnectionPhase::Playing)
     }
 
     pub(super) fn is_loaded(&self, player: PlayerId) -> bool {

@@ -6,7 +6,7 @@ use crate::ledger::{Ledger, Overhead};
 use crate::link::{Account, Charge};
 use crate::schema::Schema;
 use crate::server::config::LedgerDetail;
-use crate::server::sessions::{Charged, Connection};
+use crate::server::sessions::{Charged, ClientConnection};
 
 pub(in crate::server) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger> {
     if detail == LedgerDetail::Off {
@@ -28,7 +28,7 @@ impl Transports {
     /// Brings the ledger up to what the transports have sent.
     pub(in crate::server) fn charge_all<'a>(
         &mut self,
-        connections: impl Iterator<Item = &'a mut Connection>,
+        connections: impl Iterator<Item = &'a mut ClientConnection>,
         ledger: &mut Ledger,
     ) {
         connections.for_each(|connection| self.charge(connection, ledger));
@@ -49,7 +49,11 @@ impl Transports {
         }
     }
 
-    pub(in crate::server) fn charge(&mut self, connection: &mut Connection, ledger: &mut Ledger) {
+    pub(in crate::server) fn charge(
+        &mut self,
+        connection: &mut ClientConnection,
+        ledger: &mut Ledger,
+    ) {
         let (listener, link) = (&mut self.listeners[connection.listener], &connection.link);
         let (before, (packets, sent_bytes)) = (connection.charged, link.sent_packets_and_bytes());
         let (handed_bytes, known_bytes) =

@@ -3,7 +3,7 @@
 mod accounting;
 
 pub(super) use self::accounting::new_ledger;
-use super::sessions::Connection;
+use super::sessions::ClientConnection;
 use crate::Time;
 use crate::link::{Outlet, Round, Workspace};
 use crate::transport::{InProcess, InProcessConnector, PeerId, Transport, TransportEvent};
@@ -51,7 +51,7 @@ impl Transports {
 
     pub(super) fn outlet<'a>(
         &'a mut self,
-        connection: &'a mut Connection,
+        connection: &'a mut ClientConnection,
         round: Round,
     ) -> Outlet<'a> {
         let transport = &mut *self.listeners[connection.listener].transport;
@@ -59,7 +59,7 @@ impl Transports {
     }
 
     /// Sends the packets that a simulated link has held until now.
-    pub(super) fn release(&mut self, connection: &mut Connection, now: Time) {
+    pub(super) fn release(&mut self, connection: &mut ClientConnection, now: Time) {
         connection.link.port.release(&mut *self.listeners[connection.listener].transport, now);
     }
 
@@ -71,7 +71,7 @@ impl Transports {
         self.listeners[listener].transport.close(peer, now);
     }
 
-    pub(super) fn address(&self, connection: &Connection) -> Option<String> {
+    pub(super) fn address(&self, connection: &ClientConnection) -> Option<String> {
         self.listeners[connection.listener].transport.address(connection.link.port.peer)
     }
 }

@@ -31,7 +31,7 @@ pub struct InProcess {
     /// Only a server's end has one.
     backlog: Option<Arc<Backlog>>,
     connector: InProcessConnector,
-    slots: Vec<Slot>,
+    slots: Vec<PeerSlot>,
     free_slots: Vec<u32>,
     buffer: Box<[u8; PACKET_BYTES]>,
 }
@@ -43,13 +43,13 @@ pub struct InProcessConnector {
 }
 
 #[derive(Debug, Default)]
-struct Slot {
+struct PeerSlot {
     generation: u32,
-    state: State,
+    state: PeerState,
 }
 
 #[derive(Debug, Default)]
-enum State {
+enum PeerState {
     #[default]
     Free,
     Refused(&'static str),
@@ -65,17 +65,19 @@ impl InProcessConnector {
         end
     }
 
-    fn dial(&self) -> State {
+    fn dial(&self) -> PeerState {
         let Some(backlog) = self.backlog.upgrade() else {
-            return State::Refused("the in-process server is gone");
+            return PeerState::Refused("the in-process server is gone");
         };
         let mut backlog = lock(&backlog);
         if backlog.len() >= MAX_WAITING_CONNECTIONS {
-            return State::Refused("too many connections are waiting for the in-process server");
+            return PeerState::Refused(
+                "too many connections are waiting for the in-process server",
+            );
         }
         let (ours, theirs) = PipeEnd::pair();
         backlog.push(theirs);
-        State::Unannounced(ours)
+        PeerState::Unannounced(ours)
     }
 }
 
@@ -97,16 +99,16 @@ impl InProcess {
         Self { backlog, connector, slots: Vec::new(), free_slots: Vec::new(), buffer }
     }
 
-    fn insert(&mut self, state: State) {
+    fn insert(&mut self, state: PeerState) {
         match self.free_slots.pop() {
             Some(index) => self.slots[index as usize].state = state,
-            None => self.slots.push(Slot { generation: 0, state }),
+            None => self.slots.push(PeerSlot { generation: 0, state }),
         }
     }
 
     fn release(&mut self, index: u32) {
         let slot = &mut self.slots[index as usize];
-        if !matches!(std::mem::take(&mut slot.state), State::Free) {
+        if !matches!(std::mem::take(&mut slot.state), PeerState::Free) {
             slot.generation = slot.generation.wrapping_add(1);
             self.free_slots.push(index);
         }
@@ -114,7 +116,7 @@ impl InProcess {
 
     fn pipe(&self, peer: PeerId) -> Option<&PipeEnd> {
         match self.slots.get(peer.0 as u32 as usize)? {
-            Slot { generation, state: State::Open(pipe) }
+            PeerSlot { generation, state: PeerState::Open(pipe) }
                 if *generation == (peer.0 >> 32) as u32 =>
             {
                 Some(pipe)
@@ -134,21 +136,21 @@ impl Transport for InProcess {
     fn poll(&mut self, _now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
         let waiting = self.backlog.as_ref().map(|backlog| std::mem::take(&mut *lock(backlog)));
         for pipe in waiting.into_iter().flatten() {
-            self.insert(State::Unannounced(pipe));
+            self.insert(PeerState::Unannounced(pipe));
         }
         for index in 0..self.slots.len() as u32 {
             let slot = &mut self.slots[index as usize];
             let peer = PeerId(u64::from(slot.generation) << 32 | u64::from(index));
-            if matches!(slot.state, State::Unannounced(_))
-                && let State::Unannounced(pipe) = std::mem::take(&mut slot.state)
+            if matches!(slot.state, PeerState::Unannounced(_))
+                && let PeerState::Unannounced(pipe) = std::mem::take(&mut slot.state)
             {
-                slot.state = State::Open(pipe);
+                slot.state = PeerState::Open(pipe);
                 on_event(TransportEvent::Connected(peer));
             }
             let cause = match &mut slot.state {
-                State::Free | State::Unannounced(_) => continue,
-                State::Refused(cause) => *cause,
-                State::Open(pipe) => {
+                PeerState::Free | PeerState::Unannounced(_) => continue,
+                PeerState::Refused(cause) => *cause,
+                PeerState::Open(pipe) => {
                     if pipe.read(|packet| on_event(TransportEvent::Packet(peer, packet))) {
                         continue;
                     }

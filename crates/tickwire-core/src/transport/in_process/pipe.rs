@@ -25,7 +25,7 @@ struct Queue {
 
 /// One direction of a connection.
 #[derive(Debug, Default)]
-struct Lane {
+struct PacketQueue {
     queue: Mutex<Queue>,
     /// Lets the reader skip an idle lane without taking its lock.
     has_news: AtomicBool,
@@ -34,8 +34,8 @@ struct Lane {
 /// One end of a connection. Dropping it closes the connection.
 #[derive(Debug)]
 pub(super) struct PipeEnd {
-    outbound: Arc<Lane>,
-    inbound: Arc<Lane>,
+    outbound: Arc<PacketQueue>,
+    inbound: Arc<PacketQueue>,
     /// Swapped with the inbound queue, so that the writer never waits for the reader's callback.
     batch: Vec<u8>,
     peak_bytes: usize,
@@ -51,7 +51,7 @@ impl PipeEnd {
             peak_bytes: 0,
             reads: 0,
         };
-        let (there, back) = (Arc::<Lane>::default(), Arc::<Lane>::default());
+        let (there, back) = (Arc::<PacketQueue>::default(), Arc::<PacketQueue>::default());
         (end(there.clone(), back.clone()), end(back, there))
     }
 

@@ -19,7 +19,7 @@ pub(super) fn is_provisional(entity: Entity) -> bool {
 
 /// A predicted entity. It stays after a predicted despawn, to hide the server's copy.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Member {
+pub(super) struct PredictedEntity {
     pub(super) entity: Entity,
     pub(super) is_alive: bool,
     /// When the client's own step spawned it, until the server's copy has come.
@@ -37,23 +37,23 @@ pub(super) struct Spawn {
 /// A component that the step has written. One it never wrote is not predicted, so the server can
 /// change it without causing a rollback.
 #[derive(Clone, Debug)]
-struct Cell {
+struct PredictedComponent {
     key: (Entity, ComponentId),
     /// `None` when the step removed it.
     words: Option<Range<usize>>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Frame {
+pub(super) struct PredictedState {
     pub(super) tick: Tick,
     /// Sorted by entity.
-    members: Vec<Member>,
+    members: Vec<PredictedEntity>,
     /// Sorted by key.
-    cells: Vec<Cell>,
+    cells: Vec<PredictedComponent>,
     words: Vec<i64>,
 }
 
-impl Frame {
+impl PredictedState {
     pub(super) fn clear(&mut self) {
         self.members.clear();
         self.cells.clear();
@@ -67,7 +67,7 @@ impl Frame {
         self.members.extend_from_slice(&other.members);
         for cell in &other.cells {
             let words = cell.words.clone().map(|range| self.append(&other.words[range]));
-            self.cells.push(Cell { key: cell.key, words });
+            self.cells.push(PredictedComponent { key: cell.key, words });
         }
         // Room for a burst is given back once it has passed.
         self.members.shrink_to(64.max(self.members.len() * 4));
@@ -87,7 +87,7 @@ impl Frame {
         self.words.len() - words.len()..self.words.len()
     }
 
-    pub(super) fn members(&self) -> &[Member] {
+    pub(super) fn members(&self) -> &[PredictedEntity] {
         &self.members
     }
 
@@ -101,7 +101,7 @@ impl Frame {
         self.members.binary_search_by_key(&entity, |member| member.entity)
     }
 
-    pub(super) fn member(&self, entity: Entity) -> Option<Member> {
+    pub(super) fn member(&self, entity: Entity) -> Option<PredictedEntity> {
         self.find_member(entity).ok().map(|at| self.members[at])
     }
 
@@ -109,7 +109,7 @@ impl Frame {
         self.member(entity).is_some_and(|member| member.is_alive)
     }
 
-    pub(super) fn put_member(&mut self, member: Member) {
+    pub(super) fn put_member(&mut self, member: PredictedEntity) {
         match self.find_member(member.entity) {
             Ok(at) => self.members[at] = member,
             Err(at) => self.members.insert(at, member),
@@ -130,7 +130,7 @@ impl Frame {
         self.cells[cells].iter_mut().for_each(|cell| cell.key.0 = to);
         self.cells.sort_unstable_by_key(|cell| cell.key);
         self.forget(from);
-        self.put_member(Member { entity: to, ..member });
+        self.put_member(PredictedEntity { entity: to, ..member });
     }
 
     fn cells_of(&self, entity: Entity) -> Range<usize> {
@@ -138,7 +138,7 @@ impl Frame {
         start..start + self.cells[start..].partition_point(|cell| cell.key.0 == entity)
     }
 
-    fn words_of(&self, cell: &Cell) -> Option<&[i64]> {
+    fn words_of(&self, cell: &PredictedComponent) -> Option<&[i64]> {
         cell.words.clone().map(|range| &self.words[range])
     }
 
@@ -158,7 +158,7 @@ impl Frame {
     pub(super) fn set(&mut self, entity: Entity, component: ComponentId, words: Option<&[i64]>) {
         let key = (entity, component);
         let at = self.cells.binary_search_by_key(&key, |cell| cell.key).unwrap_or_else(|at| {
-            self.cells.insert(at, Cell { key, words: None });
+            self.cells.insert(at, PredictedComponent { key, words: None });
             at
         });
         match (self.cells[at].words.clone(), words) {

@@ -1,32 +1,32 @@
 //! A message, or a chunk of one, inside a packet.
 
 use super::bytes::{ByteReader, ByteWriter, varint_len};
-use super::channel::{Delivery, Lane, Stream};
+use super::channel::{ChannelLane, Delivery, Stream};
 use crate::wire::WireError;
 
 /// Small enough that a chunk can be sent again on the narrowest path, beside any header.
 pub(super) const MAX_CHUNK_BYTES: usize = 384;
 
-/// The most that a frame adds to its content.
-pub(super) const MAX_FRAMING_BYTES: usize = 6;
+/// The most that a segment adds to its content.
+pub(super) const MAX_SEGMENT_HEADER_BYTES: usize = 6;
 
 pub(super) const CHUNK_ID_BITS: u32 = 24;
 
 /// Just short of where ids wrap, so that every busy lane crosses that point early, not after days.
 pub(super) const FIRST_CHUNK_ID: u64 = (1 << CHUNK_ID_BITS) - 100;
 
-/// Set in a frame's first byte when another frame follows it.
+/// Set in a segment's first byte when another segment follows it.
 pub(super) const MORE: u8 = 0x80;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct FrameHeader {
-    pub(super) lane: Lane,
+pub(super) struct SegmentHeader {
+    pub(super) lane: ChannelLane,
     /// Only its low bits travel, and only on a reliable lane.
     pub(super) chunk_id: u64,
     pub(super) ends_message: bool,
 }
 
-impl FrameHeader {
+impl SegmentHeader {
     pub(super) fn size_bytes(&self, content_bytes: usize) -> usize {
         let id_bytes = if self.lane.delivery.channel().is_reliable() { 3 } else { 0 };
         1 + id_bytes + varint_len(content_bytes as u64 * 2)
@@ -41,15 +41,15 @@ impl FrameHeader {
     }
 }
 
-/// The frames of one packet.
+/// The segments of one packet.
 #[derive(Clone)]
-pub(super) struct Frames<'a> {
+pub(super) struct Segments<'a> {
     pub(super) reader: ByteReader<'a>,
     pub(super) more: bool,
 }
 
-impl<'a> Frames<'a> {
-    pub(super) fn read(&mut self) -> Result<Option<(FrameHeader, &'a [u8])>, WireError> {
+impl<'a> Segments<'a> {
+    pub(super) fn read(&mut self) -> Result<Option<(SegmentHeader, &'a [u8])>, WireError> {
         if !self.more {
             return Ok(None);
         }
@@ -67,7 +67,7 @@ impl<'a> Frames<'a> {
         if reliable && content.len() > MAX_CHUNK_BYTES {
             return Err(WireError::Invalid("a chunk over the size limit"));
         }
-        let lane = Lane { stream: Stream(tag & 15), delivery };
-        Ok(Some((FrameHeader { lane, chunk_id, ends_message }, content)))
+        let lane = ChannelLane { stream: Stream(tag & 15), delivery };
+        Ok(Some((SegmentHeader { lane, chunk_id, ends_message }, content)))
     }
 }
