@@ -120,6 +120,10 @@ impl Network for Batching {
         self.waiting().send(&self.socket);
     }
 
+    fn fork(&self) -> Option<Arc<dyn Network>> {
+        Some(Arc::new(Self::new(self.socket.clone())))
+    }
+
     fn receive(&self, on_datagram: &mut dyn FnMut(Path, &[u8])) {
         self.socket.receive(on_datagram);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use quinn_proto::TransportConfig;
 use tickwire_core::Time;
-use tickwire_core::transport::{PeerId, Transport, TransportEvent};
+use tickwire_core::transport::{PeerId, Threads, Transport, TransportEvent};
 
 use crate::batch::Batching;
 use crate::engine::{Admission, Engine, settings};
@@ -210,6 +210,10 @@ impl Transport for QuicServer {
 
     fn flush(&mut self, now: Time) {
         self.engine.flush(now);
+    }
+
+    fn set_threads(&mut self, threads: Threads) {
+        self.engine.set_threads(threads);
     }
 
     fn close(&mut self, peer: PeerId, now: Time) {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::sync::Arc;
 
 use quinn_udp::{BATCH_SIZE, RecvMeta, UdpSocketState};
 use socket2::{Domain, Protocol, Type};
@@ -35,6 +36,11 @@ pub(crate) trait Network: Send + Sync {
 
     /// Sends what has been gathered.
     fn flush(&self) {}
+
+    /// The same network for another thread, if sharing this one would make them wait.
+    fn fork(&self) -> Option<Arc<dyn Network>> {
+        None
+    }
 
     /// Hands over the datagrams that are waiting.
     fn receive(&self, on_datagram: &mut dyn FnMut(Path, &[u8]));

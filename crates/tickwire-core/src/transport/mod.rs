@@ -5,8 +5,10 @@
 //! platform's relay, by implementing [`Transport`].
 
 mod in_process;
+mod threads;
 
 pub use self::in_process::{InProcess, InProcessConnector};
+pub use self::threads::Threads;
 use crate::Time;
 
 /// Every transport must carry packets of at least this many bytes.
@@ -51,6 +53,9 @@ pub trait Transport: Send + Sync + 'static {
 
     /// Puts whatever the transport has batched on the network. Called after each round of sends.
     fn flush(&mut self, _now: Time) {}
+
+    /// Offers threads for the work of [`flush`](Self::flush), such as encryption.
+    fn set_threads(&mut self, _threads: Threads) {}
 
     /// Ends a connection. No further event names `peer`.
     fn close(&mut self, peer: PeerId, now: Time);

@@ -10,6 +10,7 @@ mod outlet;
 mod peer;
 mod peers;
 pub(crate) mod settings;
+mod shares;
 mod tunnel;
 mod window;
 
@@ -23,7 +24,7 @@ use quinn_proto::{
     EndpointEvent, ServerConfig,
 };
 use tickwire_core::Time;
-use tickwire_core::transport::{PeerId, Transport, TransportEvent};
+use tickwire_core::transport::{PeerId, Threads, Transport, TransportEvent};
 
 use self::clock::Clock;
 pub(crate) use self::door::Admission;
@@ -31,6 +32,7 @@ use self::door::Door;
 use self::outlet::Outlet;
 use self::peers::Peers;
 use self::settings::PACKET_BYTES;
+use self::shares::Shares;
 use crate::socket::{Network, Path};
 
 pub(crate) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -64,6 +66,8 @@ pub(crate) struct Engine {
     /// quinn takes owned bytes. It drops them at once, so this one allocation is used again.
     pool: BytesMut,
     arrivals: Vec<Arrival>,
+    /// `None` on one thread.
+    shares: Option<Shares>,
 }
 
 impl Engine {
@@ -92,6 +96,7 @@ impl Engine {
             packet: Box::new([0; PACKET_BYTES]),
             pool: BytesMut::with_capacity(MAX_DATAGRAM_BYTES),
             arrivals: Vec::new(),
+            shares: None,
         }
     }
 
@@ -115,6 +120,7 @@ impl Engine {
 
     /// Says goodbye to every peer, and forgets them without waiting for an answer.
     pub(crate) fn hang_up(&mut self) {
+        self.send_gathered();
         let now = self.clock.now();
         for handle in self.peers.handles() {
             if let Some(peer) = self.peers.get(handle) {
@@ -125,6 +131,13 @@ impl Engine {
             self.peers.remove(handle);
         }
         self.outlet.network.flush();
+    }
+
+    fn send_gathered(&mut self) {
+        self.outlet.network.flush();
+        if let Some(shares) = &mut self.shares {
+            self.outlet.sent_bytes += shares.send(self.peers.table(), self.clock.now());
+        }
     }
 
     pub(crate) fn move_to(&mut self, network: Arc<dyn Network>) {
@@ -236,6 +249,7 @@ impl Engine {
 
 impl Transport for Engine {
     fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
+        self.send_gathered();
         let now = self.clock.advance(now);
         self.peers.forget_removed();
         let network = self.outlet.network.clone();
@@ -259,23 +273,39 @@ impl Transport for Engine {
     // It keeps the time of the last poll, which makes an ack's delay zero and a byte shorter.
     fn send(&mut self, peer: PeerId, len: usize, _now: Time) -> bool {
         let now = self.clock.now();
-        self.peers.prefetch_after(peer);
+        if self.shares.is_none() {
+            self.peers.prefetch_after(peer);
+        }
+        let handles = self.peers.table().len();
         let (Some((handle, peer)), Some(packet)) =
             (self.peers.find_open(peer), self.packet.get(..len))
         else {
             return false;
         };
-        let is_sent = peer.send(packet, &mut self.pool, now, &mut self.outlet);
+        // While QUIC holds a packet back, the link must hear at once that the next is refused.
+        let is_sent = match &mut self.shares {
+            Some(shares) if !peer.has_queued() => {
+                shares.push(handle, handles, packet);
+                true
+            }
+            _ => peer.send(packet, &mut self.pool, now, &mut self.outlet),
+        };
         let next_look = peer.next_look(now);
         self.peers.wake_by(handle, next_look);
         is_sent
     }
 
     fn flush(&mut self, _now: Time) {
-        self.outlet.network.flush();
+        self.send_gathered();
+    }
+
+    fn set_threads(&mut self, threads: Threads) {
+        self.send_gathered();
+        self.shares = (threads.shares() > 1).then(|| Shares::new(threads, &self.outlet.network));
     }
 
     fn close(&mut self, peer: PeerId, now: Time) {
+        self.send_gathered();
         let now = self.clock.advance(now);
         if let Some((handle, peer)) = self.peers.find_mut(peer) {
             peer.close_gently(now);

@@ -143,7 +143,7 @@ impl Peer {
         !is_dropped
     }
 
-    fn has_queued(&mut self) -> bool {
+    pub(super) fn has_queued(&mut self) -> bool {
         self.connection.datagrams().send_buffer_space() != self.empty_space
     }
 

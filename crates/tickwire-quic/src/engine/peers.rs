@@ -63,6 +63,11 @@ impl Peers {
         self.by_handle.iter().flatten().map(|peer| handle_of(peer.id)).collect()
     }
 
+    /// By handle.
+    pub(super) fn table(&mut self) -> &mut [Option<Box<Peer>>] {
+        &mut self.by_handle
+    }
+
     pub(super) fn get(&mut self, handle: ConnectionHandle) -> Option<&mut Peer> {
         self.by_handle.get_mut(handle.0)?.as_deref_mut()
     }

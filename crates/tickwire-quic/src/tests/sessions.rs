@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tickwire_core::transport::{Threads, Transport};
 use tickwire_core::{
     Client, ClientEvent, DisconnectReason, Entity, LedgerDetail, Replicate, Schema, Server,
     ServerEvent,
@@ -29,12 +30,23 @@ struct Match {
 impl Match {
     /// It has been running for five seconds, and its events have been read.
     fn new(clients: usize, entities: usize, moving: usize, spec: &'static str) -> Self {
+        Self::on_threads(1, clients, (entities, moving), spec)
+    }
+
+    fn on_threads(
+        threads: usize,
+        clients: usize,
+        (entities, moving): (usize, usize),
+        spec: &'static str,
+    ) -> Self {
         let (net, identity) = (Net::default(), Identity::generate().unwrap());
         net.state().spec = spec;
         let schema = Schema::builder().component::<Position>().build().unwrap();
         let builder = Server::builder(schema.clone()).tick_rate(30).ledger(LedgerDetail::Standard);
         let mut server = builder.build().unwrap();
-        server.listen(QuicServer::builder().engine(&identity, Arc::new(net.clone())).unwrap());
+        let mut engine = QuicServer::builder().engine(&identity, Arc::new(net.clone())).unwrap();
+        engine.set_threads(Threads::new(threads));
+        server.listen(engine);
         let entities: Vec<_> = (0..entities).map(|_| server.spawn()).collect();
         entities.iter().for_each(|&entity| server.set(entity, &Position::default()).unwrap());
         let transport = || net.client(QuicClient::builder(), &Net::join_address(&identity));
@@ -195,4 +207,17 @@ fn the_ledger_totals_the_bytes_that_the_socket_sent_through_every_fault() {
     assert!(game.server.is_closed());
     assert!(matches!(game.clients[3].disconnect_reason(), Some(DisconnectReason::Kicked(_))));
     assert!(matches!(game.clients[1].disconnect_reason(), Some(DisconnectReason::ServerClosed(_))));
+}
+
+#[test]
+fn on_three_threads_every_client_is_served_and_a_kicked_one_hears_why() {
+    let mut game = Match::on_threads(3, 7, (600, 500), "rtt=60ms");
+    assert!(game.one_tick().0.len() > 1, "a tick takes several packets");
+    assert!(game.server.kick(game.clients[0].player().unwrap(), "bye"));
+    game.run(30);
+    let kicked = game.clients.remove(0);
+    assert_eq!(kicked.disconnect_reason(), Some(&DisconnectReason::Kicked("bye".into())));
+    game.assert_current();
+    let sent_bits = game.net.state().server_sent_bytes * 8;
+    assert_eq!(game.server.ledger().unwrap().total_bits(), sent_bits);
 }

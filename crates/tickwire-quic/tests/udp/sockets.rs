@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use tickwire_core::Time;
-use tickwire_core::transport::{Transport, TransportEvent};
+use tickwire_core::transport::{Threads, Transport, TransportEvent};
 use tickwire_quic::{QuicClient, QuicServer};
 
 /// Polls, greets whoever connects, and returns the other events in words.
@@ -47,6 +47,15 @@ fn a_client_joins_by_the_join_string_over_ipv4_and_ipv6() {
         let mut client = QuicClient::connect(server.join_address()).unwrap();
         greet(&mut server, &mut client);
     }
+}
+
+#[test]
+fn a_server_on_every_ipv4_address_sends_from_two_threads() {
+    let mut server = QuicServer::bind("0.0.0.0:0").unwrap();
+    server.set_threads(Threads::new(2));
+    let address = format!("127.0.0.1:{}", server.local_addr().port());
+    let mut clients = [(); 2].map(|()| QuicClient::connect(&address).unwrap());
+    clients.iter_mut().for_each(|client| greet(&mut server, client));
 }
 
 #[test]
