@@ -1,6 +1,7 @@
 //! Measures Tickwire beside its peers. `README.md` has the method.
 
 mod cases;
+mod classic;
 mod ours;
 #[cfg(feature = "replicon")]
 mod peers;

@@ -9,6 +9,8 @@ use super::{TICKS, WARM_UP_TICKS};
 use crate::ours::games::circling::CirclingGame;
 use crate::ours::games::recording::RecordingGame;
 use crate::ours::games::skirmish::SkirmishGame;
+#[cfg(feature = "replicon")]
+use crate::ours::plugin::{CirclingApp, SkirmishApp};
 use crate::ours::{Links, Match};
 #[cfg(feature = "lightyear")]
 use crate::peers::lightyear::Lightyear;
@@ -22,6 +24,8 @@ use crate::worlds::skirmish::PLAYERS;
 
 /// As many as played in the largest of the recorded matches.
 const RECORDING_CLIENTS: usize = 8;
+
+type Peer = (&'static str, Box<dyn Contender>);
 
 /// The circling world, which every client sees whole.
 pub struct Duel {
@@ -52,11 +56,8 @@ impl Duel {
             peers.into_iter().chain(lightyear).collect()
         };
         let ours = Match::new(CirclingGame::new(world), self.links)?;
-        let mut row = against(ours, peers, WARM_UP_TICKS, ticks.unwrap_or(TICKS))?;
-        if let Some((peer_ms, peer_bytes)) = row.peer_ms.zip(row.peer_bytes) {
-            let (speedup, share) = (peer_ms / row.ours_ms, row.ours_bytes / peer_bytes);
-            let goal = format!("{}×", self.speedup);
-            row.judge(format!("{speedup:.1}× as fast"), goal, speedup >= self.speedup);
+        let mut row = duel(ours, peers, self.speedup, ticks)?;
+        if let Some(share) = row.peer_bytes.map(|peer_bytes| row.ours_bytes / peer_bytes) {
             row.judge(format!("{share:.2} of the bytes"), "0.25", share <= 0.25);
         }
         Ok(row)
@@ -64,8 +65,40 @@ impl Duel {
 }
 
 pub fn game(ticks: Option<usize>) -> Result<Row> {
-    let ours = Match::new(SkirmishGame::new(), Links::spread(PLAYERS))?;
-    against(ours, Vec::new(), WARM_UP_TICKS, ticks.unwrap_or(TICKS))
+    duel(Match::new(SkirmishGame::new(), Links::spread(PLAYERS))?, game_peers(), 15.0, ticks)
+}
+
+#[cfg(feature = "replicon")]
+pub fn game_through_plugin(ticks: Option<usize>) -> Result<Row> {
+    duel(Match::new(SkirmishApp::new(), Links::spread(PLAYERS))?, game_peers(), 8.0, ticks)
+}
+
+fn game_peers() -> Vec<Peer> {
+    vec![
+        #[cfg(feature = "replicon")]
+        Apps::<Replicon, _>::named(peers::SkirmishGame::new(), PLAYERS),
+    ]
+}
+
+#[cfg(feature = "replicon")]
+pub fn circling_through_plugin(ticks: Option<usize>) -> Result<Row> {
+    let (world, links) = (Circling::new(5000, 1000, Movers::Interleaved), Links::spread(100));
+    let peer = Apps::<Replicon, _>::named(peers::CirclingGame::new(world.clone()), links.clients);
+    duel(Match::new(CirclingApp::new(world), links)?, vec![peer], 25.0, ticks)
+}
+
+/// The goal is a speedup against the faster peer.
+fn duel(
+    ours: Box<dyn Contender>,
+    peers: Vec<Peer>,
+    goal: f64,
+    ticks: Option<usize>,
+) -> Result<Row> {
+    let mut row = against(ours, peers, WARM_UP_TICKS, ticks.unwrap_or(TICKS))?;
+    if let Some(speedup) = row.peer_ms.map(|peer_ms| peer_ms / row.ours_ms) {
+        row.judge(format!("{speedup:.1}× as fast"), format!("{goal}×"), speedup >= goal);
+    }
+    Ok(row)
 }
 
 pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row> {
@@ -79,6 +112,9 @@ pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row>
     ];
     let ours = Match::new(RecordingGame::new(recording.clone()), Links::spread(RECORDING_CLIENTS))?;
     let mut row = against(ours, peers, 0, recording.ticks.len())?;
+    let classic_bits = crate::classic::bits_per_tick(&recording);
+    row.detail("classic_bits", classic_bits);
+    row.note(format!("the classic scheme spends {classic_bits:.0} bits a tick"));
     let client_us = |side| row.details[&format!("{side}_client_ms")] * 1e3;
     let (ours_us, peer_us) = (client_us("ours"), row.peer.map(client_us));
     let Some((peer_ms, peer_us)) = row.peer_ms.zip(peer_us) else {
@@ -97,7 +133,7 @@ pub fn recording(folder: &Path, name: &str, ticks: Option<usize>) -> Result<Row>
 
 fn against(
     ours: Box<dyn Contender>,
-    peers: Vec<(&'static str, Box<dyn Contender>)>,
+    peers: Vec<Peer>,
     warm_up_ticks: usize,
     ticks: usize,
 ) -> Result<Row> {

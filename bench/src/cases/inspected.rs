@@ -21,7 +21,7 @@ pub fn run(ticks: Option<usize>) -> Result<Row> {
     let mut inspected =
         Match::with(game(), Links::spread(100), |it| it.ledger(LedgerDetail::Standard))?;
     let inspector = Inspector::start("127.0.0.1:0")?;
-    inspector.attach(&mut inspected.server);
+    inspector.attach(&mut inspected.host);
     open_page(&inspector)?;
     let mut row = ratio(plain, inspected, "with no ledger or inspector", 1.25, ticks)?;
     ensure!(inspector.is_watched(), "the page's stream ended early");

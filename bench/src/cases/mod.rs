@@ -36,6 +36,10 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
     };
     let mut cases = vec![
         case("game-5000x100", beside_peers::game),
+        #[cfg(feature = "replicon")]
+        case("bevy-game-5000x100", beside_peers::game_through_plugin),
+        #[cfg(feature = "replicon")]
+        case("bevy-5000x100", beside_peers::circling_through_plugin),
         duel("1000x16", 1000, 1000, Links::spread(16), 3.0),
         duel("5000x100", 5000, 1000, Links::spread(100), 40.0),
         duel("5000x100-no-loss", 5000, 1000, Links { loss: 0.0, ..Links::spread(100) }, 10.0),
@@ -57,7 +61,9 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         #[cfg(feature = "inspector")]
         case("inspector", inspected::run),
         #[cfg(feature = "sockets")]
-        case("sockets-1000", over_sockets::thousand_clients),
+        case("sockets-1000", |ticks| over_sockets::thousand_clients(1, ticks)),
+        #[cfg(feature = "sockets")]
+        case("sockets-1000-threads", |ticks| over_sockets::thousand_clients(2, ticks)),
     ]);
     Ok(cases)
 }

@@ -2,6 +2,8 @@
 
 pub mod games;
 mod mailbox;
+#[cfg(feature = "replicon")]
+pub mod plugin;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -17,23 +19,51 @@ use crate::race::{Contender, Sample, timed};
 /// How long joining, or the last state's arrival, may take.
 const PATIENCE_TICKS: usize = 3000;
 
+/// What the game writes to: the server itself, or an app around it.
+pub trait Host: 'static {
+    fn around(server: Server) -> Self;
+
+    fn server(&self) -> &Server;
+
+    /// One whole tick, with the game's writing in it.
+    fn run_tick<R>(&mut self, now: Time, write: impl FnOnce(&mut Self) -> R) -> R;
+}
+
+impl Host for Server {
+    fn around(server: Server) -> Self {
+        server
+    }
+
+    fn server(&self) -> &Server {
+        self
+    }
+
+    fn run_tick<R>(&mut self, now: Time, write: impl FnOnce(&mut Self) -> R) -> R {
+        self.receive(now);
+        while self.poll_event().is_some() {}
+        let written = write(self);
+        self.send(now);
+        written
+    }
+}
+
 /// A world, and how it is written to a server and read from a client.
-pub trait Game: 'static {
+pub trait Game<H = Server>: 'static {
     fn server(&self) -> Result<ServerBuilder>;
 
     /// Spawns the world. `players` are in the order of the clients.
-    fn start(&mut self, server: &mut Server, players: &[PlayerId]) -> Result<()>;
+    fn start(&mut self, host: &mut H, players: &[PlayerId]) -> Result<()>;
 
     /// The game's own work, which is not timed.
     fn advance(&mut self);
 
     /// Writes what has changed.
-    fn write(&mut self, server: &mut Server) -> Result<()>;
+    fn write(&mut self, host: &mut H) -> Result<()>;
 
     /// Takes every change, and reads the new value.
     fn read(client: &mut Client);
 
-    fn check(&self, client_index: usize, client: &Client) -> Result<()>;
+    fn check(&self, host: &H, client_index: usize, client: &Client) -> Result<()>;
 }
 
 /// Round trips spread evenly between two bounds, and a share of packets lost each way.
@@ -63,8 +93,8 @@ struct Remote {
     returning: VecDeque<(Time, Vec<u8>)>,
 }
 
-pub struct Match<G> {
-    pub server: Server,
+pub struct Match<G, H = Server> {
+    pub host: H,
     game: G,
     mailbox: Mailbox,
     remotes: Vec<Remote>,
@@ -72,7 +102,7 @@ pub struct Match<G> {
     rng: fastrand::Rng,
 }
 
-impl<G: Game> Match<G> {
+impl<G: Game<H>, H: Host> Match<G, H> {
     pub fn new(game: G, links: Links) -> Result<Box<Self>> {
         Self::with(game, links, |server| server)
     }
@@ -92,10 +122,11 @@ impl<G: Game> Match<G> {
         };
         let remotes = (0..links.clients).map(remote).collect::<Result<_>>()?;
         let rng = fastrand::Rng::with_seed(2);
-        let mut it = Self { server, game, mailbox, remotes, loss: links.loss, rng };
+        let mut it =
+            Self { host: H::around(server), game, mailbox, remotes, loss: links.loss, rng };
         it.settle().context("the clients did not join")?;
         let players: Vec<_> = it.remotes.iter().filter_map(|it| it.client.player()).collect();
-        it.game.start(&mut it.server, &players)?;
+        it.game.start(&mut it.host, &players)?;
         it.settle().context("the world did not reach the clients")?;
         Ok(Box::new(it))
     }
@@ -105,7 +136,7 @@ impl<G: Game> Match<G> {
         for _ in 0..PATIENCE_TICKS {
             self.step(|_, _| Ok(()))?;
             let mut players = self.remotes.iter().map(|remote| remote.client.player());
-            if players.all(|player| player.is_some_and(|it| self.server.is_current(it))) {
+            if players.all(|player| player.is_some_and(|it| self.host.server().is_current(it))) {
                 return Ok(());
             }
         }
@@ -113,25 +144,21 @@ impl<G: Game> Match<G> {
         bail!("a client is still behind after {PATIENCE_TICKS} ticks (disconnected: {reason:?})")
     }
 
-    fn step(&mut self, write: impl FnOnce(&mut G, &mut Server) -> Result<()>) -> Result<Sample> {
-        let seconds = self.server.tick().0 as f64 / self.server.tick_rate_hz();
+    fn step(&mut self, write: impl FnOnce(&mut G, &mut H) -> Result<()>) -> Result<Sample> {
+        let seconds = self.host.server().tick().0 as f64 / self.host.server().tick_rate_hz();
         let now = Time::from(Duration::from_secs_f64(seconds));
-        let bits_before = self.server.ledger().map(Ledger::snapshot_bits);
+        let bits_before = self.host.server().ledger().map(Ledger::snapshot_bits);
         self.carry_to_server(now);
-        let (server, written) = timed(|| {
-            self.server.receive(now);
-            while self.server.poll_event().is_some() {}
-            let written = timed(|| write(&mut self.game, &mut self.server));
-            self.server.send(now);
-            written
-        });
-        let (writing, result) = written;
+        let write = |host: &mut H| timed(|| write(&mut self.game, host));
+        let (server, (writing, result)) = timed(|| self.host.run_tick(now, write));
         let (bytes, clients) = (self.carry_to_clients(), self.remotes.len() as f64);
         let (client, ()) = timed(|| {
-            self.remotes.iter_mut().for_each(|it| run_client::<G>(&mut it.client, now + it.rtt / 2))
+            self.remotes
+                .iter_mut()
+                .for_each(|it| run_client(&mut it.client, now + it.rtt / 2, G::read))
         });
         self.collect_replies(now);
-        let bits = self.server.ledger().map(Ledger::snapshot_bits).zip(bits_before);
+        let bits = self.host.server().ledger().map(Ledger::snapshot_bits).zip(bits_before);
         result.map(|()| Sample {
             server,
             writing,
@@ -174,14 +201,14 @@ impl<G: Game> Match<G> {
 }
 
 /// One frame of a client whose game takes every event and change.
-pub fn run_client<G: Game>(client: &mut Client, now: Time) {
+pub fn run_client(client: &mut Client, now: Time, read: fn(&mut Client)) {
     client.receive(now);
     while client.poll_event().is_some() {}
-    G::read(client);
+    read(client);
     client.send(now);
 }
 
-impl<G: Game> Contender for Match<G> {
+impl<G: Game<H>, H: Host> Contender for Match<G, H> {
     fn tick(&mut self) -> Result<Sample> {
         self.game.advance();
         self.step(G::write)
@@ -190,7 +217,9 @@ impl<G: Game> Contender for Match<G> {
     fn check(&mut self) -> Result<()> {
         self.settle()?;
         self.remotes.iter().enumerate().try_for_each(|(index, remote)| {
-            self.game.check(index, &remote.client).context(format!("Tickwire's client {index}"))
+            self.game
+                .check(&self.host, index, &remote.client)
+                .context(format!("Tickwire's client {index}"))
         })
     }
 }

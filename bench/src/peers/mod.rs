@@ -1,10 +1,12 @@
 //! The peers' side: a Bevy app for the server and one for each client, on a perfect link.
 
+mod body;
 mod circling;
 #[cfg(feature = "lightyear")]
 pub mod lightyear;
 mod recording;
 pub mod replicon;
+mod skirmish;
 
 use std::time::Duration;
 
@@ -17,6 +19,7 @@ use bevy_replicon::shared::server_entity_map::ServerEntityMap;
 
 pub use self::circling::CirclingGame;
 pub use self::recording::RecordingGame;
+pub use self::skirmish::SkirmishGame;
 use crate::race::{Contender, Sample, timed};
 
 /// On a perfect link, joining and the last state's arrival take far fewer.
@@ -56,7 +59,7 @@ pub trait Game: 'static {
     /// Quantizes and writes what has changed.
     fn write<L: Library>(&mut self, server: &mut World);
 
-    fn check(&self, client: &mut World) -> Result<()>;
+    fn check(&self, client_index: usize, client: &mut World) -> Result<()>;
 }
 
 pub struct Apps<L, G> {
@@ -120,7 +123,9 @@ impl<L: Library, G: Game> Contender for Apps<L, G> {
     fn check(&mut self) -> Result<()> {
         self.settle();
         self.clients.iter_mut().enumerate().try_for_each(|(index, client)| {
-            self.game.check(client.world_mut()).context(format!("{}'s client {index}", L::NAME))
+            self.game
+                .check(index, client.world_mut())
+                .context(format!("{}'s client {index}", L::NAME))
         })
     }
 }

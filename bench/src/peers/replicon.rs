@@ -12,6 +12,10 @@ use super::Library;
 /// What its own backends and test harness use.
 const PACKET_BYTES: usize = 1200;
 
+/// On the server's entity for a client, which of the clients that is.
+#[derive(Component)]
+pub struct ClientIndex(pub usize);
+
 pub struct Replicon {
     /// The server's entity for each client.
     connections: Vec<Entity>,
@@ -36,12 +40,12 @@ impl Library for Replicon {
 
     fn connect(server: &mut World, clients: &mut [App]) -> Self {
         server.resource_mut::<NextState<ServerState>>().set(ServerState::Running);
-        let connect = |client: &mut App| {
+        let connect = |(index, client): (usize, &mut App)| {
             client.world_mut().resource_mut::<NextState<ClientState>>().set(ClientState::Connected);
             client.update();
-            server.spawn(ConnectedClient { max_size: PACKET_BYTES }).id()
+            server.spawn((ConnectedClient { max_size: PACKET_BYTES }, ClientIndex(index))).id()
         };
-        let connections: Vec<Entity> = clients.iter_mut().map(connect).collect();
+        let connections: Vec<Entity> = clients.iter_mut().enumerate().map(connect).collect();
         Self { indices: connections.iter().copied().zip(0..).collect(), connections }
     }
 

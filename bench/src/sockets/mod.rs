@@ -7,32 +7,38 @@ mod bare;
 mod tap;
 
 use std::sync::mpsc::channel;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::replication::ReplicationOptions;
 use tickwire::{Client, Server, Time};
 
 use self::bare::BareLoop;
 use self::tap::Tap;
-use crate::ours::Game;
 use crate::ours::games::town::Town;
+use crate::ours::{Game, Host};
 use crate::race::{Contender, Sample, timed};
 
 const PATIENCE_TICKS: usize = 1000;
 
 /// The game over QUIC, then a bare loop that repeats the datagrams of each of its ticks.
-pub fn contenders(mut game: Town, clients: usize) -> Result<Vec<Box<dyn Contender>>> {
+pub fn contenders(
+    mut game: Town,
+    clients: usize,
+    threads: usize,
+) -> Result<Vec<Box<dyn Contender>>> {
     let quic = QuicServer::bind("127.0.0.1:0")?;
     let (address, (rounds, tapped)) = (quic.join_address(), channel());
-    let mut server = game.server()?.build()?;
+    let mut server =
+        game.server()?.replication(ReplicationOptions::default().threads(threads)).build()?;
     server.listen(Tap::new(quic, rounds));
     let connect = |_| {
         let quic = QuicClient::connect(&address).context("is `ulimit -n` above 2,100?")?;
         Ok(Client::builder(server.schema().clone()).connect(quic)?)
     };
     let clients = (0..clients).map(connect).collect::<Result<_>>()?;
-    let mut ends = Ends { server, clients };
+    let mut ends = Ends { server, clients, threads };
     ends.settle().context("the clients did not join")?;
     let players: Vec<_> = ends.clients.iter().filter_map(Client::player).collect();
     game.start(&mut ends.server, &players)?;
@@ -45,6 +51,7 @@ pub fn contenders(mut game: Town, clients: usize) -> Result<Vec<Box<dyn Contende
 struct Ends {
     server: Server,
     clients: Vec<Client>,
+    threads: usize,
 }
 
 impl Ends {
@@ -63,15 +70,14 @@ impl Ends {
     fn step(&mut self, write: impl FnOnce(&mut Server) -> Result<()>) -> Result<Sample> {
         let seconds = self.server.tick().0 as f64 / self.server.tick_rate_hz();
         let now = Time::from(Duration::from_secs_f64(seconds));
-        let (server, (writing, result)) = timed(|| {
-            self.server.receive(now);
-            while self.server.poll_event().is_some() {}
-            let written = timed(|| write(&mut self.server));
-            self.server.send(now);
-            written
-        });
+        let (start, write) = (Instant::now(), |server: &mut Server| timed(|| write(server)));
+        let (on_thread, (writing, result)) = timed(|| self.server.run_tick(now, write));
+        // One thread's time would leave out the others' work, and the wait for it.
+        let server = if self.threads > 1 { start.elapsed() } else { on_thread };
         let (client, ()) = timed(|| {
-            self.clients.iter_mut().for_each(|client| crate::ours::run_client::<Town>(client, now));
+            self.clients
+                .iter_mut()
+                .for_each(|client| crate::ours::run_client(client, now, Town::read));
         });
         let client = client.div_f64(self.clients.len() as f64);
         result.map(|()| Sample { server, writing, client, ..Sample::default() })
@@ -92,7 +98,9 @@ impl Contender for OverSockets {
     fn check(&mut self) -> Result<()> {
         self.ends.settle()?;
         self.ends.clients.iter().enumerate().try_for_each(|(index, client)| {
-            self.game.check(index, client).context(format!("Tickwire's client {index}"))
+            self.game
+                .check(&self.ends.server, index, client)
+                .context(format!("Tickwire's client {index}"))
         })
     }
 }

@@ -14,7 +14,7 @@ pub const INVENTORY_SLOTS: usize = 24;
 pub const VIEW_RADIUS: f32 = 66.0;
 
 /// An entity that is seen stays so up to here.
-pub const OUTER_RADIUS: f32 = VIEW_RADIUS * 1.1;
+const OUTER_RADIUS: f32 = VIEW_RADIUS * 1.1;
 
 const ENTITIES: usize = 5000;
 const WIDTH: f32 = 400.0;
@@ -68,6 +68,10 @@ pub fn team(player: usize) -> u32 {
     player as u32 % 2
 }
 
+fn is_ally(player: usize, index: usize) -> bool {
+    owner(index).is_some_and(|it| team(it) == team(player))
+}
+
 impl Skirmish {
     pub fn new() -> Self {
         let mut rng = fastrand::Rng::with_seed(3);
@@ -108,6 +112,14 @@ impl Skirmish {
         (self.events, self.tick) = (events, self.tick + 1);
     }
 
+    /// For a library that has no views of its own.
+    #[cfg(feature = "replicon")]
+    pub fn sees(&self, player: usize, index: usize, saw: bool) -> bool {
+        let distance =
+            super::distance(self.bodies[index].position, self.bodies[pawn(player)].position);
+        is_ally(player, index) || distance <= if saw { OUTER_RADIUS } else { VIEW_RADIUS }
+    }
+
     /// Checks what a player's client holds, and gives the number of entities.
     ///
     /// `seen` gives its copy of a body, with the inventory on it.
@@ -119,7 +131,7 @@ impl Skirmish {
         let eyes = self.bodies[pawn(player)].position;
         let check = |(index, body): (usize, &Body)| {
             let distance = super::distance(body.position, eyes);
-            let is_ally = owner(index).is_some_and(|it| team(it) == team(player));
+            let is_ally = is_ally(player, index);
             let Some((copy, inventory)) = seen(index) else {
                 ensure!(!is_ally && distance > VIEW_RADIUS - 0.02, "it is missing");
                 return Ok(0);

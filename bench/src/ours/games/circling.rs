@@ -53,7 +53,7 @@ impl Game for CirclingGame {
         super::read_changes(client, &body::readers(client));
     }
 
-    fn check(&self, _: usize, client: &Client) -> Result<()> {
+    fn check(&self, _: &Server, _: usize, client: &Client) -> Result<()> {
         super::check_count(client, self.entities.len())?;
         (0..self.entities.len()).try_for_each(|index| self.check_body(index, client))
     }

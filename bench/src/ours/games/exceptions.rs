@@ -80,10 +80,10 @@ impl Game for ExceptionGame {
         read_changes(client, &[position, rotation, health, reader::<Ammo>(client)]);
     }
 
-    fn check(&self, client_index: usize, client: &Client) -> Result<()> {
+    fn check(&self, server: &Server, client_index: usize, client: &Client) -> Result<()> {
         let seen: Vec<_> = client.iter::<Ammo>().map(|(pawn, ammo)| (pawn, ammo.0)).collect();
         let own = self.pawns.get(client_index);
         ensure!(seen.iter().eq(own), "it has the ammunition {seen:?}, not {own:?}");
-        self.game.check(client_index, client)
+        self.game.check(server, client_index, client)
     }
 }

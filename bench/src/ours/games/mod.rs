@@ -15,13 +15,13 @@ use tickwire::schema::ComponentId;
 use tickwire::{Change, Client, Entity, Replicate};
 
 /// A component's id, and how to get its value as the game's own type.
-type Reader = (Option<ComponentId>, fn(&Client, Entity));
+pub type Reader = (Option<ComponentId>, fn(&Client, Entity));
 
-fn reader<T: Replicate>(client: &Client) -> Reader {
+pub fn reader<T: Replicate>(client: &Client) -> Reader {
     (client.component_id::<T>(), |client, entity| _ = black_box(client.get::<T>(entity)))
 }
 
-fn read_changes(client: &mut Client, readers: &[Reader]) {
+pub fn read_changes(client: &mut Client, readers: &[Reader]) {
     while let Some(change) = client.poll_change() {
         if let Change::Changed(entity, component) = change {
             let reader = readers.iter().find(|(id, _)| *id == Some(component));
@@ -30,7 +30,7 @@ fn read_changes(client: &mut Client, readers: &[Reader]) {
     }
 }
 
-fn check_count(client: &Client, expected: usize) -> Result<()> {
+pub fn check_count(client: &Client, expected: usize) -> Result<()> {
     let count = client.entities().count();
     ensure!(count == expected, "it has {count} entities, not {expected}");
     Ok(())

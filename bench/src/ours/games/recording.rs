@@ -76,7 +76,7 @@ impl Game for RecordingGame {
         }
     }
 
-    fn check(&self, _: usize, client: &Client) -> Result<()> {
+    fn check(&self, _: &Server, _: usize, client: &Client) -> Result<()> {
         super::check_count(client, self.recording.last.len())?;
         let cells = |entity| {
             let values = self.components.iter().filter_map(|&it| client.values(entity, it));

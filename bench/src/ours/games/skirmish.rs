@@ -93,7 +93,7 @@ impl Game for SkirmishGame {
         read_changes(client, &[position, rotation, health, reader::<Inventory>(client)]);
     }
 
-    fn check(&self, client_index: usize, client: &Client) -> Result<()> {
+    fn check(&self, _: &Server, client_index: usize, client: &Client) -> Result<()> {
         let count = self.world.check(client_index, |index| {
             let entity = self.entities[index];
             Some((body::read(client, entity)?, client.get::<Inventory>(entity).map(|it| it.0)))

@@ -63,7 +63,7 @@ impl Game for SoakGame {
         read_changes(client, &[reader::<Position>(client), reader::<Rotation>(client)]);
     }
 
-    fn check(&self, client_index: usize, client: &Client) -> Result<()> {
+    fn check(&self, _: &Server, client_index: usize, client: &Client) -> Result<()> {
         super::check_count(client, Soak::view(client_index).len())?;
         for index in Soak::view(client_index) {
             let entity = self.entities[index];

@@ -70,7 +70,7 @@ impl Game for Town {
     }
 
     /// What is within the radius must be there, and what is beyond the margin must not be.
-    fn check(&self, client_index: usize, client: &Client) -> Result<()> {
+    fn check(&self, _: &Server, client_index: usize, client: &Client) -> Result<()> {
         let (center, mut unexplained) = (self.center(client_index), HashSet::new());
         unexplained.extend(client.entities());
         for (index, body) in self.game.world.bodies.iter().enumerate() {

@@ -1,0 +1,150 @@
+//! The skirmish on bevy_replicon's own visibility masks and related entities.
+//!
+//! It has no search by distance, so a game brings its own. This one's is outside the time.
+
+use anyhow::{Context, Result};
+use bevy::prelude::{App, ChildOf, Component, DetectChangesMut, Entity, Mut, World};
+use bevy_replicon::prelude::{AppRuleExt, ServerPlugin, SyncRelatedAppExt};
+use bevy_replicon::server::visibility::client_visibility::ClientVisibility;
+use bevy_replicon::server::visibility::filters_mask::FilterBit;
+use bevy_replicon::server::visibility::registry::FilterRegistry;
+use bevy_replicon::shared::replication::registry::ReplicationRegistry;
+use bevy_replicon::shared::replication::visibility::{FilterScope, ScopeLifetime, SingleComponent};
+use serde::{Deserialize, Serialize};
+
+use super::body::{self, Health, Position, Rotation};
+use super::replicon::ClientIndex;
+use super::{Game, Library};
+use crate::worlds::skirmish::{self, PLAYERS, RATE_HZ, Skirmish, pawn, weapon};
+
+#[derive(Component, Serialize, Deserialize)]
+struct Inventory(skirmish::Inventory);
+
+struct Player {
+    connection: Entity,
+    /// By body.
+    sees: Vec<bool>,
+    /// The bodies for which the library has yet to be told what `sees` says.
+    untold: Vec<usize>,
+}
+
+pub struct SkirmishGame {
+    world: Skirmish,
+    entities: Vec<Entity>,
+    players: Vec<Player>,
+    in_view: Option<FilterBit>,
+}
+
+impl SkirmishGame {
+    pub fn new() -> Self {
+        Self { world: Skirmish::new(), entities: Vec::new(), players: Vec::new(), in_view: None }
+    }
+
+    fn spawn<L: Library>(&self, index: usize, server: &mut World) -> Entity {
+        server.spawn((L::marker(), body::bundle(&self.world.bodies[index]))).id()
+    }
+
+    /// The library shows a new entity to every client that it is not hidden from.
+    fn look(&mut self, is_new: impl Fn(&Skirmish, usize) -> bool) {
+        for index in 0..self.world.bodies.len() {
+            let is_new = is_new(&self.world, index);
+            for (player, Player { sees, untold, .. }) in self.players.iter_mut().enumerate() {
+                let is_shown = is_new || sees[index];
+                sees[index] = self.world.sees(player, index, !is_new && sees[index]);
+                untold.extend((sees[index] != is_shown).then_some(index));
+            }
+        }
+    }
+
+    fn tell_visibility(&mut self, server: &mut World) {
+        let in_view = self.in_view.expect("the game has started");
+        for Player { connection, sees, untold } in &mut self.players {
+            let mut visibility = visibility(server, *connection);
+            untold.drain(..).for_each(|it| visibility.set(self.entities[it], in_view, sees[it]));
+        }
+    }
+}
+
+fn visibility(server: &mut World, connection: Entity) -> Mut<'_, ClientVisibility> {
+    server.get_mut(connection).expect("every client is authorized")
+}
+
+fn filter_bit<S: FilterScope>(server: &mut World) -> FilterBit {
+    server.resource_scope(|server, mut filters: Mut<FilterRegistry>| {
+        server.resource_scope(|server, mut registry: Mut<ReplicationRegistry>| {
+            filters.register_scope::<S>(server, &mut registry, ScopeLifetime::WhileVisible)
+        })
+    })
+}
+
+impl Game for SkirmishGame {
+    fn rate_hz(&self) -> f64 {
+        RATE_HZ
+    }
+
+    fn register(&self, app: &mut App) {
+        body::register(app);
+        app.replicate::<Inventory>();
+        if app.is_plugin_added::<ServerPlugin>() {
+            app.sync_related_entities::<ChildOf>();
+        }
+    }
+
+    fn start<L: Library>(&mut self, server: &mut World) {
+        let bodies = self.world.bodies.len();
+        let private = filter_bit::<SingleComponent<Inventory>>(server);
+        self.in_view = Some(filter_bit::<Entity>(server));
+        self.entities = (0..bodies).map(|index| self.spawn::<L>(index, server)).collect();
+        let mut connections = server.query::<(&ClientIndex, Entity)>();
+        let mut connections: Vec<_> = connections.iter(server).map(|it| (it.0.0, it.1)).collect();
+        connections.sort();
+        for (player, connection) in connections {
+            let own = self.entities[pawn(player)];
+            server.entity_mut(own).insert(Inventory(self.world.inventories[player]));
+            server.entity_mut(self.entities[weapon(player)]).insert(ChildOf(own));
+            for other in (0..PLAYERS).filter(|&other| other != player) {
+                visibility(server, connection).set(self.entities[pawn(other)], private, false);
+            }
+            self.players.push(Player { connection, sees: vec![false; bodies], untold: Vec::new() });
+        }
+        self.look(|_, _| true);
+        self.tell_visibility(server);
+    }
+
+    fn advance(&mut self) {
+        self.world.advance();
+        self.look(|world, index| world.events.replaced.contains(&index));
+    }
+
+    fn write<L: Library>(&mut self, server: &mut World) {
+        let Skirmish { bodies, inventories, events, .. } = &self.world;
+        for &index in &events.replaced {
+            server.despawn(self.entities[index]);
+            self.entities[index] = self.spawn::<L>(index, server);
+        }
+        for &index in &events.moved {
+            let (mut entity, body) = (server.entity_mut(self.entities[index]), &bodies[index]);
+            entity
+                .get_mut()
+                .map(|mut it: Mut<Position>| it.set_if_neq(Position::new(body.position)));
+            entity
+                .get_mut()
+                .map(|mut it: Mut<Rotation>| it.set_if_neq(Rotation::new(body.rotation)));
+        }
+        for &index in &events.hurt {
+            server.entity_mut(self.entities[index]).insert(Health(bodies[index].health));
+        }
+        for &player in &events.looted {
+            server.entity_mut(self.entities[pawn(player)]).insert(Inventory(inventories[player]));
+        }
+        self.tell_visibility(server);
+    }
+
+    fn check(&self, client_index: usize, client: &mut World) -> Result<()> {
+        let count = self.world.check(client_index, |index| {
+            let copy = super::copy_of(client, self.entities[index]).ok()?;
+            Some((body::read(copy)?, copy.get::<Inventory>().map(|it| it.0)))
+        });
+        super::check_count(client, count.context("its view is wrong")?)
+    }
+}
