@@ -1,13 +1,16 @@
 //! The two names of a replicated entity, and references between entities.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
+use rustc_hash::FxHashMap;
 use tickwire::schema::Adapter;
+
+use crate::markers::Simulated;
 
 /// An entity's name on the network, which the methods of `Server` and `Client` take.
 ///
@@ -28,7 +31,7 @@ const MAX_DEPARTED: usize = 1 << 14;
 
 #[derive(Debug, Default)]
 struct Pairs {
-    local: HashMap<tickwire::Entity, Entity>,
+    local: FxHashMap<tickwire::Entity, Entity>,
     net: EntityHashMap<tickwire::Entity>,
     /// Oldest first.
     departed: VecDeque<(tickwire::Entity, Entity)>,
@@ -43,7 +46,10 @@ pub struct NetIds(Arc<RwLock<Pairs>>);
 struct Scope {
     ids: NetIds,
     is_message: bool,
+    /// Of the entities that references were read as.
     references: DefaultHasher,
+    /// The entities that references were written from, when someone has asked.
+    targets: Option<Vec<Entity>>,
 }
 
 thread_local! {
@@ -98,7 +104,7 @@ impl NetIds {
 
     fn in_scope<R>(&self, is_message: bool, work: impl FnOnce() -> R) -> R {
         let ids = Self(self.0.clone());
-        let scope = Scope { ids, is_message, references: DefaultHasher::new() };
+        let scope = Scope { ids, is_message, references: DefaultHasher::new(), targets: None };
         let outer = SCOPE.replace(Some(scope));
         let result = work();
         SCOPE.set(outer);
@@ -110,6 +116,16 @@ impl NetIds {
         SCOPE.with_borrow_mut(|scope| {
             scope.as_mut().map_or(0, |it| std::mem::take(&mut it.references).finish())
         })
+    }
+
+    /// Within [`mapping`](Self::mapping): the entities that are named in what `write` writes.
+    pub(crate) fn targets_of(write: impl FnOnce()) -> Vec<Entity> {
+        let swap = |targets| {
+            SCOPE.with_borrow_mut(|scope| std::mem::replace(&mut scope.as_mut()?.targets, targets))
+        };
+        swap(Some(Vec::new()));
+        write();
+        swap(None).unwrap_or_default()
     }
 
     /// Changes whenever a reference may have come to mean something else.
@@ -126,7 +142,7 @@ impl NetIds {
     /// Binds an entity that this app has spawned, and simulates.
     pub(crate) fn enrol(&self, id: tickwire::Entity, entity: Entity, commands: &mut Commands) {
         self.bind(id, entity);
-        commands.entity(entity).try_insert((NetId(id), crate::Simulated));
+        commands.entity(entity).try_insert((NetId(id), Simulated));
     }
 
     pub(crate) fn unbind(&self, entity: Entity) -> Option<tickwire::Entity> {
@@ -174,16 +190,17 @@ impl Adapter<Entity> for MapEntity {
     type Wire = tickwire::Entity;
 
     fn to_wire(entity: &Entity) -> tickwire::Entity {
-        let id = SCOPE.with_borrow(|scope| match scope.as_ref()? {
-            Scope { ids, is_message: true, .. } => ids.last_id(*entity),
-            Scope { ids, .. } => ids.id(*entity),
+        let id = SCOPE.with_borrow_mut(|scope| {
+            let Scope { ids, is_message, targets, .. } = scope.as_mut()?;
+            targets.iter_mut().for_each(|targets| targets.push(*entity));
+            if *is_message { ids.last_id(*entity) } else { ids.id(*entity) }
         });
         id.unwrap_or(tickwire::Entity::ABSENT)
     }
 
     fn from_wire(id: tickwire::Entity) -> Entity {
         let entity = SCOPE.with_borrow_mut(|scope| {
-            let Scope { ids, is_message, references } = scope.as_mut()?;
+            let Scope { ids, is_message, references, .. } = scope.as_mut()?;
             let entity = if *is_message { ids.last_entity(id) } else { ids.entity(id) };
             entity.inspect(|entity| entity.hash(references))
         });

@@ -2,12 +2,15 @@
 
 use bevy_app::{App, RunFixedMainLoop};
 use bevy_ecs::prelude::*;
+use tickwire::PlayerId;
 use tickwire::prediction::{Input, Step};
-use tickwire::{Client, PlayerId, Server};
 
-use crate::plugin::{Part, Stage};
-use crate::ticking::report;
-use crate::{NetClient, NetIds, NetServer, Owner, TickwireSystems, server};
+use crate::ends::{NetClient, NetServer};
+use crate::ids::NetIds;
+use crate::markers::Owner;
+use crate::report::report;
+use crate::server;
+use crate::stage::{Part, Stage, TickwireSystems};
 
 /// What this app's player is doing. Write it in `PreUpdate`, after Bevy's `InputSystems`.
 ///
@@ -31,26 +34,6 @@ pub struct InputAge(pub u64);
 struct HostInput<I: Input + Send + Sync> {
     input: I,
     is_unplayed: bool,
-}
-
-/// The parts of a [`Step`] that code which does not know the input's type needs.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct InputCalls {
-    pub spawn_on_server: fn(&mut Server, PlayerId) -> Option<tickwire::Entity>,
-    pub spawn_on_client: fn(&mut Client, PlayerId) -> Option<tickwire::Entity>,
-    pub despawn_on_client: fn(&mut Client, tickwire::Entity),
-}
-
-impl InputCalls {
-    pub(crate) fn of<I: Input>() -> Self {
-        Self {
-            spawn_on_server: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
-            spawn_on_client: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
-            despawn_on_client: |end, id| {
-                _ = report(end.simulate(|it: &mut Step<I>| it.despawn(id)))
-            },
-        }
-    }
 }
 
 pub(crate) fn add<I: Input + Send + Sync>(app: &mut App) {

@@ -4,7 +4,8 @@ use bevy_app::{App, Last};
 use bevy_ecs::prelude::*;
 use tickwire::inspect::Inspector;
 
-use crate::{NetClient, NetId, NetServer};
+use crate::ends::{NetClient, NetServer};
+use crate::ids::NetId;
 
 /// Shows this app's server, or else its client, in a browser. It follows from one session to the
 /// next, and the ledger names entities by their `Name`. A host who also plays has the warnings of

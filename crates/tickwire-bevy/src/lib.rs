@@ -35,7 +35,9 @@
 // The derive macro names this crate by path, also for the types defined in it.
 extern crate self as tickwire_bevy;
 
+// A module imports only from those below it, and never through the re-exports here.
 mod client;
+mod ends;
 mod ids;
 mod input;
 #[cfg(feature = "inspect")]
@@ -46,14 +48,17 @@ mod messages;
 mod mirroring;
 mod plugin;
 mod protocol;
+mod registration;
+mod report;
 mod rule;
 mod server;
 mod spatial;
+mod stage;
 mod ticking;
 
 pub use tickwire::*;
 
-pub use self::client::{NetClient, NetClientEvent};
+pub use self::ends::{NetClient, NetClientEvent, NetServer, NetServerEvent};
 pub use self::ids::{MapEntity, NetId, NetIds};
 pub use self::input::{InputAge, LocalInput, PlayerInput};
 #[cfg(feature = "inspect")]
@@ -63,11 +68,13 @@ pub use self::messages::{FromClient, FromServer, ToClients, ToServer};
 pub use self::mirroring::{
     MirrorPlugin, Mirrored, NetMirrorClient, NetMirrorEvent, NetMirrorServer,
 };
-pub use self::plugin::{TickwirePlugin, TickwireSystems};
-pub use self::protocol::{Protocol, TickwireAppExt};
+pub use self::plugin::TickwirePlugin;
+pub use self::protocol::Protocol;
+pub use self::registration::TickwireAppExt;
 pub use self::rule::{Rule, Writable};
-pub use self::server::{Interest, NetServer, NetServerEvent, Priority, Viewer};
+pub use self::server::{Interest, Priority, Viewer};
 pub use self::spatial::NetTransform;
+pub use self::stage::TickwireSystems;
 pub use self::ticking::{SimulationTick, is_authority, is_replay};
 
 /// What a game usually needs. Nothing in it clashes with Bevy's prelude.

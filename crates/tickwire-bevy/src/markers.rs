@@ -1,11 +1,7 @@
 //! The components that say how an entity takes part.
 
-use bevy_app::App;
 use bevy_ecs::prelude::*;
 use tickwire::{PlayerId, Replicate};
-
-use crate::plugin::{Part, Stage};
-use crate::{NetClient, Protocol, Rule, TickwireAppExt};
 
 /// On the server, sends an entity with its registered components. Clients lose the entity when
 /// this is removed.
@@ -57,27 +53,3 @@ impl Placed {
 #[derive(Replicate)]
 #[replicate(rename = "bevy.Razed")]
 pub(crate) struct Razed(pub u64);
-
-pub(crate) fn plugin(app: &mut App) {
-    app.replicate::<PredictedByAll>();
-    app.world_mut().resource_mut::<Protocol>().add(|it| it.component::<Razed>());
-    // A client matches it when the entity appears, and never writes it again.
-    crate::protocol::add_server_half(app, Rule::<Placed>::new());
-    app.add_systems(Stage::ClientDeliver, mark_controlled.in_set(Part::Entities));
-}
-
-type MaybeControlled = Or<(With<Owner>, With<Controlled>)>;
-
-pub(crate) fn mark_controlled(
-    client: Res<NetClient>,
-    entities: Query<(Entity, Option<&Owner>, Has<Controlled>), MaybeControlled>,
-    mut commands: Commands,
-) {
-    for (entity, owner, is_marked) in &entities {
-        match (owner.is_some_and(|owner| Some(owner.0) == client.player()), is_marked) {
-            (true, false) => _ = commands.entity(entity).try_insert(Controlled),
-            (false, true) => _ = commands.entity(entity).try_remove::<Controlled>(),
-            _ => {}
-        }
-    }
-}

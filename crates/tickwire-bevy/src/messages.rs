@@ -4,8 +4,9 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use tickwire::{Channel, PlayerId, Recipients, Replicate, Tick};
 
-use crate::plugin::{Part, Stage};
-use crate::{NetClient, NetIds, NetServer};
+use crate::ends::{NetClient, NetServer};
+use crate::ids::NetIds;
+use crate::stage::{Part, Stage};
 
 /// Written on a client or a host, to be sent at the end of the frame.
 #[derive(Message, Clone, Debug)]

@@ -9,8 +9,10 @@ use tickwire::mirror::{
     self, EditId, MirrorClient, MirrorError, MirrorEvent, MirrorServer, Simulation,
 };
 
-use crate::plugin::{Part, Stage};
-use crate::{NetClient, NetServer};
+use crate::ends::{NetClient, NetServer};
+#[cfg(feature = "inspect")]
+use crate::inspector::NetInspector;
+use crate::stage::{Part, Stage};
 
 /// Keeps a [`NetMirrorServer`] or [`NetMirrorClient`] of `S` running, once the game inserts one.
 ///
@@ -98,12 +100,12 @@ fn run_on_client<S: Simulation<Edit: Send + Sync> + Send + Sync + 'static>(
 
 #[cfg(feature = "inspect")]
 fn show<S: Simulation<Edit: Send + Sync> + Send + Sync + 'static>(
-    inspector: If<Res<crate::NetInspector>>,
+    inspector: If<Res<NetInspector>>,
     mirrored: Mirrored<S>,
 ) {
     let on_server = mirrored.server.as_ref().map(|server| server.0.status());
     if let Some(status) = on_server.or(mirrored.client.as_ref().map(|client| client.0.status())) {
-        let crate::NetInspector(inspector) = &**inspector;
+        let NetInspector(inspector) = &**inspector;
         inspector.observe_mirror(status);
     }
 }

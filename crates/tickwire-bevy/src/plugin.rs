@@ -1,10 +1,13 @@
-//! The plugin, and the schedules in which its parts run.
+//! The plugin, which puts the parts together.
 
 use bevy_app::{App, Plugin, PostUpdate, RunFixedMainLoop, RunFixedMainLoopSystems};
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 
-use crate::{NetIds, Protocol, client, lifetime, markers, server, spatial, ticking};
+use crate::ends::Session;
+use crate::ids::NetIds;
+use crate::protocol::Protocol;
+use crate::stage::{TickwireSystems, add_stages};
+use crate::{client, lifetime, registration, server, spatial, ticking};
 
 /// Adds Tickwire to an app that has Bevy's `TimePlugin`. Add it before registering anything.
 ///
@@ -28,54 +31,10 @@ impl TickwirePlugin {
     }
 }
 
-/// Where Tickwire runs in a frame.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TickwireSystems {
-    /// In `RunFixedMainLoop`, where Bevy's own fixed loop is: takes in packets, runs the ticks that
-    /// are due, and on a client writes what is to be drawn.
-    Tick,
-    /// In `PostUpdate`: a client sends the frame's input and messages.
-    Send,
-}
-
-/// The plugin's own schedules. Each registered type adds its systems to them.
-#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Stage {
-    /// A server's tick, before the game's systems.
-    ServerReceive,
-    /// And after them.
-    ServerSend,
-    /// The start of a client's or a host's frame.
-    ClientReceive,
-    /// Brings a client's entities up to date with the server's.
-    ClientApply,
-    /// Hands over the messages, which may name those entities.
-    ClientDeliver,
-    /// Puts the predicted state in the components, before a frame's ticks.
-    ClientRestore,
-    /// One predicted tick, before the game's systems.
-    ClientBeforeTick,
-    /// And after them.
-    ClientAfterTick,
-    /// Puts the state to be drawn in the components.
-    ClientDraw,
-    ClientSend,
-}
-
-/// The order within a [`Stage`].
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Part {
-    Entities,
-    Components,
-    Messages,
-    Finish,
-}
-
 impl Plugin for TickwirePlugin {
     fn build(&self, app: &mut App) {
         add_stages(app);
-        app.init_resource::<Protocol>().init_resource::<NetIds>();
+        app.init_resource::<Protocol>().init_resource::<NetIds>().init_resource::<Session>();
         let bevy_loop = RunFixedMainLoopSystems::FixedMainLoop;
         let tick = TickwireSystems::Tick
             .after(bevy_loop)
@@ -84,25 +43,9 @@ impl Plugin for TickwirePlugin {
         let frame = (lifetime::follow_session, server::run_due_ticks, client::run_frame).chain();
         app.add_systems(RunFixedMainLoop, frame.in_set(TickwireSystems::Tick));
         app.add_systems(PostUpdate, client::send.in_set(TickwireSystems::Send));
-        app.add_plugins((lifetime::plugin, server::plugin, client::plugin, markers::plugin));
+        app.add_plugins((ticking::plugin, server::plugin, client::plugin, registration::plugin));
         spatial::register(app, self.replicates_transform);
         #[cfg(feature = "inspect")]
         app.add_plugins(crate::inspector::plugin);
-    }
-}
-
-fn add_stages(app: &mut App) {
-    use Stage::*;
-    let client = [ClientReceive, ClientApply, ClientDeliver, ClientDraw, ClientSend];
-    let prediction = [ClientRestore, ClientBeforeTick, ClientAfterTick];
-    for stage in [ServerReceive, ServerSend].into_iter().chain(client).chain(prediction) {
-        let mut schedule = Schedule::new(stage);
-        // Nearly all of their systems need the one server or client. This executor's `default`
-        // would leave the last commands unapplied.
-        schedule.set_executor(SingleThreadedExecutor::new());
-        schedule.configure_sets(
-            (Part::Entities, Part::Components, Part::Messages, Part::Finish).chain(),
-        );
-        app.add_schedule(schedule);
     }
 }

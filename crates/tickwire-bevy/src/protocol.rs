@@ -1,22 +1,21 @@
-//! Registering what a game sends.
+//! What a game has registered.
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 use std::collections::HashSet;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use tickwire::prediction::Input;
+use tickwire::prediction::{Input, Step};
 use tickwire::schema::{SchemaBuilder, SchemaError};
-use tickwire::{Channel, Replicate, Schema};
+use tickwire::{Client, PlayerId, Replicate, Schema, Server};
 
-use crate::input::InputCalls;
-use crate::{Rule, Writable, client, input, messages, server};
+use crate::report::report;
 
 /// What has been registered. Both ends register the same, in any order.
 #[derive(Resource, Debug, Default)]
 pub struct Protocol {
     builder: SchemaBuilder,
-    components: HashSet<TypeId>,
+    pub(crate) components: HashSet<TypeId>,
     pub(crate) input: Option<InputCalls>,
 }
 
@@ -41,88 +40,24 @@ impl Protocol {
     }
 }
 
-/// Registers what a game sends.
-///
-/// # Panics
-///
-/// Each method does if the [`TickwirePlugin`](crate::TickwirePlugin) has not been added.
-pub trait TickwireAppExt: sealed::Sealed {
-    /// Sends a component of each [`Replicated`](crate::Replicated) entity.
-    fn replicate<C: Component<Mutability: Writable<C>> + Replicate>(&mut self) -> &mut Self {
-        self.replicate_with(Rule::<C>::new())
-    }
-
-    /// As [`replicate`](Self::replicate), by a rule. It panics if `C` has one already.
-    fn replicate_with<C, W>(&mut self, rule: Rule<C, W>) -> &mut Self
-    where
-        C: Component<Mutability: Writable<C>>,
-        W: Replicate;
-
-    /// Sends a resource to every client, while the server has it.
-    fn replicate_resource<R: Resource + Replicate>(&mut self) -> &mut Self;
-
-    /// Lets either end send `M`, as the Bevy messages [`ToServer`](crate::ToServer) and
-    /// [`ToClients`](crate::ToClients), which arrive as [`FromClient`](crate::FromClient) and
-    /// [`FromServer`](crate::FromServer).
-    fn add_net_message<M: Replicate + Send + Sync>(&mut self, channel: Channel) -> &mut Self;
-
-    /// Turns prediction on, with [`LocalInput`](crate::LocalInput) and
-    /// [`PlayerInput`](crate::PlayerInput). It panics if the game has an input already.
-    fn add_input<I: Input + Send + Sync>(&mut self) -> &mut Self;
+/// The parts of a [`Step`] that code which does not know the input's type needs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputCalls {
+    pub spawn_on_server: fn(&mut Server, PlayerId) -> Option<tickwire::Entity>,
+    pub spawn_on_client: fn(&mut Client, PlayerId) -> Option<tickwire::Entity>,
+    pub despawn_on_client: fn(&mut Client, tickwire::Entity),
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for bevy_app::App {}
-}
-
-impl TickwireAppExt for App {
-    fn replicate_with<C, W>(&mut self, rule: Rule<C, W>) -> &mut Self
-    where
-        C: Component<Mutability: Writable<C>>,
-        W: Replicate,
-    {
-        add_server_half(self, rule);
-        client::add_component(self, rule);
-        self
+impl InputCalls {
+    pub(crate) fn of<I: Input>() -> Self {
+        Self {
+            spawn_on_server: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
+            spawn_on_client: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
+            despawn_on_client: |end, id| {
+                _ = report(end.simulate(|it: &mut Step<I>| it.despawn(id)))
+            },
+        }
     }
-
-    fn replicate_resource<R: Resource + Replicate>(&mut self) -> &mut Self {
-        Protocol::of(self).add(SchemaBuilder::component::<R>);
-        server::add_resource::<R>(self);
-        client::add_resource::<R>(self);
-        self
-    }
-
-    fn add_net_message<M: Replicate + Send + Sync>(&mut self, channel: Channel) -> &mut Self {
-        Protocol::of(self).add(SchemaBuilder::message::<M>);
-        messages::add::<M>(self, channel);
-        self
-    }
-
-    fn add_input<I: Input + Send + Sync>(&mut self) -> &mut Self {
-        let mut protocol = Protocol::of(self);
-        let is_first = protocol.input.replace(InputCalls::of::<I>()).is_none();
-        assert!(is_first, "a game has one input type; make `{}` a field of it", type_name::<I>());
-        protocol.add(SchemaBuilder::message::<I>);
-        input::add::<I>(self);
-        self
-    }
-}
-
-pub(crate) fn add_server_half<C, W>(app: &mut App, rule: Rule<C, W>)
-where
-    C: Component<Mutability: Writable<C>>,
-    W: Replicate,
-{
-    let mut protocol = Protocol::of(app);
-    assert!(
-        protocol.components.insert(TypeId::of::<C>()),
-        "`{}` is replicated twice (for `Transform`, use `TickwirePlugin::without_transform`)",
-        type_name::<C>()
-    );
-    protocol.add(|schema| schema.component_with::<W>(rule.access));
-    server::add_component(app, rule);
 }
 
 /// A type that cannot be sent is reported when the schema is built.

@@ -7,7 +7,9 @@ use bevy_transform::components::Transform;
 use tickwire::Replicate;
 use tickwire::schema::Adapter;
 
-use crate::{MapEntity, Rule, TickwireAppExt};
+use crate::ids::MapEntity;
+use crate::registration::TickwireAppExt;
+use crate::rule::Rule;
 
 /// How `Transform` is sent unless the game chooses otherwise: predicted and interpolated, with
 /// lengths in steps of 1/1024 and 16 bits for each of a rotation's three smallest components.

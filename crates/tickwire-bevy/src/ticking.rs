@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use bevy_app::FixedMain;
+use bevy_app::{App, FixedMain};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time, Virtual};
 use tickwire::Tick;
 
-use crate::lifetime::SpawnedInTick;
-use crate::{NetClient, NetServer, Protocol};
+use crate::ends::{NetClient, NetServer};
+use crate::markers::Replicated;
+use crate::protocol::Protocol;
 
 /// The tick that the fixed schedule is running, or last ran. It is absent before the first.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,34 @@ pub struct SimulationTick {
     pub tick: Tick,
     /// Whether a client has run this tick before, and is running it again after a rollback.
     pub is_replay: bool,
+}
+
+/// The entities that became [`Replicated`] in the last run of the fixed schedule, in order.
+#[derive(Resource, Default)]
+pub(crate) struct SpawnedInTick {
+    entities: Vec<Entity>,
+    pub is_ticking: bool,
+}
+
+impl SpawnedInTick {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {
+        self.entities.iter().copied()
+    }
+
+    fn during(world: &mut World, tick: impl FnOnce(&mut World)) {
+        *world.resource_mut::<Self>() = Self { entities: Vec::new(), is_ticking: true };
+        tick(world);
+        world.resource_mut::<Self>().is_ticking = false;
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<SpawnedInTick>();
+    app.add_observer(|add: On<Add, Replicated>, mut spawned: ResMut<SpawnedInTick>| {
+        if spawned.is_ticking {
+            spawned.entities.push(add.entity);
+        }
+    });
 }
 
 /// A run condition: this app is a server, a host, or plays alone with no [`NetClient`].
@@ -65,9 +94,4 @@ pub(crate) fn set_overstep(world: &mut World, share: f64) {
     let overstep = fixed.timestep().mul_f64(share.clamp(0.0, 1.0));
     fixed.discard_overstep(Duration::MAX);
     fixed.accumulate_overstep(overstep);
-}
-
-/// For what a game cannot handle where it happens, such as a value past its length limit.
-pub(crate) fn report<T>(result: Result<T, impl std::fmt::Display>) -> Option<T> {
-    result.inspect_err(|error| tracing::error!("{error}")).ok()
 }

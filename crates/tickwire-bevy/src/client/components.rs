@@ -5,11 +5,13 @@ use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 
-use super::NetClient;
-use super::entities::News;
-use crate::plugin::{Part, Stage};
+use super::copies::News;
+use crate::ends::NetClient;
+use crate::ids::{NetId, NetIds};
+use crate::markers::Simulated;
 use crate::protocol::has_references;
-use crate::{NetId, NetIds, Rule, Simulated, Writable};
+use crate::rule::{Rule, Writable};
+use crate::stage::{Part, Stage};
 
 pub(crate) fn add_component<C, W>(app: &mut App, rule: Rule<C, W>)
 where

@@ -3,60 +3,22 @@
 use bevy_app::App;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use tickwire::schema::ComponentId;
-use tickwire::{Change, ClientEvent, Tick};
+use tickwire::{Change, ClientEvent};
 
-use super::level::Level;
-use super::{NetClient, NetClientEvent};
-use crate::markers::{Razed, mark_controlled};
-use crate::plugin::{Part, Stage};
-use crate::{Controlled, NetId, NetIds, Owner, Placed, PredictedByAll, Simulated};
-
-/// What this frame has to write to the ECS.
-#[derive(Resource, Default)]
-pub(super) struct News {
-    /// Entities that need all of their components.
-    pub fresh: Vec<(Entity, tickwire::Entity)>,
-    pub changed: Vec<(ComponentId, tickwire::Entity)>,
-    pub singletons: Vec<ComponentId>,
-    owners: Vec<tickwire::Entity>,
-    /// Entities that the server no longer sends, each with the tick on which it is last drawn.
-    leaving: Vec<(Entity, Tick)>,
-    /// Whether a reference may read differently than on the last frame.
-    pub has_turnover: bool,
-}
-
-impl News {
-    /// Makes `entity` the copy of `id`, in place of any other.
-    pub(super) fn adopt(
-        &mut self,
-        entity: Entity,
-        id: tickwire::Entity,
-        ids: &NetIds,
-        commands: &mut Commands,
-    ) {
-        if let Some(other) = ids.entity(id).filter(|&other| other != entity) {
-            ids.unbind(other);
-            commands.queue(move |world: &mut World| release(world, other));
-        }
-        ids.unbind(entity);
-        ids.bind(id, entity);
-        self.leaving.retain(|&(leaving, _)| leaving != entity);
-        self.fresh.push((entity, id));
-        self.owners.push(id);
-        self.has_turnover = true;
-    }
-}
-
-/// Marks a copy that came from the client's own level, and so outlives the server's word of it.
-#[derive(Component)]
-pub(super) struct FromLevel;
+use super::copies::{FromLevel, News, release};
+use super::level::{Level, settle};
+use crate::ends::{NetClient, NetClientEvent};
+use crate::ids::{NetId, NetIds};
+use crate::markers::{Controlled, Owner, Placed, PredictedByAll, Razed, Simulated};
+use crate::stage::{Part, Stage};
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<News>().add_observer(forget);
     app.add_systems(Stage::ClientApply, take_changes.in_set(Part::Entities));
     let finish = (set_owners, mark_controlled, finish, hide_old_level).chain();
     app.add_systems(Stage::ClientApply, finish.in_set(Part::Finish));
+    app.add_systems(Stage::ClientApply, settle.after(take_changes).in_set(Part::Entities));
+    app.add_systems(Stage::ClientDeliver, mark_controlled.in_set(Part::Entities));
 }
 
 pub(super) fn take_changes(
@@ -114,6 +76,22 @@ fn set_owners(client: Res<NetClient>, news: Res<News>, ids: Res<NetIds>, mut com
     }
 }
 
+type MaybeControlled = Or<(With<Owner>, With<Controlled>)>;
+
+fn mark_controlled(
+    client: Res<NetClient>,
+    entities: Query<(Entity, Option<&Owner>, Has<Controlled>), MaybeControlled>,
+    mut commands: Commands,
+) {
+    for (entity, owner, is_marked) in &entities {
+        match (owner.is_some_and(|owner| Some(owner.0) == client.player()), is_marked) {
+            (true, false) => _ = commands.entity(entity).try_insert(Controlled),
+            (false, true) => _ = commands.entity(entity).try_remove::<Controlled>(),
+            _ => {}
+        }
+    }
+}
+
 fn finish(client: Res<NetClient>, mut news: ResMut<News>, mut commands: Commands) {
     let News { fresh, mut leaving, .. } = std::mem::take(&mut *news);
     for (entity, id) in fresh {
@@ -149,23 +127,6 @@ fn hide_old_level(
             hidden.push(entity);
         }
     }
-}
-
-/// Ends an entity's life as a copy. Its replicated children are the server's to despawn.
-pub(super) fn release(world: &mut World, entity: Entity) {
-    world.resource::<NetIds>().unbind(entity);
-    let Ok(mut copy) = world.get_entity_mut(entity) else { return };
-    if copy.contains::<FromLevel>() {
-        copy.remove::<(NetId, Simulated, Owner, Controlled)>();
-        return;
-    }
-    let children = copy.get::<Children>().map(|it| it.to_vec()).unwrap_or_default();
-    for child in children {
-        if world.resource::<NetIds>().id(child).is_some() {
-            world.entity_mut(child).remove::<ChildOf>();
-        }
-    }
-    world.try_despawn(entity).ok();
 }
 
 /// The game may despawn a copy itself. It stays gone until the server next spawns or shows it.

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 
-use super::NetClient;
-use super::entities::{FromLevel, News, release, take_changes};
-use crate::plugin::{Part, Stage};
-use crate::{NetIds, Placed};
+use super::copies::{FromLevel, News, release};
+use crate::ends::NetClient;
+use crate::ids::NetIds;
+use crate::markers::Placed;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -60,7 +60,6 @@ impl Level {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Level>().add_observer(add).add_observer(remove);
-    app.add_systems(Stage::ClientApply, settle.after(take_changes).in_set(Part::Entities));
 }
 
 fn add(
@@ -87,7 +86,7 @@ fn remove(removal: On<Remove, Placed>, placed: Query<&Placed>, mut level: ResMut
     }
 }
 
-fn settle(
+pub(super) fn settle(
     client: Res<NetClient>,
     (mut news, mut level): (ResMut<News>, ResMut<Level>),
     ids: Res<NetIds>,

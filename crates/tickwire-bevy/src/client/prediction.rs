@@ -7,12 +7,16 @@ use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 use tickwire::prediction::{SpawnOutcome, Step};
 
-use super::entities::{News, release, take_changes};
-use super::{NetClient, run};
-use crate::lifetime::SpawnedInTick;
-use crate::plugin::{Part, Stage};
-use crate::ticking::{self, SimulationTick, report};
-use crate::{NetId, NetIds, NetServer, Owner, Protocol, Replicated, Rule, Simulated, Writable};
+use super::copies::{News, release};
+use super::entities::take_changes;
+use crate::ends::{NetClient, NetServer, run_on_client};
+use crate::ids::{NetId, NetIds};
+use crate::markers::{Owner, Placed, Replicated, Simulated};
+use crate::protocol::Protocol;
+use crate::report::report;
+use crate::rule::{Rule, Writable};
+use crate::stage::{Part, Stage};
+use crate::ticking::{self, SimulationTick, SpawnedInTick};
 
 pub(super) fn plugin(app: &mut App) {
     let has_input = |protocol: Res<Protocol>| protocol.input.is_some();
@@ -85,11 +89,11 @@ pub(super) fn run_due_ticks(world: &mut World) {
         && let Some(tick) = client.advance()
     {
         if !std::mem::replace(&mut is_restored, true) {
-            run(world, Stage::ClientRestore);
+            run_on_client(world, Stage::ClientRestore);
         }
-        run(world, Stage::ClientBeforeTick);
+        run_on_client(world, Stage::ClientBeforeTick);
         ticking::run_tick(world, SimulationTick { tick, is_replay: Some(tick) <= newest }, rate_hz);
-        run(world, Stage::ClientAfterTick);
+        run_on_client(world, Stage::ClientAfterTick);
         newest = newest.max(Some(tick));
     }
     if let Some(tick) = newest {
@@ -140,7 +144,7 @@ fn record<C: Component<Mutability: Writable<C>>, W: Replicate>(
     report(ids.mapping(|| client.simulate(write)));
 }
 
-type Unnamed = (With<Replicated>, Without<NetId>, Without<crate::Placed>);
+type Unnamed = (With<Replicated>, Without<NetId>, Without<Placed>);
 
 /// What a tick spawned for anyone else is the server's to send, and would be there twice.
 fn spawn(

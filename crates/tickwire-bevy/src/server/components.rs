@@ -4,20 +4,25 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 
-use super::NetServer;
-use crate::lifetime::Session;
-use crate::plugin::{Part, Stage};
-use crate::protocol::has_references;
-use crate::ticking::report;
-use crate::{NetId, NetIds, Owner, PredictedByAll, Protocol, Rule, Writable};
+use super::entities::Newcomers;
+use super::references::{self, References};
+use crate::ends::{NetServer, Session};
+use crate::ids::{NetId, NetIds};
+use crate::markers::{Owner, PredictedByAll};
+use crate::protocol::{Protocol, has_references};
+use crate::report::report;
+use crate::rule::{Rule, Writable};
+use crate::stage::{Part, Stage};
 
 pub(crate) fn add_component<C, W>(app: &mut App, rule: Rule<C, W>)
 where
     C: Component<Mutability: Writable<C>>,
     W: Replicate,
 {
-    let has_references = has_references::<W>();
-    let publish = (move || (rule, has_references)).pipe(publish::<C, W>);
+    if has_references::<W>() {
+        references::follow::<C>(app);
+    }
+    let publish = (move || rule).pipe(publish::<C, W>);
     app.add_systems(Stage::ServerSend, publish.in_set(Part::Components));
     app.add_observer(remove::<C, W>);
     if rule.is_predicted {
@@ -27,20 +32,30 @@ where
     }
 }
 
-/// A reference is written again when its target may have become replicated.
+/// Writes what has changed, and what reads differently though it has not.
 fn publish<C: Component, W: Replicate>(
-    In((rule, has_references)): In<(Rule<C, W>, bool)>,
-    mut server: ResMut<NetServer>,
-    components: Query<(Ref<NetId>, Ref<C>)>,
-    ids: Res<NetIds>,
-    mut revision: Local<u64>,
+    In(rule): In<Rule<C, W>>,
+    server: ResMut<NetServer>,
+    changed: Query<(Entity, &NetId, &C), Changed<C>>,
+    all: Query<(Entity, &NetId, Ref<C>)>,
+    (ids, newcomers): (Res<NetIds>, Res<Newcomers>),
+    mut references: Option<ResMut<References<C>>>,
 ) {
-    let is_all_due =
-        has_references && std::mem::replace(&mut *revision, ids.revision()) != *revision;
+    let server = server.into_inner();
+    let outdated = references.as_mut().map(|it| it.take_outdated()).unwrap_or_default();
+    let mut publish = |(entity, id, component): (Entity, &NetId, &C)| {
+        let mut set =
+            || (rule.lend_wire)(component, &mut |wire| _ = report(server.set(id.0, wire)));
+        match &mut references {
+            Some(references) => references.set(entity, NetIds::targets_of(set)),
+            None => set(),
+        }
+    };
     ids.mapping(|| {
-        for (id, component) in &components {
-            if is_all_due || component.is_changed() || id.is_added() {
-                (rule.lend_wire)(&component, &mut |wire| _ = report(server.set(id.0, wire)));
+        changed.iter().for_each(&mut publish);
+        for (entity, id, component) in all.iter_many(newcomers.0.iter().chain(&outdated)) {
+            if !component.is_changed() {
+                publish((entity, id, &component));
             }
         }
     });

@@ -5,12 +5,18 @@ use std::collections::HashMap;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 
-use super::NetServer;
-use crate::lifetime::{Session, SpawnedInTick};
-use crate::markers::Razed;
-use crate::plugin::{Part, Stage};
-use crate::ticking::report;
-use crate::{NetId, NetIds, Owner, Placed, Protocol, Replicated, Simulated};
+use crate::ends::{NetServer, Session};
+use crate::ids::{NetId, NetIds};
+use crate::markers::{Owner, Placed, Razed, Replicated, Simulated};
+use crate::protocol::Protocol;
+use crate::report::report;
+use crate::stage::{Part, Stage};
+use crate::ticking::SpawnedInTick;
+
+/// The entities that have got their id since the last snapshot was sent, and so need all said of
+/// them. `Added<NetId>` would find them by a pass over every entity, in each system that asks.
+#[derive(Resource, Default)]
+pub(super) struct Newcomers(pub Vec<Entity>);
 
 /// The entity that stands for each placed one that is gone, within one server's life.
 #[derive(Resource, Default)]
@@ -29,11 +35,14 @@ impl Ruins {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Ruins>().add_observer(despawn).add_observer(disown);
+    app.init_resource::<Ruins>().init_resource::<Newcomers>();
+    app.add_observer(despawn).add_observer(disown);
     // Before the tick too, so that what `Update` spawned is simulated from its first tick.
     app.add_systems(Stage::ServerReceive, spawn.in_set(Part::Entities));
     let systems = (spawn_as_clients_predicted, spawn, set_owners, rebuild).chain();
     app.add_systems(Stage::ServerSend, systems.in_set(Part::Entities));
+    let clear = |mut newcomers: ResMut<Newcomers>| newcomers.0 = Vec::new();
+    app.add_systems(Stage::ServerSend, clear.in_set(Part::Finish));
 }
 
 /// A client matches its own spawns by their tick and their order within it.
@@ -42,25 +51,29 @@ fn spawn_as_clients_predicted(
     spawned: Res<SpawnedInTick>,
     owners: Query<&Owner, (With<Replicated>, Without<NetId>)>,
     protocol: Res<Protocol>,
-    ids: Res<NetIds>,
+    (ids, mut newcomers): (Res<NetIds>, ResMut<Newcomers>),
     mut commands: Commands,
 ) {
     let Some(calls) = protocol.input else { return };
     for (entity, owner) in spawned.iter().filter_map(|it| Some((it, owners.get(it).ok()?))) {
         let id = (calls.spawn_on_server)(&mut server, owner.0).filter(|&id| server.contains(id));
-        id.into_iter().for_each(|id| ids.enrol(id, entity, &mut commands));
+        if let Some(id) = id {
+            ids.enrol(id, entity, &mut commands);
+            newcomers.0.push(entity);
+        }
     }
 }
 
 fn spawn(
     mut server: ResMut<NetServer>,
     entities: Query<Entity, (With<Replicated>, Without<NetId>)>,
-    ids: Res<NetIds>,
+    (ids, mut newcomers): (Res<NetIds>, ResMut<Newcomers>),
     mut commands: Commands,
 ) {
     for entity in &entities {
         let Some(id) = report(server.try_spawn()) else { return };
         ids.enrol(id, entity, &mut commands);
+        newcomers.0.push(entity);
     }
 }
 
@@ -109,10 +122,11 @@ fn despawn(
 /// A level that is loaded again has its entities back.
 fn rebuild(
     mut server: ResMut<NetServer>,
-    placed: Query<&Placed, Added<NetId>>,
+    newcomers: Res<Newcomers>,
+    placed: Query<&Placed, With<NetId>>,
     mut ruins: ResMut<Ruins>,
 ) {
-    for placed in &placed {
+    for placed in placed.iter_many(&newcomers.0) {
         ruins.of(&server).remove(&placed.0).map(|ruin| server.despawn(ruin));
     }
 }

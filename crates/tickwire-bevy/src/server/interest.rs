@@ -1,16 +1,19 @@
 //! Who is sent which entity, as components.
 
 use bevy_app::App;
+use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
 use tickwire::PlayerId;
 use tickwire::replication::{View, Visibility};
 
-use super::NetServer;
-use crate::NetId;
-use crate::plugin::{Part, Stage};
-use crate::ticking::report;
+use super::entities::Newcomers;
+use crate::ends::NetServer;
+use crate::ids::NetId;
+use crate::report::report;
+use crate::stage::{Part, Stage};
 
 /// Ends the walk up a hierarchy that the game has tied in a loop.
 const MAX_DEPTH: usize = 256;
@@ -65,9 +68,24 @@ impl Viewer {
     }
 }
 
+/// Entities whose place, interest or priority is to be worked out again, with their descendants'.
+#[derive(Resource, Default)]
+struct Stale(Vec<Entity>);
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Stage::ServerSend, (place, look).in_set(Part::Components));
-    app.add_observer(stop_looking);
+    let systems = (move_roots, find_stale, refresh, look).chain();
+    app.init_resource::<Stale>().add_systems(Stage::ServerSend, systems.in_set(Part::Components));
+    // These leave no mark that change detection could find.
+    app.add_observer(mark_stale::<Remove, (Interest, Priority, Transform, ChildOf, Disabled)>);
+    app.add_observer(mark_stale::<Insert, (ChildOf, Disabled)>).add_observer(stop_looking);
+}
+
+fn mark_stale<E: EntityEvent, B: Bundle>(
+    event: On<E, B>,
+    _only_on_a_server: If<Res<NetServer>>,
+    mut stale: ResMut<Stale>,
+) {
+    stale.0.push(event.event_target());
 }
 
 #[derive(SystemParam)]
@@ -88,18 +106,52 @@ impl Tree<'_, '_> {
         parents.fold(local.translation, |point, parent| parent.transform_point(point)).to_array()
     }
 
-    fn inherited(&self, entity: Entity) -> Option<&Interest> {
-        self.ancestors(entity).find_map(|it| self.interests.get(it).ok())
+    fn visibility(&self, entity: Entity) -> Visibility {
+        let mut line = std::iter::once(entity).chain(self.ancestors(entity));
+        line.find_map(|it| self.interests.get(it).ok()).map_or(Visibility::EVERYONE, |it| it.0)
     }
 }
 
-type Traits<'a> = (Option<&'a Transform>, Option<&'a Interest>, Option<&'a Priority>);
+type MovedRoot = (Changed<Transform>, Without<ChildOf>);
 
-/// It goes over every entity, since a removal or an ancestor's change leaves no mark on one.
-fn place(mut server: ResMut<NetServer>, entities: Query<(Entity, &NetId, Traits)>, tree: Tree) {
-    for (entity, id, (transform, interest, priority)) in &entities {
-        let interest = interest.or_else(|| tree.inherited(entity));
-        report(server.set_visibility(id.0, interest.map_or(Visibility::EVERYONE, |it| it.0)));
+/// Most of what moves has no parent, and so needs no look at any other entity.
+fn move_roots(server: ResMut<NetServer>, moved: Query<(&NetId, &Transform), MovedRoot>) {
+    let server = server.into_inner();
+    moved.iter().for_each(|(id, transform)| {
+        report(server.set_position(id.0, transform.translation.to_array()));
+    });
+}
+
+/// An ancestor need not be replicated itself.
+type MovedInTree = (Changed<Transform>, Or<(With<Children>, (With<ChildOf>, With<NetId>))>);
+
+fn find_stale(
+    mut stale: ResMut<Stale>,
+    newcomers: Res<Newcomers>,
+    moved: Query<Entity, MovedInTree>,
+    interests: Query<Entity, Changed<Interest>>,
+    priorities: Query<Entity, Changed<Priority>>,
+) {
+    stale.0.extend(&newcomers.0);
+    moved.iter().chain(&interests).chain(&priorities).for_each(|entity| stale.0.push(entity));
+}
+
+fn refresh(
+    mut server: ResMut<NetServer>,
+    mut stale: ResMut<Stale>,
+    entities: Query<(&NetId, Option<&Transform>, Option<&Priority>)>,
+    children: Query<&Children, Allow<Disabled>>,
+    tree: Tree,
+) {
+    let mut stale = std::mem::take(&mut stale.0);
+    let mut done = EntityHashSet::with_capacity(stale.len());
+    while let Some(entity) = stale.pop() {
+        if !done.insert(entity) {
+            continue;
+        }
+        stale.extend(children.get(entity).into_iter().flatten());
+        let Ok((id, transform, priority)) = entities.get(entity) else { continue };
+        report(server.set_visibility(id.0, tree.visibility(entity)));
         report(server.set_priority(id.0, priority.map_or(1.0, |it| it.0)));
         if let Some(transform) = transform {
             report(server.set_position(id.0, tree.position(entity, transform)));

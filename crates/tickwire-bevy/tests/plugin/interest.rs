@@ -1,3 +1,4 @@
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use tickwire_bevy::prelude::*;
@@ -22,6 +23,62 @@ fn a_viewer_is_sent_what_is_near_with_its_children() {
     assert_eq!(sees(&mut game), [true; 2]);
     game.original(eye).despawn();
     assert_eq!(sees(&mut game), [false; 2]);
+}
+
+/// Where the server has an entity for its views, along the x axis.
+fn place(game: &mut Game, entity: Entity) -> f32 {
+    game.run(2);
+    let id = game.original(entity).get::<NetId>().unwrap().get();
+    game.server.world().resource::<NetServer>().position(id).unwrap().to_array()[0]
+}
+
+#[test]
+fn a_still_child_is_placed_by_whatever_happens_to_its_ancestors() {
+    let at = |x| Transform::from_xyz(x, 0.0, 0.0);
+    let mut game = Game::new(|_| {});
+    let [ship, dock] = [100.0, 500.0].map(|x| game.server.world_mut().spawn(at(x)).id());
+    let deck = game.server.world_mut().spawn((ChildOf(ship), at(10.0))).id();
+    let cargo = game.spawn((ChildOf(deck), at(1.0)));
+    assert_eq!(place(&mut game, cargo), 111.0);
+    game.original(ship).get_mut::<Transform>().unwrap().translation.x = 200.0;
+    assert_eq!(place(&mut game, cargo), 211.0);
+    game.original(deck).insert(ChildOf(dock));
+    assert_eq!(place(&mut game, cargo), 511.0);
+    game.original(dock).remove::<Transform>();
+    assert_eq!(place(&mut game, cargo), 11.0);
+    game.original(cargo).insert(at(2.0));
+    assert_eq!(place(&mut game, cargo), 12.0);
+    game.original(cargo).remove::<ChildOf>();
+    assert_eq!(place(&mut game, cargo), 2.0);
+
+    game.original(cargo).insert((Disabled, at(3.0)));
+    game.run(4);
+    game.original(cargo).remove::<Disabled>();
+    assert_eq!(place(&mut game, cargo), 3.0);
+    game.run(4);
+    game.start_server();
+    assert_eq!(place(&mut game, cargo), 3.0);
+}
+
+#[test]
+fn a_child_follows_each_change_of_the_interest_that_it_inherits() {
+    let mut game = Game::new(|_| {});
+    let vault = game.server.world_mut().spawn(Interest::OWNER).id();
+    let shelf = game.spawn(());
+    let coin = game.spawn(ChildOf(shelf));
+    let sees = |game: &mut Game| {
+        game.settle();
+        game.copy(coin).is_some()
+    };
+    assert!(sees(&mut game));
+    game.original(shelf).insert(ChildOf(vault));
+    assert!(!sees(&mut game));
+    game.original(vault).get_mut::<Interest>().unwrap().0 = Default::default();
+    assert!(sees(&mut game));
+    game.original(vault).insert(Interest::team(1));
+    assert!(!sees(&mut game));
+    game.original(vault).remove::<Interest>();
+    assert!(sees(&mut game));
 }
 
 #[test]

@@ -1,5 +1,8 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use bevy_ecs::prelude::*;
 use tickwire_bevy::prelude::*;
+use tickwire_bevy::schema::Adapter;
 
 use crate::game::{Game, Health};
 
@@ -24,6 +27,46 @@ fn a_reference_names_the_copy_while_the_client_has_one() {
         game.settle();
         assert_eq!(game.seen(hunter), Some(&Target(None)));
     }
+}
+
+#[test]
+fn a_reference_is_written_again_only_when_its_own_target_gets_or_loses_an_id() {
+    static WRITES: AtomicUsize = AtomicUsize::new(0);
+    struct Counted;
+    impl Adapter<Entity> for Counted {
+        type Wire = tickwire_bevy::Entity;
+
+        fn to_wire(entity: &Entity) -> Self::Wire {
+            WRITES.fetch_add(1, Ordering::Relaxed);
+            MapEntity::to_wire(entity)
+        }
+
+        fn from_wire(id: Self::Wire) -> Entity {
+            MapEntity::from_wire(id)
+        }
+    }
+    #[derive(Component, Replicate)]
+    struct Chases(#[replicate(with = Counted)] Entity);
+
+    let writes = |game: &mut Game| {
+        game.settle();
+        WRITES.swap(0, Ordering::Relaxed)
+    };
+    let mut game = Game::new(|app| _ = app.replicate::<Chases>());
+    let (hare, fox) = (game.spawn(()), game.spawn(()));
+    let hound = game.spawn(Chases(hare));
+    game.settle();
+    game.original(hound).insert(Chases(fox));
+    writes(&mut game);
+
+    game.spawn(());
+    game.original(hare).despawn();
+    assert_eq!(writes(&mut game), 0);
+    game.original(fox).remove::<Replicated>();
+    assert_eq!(writes(&mut game), 1);
+    game.original(fox).insert(Replicated);
+    assert_eq!(writes(&mut game), 1);
+    assert_eq!(game.seen::<Chases>(hound).unwrap().0, game.copy(fox).unwrap());
 }
 
 #[test]
