@@ -42,7 +42,10 @@ pub struct Report {
     pub inputs: u64,
     /// Those that it had to make up, as the real one had not come.
     pub inputs_missed: u64,
-    /// Frames in which a new tick was predicted but did not show that frame's aim.
+    /// Frames after which the bot's own fighter aimed where that frame's controls said.
+    pub inputs_shown_at_once: u64,
+    /// Frames after which it did not. Neither counts a frame in which the fighter was down, or
+    /// prediction had no tick to run.
     pub inputs_shown_late: u64,
     /// Rollbacks, of any cause.
     pub rollbacks: u64,
@@ -74,7 +77,19 @@ struct Run {
 impl Trial {
     /// Plays it. The same trial always gives the same report.
     pub fn run(&self) -> Result<Report, Error> {
+        self.measure(self.start()?)
+    }
+
+    /// Plays it with every bot's prediction off, which shows what prediction hides.
+    pub fn run_without_prediction(&self) -> Result<Report, Error> {
         let mut run = self.start()?;
+        for (client, (_, player)) in run.harness.clients.iter_mut().zip(&mut run.bots) {
+            player.set_predicting(client, false);
+        }
+        self.measure(run)
+    }
+
+    fn measure(&self, mut run: Run) -> Result<Report, Error> {
         let (inputs, inputs_missed) = run.input_totals();
         let mut early_rollbacks = 0;
         run.report = Report::default();
@@ -137,8 +152,12 @@ impl Run {
             let controls = bot.decide(&scene);
             player.frame(client, &controls, (TICK_RATE as f32).recip())?;
             self.claims.extend(player.effects().iter().filter_map(|effect| claim(effect, &scene)));
-            let is_new_tick = last_tick.is_some() && client.predicted_tick() > last_tick;
-            self.report.inputs_shown_late += u64::from(is_new_tick && !shows(client, &controls));
+            let is_between_ticks = last_tick.is_some() && client.predicted_tick() == last_tick;
+            match shows(client, &controls).filter(|_| !is_between_ticks) {
+                Some(true) => self.report.inputs_shown_at_once += 1,
+                Some(false) => self.report.inputs_shown_late += 1,
+                None => {}
+            }
             self.report.count_frame(client);
         }
         self.harness.step();
@@ -197,16 +216,14 @@ fn claim(effect: &Effect, scene: &Scene) -> Option<((Tick, Entity), Entity)> {
     Some(((tick, shot.shooter?), rules::trace(ray, targets).1?))
 }
 
-/// Whether the bot's own fighter, if it is up, already aims where its controls say.
-fn shows(client: &Client, controls: &Controls) -> bool {
-    client.owned().all(|fighter| {
-        let (Some(aim), Some(life)) =
-            (client.predicted::<Aim>(fighter), client.get::<Life>(fighter))
-        else {
-            return true;
-        };
-        let tick = client.predicted_tick().unwrap_or_default();
-        let error = Vec2::from_angle(aim.radians) - Vec2::from_angle(controls.aim_radians);
-        error.length() < 0.01 || life.is_down(tick) || life.respawns == tick.0
-    })
+/// Whether the bot's own fighter already aims where its controls say. `None` unless it is up.
+fn shows(client: &Client, controls: &Controls) -> Option<bool> {
+    let (fighter, life) = client.owned().find_map(|it| Some((it, client.get::<Life>(it)?)))?;
+    let tick = client.predicted_tick().or(client.newest_tick())?;
+    if life.is_down(tick) || life.respawns == tick.0 {
+        return None;
+    }
+    let aim = client.predicted::<Aim>(fighter).or_else(|| client.get(fighter))?;
+    let error = Vec2::from_angle(aim.radians) - Vec2::from_angle(controls.aim_radians);
+    Some(error.length() < 0.01)
 }

@@ -98,6 +98,9 @@ enum Command {
         /// Judges shots in the server's present, not by what the shooter saw
         #[arg(long)]
         no_rewind: bool,
+        /// Has each bot wait for the server to show its own moves
+        #[arg(long)]
+        no_prediction: bool,
         /// Prints one JSON object
         #[arg(long)]
         json: bool,
@@ -123,9 +126,10 @@ fn run(cli: Cli) -> Result<(), Error> {
             open_window(&address, inspect.as_deref(), window)
         }
         Some(Command::Bots { address, bots, link }) => Bots::connect(&address, bots, &link)?.run(),
-        Some(Command::Trial { link, seconds, bots, seed, no_rewind, json }) => {
+        Some(Command::Trial { link, seconds, bots, seed, no_rewind, no_prediction, json }) => {
             let (seconds, bots) = (seconds.into(), bots.into());
-            let report = Trial { link, seconds, bots, seed, rewinds: !no_rewind }.run()?;
+            let trial = Trial { link, seconds, bots, seed, rewinds: !no_rewind };
+            let report = if no_prediction { trial.run_without_prediction() } else { trial.run() }?;
             println!("{}", if json { report::json(&report) } else { report::text(&report) });
             Ok(())
         }

@@ -7,6 +7,7 @@ pub fn json(report: &Report) -> String {
         "ticks": report.ticks,
         "inputs": report.inputs,
         "inputs_missed": report.inputs_missed,
+        "inputs_shown_at_once": report.inputs_shown_at_once,
         "inputs_shown_late": report.inputs_shown_late,
         "rollbacks": report.rollbacks,
         "rollbacks_after_first_second": report.rollbacks_after_first_second,
@@ -29,10 +30,11 @@ fn share(part: u64, whole: u64) -> String {
 
 pub fn text(report: &Report) -> String {
     let later = report.rollbacks_after_first_second;
+    let shown = report.inputs_shown_at_once + report.inputs_shown_late;
     let rows = [
         ("ticks", report.ticks.to_string()),
         ("inputs missed", share(report.inputs_missed, report.inputs)),
-        ("inputs shown late", report.inputs_shown_late.to_string()),
+        ("inputs shown late", share(report.inputs_shown_late, shown)),
         ("shots confirmed", share(report.shots_confirmed, report.shots_on_target)),
         ("frames extrapolated", share(report.frames_extrapolated, report.frames)),
         (

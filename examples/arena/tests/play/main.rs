@@ -25,6 +25,16 @@ fn a_trial_repeats_from_its_seed() {
 }
 
 #[test]
+fn inputs_show_at_once_only_with_prediction() {
+    let link = "rtt=200ms".parse().unwrap();
+    let trial = Trial { link, seconds: 4, bots: 1, seed: 1, rewinds: true };
+    let (with, without) = (trial.run().unwrap(), trial.run_without_prediction().unwrap());
+    assert!(with.inputs_shown_at_once > 230 && with.inputs_shown_late == 0, "{with:?}");
+    // Each of the bot's turns shows a round trip late, which is twelve frames.
+    assert!(without.inputs_shown_late >= 24, "{without:?}");
+}
+
+#[test]
 fn names_and_chat_reach_everyone_cut_to_length_and_without_control_characters() {
     let (mut game, mut host) = (Harness::new(host::server().build().unwrap(), 1), Host::default());
     let mut players = ["Åsa\u{7} ééééééééé", "Bolt"].map(Player::new);
