@@ -14,13 +14,20 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
 
-MAX_BITS_PER_TICK = {"quake_4on4_dm2": 690, "rocket_league_3v3": 780, "crowd_bottleneck": 1950}
+# Snapshot bits per tick, as docs/performance.md publishes them. They are the same on every run,
+# so a change of more than MAX_DRIFT either way must be published too.
+BITS = {"quake_4on4_dm2": 610, "rocket_league_3v3": 733, "crowd_bottleneck": 1921}
+CROWD_BITS_WITH_TOLERANCE = 666
+MAX_DRIFT = 0.01
+
 MAX_LOSSY_RATIO = 1.15
-MAX_BITS_WITH_TOLERANCE = 700
 SERVED_TICKS = 90
 
 Row = dict[str, str]
 World = tuple[int, dict[str, Row]]
+Bounds = tuple[float, float]
+
+NONE: Bounds = (0, 0)
 
 
 def worlds(rows: Iterable[Row]) -> Iterator[World]:
@@ -81,31 +88,36 @@ class Recording:
         return wrong
 
 
-def checks(recording: Recording) -> Iterator[tuple[str, float, float]]:
-    """What was measured, its value, and the most that it may be."""
+def around(published: float) -> Bounds:
+    return published * (1 - MAX_DRIFT), published * (1 + MAX_DRIFT)
+
+
+def checks(recording: Recording) -> Iterator[tuple[str, float, Bounds]]:
+    """What was measured, its value, and the least and most that it may be."""
     seen = ["--seen", str(recording.seen)]
     clean = recording.measure("--link", "rtt=100ms", *seen)
-    yield "bits per tick", clean, MAX_BITS_PER_TICK[recording.name]
-    yield "wrong rows", recording.wrong_rows(), 0
+    yield "bits per tick", clean, around(BITS[recording.name])
+    yield "wrong rows", recording.wrong_rows(), NONE
     lossy = recording.measure("--link", "rtt=100ms,loss=5%")
-    yield "cost at 5% loss", lossy / clean, MAX_LOSSY_RATIO
+    yield "cost at 5% loss", lossy / clean, (0, MAX_LOSSY_RATIO)
     recording.serve()
-    yield "wrong rows over UDP", recording.wrong_rows(SERVED_TICKS), 0
+    yield "wrong rows over UDP", recording.wrong_rows(SERVED_TICKS), NONE
     if recording.name == "crowd_bottleneck":
         loose = recording.measure("--link", "rtt=100ms", "--tolerance", "x=2,y=2", *seen)
-        yield "bits per tick at 2 cm", loose, MAX_BITS_WITH_TOLERANCE
-        yield "wrong rows at 2 cm", recording.wrong_rows(slack={"x": 2, "y": 2}), 0
+        yield "bits per tick at 2 cm", loose, around(CROWD_BITS_WITH_TOLERANCE)
+        yield "wrong rows at 2 cm", recording.wrong_rows(slack={"x": 2, "y": 2}), NONE
 
 
 def main(tickwire: str, folder: str) -> int:
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for name in MAX_BITS_PER_TICK:
+        for name in BITS:
             recording = Recording(tickwire, Path(folder), name, Path(scratch, "seen.csv"))
-            for what, value, limit in checks(recording):
-                verdict = "ok" if value <= limit else "FAILED"
-                print(f"{name:20}{what:24}{value:10.2f}  at most {limit:<6}{verdict}", flush=True)
-                failures += value > limit
+            for what, value, (least, most) in checks(recording):
+                verdict = "ok" if least <= value <= most else "FAILED"
+                bounds = f"{least:g} to {most:g}"
+                print(f"{name:20}{what:24}{value:10.2f}  {bounds:22}{verdict}", flush=True)
+                failures += verdict != "ok"
     return 1 if failures else 0
 
 
