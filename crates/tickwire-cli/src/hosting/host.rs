@@ -208,6 +208,7 @@ impl<G: Game> Host<G> {
 
     pub fn report(&mut self) -> Result<Report> {
         self.progress = None;
+        self.played.warnings = self.server.warnings();
         let ledger = self.server.ledger().context("the server kept no ledger")?;
         let mut report = Report::new(ledger, &self.played);
         self.game.amend(&mut report);
