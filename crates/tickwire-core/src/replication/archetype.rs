@@ -126,8 +126,10 @@ impl Archetype {
         self.width != self.sent_width
     }
 
-    pub(crate) fn has_owner_only_parts(&self) -> bool {
-        self.seen_as[0] != self.seen_as[1]
+    /// The blobs that a row of this archetype names.
+    #[inline]
+    pub(crate) fn blobs(&self, row: &[i64]) -> impl Iterator<Item = i64> {
+        self.parts.iter().filter(|part| part.is_sized).map(|part| row[part.words().start])
     }
 }
 

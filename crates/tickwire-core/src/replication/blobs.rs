@@ -1,5 +1,10 @@
 //! The words of sized components, shared by the rows in which they are unchanged.
 
+use super::frames::Frame;
+
+/// An entity's blobs count as large from this many words on.
+const LARGE_WORDS: usize = 32;
+
 /// A freed blob keeps its memory for the next one unless it is larger than this.
 const KEPT_WORDS: usize = 4096;
 
@@ -14,11 +19,12 @@ pub(crate) struct Blobs {
 struct Blob {
     words: Vec<i64>,
     holders: u32,
+    stored: Frame,
 }
 
 impl Blobs {
     /// Stores `words` with one holder, and gives the word that names them in a row.
-    pub(crate) fn insert(&mut self, words: &[i64]) -> i64 {
+    pub(crate) fn insert(&mut self, words: &[i64], frame: Frame) -> i64 {
         let id = self.free.pop().unwrap_or_else(|| {
             self.blobs.push(Blob::default());
             self.blobs.len() as i64 - 1
@@ -26,13 +32,22 @@ impl Blobs {
         let blob = &mut self.blobs[id as usize];
         blob.words.clear();
         blob.words.extend_from_slice(words);
-        blob.holders = 1;
+        (blob.holders, blob.stored) = (1, frame);
         self.size_words += words.len() + 4;
         id
     }
 
     pub(crate) fn get(&self, id: i64) -> &[i64] {
         &self.blobs[id as usize].words
+    }
+
+    /// The frame in which it was stored.
+    pub(crate) fn stored(&self, id: i64) -> Frame {
+        self.blobs[id as usize].stored
+    }
+
+    pub(crate) fn are_large(&self, ids: impl Iterator<Item = i64>) -> bool {
+        ids.map(|id| self.get(id).len()).sum::<usize>() >= LARGE_WORDS
     }
 
     pub(crate) fn hold(&mut self, id: i64) {

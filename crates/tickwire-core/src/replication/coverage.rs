@@ -83,11 +83,6 @@ impl Coverage {
         position
     }
 
-    #[inline]
-    pub(crate) fn prefetch(&self) {
-        crate::prefetch::all_of(&self.spans[..]);
-    }
-
     pub(crate) fn known(&self, index: u32) -> FrameSet {
         self.spans[self.spans.partition_point(|span| span.start <= index) - 1].known
     }

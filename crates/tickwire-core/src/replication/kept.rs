@@ -69,7 +69,7 @@ impl KeptSnapshot {
         };
         let mut copy = Vec::new();
         kept.baselines.advance(kept.frame, &kept.archetypes, &mut kept.blobs);
-        for (index, Recipe { baseline, for_owner }) in recipes {
+        for (index, Recipe { baseline, for_owner, .. }) in recipes {
             for frame in [baseline.older(), baseline.frame] {
                 let row = world.row_in(index, frame);
                 if row.is_empty() {
@@ -81,7 +81,7 @@ impl KeptSnapshot {
                 copy.extend(&row[HEADER_WORDS..world.archetypes.get(shape).sent_width]);
                 for part in world.archetypes.get(shape).parts.iter().filter(|part| part.is_sized) {
                     copy[part.words().start] =
-                        kept.blobs.insert(world.blobs.get(row[part.words().start]));
+                        kept.blobs.insert(world.blobs.get(row[part.words().start]), frame);
                 }
                 let at = kept.baselines.position_or_new(index.into());
                 kept.baselines.insert(at, frame, &copy, &kept.archetypes, &mut kept.blobs);

@@ -45,7 +45,10 @@ pub(crate) struct Line {
 
 #[derive(Clone, Debug)]
 pub(crate) struct ComponentLayout {
+    /// Who is sent it in snapshots.
     pub(crate) audience: Audience,
+    /// On the server, who is sent it apart from those.
+    pub(crate) apart: Option<Audience>,
     /// A sized component takes one word in a row, which names its blob.
     pub(crate) is_sized: bool,
     /// The words that the schema gives a flat value.
@@ -85,6 +88,16 @@ impl Layout {
         };
         schema.components().iter().for_each(|info| layout.add(info));
         layout
+    }
+
+    /// Takes these components out of snapshots.
+    pub(crate) fn with_apart(mut self, components: &[ComponentId]) -> Self {
+        for (at, it) in self.components.iter_mut().enumerate() {
+            if components.iter().any(|id| id.index() == at) {
+                it.apart = Some(std::mem::replace(&mut it.audience, Audience::Nobody));
+            }
+        }
+        self
     }
 
     pub(crate) fn info(&self, component: u16) -> &ComponentInfo {
@@ -138,6 +151,7 @@ impl Layout {
         self.field_count += info.fields().len();
         self.components.push(ComponentLayout {
             audience,
+            apart: None,
             is_sized: info.lanes().is_none(),
             value_width: lanes.len(),
             first_lane,

@@ -12,7 +12,7 @@ mod error;
 pub(crate) mod frames;
 #[cfg(fuzzing)]
 mod fuzzing;
-mod hashing;
+mod indexes;
 pub(crate) mod interest;
 mod kept;
 mod layout;
@@ -20,7 +20,6 @@ mod options;
 pub(crate) mod receiving;
 pub(crate) mod sending;
 mod shrink;
-mod sorted;
 mod tolerance;
 pub(crate) mod world;
 
@@ -32,4 +31,4 @@ pub use interest::{Point, View, Visibility};
 pub use kept::KeptSnapshot;
 pub use options::{ReplicationOptions, Resend};
 pub use receiving::Change;
-pub use sending::ReplicationStats;
+pub use sending::{ReplicationStats, Unshared};

@@ -1,5 +1,7 @@
 //! The choices that a game can make about replication.
 
+use crate::schema::ComponentId;
+
 /// When a change is sent again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,11 +24,12 @@ pub struct ReplicationOptions {
     pub(super) resend: Option<Resend>,
     pub(super) learns_codes: bool,
     pub(super) threads: usize,
+    pub(super) apart: Vec<ComponentId>,
 }
 
 impl Default for ReplicationOptions {
     fn default() -> Self {
-        Self { resend: None, learns_codes: true, threads: 1 }
+        Self { resend: None, learns_codes: true, threads: 1, apart: Vec::new() }
     }
 }
 
@@ -45,6 +48,20 @@ impl ReplicationOptions {
     #[must_use]
     pub fn learn_codes(self, learns_codes: bool) -> Self {
         Self { learns_codes, ..self }
+    }
+
+    /// Sends a component apart from the rest of its entity, so that a large change to it, such as
+    /// a sorted inventory, holds nothing else up.
+    ///
+    /// Its changes then go reliably and belong to no tick: a client has only its newest value, and
+    /// may have the entity before it. Do not predict such a component. [`Schema::component_id`]
+    /// gives a type's id.
+    ///
+    /// [`Schema::component_id`]: crate::Schema::component_id
+    #[must_use]
+    pub fn send_apart(mut self, component: ComponentId) -> Self {
+        self.apart.push(component);
+        self
     }
 
     /// Splits the players into this many shares, from 1 to 256, and encodes them on rayon's

@@ -43,7 +43,6 @@ impl Server {
             .and_then(|player| sender.position(player));
         let link = &mut connection.link;
         if let Some(at) = viewer {
-            sender.look_ahead(at);
             if sender.viewers[at].connection.take_level_arrival() {
                 Control::WorldSent { level_number }.send(link);
             }

@@ -203,7 +203,7 @@ impl Server {
     pub fn group(&mut self, entities: &[Entity]) -> Result<(), WorldError> {
         entities.iter().try_for_each(|&entity| self.check_entity(entity))?;
         let world = &mut self.replication.world;
-        world.groups.form(&mut world.marks, entities.iter().map(|entity| entity.index()));
+        world.groups.form(entities.iter().map(|entity| entity.index()));
         Ok(())
     }
 
@@ -211,7 +211,7 @@ impl Server {
     pub fn ungroup(&mut self, entity: Entity) {
         if self.contains(entity) {
             let world = &mut self.replication.world;
-            world.groups.leave(&mut world.marks, entity.index());
+            world.groups.leave(entity.index());
         }
     }
 

@@ -115,12 +115,28 @@ impl BitWriter {
     #[inline]
     pub(crate) fn append(&mut self, source: &Self, bits: Range<usize>) {
         debug_assert!(bits.end <= source.len_bits);
-        let mut at = bits.start;
-        while at < bits.end {
-            let count = (bits.end - at).min(SHORT_BITS as usize);
+        let rest = if bits.len() > 256 { self.append_words(source, bits) } else { bits };
+        for at in rest.clone().step_by(SHORT_BITS as usize) {
+            let count = (rest.end - at).min(SHORT_BITS as usize);
             let word = super::reader::load(&source.bytes, at);
             self.write_short(word & ((1 << count) - 1), count as u32);
-            at += count;
         }
+    }
+
+    /// Copies most of a long range, in words that do not wait for each other, and gives the rest.
+    fn append_words(&mut self, source: &Self, bits: Range<usize>) -> Range<usize> {
+        let odd = self.len_bits.wrapping_neg() % 8;
+        self.append(source, bits.start..bits.start + odd);
+        let (from, to) = (bits.start + odd, self.len_bits / 8);
+        let (len, shift) = ((bits.end - from) / 64 * 8 - 8, from as u32 % 8);
+        self.bytes.resize(self.bytes.len().max(to + len + 8), 0);
+        let words = |skip: usize| source.bytes[from / 8 + skip..][..len].as_chunks::<8>().0.iter();
+        let room = self.bytes[to..to + len].as_chunks_mut::<8>().0;
+        for (room, (&low, &high)) in room.iter_mut().zip(words(0).zip(words(8))) {
+            let high = u64::from_le_bytes(high) << 1 << (63 - shift);
+            *room = (u64::from_le_bytes(low) >> shift | high).to_le_bytes();
+        }
+        self.len_bits += 8 * len;
+        from + 8 * len..bits.end
     }
 }

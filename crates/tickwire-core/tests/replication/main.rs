@@ -13,6 +13,7 @@ mod memory;
 mod roaming;
 #[path = "../seeds/mod.rs"]
 mod seeds;
+mod sharing;
 mod threads;
 mod together;
 mod tolerance;

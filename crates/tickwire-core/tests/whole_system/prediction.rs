@@ -12,6 +12,9 @@ use crate::run::{Module, Run, Verdict};
 /// On a healed link, a client must foresee this many ticks of its pawn in a row.
 const FORESEEN_TICKS: u32 = 10;
 
+/// A dart with this many ticks left stays until the server takes it away.
+const LODGED: u8 = 15;
+
 /// Every input changes all that follows it.
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
 struct Pawn {
@@ -46,6 +49,7 @@ impl Input for Stick {
 fn step(world: &mut Step<Stick>) -> Vec<(PlayerId, u32)> {
     world.each(|world, entity, dart: Dart| match dart.ticks_left {
         0 => world.despawn(entity),
+        LODGED => {}
         ticks => world.set(entity, &Dart { ticks_left: ticks - 1 }),
     });
     let mut presses = Vec::new();
@@ -103,6 +107,12 @@ impl Prediction {
         for (player, press) in run.harness.server.simulate(step).map_err(|e| e.to_string())? {
             if !self.unplayed.remove(&(player, press)) {
                 return Err(format!("press {press} was played twice, or not made by {player}"));
+            }
+        }
+        let darts: Vec<(Entity, Dart)> = run.harness.server.iter().collect();
+        for (entity, _) in darts.into_iter().filter(|it| it.1.ticks_left == LODGED) {
+            if run.rng.u8(..8) == 0 {
+                run.harness.server.despawn(entity);
             }
         }
         for (&player, &pawn) in &self.pawns {

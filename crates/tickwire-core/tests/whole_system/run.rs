@@ -153,6 +153,9 @@ fn new_server(schema: Schema, rng: &mut Rng) -> Server {
         1 => options.resend(Resend::UntilAcknowledged),
         _ => options,
     };
+    let random = schema.components().iter().filter(|info| info.name().starts_with("Random"));
+    let apart = random.filter(|_| rng.u8(..5) == 0).map(|info| info.id());
+    let options = apart.fold(options, ReplicationOptions::send_apart);
     let budgets = [
         Budget::Adaptive,
         Budget::Adaptive,

@@ -45,10 +45,6 @@ pub(crate) struct Decoder<'a, 'b, O> {
     pub(crate) room_words: usize,
 }
 
-/// The refusal when a world outgrows the client's limit.
-pub(crate) const TOO_LARGE: WireError =
-    WireError::Invalid("a world larger than the client's limit");
-
 impl<O: Observer> Decoder<'_, '_, O> {
     #[inline(always)]
     pub(crate) fn charge(&mut self, cost: Cost) {
@@ -59,7 +55,8 @@ impl<O: Observer> Decoder<'_, '_, O> {
     pub(crate) fn check_room(&self) -> Result<(), WireError> {
         let used_words =
             self.scratch.rows.len() + self.blobs.size_words + self.archetypes.size_words;
-        if used_words > self.room_words { Err(TOO_LARGE) } else { Ok(()) }
+        let too_large = WireError::Invalid("a world larger than the client's limit");
+        if used_words > self.room_words { Err(too_large) } else { Ok(()) }
     }
 
     /// `older` must have the archetype of `base`.
@@ -159,11 +156,11 @@ impl<O: Observer> Decoder<'_, '_, O> {
         read_number(&self.model.table(context).code, &Favourites::NONE, &mut self.reader)
     }
 
-    /// Reads a record that lists its components: a whole one when there is no `base`.
-    pub(crate) fn read_with_shape(&mut self, base: Option<&[i64]>) -> Result<(), WireError> {
-        let (generation, owner) = match base {
-            Some(base) => (generation_of(base), base[1]),
-            None => {
+    /// Reads a record that lists its components. A whole one needs no `base`.
+    pub(crate) fn read_with_shape(&mut self, kind: Kind, base: &[i64]) -> Result<(), WireError> {
+        let (generation, owner) = match kind {
+            Kind::Reshaped => (generation_of(base), base[1]),
+            _ => {
                 (self.read_number(Context::GENERATION)? as u32, self.reader.read_unsigned()? as i64)
             }
         };
@@ -177,8 +174,17 @@ impl<O: Observer> Decoder<'_, '_, O> {
 
         for at in 0..self.archetypes.get(id).parts.len() {
             let part = self.archetypes.get(id).parts[at];
-            let old = base
-                .and_then(|row| Some(&row[self.archetypes.of(row).part(part.component)?.words()]));
+            let old = || Some(&base[self.archetypes.of(base).part(part.component)?.words()]);
+            let old = match kind {
+                Kind::Reshaped => old(),
+                Kind::Renewed if part.is_sized => {
+                    let old = old().ok_or(WireError::Invalid("a value to keep that is not here"));
+                    let is_kept = self.reader.read_bit()?;
+                    self.charge(Cost::Header);
+                    is_kept.then_some(old).transpose()?
+                }
+                _ => None,
+            };
             let Some(old) = old else {
                 self.read_whole(start, &part)?;
                 continue;
@@ -255,7 +261,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
         )?;
         let place = &mut self.scratch.rows[start..][part.words()];
         if part.is_sized {
-            place[0] = self.blobs.insert(words);
+            place[0] = self.blobs.insert(words, self.frame);
             self.scratch.new_blobs.push(place[0]);
             return self.check_room();
         }

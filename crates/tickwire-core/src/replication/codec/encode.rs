@@ -7,7 +7,7 @@ use super::sink::{Cost, Sink};
 use super::step::Kind;
 use crate::replication::archetype::{Archetype, HEADER_WORDS, Part, differ, generation_of};
 use crate::replication::frames::Frame;
-use crate::replication::layout::{Bundle, MASK_WIDTH, WireLane};
+use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane};
 use crate::replication::world::World;
 
 /// Everything that a record's bits depend on, besides the world and the code tables. Viewers
@@ -16,6 +16,9 @@ use crate::replication::world::World;
 pub(crate) struct Recipe {
     pub(crate) baseline: Baseline,
     pub(crate) for_owner: bool,
+    /// For a record without a baseline: a frame whose state of the entity the viewer has, however
+    /// old, or zero. Blobs that it has not missed a change of are sent against its own copy.
+    pub(crate) kept_from: Frame,
 }
 
 /// A living entity's rows, ready to be written.
@@ -30,6 +33,9 @@ pub(crate) struct Record<'a> {
     for_owner: bool,
     frame: Frame,
     scale: u64,
+    /// The same as the recipe's, and whether the owner may have changed since.
+    kept_from: Frame,
+    is_reborn: bool,
 }
 
 impl<'a> Record<'a> {
@@ -37,7 +43,7 @@ impl<'a> Record<'a> {
     pub(crate) fn new(
         world: &'a World,
         index: u32,
-        Recipe { baseline, for_owner }: Recipe,
+        Recipe { baseline, for_owner, kept_from }: Recipe,
     ) -> Self {
         let (frame, row, born) = (world.open_frame(), world.row_now(index), world.born(index));
         let seen_as = |row: &[i64]| world.archetypes.of(row).seen_as[usize::from(for_owner)];
@@ -54,8 +60,13 @@ impl<'a> Record<'a> {
             for_owner,
             frame,
             scale: 0,
+            kept_from,
+            is_reborn: born > kept_from,
         };
         if baseline.frame < born {
+            if kept_from > 0 {
+                (record.kind, record.base) = (Kind::Renewed, world.row_in(index, frame - 1));
+            }
             return record;
         }
         record.base = world.row_in(index, baseline.frame);
@@ -83,6 +94,15 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub(crate) fn is_mover(&self, baseline: Baseline) -> bool {
         baseline.gap == 1 && self.scale != 0 && self.shape.moved(self.base, self.older)
+    }
+
+    /// Whether it carries large blobs, whole or as a difference.
+    #[inline(always)]
+    pub(crate) fn has_large_value(&self) -> bool {
+        let has_shape = matches!(self.kind, Kind::Difference | Kind::Unpredicted);
+        self.kind != Kind::Predicted
+            && !(has_shape && self.shape.blobs(self.row).eq(self.shape.blobs(self.base)))
+            && self.world.blobs.are_large(self.shape.blobs(self.row))
     }
 
     #[inline(always)]
@@ -173,7 +193,7 @@ impl<'a> Record<'a> {
 
     #[cold]
     fn write_with_shape(&self, sink: &mut impl Sink) {
-        if self.kind == Kind::Whole {
+        if self.kind != Kind::Reshaped {
             sink.number(Context::GENERATION, generation_of(self.row).into());
             sink.raw().write_unsigned(self.row[1] as u64);
         }
@@ -189,8 +209,18 @@ impl<'a> Record<'a> {
         let old_shape =
             archetypes.get(archetypes.of(self.base).seen_as[usize::from(self.for_owner)]);
         for part in &self.shape.parts {
-            let Some(old) = old_shape.part(part.component).filter(|_| self.kind == Kind::Reshaped)
-            else {
+            let old = old_shape.part(part.component).filter(|old| match self.kind {
+                Kind::Renewed if part.is_sized => {
+                    self.world.blobs.stored(self.base[old.words().start]) <= self.kept_from
+                        && (part.audience == Audience::Everyone || !self.is_reborn)
+                }
+                kind => kind == Kind::Reshaped,
+            });
+            if self.kind == Kind::Renewed && part.is_sized {
+                sink.raw().write_bit(old.is_some());
+                sink.charge(Cost::Header);
+            }
+            let Some(old) = old else {
                 self.write_whole(part, sink);
                 continue;
             };

@@ -15,6 +15,16 @@ pub(crate) const SHORT_FRAME_REACH: u64 = 1 << (SHORT_FRAME_BITS - 3);
 /// Far more than a server can reach, and far from overflowing a tick count.
 const MAX_FRAME: u64 = 1 << 55;
 
+/// The first byte of each part of a message that is larger than a packet.
+pub(crate) struct LargePart;
+
+impl LargePart {
+    pub(crate) const ENDS_RECORDS: u8 = 0;
+    pub(crate) const MORE: u8 = 1;
+    /// It ends a component that is sent apart.
+    pub(crate) const ENDS_VALUE: u8 = 2;
+}
+
 /// What it means that an entity in the packet's range has no record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Absence {

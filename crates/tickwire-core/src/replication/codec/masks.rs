@@ -8,7 +8,7 @@ pub(super) fn mask(members: impl Iterator<Item = bool>) -> usize {
 }
 
 #[inline(always)]
-pub(crate) fn set_bits(mut mask: usize) -> impl Iterator<Item = usize> {
+pub(super) fn set_bits(mut mask: usize) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let at = (mask != 0).then_some(mask.trailing_zeros() as usize)?;
         mask &= mask - 1;

@@ -39,6 +39,8 @@ pub(crate) enum Kind {
     /// A difference in which components come or go.
     Reshaped,
     Whole,
+    /// Whole, but for the large values that the client has already.
+    Renewed,
     Despawned,
     Hidden,
     /// The entity has changed, and this packet does not say how.
@@ -58,7 +60,7 @@ pub(crate) enum Mark {
     End,
 }
 
-const MARKS: [Mark; 10] = [
+const MARKS: [Mark; 11] = [
     Mark::End,
     Mark::Kind(Kind::Unpredicted),
     Mark::Kind(Kind::Reshaped),
@@ -69,6 +71,7 @@ const MARKS: [Mark; 10] = [
     Mark::Rebase,
     Mark::OwnBaseline,
     Mark::Aside,
+    Mark::Kind(Kind::Renewed),
 ];
 
 pub(super) fn expected_counts() -> Counts {
@@ -78,7 +81,7 @@ pub(super) fn expected_counts() -> Counts {
         skips[NEXT_MOVER] = 128;
         skips[..3].copy_from_slice(&[128, 32, 16]);
     }
-    counts[FIRST_MARK..][..MARKS.len()].copy_from_slice(&[32, 4, 2, 64, 4, 2, 4, 2, 2, 1]);
+    counts[FIRST_MARK..][..MARKS.len()].copy_from_slice(&[32, 4, 2, 64, 4, 2, 4, 2, 2, 1, 0]);
     counts
 }
 

@@ -1,29 +1,12 @@
 //! Finds the entities near a point.
 
-use super::visibility::Point;
-use crate::prefetch;
-use crate::replication::hashing::IntMap;
+use rustc_hash::FxHashMap;
+
+use super::search::Search;
+use super::visibility::{Point, View};
+use crate::replication::indexes::{Block, IndexSet};
 
 type CellKey = (i32, i32, i32);
-
-/// An entity's index, and whether nearness is its whole rule, so that a search need look no
-/// further.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Member(u32);
-
-impl Member {
-    pub(super) fn new(index: u32, is_only_nearby: bool) -> Self {
-        Self(index << 1 | u32::from(is_only_nearby))
-    }
-
-    pub(super) fn index(self) -> u32 {
-        self.0 >> 1
-    }
-
-    pub(super) fn is_only_nearby(self) -> bool {
-        self.0 & 1 == 1
-    }
-}
 
 /// Where an entity is filed.
 #[derive(Clone, Copy, Debug)]
@@ -33,12 +16,60 @@ struct Place {
     member: u32,
 }
 
+#[derive(Debug, Default)]
+struct Cell {
+    members: Vec<(u32, Point)>,
+    /// The same indexes, for the views that hold the whole cell.
+    indexes: IndexSet,
+    /// The corners of a box that has held every member since the cell was last empty.
+    corners: [[f32; 3]; 2],
+    /// Whether one of those had a position that is not a number, which no view holds.
+    has_nan: bool,
+}
+
+impl Cell {
+    #[inline]
+    fn cover(&mut self, Point(point): Point) {
+        for (axis, at) in point.into_iter().enumerate() {
+            let [low, high] = &mut self.corners;
+            low[axis] = if at < low[axis] { at } else { low[axis] };
+            high[axis] = if at > high[axis] { at } else { high[axis] };
+            self.has_nan |= at.is_nan();
+        }
+    }
+
+    #[inline]
+    fn search(&self, view: &View, found: &mut Search) {
+        let ([low, high], Point(center)) = (self.corners, view.center);
+        let nearest = Point([0, 1, 2].map(|axis| center[axis].max(low[axis]).min(high[axis])));
+        let furthest = Point([0, 1, 2].map(|axis| {
+            if center[axis] - low[axis] > high[axis] - center[axis] {
+                low[axis]
+            } else {
+                high[axis]
+            }
+        }));
+        if view.holds(view.center.distance_squared(furthest), false) && !self.has_nan {
+            found.add_all(self.indexes.blocks());
+        } else if view.holds(view.center.distance_squared(nearest), true) {
+            // About half are within reach, so this does not branch on it.
+            for &(index, point) in &self.members {
+                let (Block { at, bits }, distance_squared) =
+                    (Block::of(index), view.center.distance_squared(point));
+                let [inner, outer] =
+                    [false, true].map(|it| u64::from(view.holds(distance_squared, it)));
+                found.add(at, bits * inner, bits * outer);
+            }
+        }
+    }
+}
+
 /// A sparse grid. A flat world fills one layer of it, and only that layer is searched.
 #[derive(Debug)]
 pub(super) struct Grid {
     cell_size: f32,
-    by_key: IntMap<CellKey, u32>,
-    cells: Vec<Vec<(Member, Point)>>,
+    by_key: FxHashMap<CellKey, u32>,
+    cells: Vec<Cell>,
     /// By entity index.
     places: Vec<Option<Place>>,
     /// Per axis, the lowest and highest cell in use.
@@ -48,15 +79,8 @@ pub(super) struct Grid {
 
 impl Grid {
     pub(super) fn new(cell_size: f32) -> Self {
-        let bounds = [(i32::MAX, i32::MIN); 3];
-        Self {
-            cell_size,
-            by_key: IntMap::default(),
-            cells: Vec::new(),
-            places: Vec::new(),
-            bounds,
-            len: 0,
-        }
+        let (by_key, cells, places) = Default::default();
+        Self { cell_size, by_key, cells, places, bounds: [(i32::MAX, i32::MIN); 3], len: 0 }
     }
 
     #[inline]
@@ -66,39 +90,23 @@ impl Grid {
         (scaled as i32).saturating_sub(i32::from(scaled < 0.0))
     }
 
-    /// The point's cell along a Z-order curve, which keeps most neighbours together.
-    pub(super) fn place_on_curve(&self, point: Point) -> u64 {
-        let [x, y, z] = point.0.map(|value| self.coordinate(value) as u64);
-        let bit_of_each = |bit: u64| (x >> bit & 1) | (y >> bit & 1) << 1 | (z >> bit & 1) << 2;
-        (0..10).fold(0, |place, bit| place | bit_of_each(bit) << (3 * bit))
-    }
-
-    /// Files many, with the waits for their cells overlapping.
-    pub(super) fn put_all(&mut self, members: &[(Member, Point)]) {
-        for (member, _) in members {
-            if let Some(Some(place)) = self.places.get(member.index() as usize) {
-                prefetch::start_of(&self.cells[place.cell as usize][place.member as usize]);
-            }
-        }
-        members.iter().for_each(|&(member, point)| self.put(member, point));
-    }
-
     #[inline]
-    pub(super) fn put(&mut self, member: Member, point: Point) {
+    pub(super) fn put(&mut self, index: u32, point: Point) {
         let [x, y, z] = point.0.map(|value| self.coordinate(value));
-        match self.places.get(member.index() as usize) {
+        match self.places.get(index as usize) {
             Some(Some(place)) if place.key == (x, y, z) => {
-                self.cells[place.cell as usize][place.member as usize] = (member, point);
+                let cell = &mut self.cells[place.cell as usize];
+                cell.members[place.member as usize].1 = point;
+                cell.cover(point);
             }
-            _ => self.refile(member, point, (x, y, z)),
+            _ => self.refile(index, point, (x, y, z)),
         }
     }
 
-    fn refile(&mut self, member: Member, point: Point, key: CellKey) {
-        let index = member.index();
+    fn refile(&mut self, index: u32, point: Point, key: CellKey) {
         self.remove(index);
-        let cell = *self.by_key.entry(key).or_insert_with(|| {
-            self.cells.push(Vec::new());
+        let at = *self.by_key.entry(key).or_insert_with(|| {
+            self.cells.push(Cell::default());
             self.cells.len() as u32 - 1
         });
         for (bounds, at) in self.bounds.iter_mut().zip(<[i32; 3]>::from(key)) {
@@ -107,9 +115,15 @@ impl Grid {
         if self.places.len() <= index as usize {
             self.places.resize(index as usize + 1, None);
         }
-        let members = &mut self.cells[cell as usize];
-        self.places[index as usize] = Some(Place { key, cell, member: members.len() as u32 });
-        members.push((member, point));
+        let cell = &mut self.cells[at as usize];
+        if cell.members.is_empty() {
+            (cell.corners, cell.has_nan) = ([[f32::INFINITY; 3], [f32::NEG_INFINITY; 3]], false);
+        }
+        self.places[index as usize] =
+            Some(Place { key, cell: at, member: cell.members.len() as u32 });
+        cell.members.push((index, point));
+        cell.indexes.insert(index);
+        cell.cover(point);
         self.len += 1;
     }
 
@@ -117,48 +131,32 @@ impl Grid {
         let Some(place) = self.places.get_mut(index as usize).and_then(Option::take) else {
             return;
         };
-        let members = &mut self.cells[place.cell as usize];
-        members.swap_remove(place.member as usize);
-        if let Some(&(moved, _)) = members.get(place.member as usize) {
-            self.places[moved.index() as usize] = Some(place);
+        let cell = &mut self.cells[place.cell as usize];
+        cell.indexes.remove(index);
+        cell.members.swap_remove(place.member as usize);
+        if let Some(&(moved, _)) = cell.members.get(place.member as usize) {
+            self.places[moved as usize] = Some(place);
         }
         self.len -= 1;
     }
 
-    /// Fills `found` with the members within `radius`, each with its squared distance.
-    pub(super) fn search(&self, center: Point, radius: f32, found: &mut Vec<(Member, f32)>) {
-        found.clear();
-        self.for_each_cell(center, radius, prefetch::all_of);
-        self.for_each_cell(center, radius, |members| {
-            let mut len = found.len();
-            found.resize(len + members.len(), Default::default());
-            // About half are within reach, so this does not branch on it.
-            for &(member, point) in members {
-                let distance_squared = center.distance_squared(point);
-                found[len] = (member, distance_squared);
-                len += usize::from(distance_squared <= radius * radius);
-            }
-            found.truncate(len);
-        });
-    }
-
-    #[inline]
-    fn for_each_cell(&self, center: Point, radius: f32, mut visit: impl FnMut(&[(Member, Point)])) {
+    pub(super) fn search(&self, view: &View, found: &mut Search) {
+        let radius = view.outer_radius();
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
-            let low = self.coordinate(center.0[axis] - radius).max(self.bounds[axis].0);
-            low..=self.coordinate(center.0[axis] + radius).min(self.bounds[axis].1)
+            let low = self.coordinate(view.center.0[axis] - radius).max(self.bounds[axis].0);
+            low..=self.coordinate(view.center.0[axis] + radius).min(self.bounds[axis].1)
         });
         let lengths = [&xs, &ys, &zs].map(|range| range.size_hint().0);
         if lengths.contains(&0) {
             return;
         }
         if lengths.into_iter().fold(1, usize::saturating_mul) > self.cells.len() {
-            return self.cells.iter().for_each(|members| visit(members));
+            return self.cells.iter().for_each(|cell| cell.search(view, found));
         }
         for x in xs {
             for y in ys.clone() {
                 let cells = zs.clone().filter_map(|z| self.by_key.get(&(x, y, z)));
-                cells.for_each(|&cell| visit(&self.cells[cell as usize]));
+                cells.for_each(|&cell| self.cells[cell as usize].search(view, found));
             }
         }
     }
@@ -171,7 +169,8 @@ impl Grid {
             self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end as usize;
         if is_spare || !(0.5..=2.0).contains(&(self.cell_size / ideal)) {
             let old = std::mem::replace(self, Self::new(ideal));
-            old.cells.into_iter().flatten().for_each(|(member, point)| self.put(member, point));
+            let members = old.cells.into_iter().flat_map(|cell| cell.members);
+            members.for_each(|(index, point)| self.put(index, point));
         }
     }
 }

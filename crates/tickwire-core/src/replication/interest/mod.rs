@@ -2,32 +2,21 @@
 
 mod grid;
 mod reshaped;
+mod search;
 mod visibility;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::archetype::owner_of;
+use super::indexes::{Bitmap, Block, IndexSet};
 use super::world::World;
 use crate::{Entity, PlayerId};
-use grid::{Grid, Member};
+use grid::Grid;
 pub(crate) use reshaped::Reshaped;
+pub(crate) use search::Search;
 use visibility::Reach;
 pub use visibility::{Point, View, Visibility};
 
 pub(crate) type Filter = Box<dyn Fn(PlayerId, Entity) -> bool + Send + Sync>;
-
-/// How many positions are gathered before the grid takes them.
-const MOVES_AT_ONCE: usize = 64;
-
-/// Room for a search to work in.
-#[derive(Debug, Default)]
-pub(crate) struct Near(Vec<(Member, f32)>);
-
-impl Near {
-    pub(crate) fn shrink(&mut self) {
-        super::shrink::shrink(&mut self.0, 0);
-    }
-}
 
 /// What the game has said of one entity.
 #[derive(Clone, Copy, Debug)]
@@ -60,9 +49,10 @@ pub(crate) struct Interest {
     /// By entity index, as far as any entity has traits.
     traits: Vec<Traits>,
     grid: Grid,
-    /// Positions that the grid has yet to take.
-    moves: Vec<(Member, Point)>,
-    circles: BTreeSet<(Circle, u32)>,
+    /// None is empty.
+    circles: BTreeMap<Circle, IndexSet>,
+    /// The entities that a player may find in the grid or a circle, and still not see.
+    conditional: Bitmap,
     pub(crate) filter: Option<Filter>,
 }
 
@@ -70,9 +60,9 @@ impl Interest {
     pub(crate) fn new() -> Self {
         Self {
             traits: Vec::new(),
-            moves: Vec::with_capacity(MOVES_AT_ONCE),
             grid: Grid::new(32.0),
-            circles: BTreeSet::new(),
+            circles: BTreeMap::new(),
+            conditional: Bitmap::default(),
             filter: None,
         }
     }
@@ -96,17 +86,28 @@ impl Interest {
         if old == visibility {
             return false;
         }
-        circles(old).for_each(|circle| _ = self.circles.remove(&(circle, index)));
-        self.circles.extend(circles(visibility).map(|circle| (circle, index)));
+        circles(old).for_each(|circle| self.leave(circle, index));
+        circles(visibility)
+            .for_each(|circle| self.circles.entry(circle).or_default().insert(index));
         self.traits_mut(index).visibility = visibility;
-        self.file_moves();
+        let is_nearby = visibility.reach == Reach::Nearby;
+        self.conditional
+            .set(index, visibility.is_filtered || is_nearby && visibility.room.is_some());
         match self.traits(index).position {
-            Some(point) if visibility.reach == Reach::Nearby => {
-                self.grid.put(member(index, visibility), point)
-            }
+            Some(point) if is_nearby => self.grid.put(index, point),
             _ => self.grid.remove(index),
         }
         true
+    }
+
+    fn leave(&mut self, circle: Circle, index: u32) {
+        if self
+            .circles
+            .get_mut(&circle)
+            .is_some_and(|it| it.remove(index) && it.blocks().is_empty())
+        {
+            self.circles.remove(&circle);
+        }
     }
 
     #[inline]
@@ -114,17 +115,8 @@ impl Interest {
         let traits = self.traits_mut(index);
         traits.position = Some(point);
         if traits.visibility.reach == Reach::Nearby {
-            let member = member(index, traits.visibility);
-            self.moves.push((member, point));
-            if self.moves.len() == MOVES_AT_ONCE {
-                self.file_moves();
-            }
+            self.grid.put(index, point);
         }
-    }
-
-    fn file_moves(&mut self) {
-        self.grid.put_all(&self.moves);
-        self.moves.clear();
     }
 
     pub(crate) fn set_weight(&mut self, index: u32, weight: f32) {
@@ -138,9 +130,11 @@ impl Interest {
         new: Option<PlayerId>,
     ) {
         if let Some(old) = old {
-            self.circles.remove(&(Circle::Owner(old), index));
+            self.leave(Circle::Owner(old), index);
         }
-        self.circles.extend(new.map(|new| (Circle::Owner(new), index)));
+        if let Some(new) = new {
+            self.circles.entry(Circle::Owner(new)).or_default().insert(index);
+        }
     }
 
     pub(crate) fn forget(&mut self, index: u32, owner: Option<PlayerId>) {
@@ -151,31 +145,37 @@ impl Interest {
         }
     }
 
-    fn members(&self, circle: Circle) -> impl Iterator<Item = u32> {
-        self.circles.range((circle, 0)..=(circle, u32::MAX)).map(|&(_, index)| index)
+    fn members(&self, circle: Circle) -> &[Block] {
+        self.circles.get(&circle).map_or(&[], IndexSet::blocks)
     }
 
-    pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = u32> {
+    pub(crate) fn owned_blocks(&self, player: PlayerId) -> &[Block] {
         self.members(Circle::Owner(player))
     }
 
-    /// Whether the player needs an entry of their own for this index: it holds an entity that they
-    /// see and not everyone does, or one with parts that they alone see.
-    pub(crate) fn lists(
+    pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = u32> {
+        self.owned_blocks(player).iter().flat_map(|block| block.indexes())
+    }
+
+    /// How many frames may pass between two updates of an entity, for its distance.
+    pub(crate) fn interval_frames(&self, view: &View, index: u32) -> u64 {
+        self.traits(index).position.map_or(1, |point| view.interval_frames(point))
+    }
+
+    /// Whether the index holds a restricted entity that the player sees.
+    pub(crate) fn shows(
         &self,
         world: &World,
         (player, sight): (PlayerId, &Sight),
         index: u32,
         was_visible: bool,
     ) -> bool {
-        let Some(entity) = world.entity(index) else { return false };
-        let (row, &Traits { visibility, position, .. }) =
-            (world.row_now(index), self.traits(index));
-        if visibility == Visibility::EVERYONE {
-            return owner_of(row) == Some(player)
-                && world.archetypes.of(row).has_owner_only_parts();
-        }
-        if owner_of(row) == Some(player) || sight.revealed.contains(&entity) {
+        let &Traits { visibility, position, .. } = self.traits(index);
+        let Some(entity) = world.entity(index).filter(|_| visibility != Visibility::EVERYONE)
+        else {
+            return false;
+        };
+        if world.owner(index) == Some(player) || sight.revealed.contains(&entity) {
             return true;
         }
         let is_reached = match (visibility.reach, sight.view, position) {
@@ -192,59 +192,44 @@ impl Interest {
                 || self.filter.as_ref().is_some_and(|it| it(player, entity)))
     }
 
-    /// Collects, in order, every index that [`lists`](Self::lists) is true of.
+    /// Fills `found` with every index that [`shows`](Self::shows) is true of.
     pub(crate) fn collect(
         &self,
         world: &World,
-        (player, sight): (PlayerId, &Sight),
-        was_visible: impl Fn(u32) -> bool,
-        near: &mut Near,
-        found: &mut Vec<u32>,
+        who @ (player, sight): (PlayerId, &Sight),
+        before: &IndexSet,
+        search: &mut Search,
+        found: &mut IndexSet,
     ) {
+        search.start(world.index_end());
+        sight.view.inspect(|view| self.grid.search(view, search));
+        let rooms = sight.rooms.iter().map(|&room| Circle::Room(Some(room)));
+        let others = [Circle::Room(None), Circle::Owner(player)]
+            .into_iter()
+            .chain(sight.team.map(Circle::Team));
+        rooms.chain(others).for_each(|circle| search.add_all(self.members(circle)));
+        let revealed = sight.revealed.iter().filter(|&&entity| world.contains(entity));
+        revealed.for_each(|entity| search.add_all(&[Block::of(entity.index())]));
         found.clear();
-        let lists = |&index: &u32| self.lists(world, (player, sight), index, was_visible(index));
-        if let Some(view) = sight.view {
-            self.grid.search(view.center, view.outer_radius(), &mut near.0);
-            let listed = near.0.iter().filter(|&&(member, distance_squared)| {
-                match member.is_only_nearby() {
-                    true => view.holds(distance_squared, false) || was_visible(member.index()),
-                    false => lists(&member.index()),
-                }
-            });
-            found.extend(listed.map(|(member, _)| member.index()));
-        }
-        if !self.circles.is_empty() {
-            let rooms = sight.rooms.iter().map(|&room| Circle::Room(Some(room)));
-            let circles = rooms
-                .chain([Circle::Room(None), Circle::Owner(player)])
-                .chain(sight.team.map(Circle::Team));
-            found.extend(circles.flat_map(|circle| self.members(circle)).filter(lists));
-        }
-        found.extend(sight.revealed.iter().map(|entity| entity.index()).filter(lists));
-        found.sort_unstable();
-        found.dedup();
+        search.finish(before, |Block { at, mut bits }, seen_before| {
+            for index in (Block { at, bits: bits & self.conditional.bits(at) }).indexes() {
+                let bit = Block::of(index).bits;
+                bits &=
+                    if self.shows(world, who, index, seen_before & bit != 0) { !0 } else { !bit };
+            }
+            found.add(Block { at, bits: bits & !world.public.bits(at) });
+        });
     }
 
-    /// A number that is close for views that are.
-    pub(crate) fn place(&self, view: &View) -> u64 {
-        self.grid.place_on_curve(view.center)
-    }
-
-    /// Brings the grid up to date and sizes it for views of about `radius`, and lets go of indexes
+    /// Sizes the grid for views of about `radius`, and lets go of indexes
     /// that no longer exist. It comes before any [`collect`](Self::collect) of a frame.
     pub(crate) fn fit(&mut self, radius: f32, index_end: u32) {
-        self.file_moves();
         self.grid.fit(radius, index_end);
         if self.traits.len() > index_end as usize {
             self.traits.truncate(index_end as usize);
             self.traits.shrink_to_fit();
         }
     }
-}
-
-#[inline]
-fn member(index: u32, visibility: Visibility) -> Member {
-    Member::new(index, visibility == Visibility::NEARBY)
 }
 
 fn circles(visibility: Visibility) -> impl Iterator<Item = Circle> {

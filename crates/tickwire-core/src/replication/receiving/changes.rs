@@ -86,12 +86,14 @@ impl Receiver {
         let Some(references) = &self.references else { return };
         for (index, component) in targets.flat_map(|target| references.holders(target)) {
             let Some(at) = self.replicas.position(index.into()) else { continue };
-            let parts = &self.archetypes.of(self.replicas.row(&self.replicas.all[at])).parts;
-            let Some(part) = parts.iter().position(|it| it.component == component) else {
+            let row = self.replicas.row(&self.replicas.all[at]);
+            let parts = if row.is_empty() { &[][..] } else { &self.archetypes.of(row).parts };
+            let part = parts.iter().position(|it| it.component == component);
+            if part.is_none() && !self.apart.mark_changed(index, component) {
                 continue;
-            };
+            }
             let news = &mut self.replicas.all[at].news;
-            news.changed |= 1 << part.min(63);
+            news.changed |= part.map_or(0, |part| 1 << part.min(63));
             if !std::mem::replace(&mut news.is_queued, true) {
                 self.unread.push_back(index.into());
             }
@@ -118,35 +120,34 @@ impl Receiver {
             let gone = if replica.is_hidden { Change::Hidden } else { Change::Despawned };
             self.changes.push_back(gone(Entity::new(index, generation)));
         }
-        let Some((generation, shape, owner)) = now else { return };
+        let Some((generation, shape, owner)) = now else {
+            return self.apart.take_news(index, (None, false), |_, _| {});
+        };
         let entity = Entity::new(index, generation);
         match kept {
             None if is_entity => self.changes.push_back(Change::Spawned(entity)),
             Some(told) if told.2 != owner => self.changes.push_back(Change::OwnerChanged(entity)),
             _ => {}
         }
+        let mut tell = |component: u16, is_there: bool| {
+            let id = self.layout.id(component);
+            self.changes.push_back(match (is_entity, is_there) {
+                (true, true) => Change::Changed(entity, id),
+                (true, false) => Change::Removed(entity, id),
+                (false, true) => Change::SingletonChanged(id),
+                (false, false) => Change::SingletonRemoved(id),
+            });
+        };
         let (old, new) =
             (self.archetypes.get(kept.map_or(EMPTY, |told| told.1)), self.archetypes.get(shape));
         let is_reshaped = !std::ptr::eq(old, new);
-        for part in
-            old.parts.iter().filter(|part| is_reshaped && new.part(part.component).is_none())
-        {
-            let id = self.layout.id(part.component);
-            self.changes.push_back(if is_entity {
-                Change::Removed(entity, id)
-            } else {
-                Change::SingletonRemoved(id)
-            });
-        }
-        for (_, part) in
-            new.parts.iter().enumerate().filter(|(at, _)| news.changed >> at.min(&63) & 1 == 1)
-        {
-            let id = self.layout.id(part.component);
-            self.changes.push_back(if is_entity {
-                Change::Changed(entity, id)
-            } else {
-                Change::SingletonChanged(id)
-            });
+        let removed = old.parts.iter().filter(|it| is_reshaped && new.part(it.component).is_none());
+        removed.for_each(|part| tell(part.component, false));
+        let changed =
+            new.parts.iter().enumerate().filter(|it| news.changed >> it.0.min(63) & 1 == 1);
+        changed.for_each(|(_, part)| tell(part.component, true));
+        if self.apart.is_in_use() {
+            self.apart.take_news(index, (Some(generation), kept.is_some()), tell);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A client's copy of the world.
 
+mod apart;
 mod changes;
 mod departures;
 pub(crate) mod packet;
@@ -13,8 +14,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::archetype::{Archetypes, generation_of, owner_of};
 use super::blobs::Blobs;
-use super::codec::decode::{Decoder, Scratch, TOO_LARGE};
-use super::codec::header::{Absence, Header};
+use super::codec::decode::{Decoder, Scratch};
+use super::codec::header::{Absence, Header, LargePart};
 use super::codec::model::Model;
 use super::codec::step::Kind;
 use super::coverage::Coverage;
@@ -24,6 +25,7 @@ use super::shrink::shrink;
 use crate::schema::Schema;
 use crate::wire::{BitReader, WireError};
 use crate::{Entity, PlayerId};
+use apart::ApartStore;
 pub use changes::Change;
 use departures::Departures;
 use packet::Incoming;
@@ -49,7 +51,7 @@ pub(crate) enum Unapplied {
 
 impl From<WireError> for Unapplied {
     fn from(error: WireError) -> Self {
-        if error == TOO_LARGE { Self::TooLarge } else { Self::Unusable(error) }
+        Self::Unusable(error)
     }
 }
 
@@ -60,6 +62,7 @@ pub(crate) struct Receiver {
     archetypes: Archetypes,
     blobs: Blobs,
     replicas: Replicas,
+    apart: ApartStore,
     coverage: Coverage,
     /// The same for all but components with a tolerance. `None` if the schema has none.
     exact_coverage: Option<Coverage>,
@@ -100,6 +103,7 @@ impl Receiver {
             archetypes: Archetypes::new(&layout),
             blobs: Blobs::default(),
             replicas: Replicas::default(),
+            apart: ApartStore::default(),
             coverage: Coverage::default(),
             exact_coverage: layout.has_lines().then(Coverage::default),
             rationed: FrameSet::default(),
@@ -128,7 +132,7 @@ impl Receiver {
     /// Forgets everything for a new connection. The game hears that its entities are gone.
     pub(crate) fn restart(&mut self) {
         self.replicas.forget_states();
-        self.blobs = Blobs::default();
+        (self.blobs, self.apart) = Default::default();
         for replica in &mut self.replicas.all {
             if !std::mem::replace(&mut replica.news.is_queued, true) {
                 self.unread.push_back(replica.index.into());
@@ -148,21 +152,31 @@ impl Receiver {
     }
 
     fn size_words(&self) -> usize {
-        self.replicas.size_words() + self.references.as_ref().map_or(0, References::size_words)
+        let references = self.references.as_ref().map_or(0, References::size_words);
+        self.replicas.size_words() + self.apart.size_words + references
     }
 
-    /// Takes a part of a large record, whose first byte says whether more follow.
+    /// Takes a part of a large record, whose first byte is a [`LargePart`].
     pub(crate) fn read_large_part(&mut self, part: &[u8]) -> Result<(), Unapplied> {
-        let (&has_more, bytes) = part.split_first().ok_or(WireError::Truncated)?;
+        let (&kind, bytes) = part.split_first().ok_or(WireError::Truncated)?;
         if (self.large.len() + bytes.len()) / 8 + self.size_words() > self.limit_words {
             return Err(Unapplied::TooLarge);
         }
         self.large.extend_from_slice(bytes);
-        if has_more != 0 {
+        if kind == LargePart::MORE {
             return Ok(());
         }
-        let record = std::mem::take(&mut self.large);
-        self.read_packet(&record, true)
+        let message = std::mem::take(&mut self.large);
+        if kind != LargePart::ENDS_VALUE {
+            return self.read_packet(&message, true);
+        }
+        let index = self.apart.read(&message, &self.layout, self.references.as_mut())?;
+        if let Some(at) = self.replicas.position(index.into())
+            && !std::mem::replace(&mut self.replicas.all[at].news.is_queued, true)
+        {
+            self.unread.push_back(index.into());
+        }
+        if self.size_words() > self.limit_words { Err(Unapplied::TooLarge) } else { Ok(()) }
     }
 
     /// Applies all of a packet or none of it. A large record is read with the built-in tables.
@@ -195,12 +209,15 @@ impl Receiver {
             room_words,
         };
         let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
+        let has_room = decoder.check_room().is_ok();
         self.peak_scratch_words = self.peak_scratch_words.max(self.scratch.rows.len());
         if result.is_ok() {
             self.apply(&header, is_large);
         }
         self.scratch.new_blobs.drain(..).for_each(|blob| self.blobs.release(blob));
-        Ok(result?)
+        result.map_err(
+            |cause| if has_room { Unapplied::Unusable(cause) } else { Unapplied::TooLarge },
+        )
     }
 
     fn apply(&mut self, header: &Header, is_large: bool) {

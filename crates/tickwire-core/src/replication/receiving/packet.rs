@@ -70,7 +70,10 @@ impl<O: Observer> Decoder<'_, '_, O> {
             };
             self.charge(Cost::Header);
             kind = if is_predicted { Kind::Predicted } else { kind };
-            let (start, baseline) = (self.scratch.rows.len(), own.take().unwrap_or(common));
+            let (start, mut baseline) = (self.scratch.rows.len(), own.take().unwrap_or(common));
+            if kind == Kind::Renewed {
+                baseline = Baseline { frame: self.frame - 1, gap: 0 };
+            }
             let (handle, rows) = match skip {
                 Skip::ToNextMover => {
                     self.next_mover(replicas, &mut candidates, next, common).ok_or(MISSING)?
@@ -82,8 +85,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
             };
             match kind {
                 Kind::Despawned | Kind::Hidden | Kind::Held => {}
-                Kind::Whole => self.read_with_shape(None)?,
-                Kind::Reshaped => self.read_with_shape(Some(rows[0]))?,
+                Kind::Whole | Kind::Renewed | Kind::Reshaped => {
+                    self.read_with_shape(kind, rows[0])?
+                }
                 _ => self.read_difference(kind, rows[0], rows[1], baseline.scale(self.frame))?,
             }
             self.check_room()?;

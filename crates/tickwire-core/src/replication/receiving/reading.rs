@@ -58,9 +58,10 @@ impl Receiver {
     }
 
     pub(crate) fn components(&self, entity: Entity, frame: Frame) -> impl Iterator<Item = u16> {
-        let parts =
-            self.row(entity, frame).map_or(&[][..], |(_, row)| &self.archetypes.of(row).parts);
-        parts.iter().map(|part| part.component)
+        self.row(entity, frame).into_iter().flat_map(move |(_, row)| {
+            let parts = self.archetypes.of(row).parts.iter();
+            parts.map(|part| part.component).chain(self.apart.components(entity))
+        })
     }
 
     /// The frames in which a packet spoke for an index by having no record of it. With
@@ -139,7 +140,9 @@ impl Receiver {
         read: impl FnOnce(&[i64]) -> R,
     ) -> Option<R> {
         let (replica, row) = self.row(entity, frame)?;
-        let part = self.archetypes.of(row).part(component)?;
+        let Some(part) = self.archetypes.of(row).part(component) else {
+            return self.apart.get(entity, component).map(read);
+        };
         let words = &row[part.words()];
         if part.is_sized {
             return Some(read(self.blobs.get(words[0])));

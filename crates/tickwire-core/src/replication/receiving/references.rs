@@ -6,6 +6,7 @@ use crate::Entity;
 use crate::replication::archetype::{Archetypes, differ};
 use crate::replication::blobs::Blobs;
 use crate::replication::layout::Layout;
+use crate::schema::ComponentInfo;
 
 /// What reading a row takes.
 pub(super) type Stores<'a> = (&'a Layout, &'a Archetypes, &'a Blobs);
@@ -40,6 +41,21 @@ impl References {
             before.iter().for_each(|&(target, it)| _ = self.all.remove(&(target, index, it)));
             self.all.extend(after.iter().map(|&(target, it)| (target, index, it)));
         }
+    }
+
+    /// The same for one component, named by its index and its id.
+    pub(super) fn replace_value(
+        &mut self,
+        info: &ComponentInfo,
+        (index, component): (u32, u16),
+        [old, new]: [Option<&[i64]>; 2],
+    ) {
+        old.inspect(|old| {
+            info.for_each_reference(old, |it, _| _ = self.all.remove(&(it, index, component)))
+        });
+        new.inspect(|new| {
+            info.for_each_reference(new, |it, _| _ = self.all.insert((it, index, component)))
+        });
     }
 
     /// The indexes and components that name `target`.

@@ -3,13 +3,14 @@
 //! Recent rows are stored by frame, in the order in which they came. A packet reads two such runs
 //! and writes a third, from start to end, however many entities there are.
 
+use rustc_hash::FxHashMap;
+
 use super::replica::{Handle, Replica};
 use crate::prefetch;
 use crate::replication::archetype::Archetypes;
 use crate::replication::blobs::Blobs;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
-use crate::replication::hashing::IntMap;
 use crate::replication::shrink::shrink;
 
 const MAX_PREFETCHED_REPLICAS: usize = 128;
@@ -32,7 +33,7 @@ impl FrameRows {
 #[derive(Clone, Debug)]
 pub(crate) struct Replicas {
     /// A client may see a few entities of very many, so this is not a table by index.
-    positions: IntMap<u32, u32>,
+    positions: FxHashMap<u32, u32>,
     pub(super) all: Vec<Replica>,
     frames: Box<[FrameRows; HISTORY_FRAMES as usize]>,
     /// Frames up to this one are no longer among the recent.
@@ -266,9 +267,8 @@ impl Replicas {
 }
 
 #[inline]
-fn for_each_blob(row: &[i64], archetypes: &Archetypes, mut visit: impl FnMut(i64)) {
+fn for_each_blob(row: &[i64], archetypes: &Archetypes, visit: impl FnMut(i64)) {
     if !row.is_empty() {
-        let sized = archetypes.of(row).parts.iter().filter(|part| part.is_sized);
-        sized.for_each(|part| visit(row[part.words().start]));
+        archetypes.of(row).blobs(row).for_each(visit);
     }
 }

@@ -5,8 +5,8 @@
 
 use super::encoded::Encoded;
 use super::encodings::Encodings;
-use super::large::Delivered;
-use super::pack::Piece;
+use super::large::Payload;
+use super::pack::{Piece, Shares};
 use crate::ledger::{Ledger, Overhead};
 use crate::replication::codec::sink::{Cost, CostKey};
 use crate::replication::codec::step::Kind;
@@ -19,16 +19,6 @@ use crate::replication::world::World;
 pub(super) struct Uses {
     steps: Vec<[i32; 2]>,
     peak: usize,
-}
-
-/// How a packet's bits divide, besides those of its header.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Shares {
-    /// All but the header and what is counted with it.
-    piece_bits: usize,
-    /// The bits and the number of the steps that were written for this packet alone.
-    removals: (u64, u64),
-    records: (u64, u64),
 }
 
 impl Shares {
@@ -158,7 +148,7 @@ impl Accounts {
         uses.steps.clear();
     }
 
-    pub(super) fn add_delivered(&mut self, delivered: &Delivered, ledger: &mut Ledger) {
+    pub(super) fn add_delivered(&mut self, delivered: &Payload, ledger: &mut Ledger) {
         for (entity, costs) in &delivered.costs {
             self.add(costs, 1);
             let header_bits =

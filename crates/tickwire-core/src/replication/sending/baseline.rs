@@ -19,9 +19,10 @@ pub(super) enum Stride {
 }
 
 impl Stride {
-    /// `lags` has a bit for each number of frames that some viewer's acks are behind.
-    pub(super) fn new(viewers: usize, public_changes: usize, lags: u64) -> Self {
-        if viewers > FEW_BASELINES as usize && public_changes * viewers.min(12) > THINNING_RECORDS {
+    /// About `sharers` viewers are sent each of the `changes`. `lags` has a bit for each number of
+    /// frames that some viewer's acks are behind.
+    pub(super) fn new(sharers: usize, changes: usize, lags: u64) -> Self {
+        if sharers > FEW_BASELINES as usize && changes * sharers.min(12) > THINNING_RECORDS {
             Self::Fourth
         } else if lags.count_ones() > FEW_BASELINES {
             Self::Second

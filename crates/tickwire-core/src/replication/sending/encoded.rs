@@ -87,13 +87,16 @@ impl Encoded {
         Recipe {
             baseline: Baseline { frame, gap: self.flags & GAP },
             for_owner: self.has(FOR_OWNER),
+            kept_from: 0,
         }
     }
 
     #[inline(always)]
     pub(super) fn follows(&self, recipe: Recipe, version: u32, frame: Frame) -> bool {
-        (self.age, self.flags & (GAP | FOR_OWNER), self.model_version)
-            == (age(recipe.baseline, frame), flags(recipe), version)
+        // Which values a viewer keeps is its own affair, so such a record is never shared.
+        (recipe.kept_from == 0 && self.kind != Kind::Renewed)
+            && (self.age, self.flags & (GAP | FOR_OWNER), self.model_version)
+                == (age(recipe.baseline, frame), flags(recipe), version)
     }
 
     #[inline(always)]
@@ -122,6 +125,6 @@ impl Encoded {
     }
 
     pub(super) fn needs_baseline(&self) -> bool {
-        self.has_body() && self.kind != Kind::Whole
+        self.has_body() && !matches!(self.kind, Kind::Whole | Kind::Renewed)
     }
 }

@@ -1,26 +1,28 @@
-//! The entities that one viewer's state differs from the common case for.
+//! What the server knows of one viewer's copy of the world, beyond its acks.
 //!
-//! An entity that everyone sees, and that was never held back, needs nothing per viewer: the acks
-//! of the packets that covered its index say what the viewer has. One that not everyone sees, and
-//! that the viewer has long had, needs only its index. Any other has an entry.
+//! An entity that everyone sees needs nothing per viewer: the acks of the packets that covered its
+//! index say what the viewer has. A restricted one needs a bit. Only one that is arriving, leaving
+//! or held back has an entry, and that goes once no baseline can be from before the event.
+
+use std::ops::Range;
 
 use super::baseline::REACH_FRAMES;
-use crate::prefetch;
+use crate::replication::codec::residual::Baseline;
 use crate::replication::frames::{Frame, FrameSet, HISTORY_FRAMES};
+use crate::replication::indexes::IndexSet;
 use crate::replication::shrink::shrink;
-use crate::replication::sorted::merge_into;
 use crate::replication::world::World;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Entry {
     pub(super) index: u32,
-    /// Whether interest lists it for this viewer.
-    pub(super) is_listed: bool,
-    /// It left the list while alive.
+    /// Whether it is among the restricted entities that the viewer sees.
+    pub(super) is_visible: bool,
+    /// It left the viewer's sight while alive.
     pub(super) is_hidden: bool,
     /// Its record is on the reliable path.
     pub(super) is_in_transit: bool,
-    /// When it last joined or left the list.
+    /// When it last came into sight or left it. Zero if that was long ago.
     pub(super) since: Frame,
     pub(super) delay: Delay,
 }
@@ -88,14 +90,14 @@ impl Delay {
 }
 
 impl Entry {
-    pub(super) fn new(index: u32) -> Self {
-        Self { index, ..Self::default() }
+    pub(super) fn new(index: u32, is_visible: bool) -> Self {
+        Self { index, is_visible, ..Self::default() }
     }
 
-    /// Joins or leaves the list in the open frame.
-    fn toggle(&mut self, world: &World) {
-        (self.is_listed, self.since) = (!self.is_listed, world.open_frame());
-        self.is_hidden = !self.is_listed && world.lives_on(self.index);
+    /// Whether the viewer's states at `baseline` may differ from those that a stream assumes.
+    #[inline]
+    pub(super) fn is_exception(&self, baseline: Baseline) -> bool {
+        self.since >= baseline.older() || self.delay.held.newest() > 0
     }
 
     /// Whether acks alone can speak for the index again.
@@ -103,149 +105,78 @@ impl Entry {
         let held = self.delay.held.newest();
         // Until then, a baseline could still be from before the entity came, left or was held.
         let is_out_of_reach = held == 0 && acknowledged > self.since + REACH_FRAMES
-            || !self.is_listed && frame > self.since.max(held) + HISTORY_FRAMES;
+            || !self.is_visible && frame > self.since.max(held) + HISTORY_FRAMES;
         is_out_of_reach && !self.is_in_transit && acknowledged >= self.since && acknowledged > held
     }
 }
 
-/// Both lists are in order of index, and no index is in both.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Entries {
-    pub(super) all: Vec<Entry>,
-    /// The listed indexes that need no entry.
-    pub(super) steady: Vec<u32>,
-    /// No entry that was let go had joined or left the list after this frame.
-    pub(super) steady_since: Frame,
+pub(super) struct RemoteCopy {
+    /// The restricted entities that the viewer sees.
+    pub(super) visible: IndexSet,
+    /// In order of index.
+    pub(super) entries: Vec<Entry>,
 }
 
-impl Entries {
-    pub(super) fn get_mut(&mut self, index: u32) -> Option<&mut Entry> {
-        self.position(index).map(|at| &mut self.all[at])
+impl RemoteCopy {
+    pub(super) fn entry_mut(&mut self, index: u32) -> Option<&mut Entry> {
+        let at = self.entries.binary_search_by_key(&index, |entry| entry.index).ok()?;
+        Some(&mut self.entries[at])
     }
 
-    pub(super) fn position(&self, index: u32) -> Option<usize> {
-        self.all.binary_search_by_key(&index, |entry| entry.index).ok()
+    pub(super) fn entries_in(&self, indexes: &Range<u32>) -> &[Entry] {
+        let position = |index| self.entries.partition_point(|entry| entry.index < index);
+        &self.entries[position(indexes.start)..position(indexes.end)]
     }
 
-    pub(super) fn is_steady(&self, index: u32) -> bool {
-        self.steady.binary_search(&index).is_ok()
-    }
-
-    pub(super) fn is_listed(&self, index: u32) -> bool {
-        self.is_steady(index) || self.position(index).is_some_and(|at| self.all[at].is_listed)
-    }
-
-    #[inline]
-    pub(super) fn for_each_listed(&self, visit: impl FnMut(u32)) {
-        let eventful = self.all.iter().filter(|entry| entry.is_listed).map(|entry| entry.index);
-        self.steady.iter().copied().chain(eventful).for_each(visit);
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.all.len() + self.steady.len()
-    }
-
-    /// Whether the viewer sees what everyone sees, and has at every possible baseline.
-    pub(super) fn is_plain(&self, frame: Frame) -> bool {
-        self.len() == 0 && (self.steady_since == 0 || frame > self.steady_since + HISTORY_FRAMES)
-    }
-
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        prefetch::all_of(&self.steady[..]);
-        prefetch::all_of(&self.all[..]);
-    }
-
-    /// Makes `listed`, which is sorted, the listed indexes. It is left with those not steady.
-    pub(super) fn relist(&mut self, world: &World, listed: &mut Vec<u32>) {
-        let (frame, old_len) = (world.open_frame(), self.all.len());
-        let (mut next, mut others) = (0, 0);
-        self.steady.retain(|&index| {
-            while listed.get(next).is_some_and(|&it| it < index) {
-                listed[others] = listed[next];
-                (next, others) = (next + 1, others + 1);
-            }
-            let stays = listed.get(next) == Some(&index);
-            match stays {
-                true => next += 1,
-                false => {
-                    world.prefetch_slot(index);
-                    self.all.push(Entry { is_listed: true, ..Entry::new(index) });
-                }
-            }
-            stays
+    /// Has each of these indexes come into sight, or leave it, in the open frame.
+    pub(super) fn toggle(&mut self, world: &World, indexes: &[u32]) {
+        self.update(indexes.iter().map(|&index| (index, ())), |entry, ()| {
+            (entry.is_visible, entry.since) = (!entry.is_visible, world.open_frame());
+            entry.is_hidden = !entry.is_visible && world.lives_on(entry.index);
         });
-        listed.drain(others..next);
-        listed.iter().for_each(|&index| world.prefetch_slot(index));
-        self.all[old_len..].iter_mut().for_each(|entry| entry.toggle(world));
-
-        let mut listed = listed.iter().copied().peekable();
-        for at in 0..=old_len {
-            let index = if at < old_len { self.all[at].index } else { u32::MAX };
-            while let Some(index) = listed.next_if(|&next| next < index) {
-                self.all.push(Entry { is_listed: true, since: frame, ..Entry::new(index) });
-            }
-            let Some(entry) = self.all[..old_len].get_mut(at) else { break };
-            if entry.is_listed != listed.next_if_eq(&index).is_some() {
-                entry.toggle(world);
+        for &index in indexes {
+            if !self.visible.remove(index) {
+                self.visible.insert(index);
             }
         }
-        self.sort_in(old_len);
     }
 
-    /// Lists an index that is not listed, or the other way round.
-    pub(super) fn toggle(&mut self, world: &World, index: u32) {
-        let at = self.all.binary_search_by_key(&index, |entry| entry.index).unwrap_or_else(|at| {
-            let is_listed = self.steady.binary_search(&index).map(|at| self.steady.remove(at));
-            self.all.insert(at, Entry { is_listed: is_listed.is_ok(), ..Entry::new(index) });
-            at
-        });
-        self.all[at].toggle(world);
-    }
-
-    /// Takes in the entries that were pushed, in order, after the first `sorted`. One of a steady
-    /// index takes its place.
-    pub(super) fn admit(&mut self, sorted: usize) {
-        if self.all.len() == sorted {
-            return;
+    /// Changes the entries of some indexes, which are in order, and makes those that are missing.
+    pub(super) fn update<T>(
+        &mut self,
+        indexes: impl Iterator<Item = (u32, T)>,
+        mut change: impl FnMut(&mut Entry, T),
+    ) {
+        let (sorted, mut at) = (self.entries.len(), 0);
+        for (index, with) in indexes {
+            at += self.entries[at..sorted].iter().take_while(|entry| entry.index < index).count();
+            match self.entries[..sorted].get_mut(at).filter(|entry| entry.index == index) {
+                Some(entry) => change(entry, with),
+                None => change(
+                    self.entries.push_mut(Entry::new(index, self.visible.contains(index))),
+                    with,
+                ),
+            }
         }
-        let mut pushed = self.all[sorted..].iter_mut().peekable();
-        self.steady.retain(|&index| {
-            while pushed.next_if(|entry| entry.index < index).is_some() {}
-            let Some(entry) = pushed.next_if(|entry| entry.index == index) else { return true };
-            (entry.is_listed, entry.since) = (true, self.steady_since);
-            false
-        });
-        self.sort_in(sorted);
+        if self.entries.len() - sorted > 16 {
+            return self.entries.sort_unstable_by_key(|entry| entry.index);
+        }
+        for end in sorted..self.entries.len() {
+            let index = self.entries[end].index;
+            let at = self.entries[..end].partition_point(|entry| entry.index < index);
+            self.entries[at..=end].rotate_right(1);
+        }
+        debug_assert!(self.entries.is_sorted_by(|a, b| a.index < b.index), "one entry an index");
     }
 
     /// Lets go of the entries that have served their purpose.
-    pub(super) fn settle(&mut self, frame: Frame, acknowledged: Frame, scratch: &mut Vec<u32>) {
-        scratch.clear();
-        self.all.retain(|entry| {
-            let is_spent = entry.is_spent(frame, acknowledged);
-            if is_spent {
-                self.steady_since = self.steady_since.max(entry.since);
-                scratch.extend(entry.is_listed.then_some(entry.index));
-            }
-            !is_spent
-        });
-        merge_into(&mut self.steady, scratch);
-    }
-
-    /// Puts in their places the entries that were pushed after the first `sorted`.
-    fn sort_in(&mut self, sorted: usize) {
-        if self.all.len() - sorted > 16 {
-            return self.all.sort_unstable_by_key(|entry| entry.index);
-        }
-        for end in sorted..self.all.len() {
-            let at = self.all[..end].partition_point(|entry| entry.index < self.all[end].index);
-            self.all[at..=end].rotate_right(1);
-        }
+    pub(super) fn settle(&mut self, frame: Frame, acknowledged: Frame) {
+        self.entries.retain(|entry| !entry.is_spent(frame, acknowledged));
     }
 
     pub(super) fn shrink(&mut self) {
-        shrink(&mut self.all, 0);
-        shrink(&mut self.steady, 0);
+        shrink(&mut self.entries, 0);
+        self.visible.shrink();
     }
 }

@@ -3,14 +3,14 @@
 //! The entity is held until its message has arrived. That may take longer than the client keeps
 //! its history, so a record here is a difference only from what must be the client's newest state.
 
-use super::due::Fate;
-use super::entries::Entries;
+use super::encodings::Encodings;
+use super::entries::RemoteCopy;
+use super::exception::{Action, Exception};
+use super::fit::Ranking;
 use super::pack::{Framing, Item, Outbox, Packer};
-use super::viewer::Viewer;
-use super::worker::{Scene, Worker};
+use super::scene::Scene;
 use crate::Entity;
-use crate::replication::codec::encode::Recipe;
-use crate::replication::codec::header::{Absence, Header};
+use crate::replication::codec::header::{Absence, Header, LargePart};
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::CostKey;
 use crate::replication::frames::Frame;
@@ -18,131 +18,155 @@ use crate::replication::frames::Frame;
 /// More large records wait their turn while this much is on its way to one viewer.
 const MAX_IN_TRANSIT_BYTES: usize = 256 << 10;
 
+/// Each message counts for this much more, which bounds their number.
+const MESSAGE_BYTES: usize = 256;
+
 /// Small enough for any link's queue, whatever the record's size.
 const PART_BYTES: usize = 64 << 10;
 
-/// What a message's records cost. The link charges it as a message, and the ledger moves these
-/// bits to their components once it has arrived.
-pub(crate) struct Delivered {
+/// A message's bytes, and what they were spent on for each entity.
+pub(super) struct Payload {
+    pub(super) bytes: Vec<u8>,
     pub(super) costs: Vec<(Entity, Vec<(CostKey, u32)>)>,
+}
+
+enum Subject {
+    /// The states of these indexes in a frame.
+    Records(Frame, Vec<u32>),
+    /// A component of this index that is sent apart.
+    Value(u32),
 }
 
 struct Message {
     token: u64,
-    frame: Frame,
-    indexes: Vec<u32>,
-    bytes: Vec<u8>,
+    subject: Subject,
+    payload: Payload,
     /// How much of it the link has taken.
     queued_bytes: usize,
-    receipt: Delivered,
 }
 
 #[derive(Default)]
 pub(super) struct LargeRecords {
     messages: Vec<Message>,
+    size_bytes: usize,
     next_token: u64,
 }
 
 impl LargeRecords {
-    /// Offers the link what it has not taken yet, in parts that start with whether more follow.
+    /// Offers the link what it has not taken yet, in parts that each start with a [`LargePart`].
     pub(super) fn offer(&mut self, mut queue: impl FnMut(&[u8], Option<u64>) -> bool) {
-        for message in &mut self.messages {
-            for part in message.bytes[message.queued_bytes..].chunks(PART_BYTES) {
-                let is_last = message.queued_bytes + part.len() == message.bytes.len();
-                if !queue(&[&[u8::from(!is_last)], part].concat(), is_last.then_some(message.token))
-                {
+        for Message { token, subject, payload, queued_bytes } in &mut self.messages {
+            for part in payload.bytes[*queued_bytes..].chunks(PART_BYTES) {
+                let is_last = *queued_bytes + part.len() == payload.bytes.len();
+                let kind = match subject {
+                    _ if !is_last => LargePart::MORE,
+                    Subject::Records(..) => LargePart::ENDS_RECORDS,
+                    Subject::Value(_) => LargePart::ENDS_VALUE,
+                };
+                if !queue(&[&[kind], part].concat(), is_last.then_some(*token)) {
                     return;
                 }
-                message.queued_bytes += part.len();
+                *queued_bytes += part.len();
             }
         }
     }
 
-    pub(super) fn arrived(&mut self, token: u64, entries: &mut Entries) -> Option<Delivered> {
+    /// The link has charged it as a message, and the ledger now moves its bits to their components.
+    pub(super) fn arrived(&mut self, token: u64, copy: &mut RemoteCopy) -> Option<Payload> {
         let message = self.messages.remove(self.messages.iter().position(|it| it.token == token)?);
-        for &index in &message.indexes {
-            if let Some(entry) = entries.get_mut(index) {
-                entry.is_in_transit = false;
-                entry.delay.settled = entry.delay.settled.max(message.frame);
+        if let Subject::Records(frame, indexes) = message.subject {
+            for index in indexes {
+                if let Some(entry) = copy.entry_mut(index) {
+                    entry.is_in_transit = false;
+                    entry.delay.settled = entry.delay.settled.max(frame);
+                }
             }
         }
-        Some(message.receipt)
+        self.size_bytes -= message.payload.bytes.len() + MESSAGE_BYTES;
+        Some(message.payload)
     }
 
-    fn is_full(&self) -> bool {
-        self.messages.iter().map(|message| message.bytes.len()).sum::<usize>()
-            >= MAX_IN_TRANSIT_BYTES
+    pub(super) fn is_full(&self) -> bool {
+        self.size_bytes >= MAX_IN_TRANSIT_BYTES
+    }
+
+    pub(super) fn has_values(&self) -> bool {
+        self.messages.iter().any(|it| matches!(it.subject, Subject::Value(_)))
+    }
+
+    pub(super) fn has_value_of(&self, index: u32) -> bool {
+        self.messages.iter().any(|it| matches!(it.subject, Subject::Value(of) if of == index))
+    }
+
+    /// Queues a component of `index` that is sent apart.
+    pub(super) fn add(&mut self, index: u32, payload: Payload) {
+        self.push(Subject::Value(index), payload);
+    }
+
+    fn push(&mut self, subject: Subject, payload: Payload) {
+        self.size_bytes += payload.bytes.len() + MESSAGE_BYTES;
+        self.messages.push(Message { token: self.next_token, subject, payload, queued_bytes: 0 });
+        self.next_token += 1;
+    }
+
+    /// Makes a message of each exception, or group of them, that is to be sent reliably, and gives
+    /// their number. The longest waiting go first, and those that find no room are held.
+    #[cold]
+    pub(super) fn start(
+        &mut self,
+        scene: &Scene<'_>,
+        exceptions: &mut [Exception],
+        ranking: &Ranking,
+        encodings: &mut Encodings,
+    ) -> u64 {
+        let large = exceptions.iter().enumerate().filter(|it| it.1.action == Action::SendReliably);
+        let mut waiting: Vec<Vec<usize>> = large
+            .map(|(at, it)| (at, it.group.map_or(vec![at], |it| ranking.members(it).collect())))
+            .filter_map(|(at, members)| (members[0] == at).then_some(members))
+            .collect();
+        waiting.sort_by_key(|members| exceptions[members[0]].known);
+        let first_token = self.next_token;
+        for members in waiting {
+            if self.is_full() {
+                members.iter().for_each(|&at| exceptions[at].action = Action::Hold);
+                continue;
+            }
+            let members: Vec<_> = members.iter().map(|&at| exceptions[at]).collect();
+            let subject =
+                Subject::Records(scene.frame, members.iter().map(|it| it.index).collect());
+            self.push(subject, write_records(scene, &members, encodings));
+        }
+        self.next_token - first_token
     }
 }
 
-impl Worker {
-    /// Makes a message of each due, or group of them, that is to be shipped. The longest waiting
-    /// go first.
-    #[cold]
-    pub(super) fn ship(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
-        let mut waiting: Vec<_> =
-            (0..self.dues.len()).filter(|&at| self.dues[at].fate == Fate::Ship).collect();
-        waiting.retain(|&at| self.leads(at));
-        waiting.sort_by_key(|&at| self.dues[at].known);
-        for at in waiting {
-            let mut members: Vec<_> =
-                self.grouped[self.fellows(at)].iter().map(|&(_, at)| at).collect();
-            members.extend(members.is_empty().then_some(at));
-            if viewer.connection.large.is_full() {
-                members.iter().for_each(|&at| self.dues[at].fate = Fate::Hold);
-                continue;
-            }
-            let large = &mut viewer.connection.large;
-            large.messages.push(self.write_message(scene, &members, large.next_token));
-            large.next_token += 1;
-            viewer.stats.large_records += 1;
-        }
+fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encodings) -> Payload {
+    // The client's learned tables may have moved on by the time that this arrives.
+    let (Scene { world, frame, built_in: model, .. }, mut items, mut costs) =
+        (*scene, Vec::new(), Vec::new());
+    for member in members {
+        let baseline = match world.first_change_after(member.index, member.recipe.baseline.frame) {
+            Some(changed) if changed < frame => Baseline::default(),
+            _ => Baseline { gap: 0, ..member.recipe.baseline },
+        };
+        let Exception { index, removal, recipe, .. } = member.against(baseline, scene);
+        let at = match removal {
+            Some(kind) => encodings.bare(index, kind),
+            None => encodings.single(world, model, index, recipe),
+        };
+        items.push(Item {
+            records: at..at + 1,
+            common: baseline,
+            group: None,
+            passes_no_mover: false,
+        });
+        let entity = world.entity(index).filter(|_| removal.is_none());
+        costs.extend(entity.map(|entity| (entity, encodings.costs_of(at as usize).to_vec())));
     }
-
-    fn write_message(&mut self, scene: &Scene<'_>, members: &[usize], token: u64) -> Message {
-        // The client's learned tables may have moved on by the time that this arrives.
-        let model = scene.built_in;
-        let (mut items, mut costs) = (Vec::new(), Vec::new());
-        for due in members.iter().map(|&at| &self.dues[at]) {
-            let baseline =
-                match scene.world.first_change_after(due.index, due.recipe.baseline.frame) {
-                    Some(frame) if frame < scene.frame => Baseline::default(),
-                    _ => Baseline { gap: 0, ..due.recipe.baseline },
-                };
-            let at = match due.removal {
-                Some(kind) => self.encodings.bare(model, due.index, kind),
-                None => self.encodings.single(
-                    scene.world,
-                    model,
-                    due.index,
-                    Recipe { baseline, ..due.recipe },
-                ),
-            };
-            items.push(Item {
-                records: at..at + 1,
-                common: baseline,
-                group: 0,
-                passes_no_mover: false,
-            });
-            let entity = scene.world.entity(due.index).filter(|_| due.removal.is_none());
-            costs.extend(entity.map(|entity| (entity, self.encodings.costs_of(at).to_vec())));
-        }
-        let header =
-            Header { frame: scene.frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
-        let mut outbox = Outbox::default();
-        let framing =
-            Framing { header, has_short_frame: false, is_chained: false, packet_bytes: usize::MAX };
-        Packer::new(&mut outbox, &self.encodings, model, framing).pack(&items, |_| 0..0);
-        let bytes = outbox.bits.as_bytes().to_vec();
-        let indexes = members.iter().map(|&at| self.dues[at].index).collect();
-
-        Message {
-            token,
-            frame: scene.frame,
-            indexes,
-            bytes,
-            queued_bytes: 0,
-            receipt: Delivered { costs },
-        }
-    }
+    let header = Header { frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
+    let framing =
+        Framing { header, has_short_frame: false, is_chained: false, packet_bytes: usize::MAX };
+    let mut outbox = Outbox::default();
+    Packer::new(&mut outbox, encodings, model, framing).pack(&items, |_| 0..0);
+    Payload { bytes: outbox.bits.as_bytes().to_vec(), costs }
 }

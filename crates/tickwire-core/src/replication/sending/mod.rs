@@ -1,28 +1,47 @@
 //! Turns each committed frame into packets for every viewer.
+//!
+//! | Stage | Module | Gives |
+//! |---|---|---|
+//! | Who sees what | `refresh` | each viewer's set of restricted entities |
+//! | What changed | `streams` | the changes since each baseline that is in use |
+//! | Who needs it | `needs` | which of those changes some viewer sees |
+//! | Encode | `streams` | each of them once, in order of index |
+//! | Plan | `plan`, `exception` | one viewer's runs of those records, and its exceptions |
+//! | What fits | `fit`, `large` | which exceptions go, wait, or go reliably |
+//! | Pack | `pack` | packets that each stand alone |
+//! | Account | `viewer`, `accounts` | what an ack will mean, and who spent which bit |
+//!
+//! `worker` runs them in this order.
 
 mod accounts;
-mod ahead;
+mod apart;
 mod awaited;
 mod baseline;
-mod choose;
-mod due;
 mod encoded;
 mod encodings;
 mod entries;
+mod exception;
+mod fit;
 mod large;
+mod needs;
 mod pack;
+mod plan;
 mod refresh;
 mod sample;
-mod shared;
+mod scene;
 mod stats;
+mod streams;
 mod viewer;
 mod worker;
 
 use std::sync::Arc;
 
 use super::WorldError;
+use super::codec::encode::Recipe;
 use super::codec::learner::Learner;
 use super::codec::model::Model;
+use super::codec::residual::Baseline;
+use super::codec::step::Kind;
 use super::frames::{Cadence, Frame, HISTORY_FRAMES};
 use super::interest::{Interest, Reshaped, Sight};
 use super::kept::KeptSnapshot;
@@ -32,13 +51,15 @@ use super::world::{SINGLETONS, World};
 use crate::ledger::Ledger;
 use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
-use crate::{Entity, PlayerId, Tick, prefetch};
+use crate::{Entity, PlayerId, Tick};
 use accounts::Accounts;
 use baseline::Stride;
-pub use stats::ReplicationStats;
+pub(crate) use pack::Room;
+use scene::Scene;
+pub use stats::{ReplicationStats, Unshared};
 use viewer::Connection;
-pub(crate) use viewer::{Room, Viewer};
-use worker::{Scene, Worker};
+pub(crate) use viewer::Viewer;
+use worker::Worker;
 
 /// How many viewers have what is near them worked out in one frame.
 const REFRESHED_VIEWERS: usize = 128;
@@ -77,7 +98,7 @@ impl Sender {
         options: ReplicationOptions,
         first: Tick,
     ) -> Self {
-        let layout = Layout::new(schema);
+        let layout = Layout::new(schema).with_apart(&options.apart);
         let built_in = Arc::new(Model::built_in(&layout));
         Self {
             interest: Interest::new(),
@@ -87,7 +108,7 @@ impl Sender {
             clamped_values: 0,
             words: Vec::new(),
             despawned: Vec::new(),
-            reshaped: Reshaped::new(),
+            reshaped: Reshaped::default(),
             workers: (0..options.threads).map(|_| Worker::default()).collect(),
             options,
             learner: Learner::new(&layout, &built_in),
@@ -142,6 +163,7 @@ impl Sender {
                     stats,
                     connection,
                     packets: 0..0,
+                    splits_groups: false,
                 };
                 self.viewers.insert(at, viewer);
                 self.players.insert(at, player);
@@ -161,10 +183,14 @@ impl Sender {
         let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else {
             return false;
         };
-        let (index, was_listed) =
-            (entity.index(), viewer.connection.entries.is_listed(entity.index()));
-        !self.world.marks[index as usize].is_restricted
-            || self.interest.lists(&self.world, (player, &viewer.sight), index, was_listed)
+        let was_visible = viewer.connection.copy.visible.contains(entity.index());
+        !self.world.restricted.contains(entity.index())
+            || self.interest.shows(
+                &self.world,
+                (player, &viewer.sight),
+                entity.index(),
+                was_visible,
+            )
     }
 
     /// Whether the entity exists, or did in the last snapshot.
@@ -181,8 +207,8 @@ impl Sender {
             return self.is_visible(player, entity);
         }
         self.viewer(player).is_some_and(|viewer| {
-            self.world.marks[entity.index() as usize].is_public
-                || viewer.connection.entries.is_listed(entity.index())
+            self.world.public.contains(entity.index())
+                || viewer.connection.copy.visible.contains(entity.index())
         })
     }
 
@@ -195,8 +221,8 @@ impl Sender {
         // Movement is not followed in every frame, and a frame without the entity would pass for
         // word that it is not coming.
         let is_overdue = |entity: &Entity| {
-            self.world.marks[entity.index() as usize].is_restricted
-                && !self.viewers[at].connection.entries.is_listed(entity.index())
+            self.world.restricted.contains(entity.index())
+                && !self.viewers[at].connection.copy.visible.contains(entity.index())
                 && self.is_visible(player, *entity)
         };
         if named.iter().any(is_overdue) {
@@ -214,7 +240,7 @@ impl Sender {
 
     /// The entities whose changes the player's last snapshot held back, with the ticks waited.
     pub(crate) fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
-        let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.entries.all);
+        let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.copy.entries);
         entries.iter().filter_map(|entry| {
             let waited_frames =
                 Some(entry.delay.waited_frames(self.world.open_frame())).filter(|&it| it > 0)?;
@@ -231,16 +257,29 @@ impl Sender {
         self.viewers.len().div_ceil(self.workers.len()).max(1)
     }
 
+    fn choose_stride(&mut self) -> Stride {
+        let (mut lags, mut records_sent) = (0, 0);
+        for worker in &mut self.workers {
+            lags |= std::mem::take(&mut worker.lags);
+            records_sent += std::mem::take(&mut worker.records_sent);
+        }
+        // Without learned codes, a player's bytes must not depend on entities that it cannot see.
+        let is_open = self.options.learns_codes;
+        let changes = self.world.count_changes(is_open);
+        let sharers = if is_open { records_sent / changes.max(1) } else { usize::MAX };
+        Stride::new(sharers.min(self.viewers.len()), changes, lags)
+    }
+
     /// Commits the open frame, and makes the packets of every viewer who was given room.
     pub(crate) fn prepare(&mut self, has_ledger: bool) {
         self.world.commit();
+        let stride = self.choose_stride();
         let (frame, share, viewers) =
             (self.world.open_frame(), self.viewers_per_worker(), self.viewers.len());
         let widest =
             self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
         self.reshaped.take(&mut self.world, &self.interest);
-        let lags = self.workers.iter_mut().fold(0, |all, it| all | std::mem::take(&mut it.lags));
         self.workers.iter_mut().for_each(|worker| worker.open(frame, has_ledger));
         let scene = Scene {
             world: &self.world,
@@ -249,7 +288,7 @@ impl Sender {
             built_in: &self.built_in,
             frame,
             cadence: self.cadence,
-            stride: Stride::new(viewers, self.world.recently_listed.len(), lags),
+            stride,
             resend: self.options.resend,
             refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_FRAMES) as u64,
         };
@@ -261,12 +300,6 @@ impl Sender {
         }
         let shares = self.workers.iter_mut().zip(self.viewers.chunks_mut(share));
         shares.for_each(|(worker, viewers)| worker.prepare(&scene, viewers));
-    }
-
-    /// Asks for what delivering to the viewers after `at` will need.
-    #[inline]
-    pub(crate) fn look_ahead(&self, at: usize) {
-        self.viewers.get(at + 2).into_iter().for_each(prefetch::all_of);
     }
 
     /// Offers a viewer's code tables to `queue`, which says whether the link took them.
@@ -323,8 +356,11 @@ impl Sender {
         if !packets.is_empty() && std::mem::take(&mut viewer.wants_kept) {
             let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
             let records = pieces.flat_map(|piece| &encodings.records[piece.records()]);
-            let recipes =
-                records.filter(|it| it.needs_baseline()).map(|it| (it.index, encodings.recipe(it)));
+            let last = Baseline { frame: self.world.open_frame() - 1, gap: 0 };
+            let recipes = records.filter_map(|it| match (it.kind, encodings.recipe(it)) {
+                (Kind::Renewed, recipe) => Some((it.index, Recipe { baseline: last, ..recipe })),
+                (_, recipe) => it.needs_baseline().then_some((it.index, recipe)),
+            });
             let (model, packets) =
                 (Arc::clone(&viewer.connection.tables.model), packets.iter().map(bytes));
             viewer.kept =
@@ -363,11 +399,10 @@ impl Sender {
             self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
         let known_to_all = connections.map(|it| it.oldest_needed()).min().unwrap_or(Frame::MAX);
         self.world.shrink(known_to_all);
-        self.reshaped.shrink();
+        self.reshaped.shrink(self.world.index_end());
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
         for viewer in &mut self.viewers {
-            viewer.connection.entries.shrink();
-            super::shrink::shrink(&mut viewer.connection.last_sent, 0);
+            viewer.connection.copy.shrink();
             viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
         }
         super::shrink::shrink(&mut self.viewers, 0);

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::accounts::Shares;
 use super::encodings::Encodings;
-use super::viewer::{self, Room};
 use crate::replication::codec::header::Header;
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::Encoder;
 use crate::replication::codec::step::{self, Mark, Skip};
 use crate::replication::coverage::INDEX_END;
+use crate::replication::frames::Frame;
 use crate::replication::shrink::shrink;
+use crate::replication::world::Group;
 use crate::wire::BitWriter;
 
 /// The most that can stand before one record's body.
@@ -20,6 +20,13 @@ pub(super) const ASIDE_BITS: usize = 144;
 /// The most that the end mark and the range's end take.
 const END_BITS: usize = 19 + 32;
 
+/// What the link can take from a viewer in this frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Room {
+    pub(crate) packet_bytes: usize,
+    pub(crate) budget_bytes: usize,
+}
+
 impl Room {
     /// The largest record or group that is sure to fit a packet.
     pub(super) fn record_bits(self) -> usize {
@@ -27,13 +34,45 @@ impl Room {
     }
 }
 
-/// One record, or a run of a stream.
+/// All that an ack needs to say. It fits the one number that the link keeps with a packet.
+pub(super) struct Token {
+    pub(super) frame: Frame,
+    pub(super) indexes: Range<u32>,
+    pub(super) is_chained: bool,
+}
+
+impl Token {
+    const INDEX_BITS: u32 = INDEX_END.ilog2();
+    const FRAME_BITS: u32 = 64 - 2 * Self::INDEX_BITS - 2;
+
+    fn to_bits(&self) -> u64 {
+        (self.frame % (1 << Self::FRAME_BITS))
+            | u64::from(self.indexes.start) << Self::FRAME_BITS
+            | u64::from(self.indexes.end) << (Self::FRAME_BITS + Self::INDEX_BITS)
+            | u64::from(self.is_chained) << 63
+    }
+
+    /// Its frame is `newest` or shortly before.
+    pub(super) fn from_bits(bits: u64, newest: Frame) -> Self {
+        let field = |shift: u32, width: u32| (bits >> shift & ((1 << width) - 1)) as u32;
+        let start = field(Self::FRAME_BITS, Self::INDEX_BITS);
+        let end = field(Self::FRAME_BITS + Self::INDEX_BITS, Self::INDEX_BITS + 1);
+        let behind = newest.wrapping_sub(bits) % (1 << Self::FRAME_BITS);
+        Self {
+            frame: newest.saturating_sub(behind),
+            indexes: start..end,
+            is_chained: bits >> 63 == 1,
+        }
+    }
+}
+
+/// No record, one, or a run of a stream.
 #[derive(Clone, Debug)]
 pub(super) struct Item {
-    pub(super) records: Range<usize>,
+    pub(super) records: Range<u32>,
     /// The baseline that the items around it are likely to have.
     pub(super) common: Baseline,
-    pub(super) group: u32,
+    pub(super) group: Option<Group>,
     /// Nothing between the item before and this one may have moved at their common baseline.
     pub(super) passes_no_mover: bool,
 }
@@ -53,11 +92,22 @@ impl Piece {
     }
 }
 
+/// How a packet's bits divide, besides those of its header.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Shares {
+    /// All but the header and what is counted with it.
+    pub(super) piece_bits: usize,
+    /// The bits and the number of the steps that were written for this packet alone.
+    pub(super) removals: (u64, u64),
+    pub(super) records: (u64, u64),
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Packet {
     pub(super) bytes: Range<usize>,
     pub(super) pieces: Range<usize>,
     pub(super) token: u64,
+    pub(super) first_index: u32,
     /// Filled only while there is a ledger.
     pub(super) shares: Shares,
 }
@@ -69,7 +119,7 @@ pub(super) struct Outbox {
     pub(super) packets: Vec<Packet>,
     pub(super) pieces: Vec<Piece>,
     /// The groups that the open packet has.
-    groups: Vec<u32>,
+    groups: Vec<Group>,
 }
 
 impl Outbox {
@@ -77,6 +127,14 @@ impl Outbox {
         self.bits.clear();
         self.packets.clear();
         self.pieces.clear();
+    }
+
+    /// Takes back every packet from this one on.
+    pub(super) fn truncate(&mut self, first_packet: usize) {
+        if let Some(first) = self.packets.drain(first_packet..).next() {
+            self.bits.truncate(8 * first.bytes.start);
+            self.pieces.truncate(first.pieces.start);
+        }
     }
 
     pub(super) fn shrink(&mut self) {
@@ -136,41 +194,53 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// Packs `items`, which are in order of index. `members` gives the records of a group.
-    pub(super) fn pack<M: Iterator<Item = usize>>(
+    /// Packs `items`, which are in order of index, and gives the packets' size in bytes. `members`
+    /// gives the records of a group.
+    pub(super) fn pack<M: Iterator<Item = u32>>(
         mut self,
         items: &[Item],
-        members: impl Fn(u32) -> M,
-    ) {
+        members: impl Fn(Group) -> M,
+    ) -> usize {
+        let start_bits = self.outbox.bits.len_bits();
         self.is_in_step = true;
         self.open(0, items.first().map(|item| item.common).unwrap_or_default());
         for item in items {
-            // An item that went aside leaves the cursor behind it.
-            self.is_in_step &= item.passes_no_mover && !self.outbox.groups.contains(&item.group);
+            // A member that went aside with its group leaves the cursor behind it.
+            if item.records.is_empty()
+                || item.group.is_some_and(|it| self.outbox.groups.contains(&it))
+            {
+                self.is_in_step = false;
+                continue;
+            }
+            self.is_in_step &= item.passes_no_mover;
             let mut records = item.records.clone();
-            while !records.is_empty() && !self.outbox.groups.contains(&item.group) {
+            loop {
                 let before = (self.outbox.bits.len_bits(), self.outbox.pieces.len(), self.next);
                 let taken = self.write_run(records.clone(), item.common);
-                if item.group != 0 {
-                    members(item.group)
+                if let Some(group) = item.group {
+                    members(group)
                         .filter(|&at| at != records.start)
                         .for_each(|at| self.write_aside(at));
+                    self.outbox.groups.push(group);
                 }
                 if self.outbox.bits.len_bits() <= self.limit_bits() || before.1 == self.first_piece
                 {
                     records.start += taken;
-                    self.outbox.groups.extend((item.group != 0).then_some(item.group));
-                    continue;
+                    if records.is_empty() {
+                        break;
+                    }
+                } else {
+                    self.outbox.bits.truncate(before.0);
+                    self.outbox.pieces.truncate(before.1);
+                    self.next = before.2;
                 }
-                self.outbox.bits.truncate(before.0);
-                self.outbox.pieces.truncate(before.1);
-                self.next = before.2;
-                let index = self.encodings.records[records.start].index;
+                let index = self.encodings.records[records.start as usize].index;
                 self.close(index);
                 self.open(index, item.common);
             }
         }
         self.close(INDEX_END);
+        (self.outbox.bits.len_bits() - start_bits) / 8
     }
 
     fn limit_bits(&self) -> usize {
@@ -195,6 +265,7 @@ impl<'a> Packer<'a> {
 
     fn close(&mut self, end: u32) {
         self.header.indexes.end = end;
+        let (frame, indexes) = (self.header.frame, self.header.indexes.clone());
         self.write(|sink| step::write_mark(sink, Mark::End));
         let bits = &mut self.outbox.bits;
         self.header.write_end(self.next, bits);
@@ -202,7 +273,8 @@ impl<'a> Packer<'a> {
         self.outbox.packets.push(Packet {
             bytes: self.start_bits / 8..bits.len_bits() / 8,
             pieces: self.first_piece..self.outbox.pieces.len(),
-            token: viewer::token(&self.header, self.is_chained),
+            token: Token { frame, indexes, is_chained: self.is_chained }.to_bits(),
+            first_index: self.header.indexes.start,
             shares: Shares::default(),
         });
     }
@@ -216,12 +288,12 @@ impl<'a> Packer<'a> {
     }
 
     /// Writes as many of `records` as fit, and at least one.
-    #[inline]
-    fn write_run(&mut self, records: Range<usize>, common: Baseline) -> usize {
-        let (before_bits, run) =
-            (self.outbox.bits.len_bits(), &self.encodings.records[records.clone()]);
+    #[inline(always)]
+    fn write_run(&mut self, records: Range<u32>, common: Baseline) -> u32 {
+        let before_bits = self.outbox.bits.len_bits();
+        let run = &self.encodings.records[records.start as usize..records.end as usize];
         let (first, baseline) = (&run[0], self.encodings.recipe(&run[0]).baseline);
-        if baseline != self.baseline && (run.len() > 1 || first.needs_baseline()) {
+        if baseline != self.baseline && (baseline == common || first.needs_baseline()) {
             self.write_baseline(
                 if baseline == common { Mark::Rebase } else { Mark::OwnBaseline },
                 baseline,
@@ -230,6 +302,7 @@ impl<'a> Packer<'a> {
                 self.baseline = baseline;
             }
         }
+        debug_assert!(first.index >= self.next, "a packet's records are in order of index");
         let is_next_mover = self.is_in_step && first.is_mover() && baseline == common;
         let skip =
             if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(first.index - self.next) };
@@ -238,14 +311,14 @@ impl<'a> Packer<'a> {
         let taken =
             1 + run[1..].partition_point(|record| record.end() - first.start() <= room_bits);
         self.next = run[taken - 1].index + 1;
-        self.copy(records.start..records.start + taken, before_bits, is_next_mover);
-        // What is left of a run did not fit, and has not been looked at.
-        self.is_in_step = taken == run.len();
-        taken
+        self.copy(records.start..records.start + taken as u32, before_bits, is_next_mover);
+        self.is_in_step = true;
+        taken as u32
     }
 
-    fn write_aside(&mut self, at: usize) {
-        let (before_bits, record) = (self.outbox.bits.len_bits(), &self.encodings.records[at]);
+    fn write_aside(&mut self, at: u32) {
+        let (before_bits, record) =
+            (self.outbox.bits.len_bits(), &self.encodings.records[at as usize]);
         let baseline = self.encodings.recipe(record).baseline;
         if record.needs_baseline() && baseline != self.baseline {
             self.write_baseline(Mark::OwnBaseline, baseline);
@@ -258,12 +331,11 @@ impl<'a> Packer<'a> {
     }
 
     #[inline(always)]
-    fn copy(&mut self, records: Range<usize>, step_start_bits: usize, is_next_mover: bool) {
+    fn copy(&mut self, records: Range<u32>, step_start_bits: usize, is_next_mover: bool) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
-        let bits = self.encodings.records[records.start].start()
-            ..self.encodings.records[records.end - 1].end();
+        let bits = self.encodings.records[records.start as usize].start()
+            ..self.encodings.records[records.end as usize - 1].end();
         self.outbox.bits.append(&self.encodings.bits, bits);
-        let records = records.start as u32..records.end as u32;
         self.outbox.pieces.push(Piece { records, step_bits: step_bits as u16, is_next_mover });
     }
 }

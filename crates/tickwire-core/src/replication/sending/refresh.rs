@@ -1,55 +1,61 @@
-//! Brings a viewer's list of what not everyone sees up to date.
+//! Brings up to date which of the restricted entities a viewer sees.
 
-use super::viewer::Viewer;
-use super::worker::{Scene, Worker};
+use super::scene::Scene;
+use super::viewer::{Connection, Viewer};
+use crate::replication::indexes::{self, Block, IndexSet};
+use crate::replication::interest::Search;
+use crate::replication::shrink::shrink;
 
-/// With more changes than this to one list, starting over costs less than making each.
-const MAX_TOGGLES: usize = 16;
+/// A search costs about as much as asking this many entities' rules, besides what it finds.
+const SEARCH_COST: usize = 16;
 
-impl Worker {
+#[derive(Debug, Default)]
+pub(super) struct Refresher {
+    search: Search,
+    found: IndexSet,
+    /// The indexes that come into the viewer's sight or leave it, in order.
+    toggled: Vec<u32>,
+}
+
+impl Refresher {
     pub(super) fn refresh(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
-        let Scene { world, interest, .. } = *scene;
+        let Scene { world, interest, reshaped, .. } = *scene;
         if viewer.connection.first_frame == 0 && viewer.room.is_none() {
             viewer.is_stale = true;
             return;
         }
+        let (who, visible) = ((viewer.player, &viewer.sight), &viewer.connection.copy.visible);
         // Only these can change what is seen without anyone saying so.
         let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
-        let is_stale = std::mem::take(&mut viewer.is_stale)
-            || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames);
-        if is_stale || !self.follow_reshaped(scene, viewer) {
-            let (who, entries) = ((viewer.player, &viewer.sight), &mut viewer.connection.entries);
-            let was_listed = |index| entries.is_listed(index);
-            interest.collect(world, who, was_listed, &mut self.near, &mut self.listed);
-            entries.relist(world, &mut self.listed);
+        let needs_search = std::mem::take(&mut viewer.is_stale)
+            || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
+            || reshaped.cost() > SEARCH_COST + visible.blocks().len();
+        self.toggled.clear();
+        if needs_search {
+            interest.collect(world, who, visible, &mut self.search, &mut self.found);
+            if self.found != *visible {
+                for (at, [old, new]) in
+                    indexes::side_by_side([visible.blocks(), self.found.blocks()])
+                {
+                    self.toggled.extend(Block { at, bits: old ^ new }.indexes());
+                }
+            }
+        } else if !reshaped.is_empty() {
+            let left = reshaped.among(visible).filter(|&it| !interest.shows(world, who, it, true));
+            let came =
+                reshaped.arrivals((world, interest), who).filter(|&it| !visible.contains(it));
+            self.toggled.extend(left.chain(came));
+            self.toggled.sort_unstable();
+            self.toggled.dedup();
         }
+        let Connection { copy, apart, large, .. } = &mut viewer.connection;
+        copy.toggle(world, &self.toggled);
+        apart.update(scene, (viewer.player, &copy.visible), &self.toggled, large);
     }
 
-    /// Takes in spawns, despawns and new rules. `false` if they are too many, and it has not.
-    fn follow_reshaped(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) -> bool {
-        let Scene { world, interest, reshaped, .. } = *scene;
-        let (who, entries) = ((viewer.player, &viewer.sight), &mut viewer.connection.entries);
-        if reshaped.is_empty() {
-            return true;
-        } else if reshaped.cost() > MAX_TOGGLES + entries.len() {
-            return false;
-        }
-        let toggles = &mut self.listed;
-        toggles.clear();
-        entries.for_each_listed(|index| {
-            if reshaped.contains(index) && !interest.lists(world, who, index, true) {
-                toggles.push(index);
-            }
-        });
-        reshaped.arrivals((world, interest), who).for_each(|index| {
-            toggles.extend((!entries.is_listed(index)).then_some(index));
-        });
-        if toggles.len() > MAX_TOGGLES {
-            return false;
-        }
-        toggles.sort_unstable();
-        toggles.dedup();
-        toggles.iter().for_each(|&index| entries.toggle(world, index));
-        true
+    pub(super) fn shrink(&mut self, index_end: u32) {
+        self.search.shrink(index_end);
+        self.found.shrink();
+        shrink(&mut self.toggled, 0);
     }
 }

@@ -4,7 +4,7 @@ use super::encodings::Encodings;
 use super::pack::{Outbox, Packet};
 use crate::replication::codec::encode::Record;
 use crate::replication::codec::learner::Learner;
-use crate::replication::codec::step::{self, Mark, Skip};
+use crate::replication::codec::step::{self, Kind, Mark, Skip};
 use crate::replication::world::World;
 
 /// Records sampled per frame, while the tables are young and after.
@@ -57,7 +57,7 @@ pub(super) fn observe(
         let skip = Skip::Indexes(record.index.saturating_sub(next));
         step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
         next = record.index + 1;
-        if record.has_body() {
+        if record.has_body() && record.kind != Kind::Renewed {
             Record::new(world, record.index, recipe).write(learner);
         }
     }

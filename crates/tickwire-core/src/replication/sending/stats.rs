@@ -1,5 +1,40 @@
 //! What one player is being sent, and what is waiting.
 
+/// Why an entity could not go to a player in a run that others share.
+///
+/// Each such exception costs the server several times what a shared record does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unshared {
+    /// The player owns it, and it has components that only its owner is sent.
+    Private,
+    /// It has come into the player's sight, and the player has yet to acknowledge it.
+    Arriving,
+    /// It has left the player's sight, likewise.
+    Leaving,
+    /// It is in a [group](crate::Server::group).
+    Grouped,
+    /// It is distant, or was held back lately, and so has a baseline of its own.
+    HeldBack,
+    /// It has a large value.
+    Large,
+    /// Not everything fitted the player's budget, so each entity was ranked.
+    OverBudget,
+}
+
+impl Unshared {
+    /// Every cause.
+    pub const ALL: &[Self] = &[
+        Self::Private,
+        Self::Arriving,
+        Self::Leaving,
+        Self::Grouped,
+        Self::HeldBack,
+        Self::Large,
+        Self::OverBudget,
+    ];
+}
+
 /// How replication to one player is going.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,4 +51,14 @@ pub struct ReplicationStats {
     pub longest_wait_ticks: u64,
     /// Entities or groups sent reliably because they were larger than a packet.
     pub large_records: u64,
+    /// Records copied from an encoding that every player with the same baseline shares.
+    pub shared_records: u64,
+    pub(super) unshared: [u64; Unshared::ALL.len()],
+}
+
+impl ReplicationStats {
+    /// How often an entity was worked out for this player alone, for this cause.
+    pub fn unshared(&self, cause: Unshared) -> u64 {
+        self.unshared[cause as usize]
+    }
 }

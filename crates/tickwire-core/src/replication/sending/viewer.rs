@@ -3,19 +3,23 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::apart::ApartSender;
 use super::awaited::Awaited;
-use super::entries::Entries;
-use super::large::LargeRecords;
+use super::entries::RemoteCopy;
+use super::exception::{Action, Exception};
+use super::large::{LargeRecords, Payload};
+use super::pack::{Room, Token};
+use super::scene::Scene;
 use super::stats::ReplicationStats;
-use crate::replication::codec::header::{Absence, Header};
+use crate::PlayerId;
+use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
-use crate::replication::coverage::{Coverage, INDEX_END};
+use crate::replication::coverage::Coverage;
 use crate::replication::frames::Frame;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
 use crate::replication::options::Resend;
 use crate::wire::BitWriter;
-use crate::{PlayerId, prefetch};
 
 /// A chain is broken this often anyway, which bounds what any mishap can cost.
 const MAX_CHAIN_FRAMES: u64 = 128;
@@ -23,18 +27,8 @@ const MAX_CHAIN_FRAMES: u64 = 128;
 /// After a loss, corrections of lines are sent until acknowledged for this many frames.
 const WARY_FRAMES: u64 = 512;
 
-/// Entries past this many are not looked ahead at.
-const MAX_NEWCOMERS: usize = 256;
-
-const INDEX_BITS: u32 = INDEX_END.ilog2();
-const TOKEN_FRAME_BITS: u32 = 64 - 2 * INDEX_BITS - 2;
-
-/// What the link can take from a viewer in this frame.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Room {
-    pub(crate) packet_bytes: usize,
-    pub(crate) budget_bytes: usize,
-}
+/// How often a viewer's entries are looked through for those that have served their purpose.
+const SETTLE_FRAMES: u64 = 4;
 
 pub(crate) struct Viewer {
     pub(crate) player: PlayerId,
@@ -49,22 +43,72 @@ pub(crate) struct Viewer {
     pub(crate) connection: Connection,
     /// Which of its worker's packets are this viewer's.
     pub(super) packets: Range<usize>,
+    /// Its last snapshot had to keep groups together by hand, and so the next is likely to.
+    pub(super) splits_groups: bool,
+}
+
+impl Viewer {
+    /// `None` if the viewer gets no snapshot in this frame.
+    pub(super) fn start_snapshot(&mut self, scene: &Scene<'_>) -> Option<(Room, Absence)> {
+        self.packets = 0..0;
+        let (room, connection) = (self.room.take()?, &mut self.connection);
+        if connection.first_frame == 0 {
+            connection.first_frame = scene.frame;
+        }
+        if room.budget_bytes == 0 {
+            self.stats.snapshots_skipped += 1;
+            return None;
+        }
+        (self.stats.held_back, self.stats.longest_wait_ticks) = (0, 0);
+        let acknowledged = connection.acknowledged();
+        connection.awaited.forget_named(acknowledged, scene.world.index_end());
+        if (scene.frame + self.player.0).is_multiple_of(SETTLE_FRAMES) {
+            connection.copy.settle(scene.frame, acknowledged);
+        }
+        Some((room, connection.choose_absence(scene)))
+    }
+
+    /// Notes who is waiting, and what the viewer's ack of this frame will mean.
+    pub(super) fn end_snapshot(
+        &mut self,
+        scene: &Scene<'_>,
+        exceptions: &[Exception],
+        absence: Absence,
+    ) {
+        let (Connection { copy, awaited, .. }, stats) = (&mut self.connection, &mut self.stats);
+        exceptions.iter().for_each(|it| stats.unshared[it.cause as usize] += 1);
+        let is_held = |it: &Exception| matches!(it.action, Action::Hold | Action::SendReliably);
+        let waiting = exceptions.iter().filter(|it| is_held(it) || it.waited_frames > 0);
+        copy.update(waiting.map(|it| (it.index, it)), |entry, it| {
+            if !is_held(it) {
+                return entry.delay.release(scene.frame);
+            }
+            entry.delay.hold(scene.frame, it.known);
+            entry.is_in_transit |= it.action == Action::SendReliably;
+            awaited.note_held(it.index, it.known, scene.frame);
+            let waited_ticks = (1 + it.waited_frames) * scene.cadence.ticks_per_snapshot;
+            stats.held_back += 1;
+            stats.longest_wait_ticks = stats.longest_wait_ticks.max(waited_ticks);
+        });
+        stats.held_back_total += stats.held_back;
+        stats.snapshots += 1;
+        self.connection.note_prepared(scene.frame, absence);
+    }
 }
 
 /// The part of a viewer that starts again with each connection.
 pub(crate) struct Connection {
     pub(super) coverage: Coverage,
-    pub(super) entries: Entries,
+    pub(super) copy: RemoteCopy,
     pub(super) large: LargeRecords,
+    pub(super) apart: ApartSender,
     pub(super) tables: Tables,
     pub(super) awaited: Awaited,
-    /// In a large world, the indexes whose records were picked one by one for the last frame.
-    pub(super) last_sent: Vec<u32>,
     /// The first and last frames that were prepared. Zero before any.
     pub(super) first_frame: Frame,
-    pub(super) last_frame: Frame,
+    last_frame: Frame,
     /// The last frame in which anything was due, and the last that was not chained.
-    pub(super) last_due: Frame,
+    last_due: Frame,
     last_unchained: Frame,
     /// The frame that may rely on the one before it.
     chainable: Frame,
@@ -76,10 +120,10 @@ impl Connection {
     pub(super) fn new(built_in: &Arc<Model>) -> Self {
         Self {
             coverage: Coverage::default(),
-            entries: Entries::default(),
+            copy: RemoteCopy::default(),
             large: LargeRecords::default(),
+            apart: ApartSender::default(),
             tables: Tables { model: Arc::clone(built_in), slot: 0, in_transit: None },
-            last_sent: Vec::new(),
             first_frame: 0,
             last_frame: 0,
             last_due: 0,
@@ -90,33 +134,14 @@ impl Connection {
         }
     }
 
-    #[inline]
-    pub(super) fn prefetch(&self) {
-        self.coverage.prefetch();
-        self.entries.prefetch();
-        prefetch::all_of(&self.last_sent[..]);
-    }
-
-    /// The listed indexes whose arrival has not been acknowledged.
-    pub(super) fn newcomers(&self) -> impl Iterator<Item = u32> {
-        let acknowledged = self.acknowledged();
-        let entries = self.entries.all.iter().take(MAX_NEWCOMERS);
-        entries.filter(move |it| it.is_listed && it.since > acknowledged).map(|it| it.index)
-    }
-
     /// Which of the changes that earlier frames carried are left out of this one.
-    pub(super) fn choose_absence(
-        &self,
-        resend: Option<Resend>,
-        last_correction: Frame,
-        frame: Frame,
-    ) -> Absence {
+    fn choose_absence(&self, &Scene { world, frame, resend, .. }: &Scene<'_>) -> Absence {
         match resend {
             _ if self.chainable != frame || frame - self.last_unchained >= MAX_CHAIN_FRAMES => {
                 Absence::Unchanged
             }
             Some(Resend::OnLoss) => Absence::Chained,
-            None if last_correction > self.acknowledged() && frame > self.lossy_until => {
+            None if world.last_correction > self.acknowledged() && frame > self.lossy_until => {
                 Absence::ChainedLines
             }
             _ => Absence::Unchanged,
@@ -125,10 +150,28 @@ impl Connection {
 
     /// `true` once after each load, when the client has all of the level that it may see.
     pub(crate) fn take_level_arrival(&mut self) -> bool {
-        self.awaited.take_level(self.coverage.oldest_known())
+        self.has_apart_values() && self.awaited.take_level(self.coverage.oldest_known())
     }
 
-    pub(super) fn note_prepared(&mut self, frame: Frame, absence: Absence) {
+    fn has_apart_values(&self) -> bool {
+        !self.apart.is_behind && !self.large.has_values()
+    }
+
+    /// With no entities there is nothing to confirm, so the link may go quiet.
+    pub(super) fn goes_quiet(&mut self, scene: &Scene<'_>, is_anything_due: bool) -> bool {
+        if is_anything_due {
+            self.last_due = scene.frame;
+        }
+        let is_quiet =
+            scene.world.is_empty() && self.acknowledged() >= self.last_due.max(self.awaited.frame);
+        if is_quiet {
+            self.awaited.note_empty();
+            self.note_prepared(scene.frame, Absence::Unknown);
+        }
+        is_quiet
+    }
+
+    fn note_prepared(&mut self, frame: Frame, absence: Absence) {
         self.last_frame = frame;
         self.chainable = if absence == Absence::Unknown { 0 } else { frame + 1 };
         if absence == Absence::Unchanged {
@@ -143,27 +186,24 @@ impl Connection {
 
     /// The viewer needs to hear no more of an index that has been free since before this frame.
     pub(super) fn oldest_needed(&self) -> Frame {
-        let leaving = self.entries.all.iter().filter(|entry| !entry.is_listed);
+        let leaving = self.copy.entries.iter().filter(|entry| !entry.is_visible);
         let oldest = leaving.map(|entry| entry.since).min().unwrap_or(Frame::MAX);
         oldest.min(self.acknowledged().max(self.first_frame))
     }
 
     /// Whether the viewer has all that it may see, as of the frame `committed`.
     pub(crate) fn is_current(&self, committed: Frame) -> bool {
-        self.last_frame == committed
+        self.has_apart_values()
+            && self.last_frame == committed
             && self.last_due < committed
             && self.acknowledged() >= self.last_due
     }
 
-    /// Takes the fate of a packet, named by its [`token`].
+    /// Takes the fate of a packet, named by its [`Token`].
     pub(crate) fn settle(&mut self, token: u64, arrived: bool) {
-        let field = |shift: u32, bits: u32| token >> shift & ((1 << bits) - 1);
-        let behind = self.last_frame.wrapping_sub(token) % (1 << TOKEN_FRAME_BITS);
-        let frame = self.last_frame.saturating_sub(behind);
-        let start = field(TOKEN_FRAME_BITS, INDEX_BITS) as u32;
-        let end = field(TOKEN_FRAME_BITS + INDEX_BITS, INDEX_BITS + 1) as u32;
+        let Token { frame, indexes, is_chained } = Token::from_bits(token, self.last_frame);
         if arrived {
-            return self.coverage.insert(start..end, frame, token >> 63 == 1);
+            return self.coverage.insert(indexes, frame, is_chained);
         }
         self.lossy_until = self.last_frame + WARY_FRAMES;
         if frame >= self.last_unchained {
@@ -178,20 +218,12 @@ impl Connection {
         }
     }
 
-    pub(crate) fn large_record_arrived(&mut self, token: u64) -> Option<super::large::Delivered> {
-        self.large.arrived(token, &mut self.entries)
+    pub(super) fn large_record_arrived(&mut self, token: u64) -> Option<Payload> {
+        self.large.arrived(token, &mut self.copy)
     }
 }
 
-/// All that an ack needs to say, in the one number that the link keeps with a packet.
-pub(super) fn token(header: &Header, is_chained: bool) -> u64 {
-    (header.frame % (1 << TOKEN_FRAME_BITS))
-        | u64::from(header.indexes.start) << TOKEN_FRAME_BITS
-        | u64::from(header.indexes.end) << (TOKEN_FRAME_BITS + INDEX_BITS)
-        | u64::from(is_chained) << 63
-}
-
-/// A client holds two sets of code tables: the one in use, and the next while it is on its way.
+/// The code tables that a client uses, and the next ones while they are on their way.
 pub(super) struct Tables {
     pub(super) model: Arc<Model>,
     pub(super) slot: usize,

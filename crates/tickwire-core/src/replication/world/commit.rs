@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::{Marks, World};
+use super::World;
 use crate::replication::archetype::generation_of;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
+use crate::replication::indexes::Block;
 use crate::replication::shrink::shrink;
-use crate::replication::sorted::merge_into;
 use crate::replication::tolerance::{self, REST_FRAMES};
 
 impl World {
@@ -16,43 +16,36 @@ impl World {
         coasting.retain(|&index| self.coast(index));
         self.coasting = coasting;
 
-        let fresh = &mut self.scratch_indexes;
-        fresh.clear();
-        let mut list = |index: u32, marks: &mut Marks| {
-            if marks.is_public && marks.changed[0] == self.open {
-                if marks.listed == 0 || self.open - marks.listed > HISTORY_FRAMES {
-                    fresh.push(index);
-                }
-                marks.listed = self.open;
-            }
-        };
         for index in self.restarted.drain(..) {
-            let (slot, marks) = (&mut self.slots[index as usize], &mut self.marks[index as usize]);
-            // Those who saw it must hear that it has gone.
-            list(index, marks);
-            marks.is_public = !slot.row.is_empty() && !marks.is_restricted;
-            if marks.is_public {
+            let slot = &mut self.slots[index as usize];
+            let is_public = !slot.row.is_empty() && !self.restricted.contains(index);
+            if is_public {
                 slot.public_generation = generation_of(&slot.row);
+                self.withdrawn.set(index, false);
+            } else if self.public.contains(index) {
+                // Those who saw it must hear that it has gone.
+                self.changes.by_index[index as usize].withdrawn = self.open;
+                self.withdrawn.set(index, true);
             }
+            self.public.set(index, is_public);
         }
-        for index in self.dirty.drain(..) {
-            let marks = &mut self.marks[index as usize];
-            list(index, marks);
-            let is_unusual = marks.is_public
-                || marks.is_owned()
-                || marks.changed[0] != self.open
-                || marks.line_frames > 0;
-            self.lately.insert(index, is_unusual);
+        let mut apart = std::mem::take(&mut self.apart);
+        for index in apart.changed.clone().blocks().iter().flat_map(|block| block.indexes()) {
+            let row = self.row_now(index);
+            let parts = if row.is_empty() { &[][..] } else { &self.archetypes.of(row).parts };
+            let components = parts.iter().map(|part| part.component);
+            let sent_apart =
+                components.filter(|&it| self.layout.components[usize::from(it)].apart.is_some());
+            apart.update(index, sent_apart.filter_map(|it| Some((it, self.value(row, it)?))));
         }
-        let (marks, open) = (&self.marks, self.open);
-        self.recently_listed.retain(|&index| open - marks[index as usize].listed < HISTORY_FRAMES);
-        fresh.sort_unstable();
-        merge_into(&mut self.recently_listed, fresh);
+        self.apart = apart;
+        self.is_dirty = false;
     }
 
     /// Updates what is sent for an entity's tolerant components. `false` once it is at rest.
     fn coast(&mut self, index: u32) -> bool {
-        let (open, marks) = (self.open, self.marks[index as usize]);
+        let (open, before, is_owned) =
+            (self.open, *self.changes.of(index), self.owner(index).is_some());
         let mut is_moving = false;
         let mut sent = std::mem::take(&mut self.scratch_words);
         let parts = match self.row_now(index) {
@@ -72,7 +65,7 @@ impl World {
             };
             let at_rest = (1..=REST_FRAMES).all(|frames| ago(frames).is_none_or(|it| it == value));
             // An owner predicts its entity, and would take any error for a misprediction.
-            let previous = ago(1).filter(|_| !at_rest && !marks.is_owned());
+            let previous = ago(1).filter(|_| !at_rest && !is_owned);
             is_moving |= previous.is_some();
             sent.clear();
             sent.extend_from_slice(&row[part.words()]);
@@ -83,9 +76,9 @@ impl World {
                 self.slots[index as usize].row[part.words()].copy_from_slice(&sent);
             }
         }
-        if self.marks[index as usize].changed[0] > marks.changed[0] && !marks.is_owned() {
-            let frames = (open - marks.changed[0]).saturating_add(marks.line_frames.into());
-            self.marks[index as usize].line_frames = frames.try_into().unwrap_or(u8::MAX);
+        let last = &mut self.changes.by_index[index as usize];
+        if last.shown > before.shown && !is_owned {
+            last.line_frames = (open - before.beyond_lines()).try_into().unwrap_or(u8::MAX);
             self.last_correction = open;
         }
         self.scratch_words = sent;
@@ -95,15 +88,16 @@ impl World {
 
     /// Whether what is sent may still change without the game writing anything.
     pub(crate) fn is_settling(&self) -> bool {
-        !self.coasting.is_empty() || !self.dirty.is_empty()
+        !self.coasting.is_empty() || self.is_dirty
     }
 
     /// Starts the next frame, once the committed one has been sent.
     pub(crate) fn advance(&mut self) {
         self.open += 1;
-        self.lately.open(self.open);
+        self.changes.open(self.open);
+        self.apart.changed.clear();
         self.history.open(self.open, &mut self.blobs, self.slots.len());
-        while let Some(index) = self.groups.release(&mut self.marks, self.open) {
+        while let Some(index) = self.groups.release(self.open) {
             self.free.push(Reverse(index));
         }
     }
@@ -111,8 +105,12 @@ impl World {
     /// Gives back what a burst of entities took. Every viewer has `known_to_all` or later.
     pub(crate) fn shrink(&mut self, known_to_all: Frame) {
         let forgotten = known_to_all.min(self.open.saturating_sub(2 * HISTORY_FRAMES));
-        let is_spare =
-            |slot: &super::Slot| slot.row.is_empty() && slot.changes.newest() < forgotten;
+        let is_spare = |slot: &super::Slot| slot.row.is_empty() && slot.saved.newest() < forgotten;
+        for at in 0..self.index_end().div_ceil(64) {
+            for index in (Block { at, bits: self.withdrawn.bits(at) }).indexes() {
+                self.withdrawn.set(index, self.changes.of(index).withdrawn >= forgotten);
+            }
+        }
         if self.free.len() > 64 + self.living / 8 {
             while let Some(slot) =
                 self.slots.pop_if(|slot| is_spare(slot) && slot.next_generation > 0)
@@ -123,24 +121,15 @@ impl World {
                 self.slots.push(super::Slot::default());
             }
             let end = self.slots.len();
-            self.marks.truncate(end);
-            self.lately.shrink(end);
+            self.changes.shrink(end);
             self.free.retain(|index| (index.0 as usize) < end);
             for Reverse(index) in &self.free {
                 self.slots[*index as usize].row = Vec::new();
             }
             self.free.shrink_to(self.free.len() + 64);
             self.slots.shrink_to(end + end / 8);
-            self.marks.shrink_to(end + end / 8);
         }
-        let lists = [
-            &mut self.dirty,
-            &mut self.restarted,
-            &mut self.recently_listed,
-            &mut self.coasting,
-            &mut self.reshaped,
-            &mut self.scratch_indexes,
-        ];
+        let lists = [&mut self.restarted, &mut self.coasting, &mut self.reshaped];
         lists.into_iter().for_each(|list| shrink(list, self.slots.len()));
         self.blobs.shrink();
     }

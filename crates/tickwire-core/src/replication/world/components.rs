@@ -10,8 +10,12 @@ impl World {
     #[inline]
     pub(crate) fn set(&mut self, entity: Entity, component: u16, words: &[i64]) -> bool {
         let Some(row) = self.row(entity) else { return false };
-        let index = entity.index();
-        match self.archetypes.of(row).part(component).copied() {
+        let (index, part) = (entity.index(), self.archetypes.of(row).part(component).copied());
+        if part.is_none_or(|part| part.audience == Audience::Nobody) {
+            self.note_apart(index, component, Some(words));
+        }
+        let row = self.row_now(index);
+        match part {
             Some(part) if part.is_sized => self.set_sized(index, part, words),
             Some(part) if differ(&row[part.value()], words) => {
                 // What is sent under a tolerance is decided when the frame is committed.
@@ -30,12 +34,22 @@ impl World {
         true
     }
 
+    /// Called before a component is set to `words`, or removed.
+    fn note_apart(&mut self, index: u32, component: u16, words: Option<&[i64]>) {
+        let is_apart = self.layout.components[usize::from(component)].apart.is_some();
+        if is_apart && self.value(self.row_now(index), component) != words {
+            self.apart.holders.set(index, true);
+            self.apart.changed.insert(index);
+        }
+    }
+
     fn set_sized(&mut self, index: u32, part: Part, words: &[i64]) {
         let old = self.row_now(index)[part.words().start];
         if self.blobs.get(old) != words {
             self.prepare_change(index, part.audience);
             self.history.retire_blob(self.open, old);
-            self.slots[index as usize].row[part.words().start] = self.blobs.insert(words);
+            self.slots[index as usize].row[part.words().start] =
+                self.blobs.insert(words, self.open);
         }
     }
 
@@ -51,7 +65,7 @@ impl World {
         let row = &mut self.slots[index as usize].row;
         let Some(&part) = self.archetypes.of(row).part(component) else { return };
         if part.is_sized {
-            row[part.words().start] = self.blobs.insert(words);
+            row[part.words().start] = self.blobs.insert(words, self.open);
         } else {
             row[part.value()].copy_from_slice(words);
         }
@@ -68,6 +82,7 @@ impl World {
             let blob = row[part.words().start];
             self.history.retire_blob(self.open, blob);
         }
+        self.note_apart(entity.index(), component, None);
         self.toggle(entity.index(), component);
         true
     }
@@ -77,7 +92,7 @@ impl World {
         let audience = self.layout.components[usize::from(component)].audience;
         self.prepare_change(index, audience);
         if audience == Audience::Owner {
-            self.reshaped.push(index);
+            self.private.set(index, true);
         }
         let (row, old_row) = (&mut self.slots[index as usize].row, &mut self.scratch_words);
         old_row.clone_from(row);
@@ -97,6 +112,13 @@ impl World {
             row[to.words()].copy_from_slice(&old_row[from.words()]);
             row[to.value()].copy_from_slice(&old_row[from.value()]);
         }
+    }
+
+    /// Whether the entity's strings, lists and maps are worth keeping from being sent again.
+    pub(crate) fn has_large_value(&self, index: u32) -> bool {
+        let row = self.row_now(index);
+        let sent = self.archetypes.get(self.archetypes.of(row).seen_as[1]);
+        self.blobs.are_large(sent.blobs(row))
     }
 
     /// The words that the game wrote, in a present or past row.

@@ -1,55 +1,71 @@
 //! Entities whose changes must arrive together.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
-use super::Marks;
+use rustc_hash::FxHashMap;
+
 use crate::replication::frames::Frame;
+use crate::replication::indexes::Bitmap;
+
+/// A group's number, from 1.
+pub(crate) type Group = std::num::NonZeroU32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Groups {
-    /// By group number less one.
-    members: Vec<Vec<u32>>,
-    free: Vec<u32>,
+    pub(crate) members: Bitmap,
+    by_member: FxHashMap<u32, Group>,
+    /// By group number less one: how many members it has, and a range that holds their indexes.
+    extents: Vec<(u32, RangeInclusive<u32>)>,
+    free: Vec<Group>,
     /// A despawned member stays, and keeps its index, while its removal is on its way.
     leaving: VecDeque<(Frame, u32)>,
 }
 
 impl Groups {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.members.len() == self.free.len()
-    }
-
-    pub(crate) fn members(&self, group: u32) -> &[u32] {
-        &self.members[group as usize - 1]
+    #[inline]
+    pub(crate) fn of(&self, index: u32) -> Option<Group> {
+        self.members.contains(index).then(|| self.by_member[&index])
     }
 
     /// Makes a group of these indexes, each of which leaves any group that it was in.
-    pub(crate) fn form(&mut self, marks: &mut [Marks], indexes: impl Iterator<Item = u32>) {
-        let group = self.free.pop().unwrap_or_else(|| {
-            self.members.push(Vec::new());
-            self.members.len() as u32
-        });
+    pub(crate) fn form(&mut self, indexes: impl Iterator<Item = u32>) {
+        let mut formed = None;
         for index in indexes {
-            if marks[index as usize].group != group {
-                self.leave(marks, index);
-                marks[index as usize].group = group;
-                self.members[group as usize - 1].push(index);
-            }
+            let group = *formed.get_or_insert_with(|| {
+                self.free.pop().unwrap_or_else(|| {
+                    self.extents.push((0, 0..=0));
+                    Group::MIN.saturating_add(self.extents.len() as u32 - 1)
+                })
+            });
+            let (size, range) = &mut self.extents[group.get() as usize - 1];
+            *range = if *size == 0 {
+                index..=index
+            } else {
+                index.min(*range.start())..=index.max(*range.end())
+            };
+            *size += 1;
+            self.leave(index);
+            self.by_member.insert(index, group);
+            self.members.set(index, true);
         }
-        if self.members(group).is_empty() {
+    }
+
+    pub(crate) fn leave(&mut self, index: u32) {
+        let Some(group) = self.by_member.remove(&index) else { return };
+        self.members.set(index, false);
+        let (size, _) = &mut self.extents[group.get() as usize - 1];
+        *size -= 1;
+        if *size == 0 {
             self.free.push(group);
         }
     }
 
-    pub(crate) fn leave(&mut self, marks: &mut [Marks], index: u32) {
-        let group = std::mem::take(&mut marks[index as usize].group);
-        if group != 0 {
-            let members = &mut self.members[group as usize - 1];
-            members.retain(|&member| member != index);
-            if members.is_empty() {
-                self.free.push(group);
-            }
-        }
+    /// Whether a group may have members both before this index and from it on.
+    pub(crate) fn straddles(&self, index: u32) -> bool {
+        self.extents
+            .iter()
+            .any(|(size, range)| *size > 1 && *range.start() < index && index <= *range.end())
     }
 
     pub(super) fn leave_later(&mut self, index: u32, frame: Frame) {
@@ -57,9 +73,9 @@ impl Groups {
     }
 
     /// Takes out the next despawned member whose time is up, and gives its index.
-    pub(super) fn release(&mut self, marks: &mut [Marks], frame: Frame) -> Option<u32> {
+    pub(super) fn release(&mut self, frame: Frame) -> Option<u32> {
         let (_, index) = self.leaving.pop_front_if(|(due, _)| *due <= frame)?;
-        self.leave(marks, index);
+        self.leave(index);
         Some(index)
     }
 }

@@ -1,16 +1,15 @@
 //! The rows that recent frames replaced.
 
-use crate::prefetch;
 use crate::replication::blobs::Blobs;
 use crate::replication::frames::{Frame, HISTORY_FRAMES};
 
 /// What one frame overwrote. Keeping the old rows, not the new, lets a frame expire whole.
 #[derive(Debug, Default)]
-struct UndoLog {
+pub(super) struct UndoLog {
     /// Each row follows its length.
-    words: Vec<i64>,
+    pub(super) words: Vec<i64>,
     /// By entity index. Meaningful only for entities that changed in this frame.
-    positions: Vec<u32>,
+    pub(super) positions: Vec<u32>,
     /// Blobs that only these rows and older ones still name.
     replaced_blobs: Vec<i64>,
 }
@@ -27,14 +26,19 @@ impl History {
         Self { logs: Box::new(std::array::from_fn(|_| UndoLog::default())), busiest_words: 0 }
     }
 
+    #[inline(always)]
+    pub(super) fn log(&self, frame: Frame) -> &UndoLog {
+        &self.logs[(frame % HISTORY_FRAMES) as usize]
+    }
+
     #[inline]
-    fn log(&mut self, frame: Frame) -> &mut UndoLog {
+    fn log_mut(&mut self, frame: Frame) -> &mut UndoLog {
         &mut self.logs[(frame % HISTORY_FRAMES) as usize]
     }
 
     #[inline]
     pub(super) fn save(&mut self, frame: Frame, index: u32, row: &[i64]) {
-        let log = self.log(frame);
+        let log = self.log_mut(frame);
         if log.positions.len() <= index as usize {
             log.positions.resize(index as usize + 1, 0);
         }
@@ -44,28 +48,15 @@ impl History {
     }
 
     pub(super) fn retire_blob(&mut self, frame: Frame, blob: i64) {
-        self.log(frame).replaced_blobs.push(blob);
+        self.log_mut(frame).replaced_blobs.push(blob);
     }
 
     /// The row that `frame` replaced. It must have changed the entity.
     #[inline(always)]
     pub(super) fn before(&self, frame: Frame, index: u32) -> &[i64] {
-        let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
+        let log = self.log(frame);
         let at = log.positions[index as usize] as usize;
         &log.words[at + 1..][..log.words[at] as usize]
-    }
-
-    #[inline]
-    pub(super) fn prefetch_position(&self, frame: Frame, index: u32) {
-        let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
-        log.positions.get(index as usize).into_iter().for_each(prefetch::start_of);
-    }
-
-    #[inline]
-    pub(super) fn prefetch_row(&self, frame: Frame, index: u32, width: usize) {
-        let log = &self.logs[(frame % HISTORY_FRAMES) as usize];
-        let at = log.positions.get(index as usize).map(|&at| at as usize);
-        at.and_then(|at| log.words.get(at..=at + width)).into_iter().for_each(prefetch::all_of);
     }
 
     /// Makes room for `frame` by forgetting the oldest one.
@@ -73,8 +64,8 @@ impl History {
         if frame.is_multiple_of(HISTORY_FRAMES) {
             self.busiest_words = self.logs.iter().map(|log| log.words.len()).max().unwrap_or(0);
         }
-        let busiest_words = self.busiest_words.max(self.log(frame).words.len());
-        let log = self.log(frame);
+        let busiest_words = self.busiest_words.max(self.log_mut(frame).words.len());
+        let log = self.log_mut(frame);
         log.replaced_blobs.drain(..).for_each(|blob| blobs.release(blob));
         log.words.clear();
         if log.words.capacity() > 2 * busiest_words + 1024 {

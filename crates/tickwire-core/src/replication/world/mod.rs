@@ -1,11 +1,11 @@
 //! The server's entities: their rows, their recent past, and when each last changed.
 
+mod apart;
+mod changes;
 mod commit;
 mod components;
 mod groups;
 mod history;
-mod lately;
-mod marks;
 mod prefetching;
 
 use std::cmp::Reverse;
@@ -15,12 +15,14 @@ use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of};
 use super::blobs::Blobs;
 use super::coverage::INDEX_END;
 use super::frames::{Frame, FrameSet, HISTORY_FRAMES};
+use super::indexes::Bitmap;
 use super::layout::{Audience, Layout};
 use crate::{Entity, PlayerId};
+use apart::ApartValues;
+use changes::{Changes, LastChange};
+pub(crate) use groups::Group;
 use groups::Groups;
 use history::History;
-use lately::Lately;
-pub(crate) use marks::Marks;
 
 /// The entity that holds singletons.
 pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
@@ -30,8 +32,8 @@ pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
 struct Slot {
     /// Empty while no entity has this index.
     row: Vec<i64>,
-    /// The frames that changed the row.
-    changes: FrameSet,
+    /// The frames whose undo logs have a row of this index.
+    saved: FrameSet,
     /// No state from before this frame can be a baseline.
     born: Frame,
     next_generation: u32,
@@ -54,10 +56,18 @@ pub(crate) struct World {
     pub(crate) archetypes: Archetypes,
     pub(crate) blobs: Blobs,
     pub(crate) groups: Groups,
+    pub(crate) apart: ApartValues,
     slots: Vec<Slot>,
-    pub(crate) marks: Vec<Marks>,
     history: History,
-    pub(crate) lately: Lately,
+    pub(crate) changes: Changes,
+    /// The entities that some viewers may not see.
+    pub(crate) restricted: Bitmap,
+    /// The other living ones, as of the last commit.
+    pub(crate) public: Bitmap,
+    /// Indexes that were public and are not, while some viewer may not know it.
+    pub(crate) withdrawn: Bitmap,
+    /// The entities that have had a component that only their owner is sent.
+    pub(crate) private: Bitmap,
     /// The frame that writes go into.
     open: Frame,
     /// Lowest first, so that indexes stay dense and the table can shrink from its end.
@@ -65,19 +75,16 @@ pub(crate) struct World {
     /// Above the generation of every slot that was cut from the table.
     first_generation: u32,
     living: usize,
-    /// The indexes that the open frame changed.
-    dirty: Vec<u32>,
+    /// Whether anything was written in the open frame.
+    is_dirty: bool,
     /// The indexes that go whole in the open frame.
     restarted: Vec<u32>,
-    /// In order, the indexes whose `listed` mark is within the history.
-    pub(crate) recently_listed: Vec<u32>,
     /// Entities with a tolerance that have not come to rest.
     coasting: Vec<u32>,
     /// The last frame in which some entity had nothing new but a correction of its lines.
     pub(crate) last_correction: Frame,
     /// Indexes for which who sees what may have changed. Interest drains it.
     pub(crate) reshaped: Vec<u32>,
-    scratch_indexes: Vec<u32>,
     scratch_words: Vec<i64>,
     scratch_components: Vec<u16>,
 }
@@ -89,21 +96,23 @@ impl World {
             layout,
             blobs: Blobs::default(),
             groups: Groups::default(),
+            apart: ApartValues::default(),
             slots: vec![Slot::default()],
-            marks: vec![Marks::default()],
             history: History::new(),
-            lately: Lately::new(first_frame),
+            changes: Changes::new(),
+            restricted: Bitmap::default(),
+            public: Bitmap::default(),
+            withdrawn: Bitmap::default(),
+            private: Bitmap::default(),
             open: first_frame,
             free: BinaryHeap::new(),
             first_generation: 0,
             living: 0,
-            dirty: Vec::new(),
+            is_dirty: false,
             restarted: Vec::new(),
-            recently_listed: Vec::new(),
             coasting: Vec::new(),
             last_correction: 0,
             reshaped: Vec::new(),
-            scratch_indexes: Vec::new(),
             scratch_words: Vec::new(),
             scratch_components: Vec::new(),
         }
@@ -134,7 +143,7 @@ impl World {
             None if self.index_end() == INDEX_END => return None,
             None => {
                 self.slots.push(Slot { next_generation: self.first_generation, ..Slot::default() });
-                self.marks.push(Marks::default());
+                self.changes.by_index.push(LastChange::default());
                 self.index_end() - 1
             }
         };
@@ -149,12 +158,13 @@ impl World {
     }
 
     fn bring_to_life(&mut self, index: u32) -> Entity {
-        self.restart(index);
+        self.appear(index);
         let slot = &mut self.slots[index as usize];
         let entity = Entity::new(index, slot.next_generation);
         slot.next_generation = slot.next_generation.wrapping_add(1);
         slot.row.extend(archetype::header(EMPTY, entity.generation(), None));
-        self.marks[index as usize].is_restricted = false;
+        self.restricted.set(index, false);
+        self.private.set(index, false);
         entity
     }
 
@@ -163,17 +173,17 @@ impl World {
             return false;
         }
         let index = entity.index();
-        self.restart(index);
+        self.appear(index);
         let row = &mut self.slots[index as usize].row;
-        for part in self.archetypes.of(row).parts.iter().filter(|part| part.is_sized) {
-            self.history.retire_blob(self.open, row[part.words().start]);
-        }
+        self.archetypes
+            .of(row)
+            .blobs(row)
+            .for_each(|blob| self.history.retire_blob(self.open, blob));
         row.clear();
         self.living -= 1;
-        self.marks[index as usize].set_owner(None);
-        match self.marks[index as usize].group {
-            0 => self.free.push(Reverse(index)),
-            _ => self.groups.leave_later(index, self.open + HISTORY_FRAMES),
+        match self.groups.of(index) {
+            None => self.free.push(Reverse(index)),
+            Some(_) => self.groups.leave_later(index, self.open + HISTORY_FRAMES),
         }
         true
     }
@@ -182,7 +192,6 @@ impl World {
         if self.row(entity).is_some_and(|row| owner_of(row) != owner) {
             self.restart(entity.index());
             self.slots[entity.index() as usize].row[1] = archetype::header(EMPTY, 0, owner)[1];
-            self.marks[entity.index() as usize].set_owner(owner);
             // What is sent under a tolerance depends on whether there is an owner.
             self.start_coasting(entity.index());
         }
@@ -190,10 +199,16 @@ impl World {
 
     /// Says whether some viewers may not see a living entity.
     pub(crate) fn set_restricted(&mut self, index: u32, is_restricted: bool) {
-        if self.marks[index as usize].is_restricted != is_restricted {
-            self.restart(index);
-            self.marks[index as usize].is_restricted = is_restricted;
+        if self.restricted.contains(index) != is_restricted {
+            self.appear(index);
+            self.restricted.set(index, is_restricted);
         }
+    }
+
+    /// As [`restart`](Self::restart), where a viewer may not have had the entity before.
+    fn appear(&mut self, index: u32) {
+        self.restart(index);
+        self.changes.by_index[index as usize].appeared = self.open;
     }
 
     /// Makes the entity go whole to everyone who sees it.
@@ -202,6 +217,9 @@ impl World {
         if std::mem::replace(&mut self.slots[index as usize].born, self.open) != self.open {
             self.reshaped.push(index);
             self.restarted.push(index);
+            if self.apart.holders.contains(index) {
+                self.apart.changed.insert(index);
+            }
         }
     }
 
@@ -209,17 +227,12 @@ impl World {
     #[inline]
     fn prepare_change(&mut self, index: u32, audience: Audience) {
         let slot = &mut self.slots[index as usize];
-        if slot.changes.newest() != self.open {
-            slot.changes.insert(self.open);
+        if slot.saved.newest() != self.open {
+            slot.saved.insert(self.open);
             self.history.save(self.open, index, &slot.row);
-            self.dirty.push(index);
+            self.is_dirty = true;
         }
-        let Marks { changed, line_frames, .. } = &mut self.marks[index as usize];
-        match audience {
-            Audience::Everyone => (*changed, *line_frames) = ([self.open; 2], 0),
-            Audience::Owner => changed[1] = self.open,
-            Audience::Nobody => {}
-        }
+        self.changes.insert(index, audience, self.open);
     }
 
     #[inline]
@@ -243,7 +256,7 @@ impl World {
     #[inline(always)]
     pub(crate) fn row_in(&self, index: u32, frame: Frame) -> &[i64] {
         let slot = &self.slots[index as usize];
-        match slot.changes.first_after(frame) {
+        match slot.saved.first_after(frame) {
             Some(change) => self.history.before(change, index),
             None => &slot.row,
         }
@@ -255,8 +268,22 @@ impl World {
         self.slots[index as usize].born
     }
 
+    pub(crate) fn owner(&self, index: u32) -> Option<PlayerId> {
+        self.slots
+            .get(index as usize)
+            .filter(|it| !it.row.is_empty())
+            .and_then(|it| owner_of(&it.row))
+    }
+
+    /// How many entities changed in the open frame: public ones, or with `is_any` all.
+    pub(crate) fn count_changes(&self, is_any: bool) -> usize {
+        let counted = |at| if is_any { u64::MAX } else { self.public.bits(at) };
+        let changed = self.changes.in_frame(self.open).blocks();
+        changed.map(|block| (block.bits & counted(block.at)).count_ones() as usize).sum()
+    }
+
     pub(crate) fn first_change_after(&self, index: u32, frame: Frame) -> Option<Frame> {
-        self.slots[index as usize].changes.first_after(frame)
+        self.slots[index as usize].saved.first_after(frame)
     }
 
     /// `None` if the entity did not exist in `frame`, or that is too long ago.

@@ -1,42 +1,34 @@
-//! Asks for the parts of a large world that are about to be read.
+//! Asks for the parts of a large world that are about to be encoded.
+//!
+//! A record reads three rows, each behind a pointer. In a world that outgrows the processor's
+//! caches, waiting for them one after another takes longer than the encoding.
 
 use super::World;
 use crate::prefetch;
 use crate::replication::frames::Frame;
 
-/// A world with fewer indexes stays in the processor's caches.
+/// A world with fewer indexes stays in the caches.
 const LARGE_INDEXES: u32 = 8192;
 
+/// How many records ahead each link of the chain is asked for.
+const RECORDS_AHEAD: usize = 8;
+
 impl World {
-    /// Whether it is worth asking for memory ahead of its use.
-    pub(crate) fn is_large(&self) -> bool {
-        self.index_end() >= LARGE_INDEXES
-    }
-
-    /// Asks for what [`glance`](Self::glance) will look up.
+    /// `upcoming` are the indexes that will be encoded next, against their rows in `frames`.
     #[inline(always)]
-    pub(crate) fn prefetch_glance(&self, index: u32) {
-        if self.age_without_marks(index).is_none() {
-            self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
+    pub(crate) fn prefetch_rows(&self, upcoming: &[u32], frames: [Frame; 2]) {
+        if self.index_end() < LARGE_INDEXES || upcoming.len() <= 2 * RECORDS_AHEAD {
+            return;
         }
-    }
-
-    /// Asks for what leads to an entity's rows.
-    #[inline]
-    pub(crate) fn prefetch_slot(&self, index: u32) {
-        self.slots.get(index as usize).into_iter().for_each(prefetch::start_of);
-        self.marks.get(index as usize).into_iter().for_each(prefetch::start_of);
-    }
-
-    /// Asks for where the entity's row of `frame` is kept, if the frame after changed it.
-    #[inline]
-    pub(crate) fn prefetch_past_position(&self, index: u32, frame: Frame) {
-        self.history.prefetch_position(frame + 1, index);
-    }
-
-    /// Asks for that row itself.
-    #[inline]
-    pub(crate) fn prefetch_past_row(&self, index: u32, frame: Frame) {
-        self.history.prefetch_row(frame + 1, index, self.row_now(index).len());
+        let (sooner, later) = (upcoming[RECORDS_AHEAD], upcoming[2 * RECORDS_AHEAD]);
+        let row = self.row_now(sooner);
+        prefetch::start_of(&self.slots[later as usize]);
+        prefetch::all_of(row);
+        for log in frames.map(|frame| self.history.log(frame + 1)) {
+            log.positions.get(later as usize).into_iter().for_each(prefetch::start_of);
+            let at = log.positions.get(sooner as usize).map(|&at| at as usize);
+            let old = at.and_then(|at| log.words.get(at..=at + row.len()));
+            old.into_iter().for_each(prefetch::all_of);
+        }
     }
 }

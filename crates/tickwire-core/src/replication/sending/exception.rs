@@ -1,0 +1,157 @@
+//! What one viewer is owed for an entity that a shared stream cannot speak for.
+
+use super::baseline::{self, Stride};
+use super::entries::Entry;
+use super::scene::Scene;
+use super::stats::Unshared;
+use crate::PlayerId;
+use crate::replication::archetype::owner_of;
+use crate::replication::codec::encode::Recipe;
+use crate::replication::codec::header::Absence;
+use crate::replication::codec::residual::Baseline;
+use crate::replication::codec::step::Kind;
+use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::world::Group;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Send,
+    Hold,
+    /// It is too large for a packet, so it goes as a reliable message and is held meanwhile.
+    SendReliably,
+    /// The viewer is up to date and waits to hear so. It goes if the packets' silence will not say it.
+    Confirm,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Exception {
+    pub(super) index: u32,
+    pub(super) action: Action,
+    pub(super) cause: Unshared,
+    pub(super) group: Option<Group>,
+    pub(super) is_owned: bool,
+    pub(super) removal: Option<Kind>,
+    pub(super) recipe: Recipe,
+    /// The newest frame whose state of the index the viewer has.
+    pub(super) known: Frame,
+    /// The viewer has had this entity, without a break, from `known` on.
+    pub(super) has_entity: bool,
+    pub(super) waited_frames: u64,
+    /// The positions of its item in the plan, and of its record once that is encoded.
+    pub(super) item: u32,
+    pub(super) record: Option<u32>,
+}
+
+/// All that is known of one viewer and one index.
+pub(super) struct Case<'a> {
+    pub(super) scene: &'a Scene<'a>,
+    pub(super) player: PlayerId,
+    pub(super) first_frame: Frame,
+    pub(super) absence: Absence,
+    /// The frames that were acknowledged for the index, and the baseline that they give.
+    pub(super) covered: FrameSet,
+    pub(super) common: Baseline,
+    pub(super) entry: &'a mut Entry,
+}
+
+pub(super) enum Finding {
+    Owed(Exception),
+    UpToDate {
+        /// The client's states might show it moving at the common baseline.
+        may_be_mover: bool,
+    },
+}
+
+impl Case<'_> {
+    /// With `is_awaited`, even an entity that is up to date gives an exception.
+    pub(super) fn examine(self, is_awaited: bool) -> Finding {
+        let (Scene { world, frame, .. }, entry) = (*self.scene, self.entry);
+        let index = entry.index;
+        let (last, row, group) =
+            (world.changes.of(index), world.row_now(index), world.groups.of(index));
+        let is_public = world.public.contains(index);
+        let is_shown = is_public || entry.is_visible;
+        let is_owned = is_shown && owner_of(row) == Some(self.player);
+        let for_owner = is_owned && world.private.contains(index);
+
+        // Coming into sight or leaving it is a change, and no earlier state is a baseline.
+        let since = if is_public { 0 } else { entry.since };
+        let changed = since.max(match is_shown {
+            true if for_owner => last.shown_to_owner,
+            true => last.shown,
+            false if last.withdrawn > self.first_frame => last.withdrawn,
+            false => 0,
+        });
+        let (known, last_held) = (entry.delay.known(self.covered), entry.delay.held.newest());
+        // A group's member is sent until it is acknowledged, so that it is there beside any other.
+        let was_sent = changed < frame && last_held + 1 < frame && group.is_none();
+        let is_chained = match self.absence {
+            Absence::Chained => was_sent,
+            Absence::ChainedLines if is_shown && !is_owned => {
+                was_sent && since.max(last.beyond_lines()) <= known.newest()
+            }
+            _ => false,
+        };
+        let action = match changed <= known.newest() || is_chained {
+            _ if entry.is_in_transit => Action::Hold,
+            false => Action::Send,
+            true if is_awaited => Action::Confirm,
+            true => {
+                entry.delay.release(frame);
+                let newest = changed.max(entry.since).max(last_held + 1);
+                return Finding::UpToDate { may_be_mover: newest >= self.common.frame };
+            }
+        };
+
+        let mut baseline = match known == self.covered {
+            true => self.common,
+            false => baseline::choose(known, frame, Stride::Every),
+        };
+        if baseline.frame < since {
+            baseline = Baseline::default();
+        } else if baseline.older() < since {
+            baseline.gap = 0;
+        }
+        let is_hidden = match entry.since >= last.withdrawn {
+            true => entry.is_hidden,
+            false => world.was_hidden(index),
+        };
+        let has_entity = is_shown && known.newest() >= since.max(last.appeared);
+        let cause = match () {
+            () if !is_shown => Unshared::Leaving,
+            () if entry.is_in_transit => Unshared::Large,
+            () if for_owner => Unshared::Private,
+            () if group.is_some() => Unshared::Grouped,
+            () if last_held > 0 => Unshared::HeldBack,
+            () if baseline != self.common || !has_entity => Unshared::Arriving,
+            () => Unshared::Large,
+        };
+        let exception = Exception {
+            index,
+            action,
+            cause,
+            group: group.filter(|_| action != Action::Confirm),
+            is_owned,
+            removal: (!is_shown).then_some(if is_hidden { Kind::Hidden } else { Kind::Despawned }),
+            recipe: Recipe { baseline, for_owner, kept_from: 0 },
+            known: known.newest(),
+            has_entity,
+            waited_frames: entry.delay.waited_frames(frame),
+            item: 0,
+            record: None,
+        };
+        Finding::Owed(exception.against(baseline, self.scene))
+    }
+}
+
+impl Exception {
+    /// Takes another baseline. Without a usable one, the large values that the viewer has are
+    /// still not sent again.
+    pub(super) fn against(mut self, baseline: Baseline, scene: &Scene<'_>) -> Self {
+        let is_whole = baseline.frame < scene.world.born(self.index);
+        let keeps = is_whole && self.has_entity && scene.world.has_large_value(self.index);
+        self.recipe.baseline = baseline;
+        self.recipe.kept_from = if keeps { self.known } else { 0 };
+        self
+    }
+}
