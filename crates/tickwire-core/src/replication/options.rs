@@ -23,7 +23,7 @@ pub enum Resend {
 pub struct ReplicationOptions {
     pub(super) resend: Option<Resend>,
     pub(super) learns_codes: bool,
-    pub(super) threads: usize,
+    pub(crate) threads: usize,
     pub(super) apart: Vec<ComponentId>,
 }
 
@@ -64,8 +64,8 @@ impl ReplicationOptions {
         self
     }
 
-    /// Splits the players into this many shares, from 1 to 256, and encodes them on rayon's
-    /// threads. The bytes are the same as on one.
+    /// Splits the players into this many shares, from 1 to 256, and encodes, encrypts and sends
+    /// them on rayon's threads. The bytes are the same as on one.
     #[cfg(feature = "parallel")]
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {

@@ -35,7 +35,7 @@ use crate::replication::frames::Cadence;
 use crate::replication::sending::Sender;
 use crate::schema::Schema;
 use crate::session::{ConfigError, Events, Services, Warnings};
-use crate::transport::Transport;
+use crate::transport::{Threads, Transport};
 use crate::{Client, ClientBuilder, Entity, PlayerId};
 
 /// The authority of one match.
@@ -116,7 +116,8 @@ impl Server {
     }
 
     /// Takes clients from a transport, beside any that it already listens on.
-    pub fn listen(&mut self, transport: impl Transport) {
+    pub fn listen(&mut self, mut transport: impl Transport) {
+        transport.set_threads(Threads::new(self.replication.options.threads));
         self.transports.listen(Box::new(transport));
     }
 

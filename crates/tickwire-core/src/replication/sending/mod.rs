@@ -83,7 +83,7 @@ pub(crate) struct Sender {
     /// Since the last frame. The ledger hears of them once that frame's records are charged.
     pub(crate) despawned: Vec<Entity>,
     reshaped: Reshaped,
-    options: ReplicationOptions,
+    pub(crate) options: ReplicationOptions,
     workers: Vec<Worker>,
     built_in: Arc<Model>,
     learner: Learner,
