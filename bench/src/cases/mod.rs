@@ -57,6 +57,8 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         case("soak", on_our_own::soak),
         case("growth-idle", |ticks| on_our_own::idle_growth(Movers::First, ticks)),
         case("growth-idle-interleaved", |it| on_our_own::idle_growth(Movers::Interleaved, it)),
+        #[cfg(feature = "replicon")]
+        case("bevy-growth-idle", on_our_own::idle_growth_through_plugin),
         case("growth-clients", on_our_own::client_growth),
         #[cfg(feature = "inspector")]
         case("inspector", inspected::run),

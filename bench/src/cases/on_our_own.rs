@@ -8,6 +8,8 @@ use crate::ours::games::circling::CirclingGame;
 use crate::ours::games::exceptions::{Exception, ExceptionGame};
 use crate::ours::games::soak::SoakGame;
 use crate::ours::games::town::Town;
+#[cfg(feature = "replicon")]
+use crate::ours::plugin::CirclingApp;
 use crate::ours::{Game, Links, Match};
 use crate::race::{Contender, race};
 use crate::report::{Row, rounded};
@@ -30,6 +32,15 @@ pub fn soak(ticks: Option<usize>) -> Result<Row> {
 
 pub fn idle_growth(movers: Movers, ticks: Option<usize>) -> Result<Row> {
     let with = |idle: usize| circling(1000 + idle, movers, 16);
+    ratio(with(4000)?, with(40_000)?, "with 4,000 idle entities, not 40,000", 1.2, ticks)
+}
+
+#[cfg(feature = "replicon")]
+pub fn idle_growth_through_plugin(ticks: Option<usize>) -> Result<Row> {
+    let with = |idle: usize| {
+        let world = Circling::new(1000 + idle, 1000, Movers::Interleaved);
+        Match::new(CirclingApp::new(world), Links::spread(16))
+    };
     ratio(with(4000)?, with(40_000)?, "with 4,000 idle entities, not 40,000", 1.2, ticks)
 }
 

@@ -56,7 +56,8 @@ impl Game for CirclingGame {
     fn check(&self, _: usize, client: &mut World) -> Result<()> {
         super::check_count(client, self.entities.len())?;
         for (index, (&entity, body)) in self.entities.iter().zip(&self.world.bodies).enumerate() {
-            let seen = body::read(super::copy_of(client, entity)?).context("it lacks a component");
+            let seen = super::copy_of(client, entity).and_then(body::read);
+            let seen = seen.context("it is missing, or lacks a component");
             seen.and_then(|seen| body.check(&seen)).with_context(|| format!("entity {index}"))?;
         }
         Ok(())

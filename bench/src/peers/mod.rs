@@ -131,9 +131,9 @@ impl<L: Library, G: Game> Contender for Apps<L, G> {
 }
 
 /// A client's copy of one of the server's entities.
-fn copy_of(client: &World, entity: Entity) -> Result<EntityRef<'_>> {
+fn copy_of(client: &World, entity: Entity) -> Option<EntityRef<'_>> {
     let copy = client.resource::<ServerEntityMap>().to_client().get(&entity);
-    copy.and_then(|&copy| client.get_entity(copy).ok()).context("an entity is missing")
+    copy.and_then(|&copy| client.get_entity(copy).ok())
 }
 
 fn check_count(client: &mut World, expected: usize) -> Result<()> {

@@ -142,7 +142,7 @@ impl Game for RecordingGame {
 
     fn check(&self, _: usize, client: &mut World) -> Result<()> {
         super::check_count(client, self.recording.last.len())?;
-        let seen = |(&id, &entity)| Ok((id, self.cells(super::copy_of(client, entity)?)));
-        self.recording.check(&self.entities.iter().map(seen).collect::<Result<_>>()?)
+        let seen = |(&id, &entity)| Some((id, self.cells(super::copy_of(client, entity)?)));
+        self.recording.check(&self.entities.iter().filter_map(seen).collect())
     }
 }

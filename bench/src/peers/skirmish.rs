@@ -142,7 +142,7 @@ impl Game for SkirmishGame {
 
     fn check(&self, client_index: usize, client: &mut World) -> Result<()> {
         let count = self.world.check(client_index, |index| {
-            let copy = super::copy_of(client, self.entities[index]).ok()?;
+            let copy = super::copy_of(client, self.entities[index])?;
             Some((body::read(copy)?, copy.get::<Inventory>().map(|it| it.0)))
         });
         super::check_count(client, count.context("its view is wrong")?)
