@@ -113,7 +113,7 @@ impl Skirmish {
     }
 
     /// For a library that has no views of its own.
-    #[cfg(feature = "replicon")]
+    #[cfg(any(test, feature = "replicon"))]
     pub fn sees(&self, player: usize, index: usize, saw: bool) -> bool {
         let distance =
             super::distance(self.bodies[index].position, self.bodies[pawn(player)].position);
@@ -220,16 +220,21 @@ mod tests {
     #[test]
     fn a_fifth_moves_a_hundredth_is_replaced_each_second_and_a_view_holds_about_500() {
         let (mut world, mut moved, mut replaced) = (Skirmish::new(), 0, 0);
-        for _ in 0..240 {
+        let mut seen = vec![false; PLAYERS * ENTITIES];
+        for tick in 0..240 {
             world.advance();
             moved += world.events.moved.len();
             replaced += world.events.replaced.len();
+            if tick % 20 == 0 {
+                for (pair, seen) in seen.iter_mut().enumerate() {
+                    *seen = world.sees(pair / ENTITIES, pair % ENTITIES, *seen);
+                }
+            }
         }
         assert!((950..1050).contains(&(moved / 240)), "{}", moved / 240);
         assert_eq!(replaced, 4 * 50);
-        let seen = |player| copy(&world, player, VIEW_RADIUS).iter().flatten().count();
-        let mean = (0..PLAYERS).map(seen).sum::<usize>() / PLAYERS;
-        assert!((470..510).contains(&mean), "{mean}");
+        let mean = seen.iter().filter(|&&seen| seen).count() / PLAYERS;
+        assert!((475..525).contains(&mean), "{mean}");
     }
 
     #[test]
