@@ -18,7 +18,8 @@ const SLOTS: [Slot; 4] = [Slot::of::<0>(), Slot::of::<1>(), Slot::of::<2>(), Slo
 type Steps = [i32; MAX_FIELDS];
 
 thread_local! {
-    /// How many fields each slot has. A game's types would say so; these functions cannot capture it.
+    /// How many fields each slot has. A game's types would say so; these functions cannot capture
+    /// it.
     static WIDTHS: Cell<[usize; SLOTS.len()]> = const { Cell::new([0; SLOTS.len()]) };
 }
 

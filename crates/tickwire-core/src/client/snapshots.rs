@@ -2,8 +2,8 @@
 
 use super::Client;
 use super::session::HeldSeat;
-use crate::replication::frames::Cadence;
 use crate::replication::receiving::{Receiver, Unapplied};
+use crate::replication::snapshots::Cadence;
 use crate::session::{Service, Warning};
 use crate::wire::WireError;
 

@@ -2,22 +2,22 @@
 
 use super::Client;
 use crate::replication::Change;
-use crate::replication::frames::Frame;
 use crate::replication::receiving::Receiver;
+use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::SINGLETONS;
 use crate::schema::{ComponentId, Replicate, Value};
 use crate::{Entity, PlayerId, Tick};
 
 /// Stands for the newest state there is.
-const NOW: Frame = Frame::MAX;
+const NOW: SnapshotId = SnapshotId::MAX;
 
 impl Client {
     fn world(&self) -> Option<&Receiver> {
         self.replication.as_deref()
     }
 
-    fn world_at(&self, tick: Tick) -> Option<(&Receiver, Frame)> {
-        self.world().map(|world| (world, world.cadence.frame_at(tick)))
+    fn world_at(&self, tick: Tick) -> Option<(&Receiver, SnapshotId)> {
+        self.world().map(|world| (world, world.cadence.snapshot_at(tick)))
     }
 
     /// The next difference between the world and what the game last heard of it.
@@ -32,7 +32,7 @@ impl Client {
     /// A tick comes again if another of its packets arrives later. The last 64 are remembered.
     pub fn poll_snapshot(&mut self) -> Option<Tick> {
         let world = self.replication.as_mut()?;
-        world.poll_frame().map(|frame| world.cadence.tick_of(frame))
+        world.poll_snapshot().map(|snapshot| world.cadence.tick_of(snapshot))
     }
 
     /// The tick of the newest snapshot.
@@ -76,11 +76,11 @@ impl Client {
     }
 
     #[inline]
-    fn get_in<T: Replicate>(&self, entity: Entity, frame: Frame) -> Option<T> {
+    fn get_in<T: Replicate>(&self, entity: Entity, snapshot: SnapshotId) -> Option<T> {
         let (world, (component, projection)) =
             (self.world()?, self.session.seat()?.projection.as_ref()?.component::<T>()?);
-        world.with_words(entity, component.index() as u16, frame, |words| {
-            projection.read(words, &|target| world.exists(target, frame))
+        world.with_words(entity, component.index() as u16, snapshot, |words| {
+            projection.read(words, &|target| world.exists(target, snapshot))
         })
     }
 
@@ -118,11 +118,14 @@ impl Client {
         &self,
         entity: Entity,
         component: ComponentId,
-        frame: Frame,
+        snapshot: SnapshotId,
     ) -> Option<Vec<Value>> {
         let (world, component) = (self.world()?, component.index() as u16);
-        world.with_words(entity, component, frame, |words| {
-            world.layout.info(component).values_among(words, &|target| world.exists(target, frame))
+        world.with_words(entity, component, snapshot, |words| {
+            world
+                .layout
+                .info(component)
+                .values_among(words, &|target| world.exists(target, snapshot))
         })
     }
 
@@ -159,12 +162,12 @@ impl Client {
 
     /// The entities that existed as last known at `tick`, confirmed for it or not.
     pub(crate) fn known_entities_at(&self, tick: Tick) -> impl Iterator<Item = Entity> {
-        self.world_at(tick).into_iter().flat_map(|(world, frame)| world.entities(frame))
+        self.world_at(tick).into_iter().flat_map(|(world, snapshot)| world.entities(snapshot))
     }
 
     /// The last confirmed tick at or before `tick`. `None` if the entity did not exist then.
     pub(crate) fn confirmed_up_to(&self, entity: Entity, tick: Tick) -> Option<Tick> {
-        let (world, frame) = self.world_at(tick)?;
-        Some(world.cadence.tick_of(world.confirmed(entity, frame)?))
+        let (world, snapshot) = self.world_at(tick)?;
+        Some(world.cadence.tick_of(world.confirmed(entity, snapshot)?))
     }
 }

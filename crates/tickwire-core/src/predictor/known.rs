@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use crate::replication::frames::Frame;
 use crate::replication::receiving::Receiver;
+use crate::replication::snapshots::SnapshotId;
 use crate::schema::{ComponentId, LayoutProjection, Projection, Replicate, Schema};
 use crate::session::ClockSync;
 use crate::{Entity, PlayerId, Tick};
 
 /// Stands for the newest that is known.
-pub(super) const NOW: Frame = Frame::MAX;
+pub(super) const NOW: SnapshotId = SnapshotId::MAX;
 
 /// The parts of a joined client that prediction and interpolation read.
 #[derive(Clone, Copy)]
@@ -39,28 +39,30 @@ impl Known<'_> {
 
     /// Whether drawing has reached an entity that is not predicted.
     pub(super) fn is_drawn(self, entity: Entity) -> bool {
-        let last = self.world.confirmed(entity, self.frame_at(self.clock.drawn_tick()));
+        let last = self.world.confirmed(entity, self.snapshot_at(self.clock.drawn_tick()));
         last.is_some_and(|last| !self.is_outdated(last))
     }
 
     /// Whether a state of `frame` is of the level before, and the entity may not be in this one.
-    fn is_outdated(self, frame: Frame) -> bool {
-        self.world.cadence.tick_of(frame) < self.level_arrival.start
+    fn is_outdated(self, snapshot: SnapshotId) -> bool {
+        self.world.cadence.tick_of(snapshot) < self.level_arrival.start
             && Tick(self.clock.drawn_tick() as u64) < self.level_arrival.end
     }
 
     /// The same for an entity's newest state, or for the world's if it is provisional.
     pub(super) fn is_of_old_level(self, entity: Entity) -> bool {
-        self.is_outdated(self.world.confirmed(entity, NOW).or(self.world.newest()).unwrap_or(0))
+        self.is_outdated(
+            self.world.confirmed(entity, NOW).or(self.world.newest()).unwrap_or(SnapshotId::NEVER),
+        )
     }
 
     /// The last snapshot at or before a fractional tick.
-    pub(super) fn frame_at(self, tick: f64) -> Frame {
-        self.world.cadence.frame_at(Tick(tick as u64))
+    pub(super) fn snapshot_at(self, tick: f64) -> SnapshotId {
+        self.world.cadence.snapshot_at(Tick(tick as u64))
     }
 
-    fn ticks(self, frame: Frame) -> f64 {
-        self.world.cadence.tick_of(frame).0 as f64
+    fn ticks(self, snapshot: SnapshotId) -> f64 {
+        self.world.cadence.tick_of(snapshot).0 as f64
     }
 
     pub(super) fn latest<T: Replicate>(self, entity: Entity) -> Option<T> {
@@ -70,9 +72,9 @@ impl Known<'_> {
     }
 
     pub(super) fn is_extrapolated(self, entity: Entity, tick: f64) -> bool {
-        let frame = self.frame_at(tick);
-        self.world.confirmed(entity, frame).is_some_and(|last| self.ticks(last) < tick)
-            && self.world.confirmed_after(entity, frame).is_none()
+        let snapshot = self.snapshot_at(tick);
+        self.world.confirmed(entity, snapshot).is_some_and(|last| self.ticks(last) < tick)
+            && self.world.confirmed_after(entity, snapshot).is_none()
     }
 
     /// A component between the two known states around `tick`. With none after, it continues from
@@ -84,12 +86,12 @@ impl Known<'_> {
         max_extrapolation_ticks: f64,
     ) -> Option<T> {
         let (component, projection) = self.projection.component::<T>()?;
-        let frame = self.frame_at(tick);
-        let around = |frame| {
-            let around = self.world.confirmed_around(entity, component.0, frame);
+        let snapshot = self.snapshot_at(tick);
+        let around = |snapshot| {
+            let around = self.world.confirmed_around(entity, component.0, snapshot);
             around.filter(|&(last, _)| !self.is_outdated(last))
         };
-        let (last, next) = around(frame)?;
+        let (last, next) = around(snapshot)?;
         let (from, to, tick) = match next {
             Some(next) => (last, next, tick),
             None => {
@@ -98,7 +100,7 @@ impl Known<'_> {
             }
         };
         let fraction = (tick - self.ticks(from)) / (self.ticks(to) - self.ticks(from)).max(1.0);
-        let exists = |entity| self.world.exists(entity, frame);
+        let exists = |entity| self.world.exists(entity, snapshot);
         let blended = self.world.with_words(entity, component.0, from, |from| {
             self.world.with_words(entity, component.0, to, |to| {
                 self.blend((component, projection), from, to, fraction, &exists)

@@ -4,7 +4,7 @@ use super::known::{Known, NOW};
 use super::state::{PredictedEntity, PredictedState, Spawn};
 use super::ticks::Predictor;
 use super::{Input, PredictionError};
-use crate::replication::frames::Frame as Snapshot;
+use crate::replication::snapshots::SnapshotId;
 use crate::schema::Replicate;
 use crate::{Entity, PlayerId};
 
@@ -30,7 +30,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// What is predicted, and everything else as of a snapshot.
-    fn entities_in(self, snapshot: Snapshot) -> impl Iterator<Item = Entity> {
+    fn entities_in(self, snapshot: SnapshotId) -> impl Iterator<Item = Entity> {
         let others = self.known.world.entities(snapshot);
         self.predicted_entities().chain(others.filter(move |&entity| self.is_remote(entity)))
     }
@@ -51,7 +51,7 @@ impl<'a> Overlay<'a> {
     }
 
     pub(crate) fn entities_at(self, tick: f64) -> impl Iterator<Item = Entity> {
-        let snapshot = self.known.frame_at(tick);
+        let snapshot = self.known.snapshot_at(tick);
         // One that was predicted until lately is ahead of that tick, and may be younger.
         let is_left_out =
             move |&it: &Entity| self.is_remote(it) && !self.known.world.exists(it, snapshot);
@@ -122,9 +122,8 @@ impl<'a> Overlay<'a> {
         }
         let is_there = match self.member(entity) {
             Some(member) => member.is_alive,
-            None => {
-                own_tick.is_some_and(|it| self.known.world.exists(entity, self.known.frame_at(it)))
-            }
+            None => own_tick
+                .is_some_and(|it| self.known.world.exists(entity, self.known.snapshot_at(it))),
         };
         let (component, projection) = self.known.projection.component::<T>()?;
         if !is_there || self.known.is_of_old_level(entity) {

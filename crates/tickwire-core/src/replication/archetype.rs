@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::layout::{Audience, Layout};
+use super::layout::{Audience, RowLayout};
 use crate::PlayerId;
 
 pub(crate) const HEADER_WORDS: usize = 2;
@@ -142,7 +142,7 @@ pub(crate) struct Archetypes {
 }
 
 impl Archetypes {
-    pub(crate) fn new(layout: &Layout) -> Self {
+    pub(crate) fn new(layout: &RowLayout) -> Self {
         let mut archetypes =
             Self { all: Vec::new(), by_components: BTreeMap::new(), size_words: 0 };
         archetypes.intern(layout, &mut []);
@@ -160,7 +160,7 @@ impl Archetypes {
     }
 
     /// The archetype with these distinct components, which are sorted in passing.
-    pub(crate) fn intern(&mut self, layout: &Layout, components: &mut [u16]) -> ArchetypeId {
+    pub(crate) fn intern(&mut self, layout: &RowLayout, components: &mut [u16]) -> ArchetypeId {
         let audience = |&component: &u16| layout.components[usize::from(component)].audience;
         components.sort_unstable_by_key(|component| (audience(component), *component));
         if let Some(&id) = self.by_components.get(&*components) {
@@ -178,7 +178,7 @@ impl Archetypes {
     }
 }
 
-fn lay_out(layout: &Layout, components: &[u16], id: ArchetypeId) -> Archetype {
+fn lay_out(layout: &RowLayout, components: &[u16], id: ArchetypeId) -> Archetype {
     let of = |component: u16| &layout.components[usize::from(component)];
     let sent_width = HEADER_WORDS + components.iter().map(|&c| of(c).row_width()).sum::<usize>();
     let (mut end, mut width, mut fingerprint) = (HEADER_WORDS as u32, sent_width as u32, 0usize);

@@ -1,6 +1,6 @@
 //! The words of sized components, shared by the rows in which they are unchanged.
 
-use super::frames::Frame;
+use super::snapshots::SnapshotId;
 
 /// An entity's blobs count as large from this many words on.
 const LARGE_WORDS: usize = 32;
@@ -19,12 +19,12 @@ pub(crate) struct Blobs {
 struct Blob {
     words: Vec<i64>,
     holders: u32,
-    stored: Frame,
+    stored: SnapshotId,
 }
 
 impl Blobs {
     /// Stores `words` with one holder, and gives the word that names them in a row.
-    pub(crate) fn insert(&mut self, words: &[i64], frame: Frame) -> i64 {
+    pub(crate) fn insert(&mut self, words: &[i64], snapshot: SnapshotId) -> i64 {
         let id = self.free.pop().unwrap_or_else(|| {
             self.blobs.push(Blob::default());
             self.blobs.len() as i64 - 1
@@ -32,7 +32,7 @@ impl Blobs {
         let blob = &mut self.blobs[id as usize];
         blob.words.clear();
         blob.words.extend_from_slice(words);
-        (blob.holders, blob.stored) = (1, frame);
+        (blob.holders, blob.stored) = (1, snapshot);
         self.size_words += words.len() + 4;
         id
     }
@@ -41,8 +41,8 @@ impl Blobs {
         &self.blobs[id as usize].words
     }
 
-    /// The frame in which it was stored.
-    pub(crate) fn stored(&self, id: i64) -> Frame {
+    /// The snapshot in which it was stored.
+    pub(crate) fn stored(&self, id: i64) -> SnapshotId {
         self.blobs[id as usize].stored
     }
 

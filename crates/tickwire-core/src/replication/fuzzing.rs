@@ -1,7 +1,7 @@
 //! Gives a client's copy of the world arbitrary snapshots, with no link in the way.
 
-use super::frames::{Cadence, Frame};
 use super::receiving::Receiver;
+use super::snapshots::{Cadence, SnapshotId};
 use crate::Schema;
 
 const WORLD_BYTES: usize = 4 << 20;
@@ -24,20 +24,23 @@ pub fn fuzz_snapshots(schema: &Schema, mut input: &[u8]) {
         }
         if kind & 16 == 0 {
             while receiver.poll_change().is_some() {}
-            while receiver.poll_frame().is_some() {}
+            while receiver.poll_snapshot().is_some() {}
         }
-        read_all(&receiver, Frame::MAX);
+        read_all(&receiver, SnapshotId::MAX);
         read_all(&receiver, receiver.newest().unwrap_or(0).saturating_sub(u64::from(kind >> 5)));
     }
 }
 
-fn read_all(receiver: &Receiver, frame: Frame) {
-    for entity in receiver.entities(frame).take(8) {
+fn read_all(receiver: &Receiver, snapshot: SnapshotId) {
+    for entity in receiver.entities(snapshot).take(8) {
         receiver.owner(entity).map(|owner| receiver.owned_by(owner).count());
-        receiver.confirmed(entity, frame).map(|frame| receiver.confirmed_after(entity, frame));
-        for component in receiver.components(entity, frame) {
+        receiver
+            .confirmed(entity, snapshot)
+            .map(|snapshot| receiver.confirmed_after(entity, snapshot));
+        for component in receiver.components(entity, snapshot) {
             let info = receiver.layout.info(component);
-            let values = receiver.with_words(entity, component, frame, |words| info.values(words));
+            let values =
+                receiver.with_words(entity, component, snapshot, |words| info.values(words));
             assert!(values.is_some(), "a component that is listed must be there");
         }
     }

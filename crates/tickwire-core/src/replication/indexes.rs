@@ -1,8 +1,57 @@
-//! Sets of entity indexes, in blocks of 64 so that one operation speaks for many entities.
+//! Entity indexes, and sets of them in blocks of 64 so that one operation speaks for many entities.
 
-use std::ops::Range;
+use std::ops::{Add, Range, Sub};
 
 use super::shrink::shrink;
+use crate::Entity;
+
+/// An entity's place in the world's tables. Another entity takes it once that one has gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Index(pub(crate) u32);
+
+impl Index {
+    pub(crate) const FIRST: Self = Self(0);
+    /// One more than the highest.
+    pub(crate) const END: Self = Self(1 << 22);
+
+    #[inline(always)]
+    pub(crate) fn of(entity: Entity) -> Self {
+        Self(entity.index())
+    }
+
+    #[inline(always)]
+    pub(crate) fn entity(self, generation: u32) -> Entity {
+        Entity::new(self.0, generation)
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(self) -> usize {
+        self.0 as usize
+    }
+
+    /// How many blocks hold the indexes before this one.
+    pub(crate) fn blocks(self) -> u32 {
+        self.0.div_ceil(64)
+    }
+}
+
+impl Add<u32> for Index {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, indexes: u32) -> Self {
+        Self(self.0 + indexes)
+    }
+}
+
+impl Sub for Index {
+    type Output = u32;
+
+    #[inline(always)]
+    fn sub(self, earlier: Self) -> u32 {
+        self.0 - earlier.0
+    }
+}
 
 /// Some of the 64 indexes from `64 * at` on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,32 +62,32 @@ pub(crate) struct Block {
 
 impl Block {
     #[inline(always)]
-    pub(crate) fn of(index: u32) -> Self {
-        Self { at: index / 64, bits: 1 << (index % 64) }
+    pub(crate) fn of(index: Index) -> Self {
+        Self { at: index.0 / 64, bits: 1 << (index.0 % 64) }
     }
 
     /// The part of block `at` that lies in `indexes`.
     #[inline(always)]
-    pub(crate) fn within(at: u32, indexes: &Range<u32>) -> Self {
-        let from = |index: u32| u64::MAX.unbounded_shl(index.saturating_sub(64 * at));
+    pub(crate) fn within(at: u32, indexes: &Range<Index>) -> Self {
+        let from = |index: Index| u64::MAX.unbounded_shl(index.0.saturating_sub(64 * at));
         Self { at, bits: from(indexes.start) & !from(indexes.end) }
     }
 
     #[inline(always)]
-    pub(crate) fn indexes(mut self) -> impl Iterator<Item = u32> {
+    pub(crate) fn indexes(mut self) -> impl Iterator<Item = Index> {
         std::iter::from_fn(move || {
             let index = (self.bits != 0).then_some(64 * self.at + self.bits.trailing_zeros())?;
             self.bits &= self.bits - 1;
-            Some(index)
+            Some(Index(index))
         })
     }
 }
 
 /// The sorted `blocks` that reach into `indexes`.
 #[inline]
-pub(crate) fn overlapping<'a>(blocks: &'a [Block], indexes: &Range<u32>) -> &'a [Block] {
-    let blocks = &blocks[blocks.partition_point(|it| it.at < indexes.start / 64)..];
-    &blocks[..blocks.partition_point(|it| 64 * it.at < indexes.end)]
+pub(crate) fn overlapping<'a>(blocks: &'a [Block], indexes: &Range<Index>) -> &'a [Block] {
+    let blocks = &blocks[blocks.partition_point(|it| it.at < indexes.start.0 / 64)..];
+    &blocks[..blocks.partition_point(|it| 64 * it.at < indexes.end.0)]
 }
 
 /// Goes through sorted lists of blocks side by side, and gives what each has of every block.
@@ -78,7 +127,7 @@ impl IndexSet {
         }
     }
 
-    pub(crate) fn contains(&self, index: u32) -> bool {
+    pub(crate) fn contains(&self, index: Index) -> bool {
         let Block { at, bits } = Block::of(index);
         self.position(at).is_ok_and(|position| self.blocks[position].bits & bits != 0)
     }
@@ -93,12 +142,12 @@ impl IndexSet {
     }
 
     #[inline]
-    pub(crate) fn insert(&mut self, index: u32) {
+    pub(crate) fn insert(&mut self, index: Index) {
         self.add(Block::of(index));
     }
 
     /// Whether it was there.
-    pub(crate) fn remove(&mut self, index: u32) -> bool {
+    pub(crate) fn remove(&mut self, index: Index) -> bool {
         let Block { at, bits } = Block::of(index);
         let Ok(position) = self.position(at) else { return false };
         let old = self.blocks[position].bits;
@@ -131,12 +180,12 @@ impl Bitmap {
     }
 
     #[inline(always)]
-    pub(crate) fn contains(&self, index: u32) -> bool {
-        self.bits(index / 64) >> (index % 64) & 1 == 1
+    pub(crate) fn contains(&self, index: Index) -> bool {
+        self.bits(index.0 / 64) >> (index.0 % 64) & 1 == 1
     }
 
     #[inline(always)]
-    pub(crate) fn set(&mut self, index: u32, is_member: bool) {
+    pub(crate) fn set(&mut self, index: Index, is_member: bool) {
         let Block { at, bits } = Block::of(index);
         match self.words.get_mut(at as usize) {
             Some(word) => *word = if is_member { *word | bits } else { *word & !bits },
@@ -162,9 +211,9 @@ impl Bitmap {
     }
 
     /// Gives back the room for indexes from `index_end` on.
-    pub(crate) fn shrink(&mut self, index_end: u32) {
-        self.words.truncate(index_end.div_ceil(64) as usize);
-        self.words.shrink_to(index_end as usize / 32 + 1);
+    pub(crate) fn shrink(&mut self, index_end: Index) {
+        self.words.truncate(index_end.blocks() as usize);
+        self.words.shrink_to(index_end.slot() / 32 + 1);
     }
 }
 
@@ -177,9 +226,9 @@ mod tests {
     #[test]
     fn both_kinds_of_set_hold_what_a_plain_one_does() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let (mut plain, mut sparse, mut dense) = <(BTreeSet<u32>, IndexSet, Bitmap)>::default();
+        let (mut plain, mut sparse, mut dense) = <(BTreeSet<Index>, IndexSet, Bitmap)>::default();
         for _ in 0..3000 {
-            let (index, is_member) = (rng.u32(..12) * rng.u32(..60), rng.bool());
+            let (index, is_member) = (Index(rng.u32(..12) * rng.u32(..60)), rng.bool());
             dense.set(index, is_member);
             match is_member {
                 true => (plain.insert(index), sparse.insert(index)).1,

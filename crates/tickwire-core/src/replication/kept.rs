@@ -9,16 +9,16 @@ use super::codec::encode::Recipe;
 use super::codec::header::Header;
 use super::codec::model::Model;
 use super::codec::sink::Cost;
-use super::codec::step::Kind;
+use super::codec::step::RecordKind;
 use super::decoded::{DecodedField, DecodedRecord, DecodedRemoval, DecodedSnapshot};
-use super::frames::{Cadence, Frame, HISTORY_FRAMES};
-use super::layout::Layout;
+use super::indexes::Index;
+use super::layout::RowLayout;
 use super::receiving::DEFAULT_WORLD_BYTES;
-use super::receiving::packet::Incoming;
+use super::receiving::packet::ReadRecord;
 use super::receiving::table::Replicas;
+use super::snapshots::{Cadence, HISTORY_SNAPSHOTS, SnapshotId};
 use super::tolerance;
-use super::world::World;
-use crate::Entity;
+use super::world::EntityStore;
 use crate::wire::{BitReader, WireError};
 
 /// The packets of one snapshot to one player, from [`Server::keep_snapshot`].
@@ -30,9 +30,9 @@ use crate::wire::{BitReader, WireError};
 #[derive(Clone, Debug)]
 pub struct KeptSnapshot {
     packets: Vec<Vec<u8>>,
-    frame: Frame,
+    snapshot: SnapshotId,
     cadence: Cadence,
-    layout: Layout,
+    layout: RowLayout,
     model: Arc<Model>,
     archetypes: Archetypes,
     blobs: Blobs,
@@ -41,9 +41,9 @@ pub struct KeptSnapshot {
 
 /// Each cost, with the position at which its bits end.
 #[derive(Default)]
-struct Receipt(Vec<(Cost, usize)>);
+struct Charges(Vec<(Cost, usize)>);
 
-impl Observer for Receipt {
+impl Observer for Charges {
     fn charge(&mut self, cost: Cost, position_bits: usize) {
         self.0.push((cost, position_bits));
     }
@@ -51,15 +51,15 @@ impl Observer for Receipt {
 
 impl KeptSnapshot {
     pub(super) fn new<'a>(
-        world: &World,
+        world: &EntityStore,
         cadence: Cadence,
         model: Arc<Model>,
         packets: impl Iterator<Item = &'a [u8]>,
-        recipes: impl Iterator<Item = (u32, Recipe)>,
+        recipes: impl Iterator<Item = (Index, Recipe)>,
     ) -> Self {
         let mut kept = Self {
             packets: packets.map(<[u8]>::to_vec).collect(),
-            frame: world.open_frame(),
+            snapshot: world.open_snapshot(),
             cadence,
             layout: world.layout.clone(),
             model,
@@ -68,10 +68,10 @@ impl KeptSnapshot {
             baselines: Replicas::default(),
         };
         let mut copy = Vec::new();
-        kept.baselines.advance(kept.frame, &kept.archetypes, &mut kept.blobs);
+        kept.baselines.advance(kept.snapshot, &kept.archetypes, &mut kept.blobs);
         for (index, Recipe { baseline, for_owner, .. }) in recipes {
-            for frame in [baseline.older(), baseline.frame] {
-                let row = world.row_in(index, frame);
+            for snapshot in [baseline.older(), baseline.snapshot] {
+                let row = world.row_in(index, snapshot);
                 if row.is_empty() {
                     continue;
                 }
@@ -81,13 +81,13 @@ impl KeptSnapshot {
                 copy.extend(&row[HEADER_WORDS..world.archetypes.get(shape).sent_width]);
                 for part in world.archetypes.get(shape).parts.iter().filter(|part| part.is_sized) {
                     copy[part.words().start] =
-                        kept.blobs.insert(world.blobs.get(row[part.words().start]), frame);
+                        kept.blobs.insert(world.blobs.get(row[part.words().start]), snapshot);
                 }
                 let at = kept.baselines.position_or_new(index.into());
-                kept.baselines.insert(at, frame, &copy, &kept.archetypes, &mut kept.blobs);
+                kept.baselines.insert(at, snapshot, &copy, &kept.archetypes, &mut kept.blobs);
             }
         }
-        (0..HISTORY_FRAMES).for_each(|frame| kept.baselines.sort(frame));
+        (0..HISTORY_SNAPSHOTS).for_each(|snapshot| kept.baselines.sort(SnapshotId(snapshot)));
         kept
     }
 
@@ -108,15 +108,15 @@ impl KeptSnapshot {
     }
 
     fn decode_all<'a>(&self, packets: impl Iterator<Item = &'a [u8]>) -> DecodedSnapshot {
-        let mut snapshot = DecodedSnapshot::default();
+        let mut decoded = DecodedSnapshot::default();
         let (mut archetypes, mut blobs) = (self.archetypes.clone(), self.blobs.clone());
         for packet in packets {
-            snapshot.size_bytes += packet.len();
-            if let Err(error) = self.read(packet, &mut archetypes, &mut blobs, &mut snapshot) {
-                snapshot.error = Some(error.to_string());
+            decoded.size_bytes += packet.len();
+            if let Err(error) = self.read(packet, &mut archetypes, &mut blobs, &mut decoded) {
+                decoded.error = Some(error.to_string());
             }
         }
-        snapshot
+        decoded
     }
 
     fn read(
@@ -124,11 +124,11 @@ impl KeptSnapshot {
         packet: &[u8],
         archetypes: &mut Archetypes,
         blobs: &mut Blobs,
-        snapshot: &mut DecodedSnapshot,
+        decoded: &mut DecodedSnapshot,
     ) -> Result<(), WireError> {
         let mut reader = BitReader::new(packet);
-        let mut header = Header::read_start(&mut reader, self.frame)?;
-        snapshot.tick = Some(self.cadence.tick_of(header.frame));
+        let mut header = Header::read_start(&mut reader, self.snapshot)?;
+        decoded.tick = Some(self.cadence.tick_of(header.snapshot));
         let (mut scratch, mut records) = (Scratch::default(), Vec::new());
         let mut decoder = Decoder {
             layout: &self.layout,
@@ -137,9 +137,9 @@ impl KeptSnapshot {
             blobs,
             scratch: &mut scratch,
             reader,
-            frame: header.frame,
+            snapshot: header.snapshot,
             is_large: false,
-            observer: Receipt::default(),
+            observer: Charges::default(),
             room_words: DEFAULT_WORLD_BYTES / 8,
         };
         let result = decoder.read_records(&mut header, &self.baselines, &mut records);
@@ -147,18 +147,21 @@ impl KeptSnapshot {
         // The first entry is the packet's header, and each other's bits start where the last ended.
         let mut costs = receipt.windows(2).map(|pair| (pair[1].0, pair[0].1, pair[1].1)).peekable();
         for record in &records {
-            // A cost of no bits at a record's end is its own, as the next record starts with a step.
+            // A cost of no bits at a record's end is its own, as the next record starts with a
+            // step.
             let own = std::iter::from_fn(|| costs.next_if(|&(_, _, end)| end <= record.end_bits));
             let own: Vec<_> = own.map(|(cost, start, end)| (cost, end - start)).collect();
             match record.kind {
-                Kind::Held => snapshot.held_back += 1,
-                Kind::Despawned | Kind::Hidden => snapshot.removals.push(DecodedRemoval {
-                    index: record.handle.index,
-                    is_hidden: record.kind == Kind::Hidden,
-                }),
+                RecordKind::Held => decoded.held_back += 1,
+                RecordKind::Despawned | RecordKind::Hidden => {
+                    decoded.removals.push(DecodedRemoval {
+                        index: record.handle.index.0,
+                        is_hidden: record.kind == RecordKind::Hidden,
+                    })
+                }
                 _ => {
                     let row = &scratch.rows[record.row.clone()];
-                    self.describe(record, (row, archetypes, blobs), &own, snapshot);
+                    self.describe(record, (row, archetypes, blobs), &own, decoded);
                 }
             }
         }
@@ -167,10 +170,10 @@ impl KeptSnapshot {
 
     fn describe(
         &self,
-        record: &Incoming,
+        record: &ReadRecord,
         (row, archetypes, blobs): (&[i64], &Archetypes, &Blobs),
         costs: &[(Cost, usize)],
-        snapshot: &mut DecodedSnapshot,
+        decoded: &mut DecodedSnapshot,
     ) {
         let starts_record = |cost: &Cost| matches!(cost, Cost::Difference(_) | Cost::Whole(_));
         for costs in costs.chunk_by(|_, next| !starts_record(&next.0)) {
@@ -189,7 +192,7 @@ impl KeptSnapshot {
                     .to_vec();
             if part.has_lines() {
                 words.truncate(layout.value_width);
-                tolerance::show(layout, &row[part.words()], self.frame, &mut words);
+                tolerance::show(layout, &row[part.words()], self.snapshot, &mut words);
             }
             let mut field_bits = vec![0; layout.fields.len()];
             for &(cost, bits) in costs {
@@ -207,8 +210,8 @@ impl KeptSnapshot {
                 }
             }
             let fields = info.fields().iter().zip(info.values(&words)).zip(&field_bits);
-            snapshot.records.push(DecodedRecord {
-                entity: Entity::new(record.handle.index, generation_of(row)),
+            decoded.records.push(DecodedRecord {
+                entity: record.handle.index.entity(generation_of(row)),
                 component: info.name().to_owned(),
                 baseline,
                 bits: field_bits.iter().sum(),

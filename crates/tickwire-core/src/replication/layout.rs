@@ -22,8 +22,22 @@ pub(crate) struct WireLane {
     pub(crate) field: u32,
     /// Zero unless the word wraps.
     pub(crate) modulus: i64,
-    /// The word is a line's value at frame 0, and the word before it is the line's slope.
+    /// The word is a line's value at snapshot 0, and the word before it is the line's slope.
     pub(crate) is_intercept: bool,
+}
+
+/// The short way round for a lane that wraps; otherwise `difference` itself.
+#[inline(always)]
+pub(crate) fn fold(difference: i64, modulus: i64) -> i64 {
+    if modulus == 0 {
+        difference
+    } else if difference > modulus / 2 {
+        difference.wrapping_sub(modulus)
+    } else if difference < -(modulus / 2) {
+        difference.wrapping_add(modulus)
+    } else {
+        difference
+    }
 }
 
 /// Lanes of one component that share a change mask.
@@ -69,7 +83,7 @@ impl ComponentLayout {
 
 /// The same on the server and its clients for every component that is sent.
 #[derive(Clone, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct RowLayout {
     pub(crate) schema: Schema,
     pub(crate) components: Vec<ComponentLayout>,
     pub(crate) bundles: Vec<Bundle>,
@@ -77,7 +91,7 @@ pub(crate) struct Layout {
     pub(crate) field_count: usize,
 }
 
-impl Layout {
+impl RowLayout {
     pub(crate) fn new(schema: &Schema) -> Self {
         let mut layout = Self {
             schema: schema.clone(),

@@ -9,10 +9,9 @@ mod codec;
 mod coverage;
 mod decoded;
 mod error;
-pub(crate) mod frames;
 #[cfg(fuzzing)]
 mod fuzzing;
-mod indexes;
+pub(crate) mod indexes;
 pub(crate) mod interest;
 mod kept;
 mod layout;
@@ -20,6 +19,7 @@ mod options;
 pub(crate) mod receiving;
 pub(crate) mod sending;
 mod shrink;
+pub(crate) mod snapshots;
 mod tolerance;
 pub(crate) mod world;
 

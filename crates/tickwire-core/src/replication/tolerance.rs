@@ -1,14 +1,13 @@
 //! Fields that are sent as straight lines, and again only when they stray from them.
 //!
-//! A client shows `word + quantum × (intercept + slope × frame)`. In motion the word is zero and
+//! A client shows `word + quantum × (intercept + slope × snapshot)`. In motion the word is zero and
 //! the line is coarse, which keeps corrections short. At rest the word makes the value exact.
 
-use super::codec::residual::fold;
-use super::frames::Frame;
-use super::layout::{ComponentLayout, Line};
+use super::layout::{ComponentLayout, Line, fold};
+use super::snapshots::SnapshotId;
 
-/// A value that has not changed for this many frames is at rest, and is sent exactly.
-pub(crate) const REST_FRAMES: u64 = 8;
+/// A value that has not changed for this many snapshots is at rest, and is sent exactly.
+pub(crate) const REST_SNAPSHOTS: u64 = 8;
 
 impl Line {
     /// The unit of slopes and intercepts. Smaller ones track better and cost more to correct.
@@ -16,8 +15,8 @@ impl Line {
         self.tolerance_steps
     }
 
-    fn at(&self, word: i64, [slope, intercept]: [i64; 2], frame: Frame) -> i64 {
-        let coarse = intercept.wrapping_add(slope.wrapping_mul(frame as i64));
+    fn at(&self, word: i64, [slope, intercept]: [i64; 2], snapshot: SnapshotId) -> i64 {
+        let coarse = intercept.wrapping_add(slope.wrapping_mul(snapshot.0 as i64));
         let value = word.wrapping_add(coarse.wrapping_mul(self.quantum()));
         if self.modulus == 0 { value } else { value.rem_euclid(self.modulus) }
     }
@@ -26,56 +25,57 @@ impl Line {
         steps.saturating_add(self.quantum() / 2).div_euclid(self.quantum())
     }
 
-    fn error_steps(&self, value: i64, word: i64, pair: [i64; 2], frame: Frame) -> u64 {
-        fold(value.wrapping_sub(self.at(word, pair, frame)), self.modulus).unsigned_abs()
+    fn error_steps(&self, value: i64, word: i64, pair: [i64; 2], snapshot: SnapshotId) -> u64 {
+        fold(value.wrapping_sub(self.at(word, pair, snapshot)), self.modulus).unsigned_abs()
     }
 
-    fn through(&self, value: i64, slope: i64, frame: Frame) -> [i64; 2] {
-        [slope, self.quanta(value).wrapping_sub(slope.wrapping_mul(frame as i64))]
+    fn through(&self, value: i64, slope: i64, snapshot: SnapshotId) -> [i64; 2] {
+        [slope, self.quanta(value).wrapping_sub(slope.wrapping_mul(snapshot.0 as i64))]
     }
 
     /// A coarse line within tolerance of `value`. Its slope is rounded, so it starts on the side
     /// that it will drift away from if it can.
-    fn along(&self, value: i64, previous: i64, frame: Frame) -> Option<[i64; 2]> {
+    fn along(&self, value: i64, previous: i64, snapshot: SnapshotId) -> Option<[i64; 2]> {
         let speed = fold(value.wrapping_sub(previous), self.modulus);
         let slope = self.quanta(speed);
         let drift = speed.wrapping_sub(slope.wrapping_mul(self.quantum()));
         let starts = [value.wrapping_add(drift.wrapping_mul(2)), value];
-        let mut lines = starts.into_iter().map(|start| self.through(start, slope, frame));
-        lines.find(|&pair| self.error_steps(value, 0, pair, frame) <= self.tolerance_steps as u64)
+        let mut lines = starts.into_iter().map(|start| self.through(start, slope, snapshot));
+        lines
+            .find(|&pair| self.error_steps(value, 0, pair, snapshot) <= self.tolerance_steps as u64)
     }
 
     /// The word and line that show exactly `value`.
-    fn resting(&self, value: i64, frame: Frame) -> (i64, [i64; 2]) {
-        let pair = self.through(value, 0, frame);
-        let word = value.wrapping_sub(self.at(0, pair, frame));
+    fn resting(&self, value: i64, snapshot: SnapshotId) -> (i64, [i64; 2]) {
+        let pair = self.through(value, 0, snapshot);
+        let word = value.wrapping_sub(self.at(0, pair, snapshot));
         (if self.modulus == 0 { word } else { word.rem_euclid(self.modulus) }, pair)
     }
 }
 
-/// What a client shows at `frame` for the words it was sent.
-pub(crate) fn show(layout: &ComponentLayout, sent: &[i64], frame: Frame, out: &mut [i64]) {
+/// What a client shows at `snapshot` for the words it was sent.
+pub(crate) fn show(layout: &ComponentLayout, sent: &[i64], snapshot: SnapshotId, out: &mut [i64]) {
     let (words, pairs) = sent.split_at(layout.value_width);
     out.copy_from_slice(words);
     for (line, pair) in layout.lines.iter().zip(pairs.as_chunks().0) {
-        out[line.lane] = line.at(words[line.lane], *pair, frame);
+        out[line.lane] = line.at(words[line.lane], *pair, snapshot);
     }
 }
 
 /// Brings `sent` within tolerance of `value`, changing as little as it can.
 ///
-/// `previous` is the value a frame ago. Without one, `sent` is made exact.
+/// `previous` is the value a snapshot ago. Without one, `sent` is made exact.
 pub(crate) fn follow(
     layout: &ComponentLayout,
     value: &[i64],
     previous: Option<&[i64]>,
-    frame: Frame,
+    snapshot: SnapshotId,
     sent: &mut [i64],
 ) {
     let (words, pairs) = sent.split_at_mut(layout.value_width);
     let pairs = pairs.as_chunks_mut().0;
     let strays = layout.lines.iter().zip(&*pairs).any(|(line, &pair)| {
-        line.error_steps(value[line.lane], words[line.lane], pair, frame)
+        line.error_steps(value[line.lane], words[line.lane], pair, snapshot)
             > line.tolerance_steps as u64
     });
     let mut lines = layout.lines.iter().zip(pairs).peekable();
@@ -86,10 +86,10 @@ pub(crate) fn follow(
         };
         // A record is going out anyway, so a line that will soon stray is corrected in it too.
         let is_due = strays
-            && line.error_steps(value, *word, *pair, frame) > line.tolerance_steps as u64 / 3;
+            && line.error_steps(value, *word, *pair, snapshot) > line.tolerance_steps as u64 / 3;
         if is_due || previous.is_none() {
-            let moving = previous.and_then(|previous| line.along(value, previous[lane], frame));
-            (*word, *pair) = moving.map_or_else(|| line.resting(value, frame), |pair| (0, pair));
+            let moving = previous.and_then(|previous| line.along(value, previous[lane], snapshot));
+            (*word, *pair) = moving.map_or_else(|| line.resting(value, snapshot), |pair| (0, pair));
         }
     }
 }

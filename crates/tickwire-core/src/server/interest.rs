@@ -1,6 +1,7 @@
 //! Who sees what, and what goes first.
 
 use super::Server;
+use crate::replication::indexes::Index;
 use crate::replication::interest::Sight;
 use crate::replication::{Point, View, Visibility, WorldError};
 use crate::{Entity, PlayerId};
@@ -17,9 +18,9 @@ impl Server {
     ) -> Result<(), WorldError> {
         self.check_entity(entity)?;
         let sender = &mut self.replication;
-        if sender.interest.set_visibility(entity.index(), visibility) {
-            sender.world.set_restricted(entity.index(), visibility != Visibility::EVERYONE);
-            sender.world.reshaped.push(entity.index());
+        if sender.interest.set_visibility(Index::of(entity), visibility) {
+            sender.world.set_restricted(Index::of(entity), visibility != Visibility::EVERYONE);
+            sender.world.reshaped.push(Index::of(entity));
         }
         Ok(())
     }
@@ -32,13 +33,17 @@ impl Server {
         position: impl Into<Point>,
     ) -> Result<(), WorldError> {
         self.check_entity(entity)?;
-        self.replication.interest.set_position(entity.index(), position.into());
+        self.replication.interest.set_position(Index::of(entity), position.into());
         Ok(())
     }
 
     /// Where the game last said that an entity is.
     pub fn position(&self, entity: Entity) -> Option<Point> {
-        self.replication.interest.traits(entity.index()).position.filter(|_| self.contains(entity))
+        self.replication
+            .interest
+            .traits(Index::of(entity))
+            .position
+            .filter(|_| self.contains(entity))
     }
 
     /// How much an entity matters when not everything fits a player's budget.
@@ -48,7 +53,7 @@ impl Server {
         self.check_entity(entity)?;
         self.replication
             .interest
-            .set_weight(entity.index(), weight.max(*WEIGHTS.start()).min(*WEIGHTS.end()));
+            .set_weight(Index::of(entity), weight.max(*WEIGHTS.start()).min(*WEIGHTS.end()));
         Ok(())
     }
 

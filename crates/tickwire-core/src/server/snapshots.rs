@@ -4,6 +4,7 @@ use super::Server;
 use crate::ledger::Ledger;
 use crate::link::{Channel, Outcome, Round};
 use crate::replication::sending::{Room, Sender};
+use crate::replication::snapshots::SnapshotId;
 use crate::replication::{KeptSnapshot, ReplicationStats};
 use crate::session::{Control, Service, Warning};
 use crate::{Entity, PlayerId, Tick};
@@ -65,8 +66,8 @@ impl Server {
 
     /// The newest tick for which the player has acknowledged every packet's share of the world.
     pub fn acknowledged_tick(&self, player: PlayerId) -> Option<Tick> {
-        let frame = self.replication.viewer(player)?.connection.acknowledged();
-        (frame > 0).then(|| self.replication.cadence.tick_of(frame))
+        let snapshot = self.replication.viewer(player)?.connection.acknowledged();
+        (snapshot > SnapshotId::NEVER).then(|| self.replication.cadence.tick_of(snapshot))
     }
 
     /// Whether the player has acknowledged everything that they may see, and nothing has been
@@ -75,8 +76,9 @@ impl Server {
         let world = &self.replication.world;
         let viewer = self.replication.viewer(player).filter(|_| self.is_loaded(player));
         !world.is_settling()
-            && viewer
-                .is_some_and(|it| !it.is_stale && it.connection.is_current(world.open_frame() - 1))
+            && viewer.is_some_and(|it| {
+                !it.is_stale && it.connection.is_current(world.open_snapshot() - 1)
+            })
     }
 
     /// How replication to a player is going. `None` if there is no such player.

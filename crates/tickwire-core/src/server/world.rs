@@ -5,6 +5,8 @@ use std::any::type_name;
 use super::Server;
 use crate::replication::WorldError;
 use crate::replication::archetype::owner_of;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::SINGLETONS;
 use crate::schema::{ComponentId, Replicate, Value};
 use crate::{Entity, PlayerId, Tick};
@@ -29,7 +31,7 @@ impl Server {
         let owner = self.owner(entity);
         let was_alive = self.replication.world.despawn(entity);
         if was_alive {
-            self.replication.interest.forget(entity.index(), owner);
+            self.replication.interest.forget(Index::of(entity), owner);
             self.replication.despawned.extend(self.ledger.is_some().then_some(entity));
         }
         was_alive
@@ -54,15 +56,16 @@ impl Server {
         self.entities_at(self.tick())
     }
 
-    /// The entities of the last snapshot at or before `tick`. None if that is over 64 snapshots ago.
+    /// The entities of the last snapshot at or before `tick`. None if that is over 64 snapshots
+    /// ago.
     pub(crate) fn entities_at(&self, tick: Tick) -> impl Iterator<Item = Entity> {
-        self.replication.world.entities_in(self.frame_at(tick))
+        self.replication.world.entities_in(self.snapshot_at(tick))
     }
 
-    fn frame_at(&self, tick: Tick) -> u64 {
+    fn snapshot_at(&self, tick: Tick) -> SnapshotId {
         match tick < self.tick() {
-            true => self.replication.cadence.frame_at(tick),
-            false => self.replication.world.open_frame(),
+            true => self.replication.cadence.snapshot_at(tick),
+            false => self.replication.world.open_snapshot(),
         }
     }
 
@@ -122,7 +125,7 @@ impl Server {
     pub fn get_at<T: Replicate>(&self, entity: Entity, tick: Tick) -> Option<T> {
         let words = self.words_at(entity, self.schema.component_id::<T>()?, tick)?;
         let exists =
-            |target| self.replication.world.past_row(target, self.frame_at(tick)).is_some();
+            |target| self.replication.world.past_row(target, self.snapshot_at(tick)).is_some();
         Some(self.schema.read_words(words, &exists))
     }
 
@@ -153,7 +156,7 @@ impl Server {
         tick: Tick,
     ) -> Option<&[i64]> {
         let world = &self.replication.world;
-        world.value(world.past_row(entity, self.frame_at(tick))?, component.index() as u16)
+        world.value(world.past_row(entity, self.snapshot_at(tick))?, component.index() as u16)
     }
 
     /// Sets state that belongs to the whole match, such as the score. Any component can be one.
@@ -178,7 +181,7 @@ impl Server {
     /// anything else. It stays a player's after they leave, until the game says otherwise.
     pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<(), WorldError> {
         self.check_entity(entity)?;
-        self.replication.interest.change_owner(entity.index(), self.owner(entity), owner);
+        self.replication.interest.change_owner(Index::of(entity), self.owner(entity), owner);
         self.replication.world.set_owner(entity, owner);
         Ok(())
     }
@@ -203,7 +206,7 @@ impl Server {
     pub fn group(&mut self, entities: &[Entity]) -> Result<(), WorldError> {
         entities.iter().try_for_each(|&entity| self.check_entity(entity))?;
         let world = &mut self.replication.world;
-        world.groups.form(entities.iter().map(|entity| entity.index()));
+        world.groups.form(entities.iter().copied().map(Index::of));
         Ok(())
     }
 
@@ -211,7 +214,7 @@ impl Server {
     pub fn ungroup(&mut self, entity: Entity) {
         if self.contains(entity) {
             let world = &mut self.replication.world;
-            world.groups.leave(entity.index());
+            world.groups.leave(Index::of(entity));
         }
     }
 

@@ -156,8 +156,11 @@ impl Client {
     fn read_opened<T: Replicate>(&self, sent_on: Tick) -> Option<T> {
         let (world, (_, projection)) =
             (self.replication.as_ref()?, self.message_projection::<T>()?);
-        let frame = world.cadence.frame_from(sent_on);
-        Some(projection.read(&self.messages.mailroom.words, &|entity| world.has_had(entity, frame)))
+        let snapshot = world.cadence.snapshot_from(sent_on);
+        Some(
+            projection
+                .read(&self.messages.mailroom.words, &|entity| world.has_had(entity, snapshot)),
+        )
     }
 
     fn start_call<T: Replicate>(

@@ -107,9 +107,9 @@ impl ClientMessages {
             held.since = session.uptime.awake;
         }
         let waited = session.heard_at().map_or(Duration::MAX, |heard_at| heard_at - held.since);
-        let frame = world.cadence.frame_from(tick);
-        let confirmed = |entity| world.confirmed_after(entity, frame - 1);
-        if let Some(entity) = entity.filter(|&entity| !world.has_had(entity, frame)) {
+        let snapshot = world.cadence.snapshot_from(tick);
+        let confirmed = |entity| world.confirmed_after(entity, snapshot - 1);
+        if let Some(entity) = entity.filter(|&entity| !world.has_had(entity, snapshot)) {
             let may_come = confirmed(entity).is_none() && waited < ENTITY_PATIENCE;
             return if may_come { Verdict::AwaitsEntity } else { Verdict::EntityGone };
         }
@@ -122,7 +122,8 @@ impl ClientMessages {
             || held.envelope.answers().is_some_and(is_overdue);
         let unready = if is_hurried { Verdict::Ready(tick) } else { Verdict::AwaitsWorld };
         let is_still_awaited = held.awaited.is_some_and(|entity| confirmed(entity).is_none());
-        let Some(mut shown) = world.complete_after(frame - 1).filter(|_| !is_still_awaited) else {
+        let Some(mut shown) = world.complete_after(snapshot - 1).filter(|_| !is_still_awaited)
+        else {
             return unready;
         };
         self.mailroom.scan(&seat.schema, &held.envelope, bytes);

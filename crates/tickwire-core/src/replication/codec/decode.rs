@@ -2,15 +2,15 @@
 
 use super::masks::{mask, moving_parts, set_bits};
 use super::model::{Context, Model};
-use super::residual::{Favourites, INTERCEPT_SCALE, Motion, SLOPE_SCALE, fold, read_number};
+use super::residual::{Favourites, INTERCEPT_SCALE, Motion, SLOPE_SCALE, read_number};
 use super::sink::Cost;
-use super::step::Kind;
+use super::step::RecordKind;
 use crate::replication::archetype::{
     self, Archetypes, HEADER_WORDS, Part, archetype_of, generation_of,
 };
 use crate::replication::blobs::Blobs;
-use crate::replication::frames::Frame;
-use crate::replication::layout::{Bundle, Layout, MASK_WIDTH, WireLane};
+use crate::replication::layout::{Bundle, MASK_WIDTH, RowLayout, WireLane, fold};
+use crate::replication::snapshots::SnapshotId;
 use crate::wire::{BitReader, WireError};
 
 /// Told what the bits just read were for, given the reader's position.
@@ -32,13 +32,13 @@ pub(crate) struct Scratch {
 }
 
 pub(crate) struct Decoder<'a, 'b, O> {
-    pub(crate) layout: &'a Layout,
+    pub(crate) layout: &'a RowLayout,
     pub(crate) model: &'a Model,
     pub(crate) archetypes: &'a mut Archetypes,
     pub(crate) blobs: &'a mut Blobs,
     pub(crate) scratch: &'a mut Scratch,
     pub(crate) reader: BitReader<'b>,
-    pub(crate) frame: Frame,
+    pub(crate) snapshot: SnapshotId,
     pub(crate) is_large: bool,
     pub(crate) observer: O,
     /// The most words that archetypes, blobs and new rows may take together.
@@ -63,7 +63,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
     #[inline(always)]
     pub(crate) fn read_difference(
         &mut self,
-        kind: Kind,
+        kind: RecordKind,
         base: &[i64],
         older: &[i64],
         scale: u64,
@@ -71,9 +71,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let (start, id) = (self.scratch.rows.len(), archetype_of(base));
         self.scratch.rows.extend_from_slice(base);
         let (part_count, mut woken) =
-            (self.archetypes.get(id).parts.len(), usize::from(kind != Kind::Predicted));
+            (self.archetypes.get(id).parts.len(), usize::from(kind != RecordKind::Predicted));
         for at in 0..part_count {
-            if kind != Kind::Predicted && part_count > 1 && at % MASK_WIDTH == 0 {
+            if kind != RecordKind::Predicted && part_count > 1 && at % MASK_WIDTH == 0 {
                 let shape = self.archetypes.get(id);
                 let parts = &shape.parts[at..part_count.min(at + MASK_WIDTH)];
                 let context = Context::part_mask(
@@ -157,9 +157,13 @@ impl<O: Observer> Decoder<'_, '_, O> {
     }
 
     /// Reads a record that lists its components. A whole one needs no `base`.
-    pub(crate) fn read_with_shape(&mut self, kind: Kind, base: &[i64]) -> Result<(), WireError> {
+    pub(crate) fn read_with_shape(
+        &mut self,
+        kind: RecordKind,
+        base: &[i64],
+    ) -> Result<(), WireError> {
         let (generation, owner) = match kind {
-            Kind::Reshaped => (generation_of(base), base[1]),
+            RecordKind::Reshaped => (generation_of(base), base[1]),
             _ => {
                 (self.read_number(Context::GENERATION)? as u32, self.reader.read_unsigned()? as i64)
             }
@@ -176,8 +180,8 @@ impl<O: Observer> Decoder<'_, '_, O> {
             let part = self.archetypes.get(id).parts[at];
             let old = || Some(&base[self.archetypes.of(base).part(part.component)?.words()]);
             let old = match kind {
-                Kind::Reshaped => old(),
-                Kind::Renewed if part.is_sized => {
+                RecordKind::Reshaped => old(),
+                RecordKind::Renewed if part.is_sized => {
                     let old = old().ok_or(WireError::Invalid("a value to keep that is not here"));
                     let is_kept = self.reader.read_bit()?;
                     self.charge(Cost::Header);
@@ -234,7 +238,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
             let WireLane { is_intercept, field, .. } = self.layout.lanes[lane];
             let slope = if is_intercept { self.scratch.rows[at - 1] } else { 0 };
             let word = self.read_number(Context::whole(lane))?;
-            self.scratch.rows[at] = word.wrapping_sub(slope.wrapping_mul(self.frame as i64));
+            self.scratch.rows[at] = word.wrapping_sub(slope.wrapping_mul(self.snapshot.0 as i64));
             self.charge(Cost::Field(field));
         }
         Ok(())
@@ -261,7 +265,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
         )?;
         let place = &mut self.scratch.rows[start..][part.words()];
         if part.is_sized {
-            place[0] = self.blobs.insert(words, self.frame);
+            place[0] = self.blobs.insert(words, self.snapshot);
             self.scratch.new_blobs.push(place[0]);
             return self.check_room();
         }
@@ -325,7 +329,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
                 self.scratch.rows[start + at] = base[at].wrapping_add(turn);
                 self.scratch.rows[start + at + 1] = base[at + 1]
                     .wrapping_add(distance)
-                    .wrapping_sub(turn.wrapping_mul(self.frame as i64));
+                    .wrapping_sub(turn.wrapping_mul(self.snapshot.0 as i64));
                 self.charge(Cost::Field(self.layout.lanes[lane].field));
             }
         }

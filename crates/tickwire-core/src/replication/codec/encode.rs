@@ -2,13 +2,14 @@
 
 use super::masks::{mask, moving_parts, set_bits};
 use super::model::Context;
-use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE, fold};
+use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE};
 use super::sink::{Cost, Sink};
-use super::step::Kind;
+use super::step::RecordKind;
 use crate::replication::archetype::{Archetype, HEADER_WORDS, Part, differ, generation_of};
-use crate::replication::frames::Frame;
-use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane};
-use crate::replication::world::World;
+use crate::replication::indexes::Index;
+use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane, fold};
+use crate::replication::snapshots::SnapshotId;
+use crate::replication::world::EntityStore;
 
 /// Everything that a record's bits depend on, besides the world and the code tables. Viewers
 /// who need the same recipe share the bits.
@@ -16,76 +17,79 @@ use crate::replication::world::World;
 pub(crate) struct Recipe {
     pub(crate) baseline: Baseline,
     pub(crate) for_owner: bool,
-    /// For a record without a baseline: a frame whose state of the entity the viewer has, however
-    /// old, or zero. Blobs that it has not missed a change of are sent against its own copy.
-    pub(crate) kept_from: Frame,
+    /// For a record without a baseline: a snapshot whose state of the entity the viewer has,
+    /// however old, or zero. Blobs that it has not missed a change of are sent against its own
+    /// copy.
+    pub(crate) kept_from: SnapshotId,
 }
 
 /// A living entity's rows, ready to be written.
 pub(crate) struct Record<'a> {
-    pub(crate) kind: Kind,
-    world: &'a World,
+    pub(crate) kind: RecordKind,
+    world: &'a EntityStore,
     shape: &'a Archetype,
     row: &'a [i64],
     /// For a whole record, these two are `row`.
     base: &'a [i64],
     older: &'a [i64],
     for_owner: bool,
-    frame: Frame,
+    snapshot: SnapshotId,
     scale: u64,
     /// The same as the recipe's, and whether the owner may have changed since.
-    kept_from: Frame,
+    kept_from: SnapshotId,
     is_reborn: bool,
 }
 
 impl<'a> Record<'a> {
     #[inline(always)]
     pub(crate) fn new(
-        world: &'a World,
-        index: u32,
+        world: &'a EntityStore,
+        index: Index,
         Recipe { baseline, for_owner, kept_from }: Recipe,
     ) -> Self {
-        let (frame, row, born) = (world.open_frame(), world.row_now(index), world.born(index));
+        let (snapshot, row, born) =
+            (world.open_snapshot(), world.row_now(index), world.born(index));
         let seen_as = |row: &[i64]| world.archetypes.of(row).seen_as[usize::from(for_owner)];
         let shape_id = seen_as(row);
         let has_shape = |other: &[i64]| other[0] == row[0] || seen_as(other) == shape_id;
         let shape = world.archetypes.get(shape_id);
         let mut record = Self {
-            kind: Kind::Whole,
+            kind: RecordKind::Whole,
             world,
             shape,
             row,
             base: row,
             older: row,
             for_owner,
-            frame,
+            snapshot,
             scale: 0,
             kept_from,
             is_reborn: born > kept_from,
         };
-        if baseline.frame < born {
-            if kept_from > 0 {
-                (record.kind, record.base) = (Kind::Renewed, world.row_in(index, frame - 1));
+        if baseline.snapshot < born {
+            if kept_from > SnapshotId::NEVER {
+                (record.kind, record.base) =
+                    (RecordKind::Renewed, world.row_in(index, snapshot - 1));
             }
             return record;
         }
-        record.base = world.row_in(index, baseline.frame);
+        record.base = world.row_in(index, baseline.snapshot);
         record.older = record.base;
         record.kind = if !has_shape(record.base) {
-            Kind::Reshaped
+            RecordKind::Reshaped
         } else if baseline.gap == 0 {
-            Kind::Difference
+            RecordKind::Difference
         } else if baseline.older() >= born
             && let older = world.row_in(index, baseline.older())
             && has_shape(older)
         {
-            (record.older, record.scale) = (older, baseline.scale(frame));
-            Kind::Difference
+            (record.older, record.scale) = (older, baseline.scale(snapshot));
+            RecordKind::Difference
         } else {
-            Kind::Unpredicted
+            RecordKind::Unpredicted
         };
-        if record.kind == Kind::Difference && !record.has_woken() {
-            record.kind = Kind::Predicted;
+        if record.kind == RecordKind::Difference && !record.has_woken() {
+            record.kind = RecordKind::Predicted;
         }
         record
     }
@@ -99,8 +103,8 @@ impl<'a> Record<'a> {
     /// Whether it carries large blobs, whole or as a difference.
     #[inline(always)]
     pub(crate) fn has_large_value(&self) -> bool {
-        let has_shape = matches!(self.kind, Kind::Difference | Kind::Unpredicted);
-        self.kind != Kind::Predicted
+        let has_shape = matches!(self.kind, RecordKind::Difference | RecordKind::Unpredicted);
+        self.kind != RecordKind::Predicted
             && !(has_shape && self.shape.blobs(self.row).eq(self.shape.blobs(self.base)))
             && self.world.blobs.are_large(self.shape.blobs(self.row))
     }
@@ -117,10 +121,10 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub(crate) fn write(&self, sink: &mut impl Sink) {
         match self.kind {
-            Kind::Predicted => {
+            RecordKind::Predicted => {
                 self.shape.parts.iter().for_each(|part| self.write_moving(part, sink))
             }
-            Kind::Difference | Kind::Unpredicted => self.write_with_masks(sink),
+            RecordKind::Difference | RecordKind::Unpredicted => self.write_with_masks(sink),
             _ => self.write_with_shape(sink),
         }
     }
@@ -193,7 +197,7 @@ impl<'a> Record<'a> {
 
     #[cold]
     fn write_with_shape(&self, sink: &mut impl Sink) {
-        if self.kind != Kind::Reshaped {
+        if self.kind != RecordKind::Reshaped {
             sink.number(Context::GENERATION, generation_of(self.row).into());
             sink.raw().write_unsigned(self.row[1] as u64);
         }
@@ -210,13 +214,13 @@ impl<'a> Record<'a> {
             archetypes.get(archetypes.of(self.base).seen_as[usize::from(self.for_owner)]);
         for part in &self.shape.parts {
             let old = old_shape.part(part.component).filter(|old| match self.kind {
-                Kind::Renewed if part.is_sized => {
+                RecordKind::Renewed if part.is_sized => {
                     self.world.blobs.stored(self.base[old.words().start]) <= self.kept_from
                         && (part.audience == Audience::Everyone || !self.is_reborn)
                 }
-                kind => kind == Kind::Reshaped,
+                kind => kind == RecordKind::Reshaped,
             });
-            if self.kind == Kind::Renewed && part.is_sized {
+            if self.kind == RecordKind::Renewed && part.is_sized {
                 sink.raw().write_bit(old.is_some());
                 sink.charge(Cost::Header);
             }
@@ -248,7 +252,7 @@ impl<'a> Record<'a> {
             let slope = if lane.is_intercept { words[at - 1] } else { 0 };
             sink.number(
                 Context::whole(first + at),
-                words[at].wrapping_add(slope.wrapping_mul(self.frame as i64)),
+                words[at].wrapping_add(slope.wrapping_mul(self.snapshot.0 as i64)),
             );
             sink.charge(Cost::Field(lane.field));
         }
@@ -295,7 +299,7 @@ impl<'a> Record<'a> {
         self.write_lines(part, base, sink);
     }
 
-    /// A line that changed goes as its turn, and its distance from the old line at this frame.
+    /// A line that changed goes as its turn, and its distance from the old line at this snapshot.
     fn write_lines(&self, part: &Part, base: &[i64], sink: &mut impl Sink) {
         let layout = &self.world.layout;
         for bundle in layout.components[usize::from(part.component)].line_bundles.clone() {
@@ -310,7 +314,7 @@ impl<'a> Record<'a> {
                 let (lane, turn) = (lanes.start + at, words[at].wrapping_sub(base[at]));
                 let distance = words[at + 1]
                     .wrapping_sub(base[at + 1])
-                    .wrapping_add(turn.wrapping_mul(self.frame as i64));
+                    .wrapping_add(turn.wrapping_mul(self.snapshot.0 as i64));
                 sink.change(lane, Motion::new(base[at], SLOPE_SCALE), turn);
                 sink.change(lane + 1, Motion::new(turn, INTERCEPT_SCALE), distance);
                 sink.charge(Cost::Field(layout.lanes[lane].field));

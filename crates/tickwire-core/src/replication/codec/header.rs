@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use crate::replication::coverage::INDEX_END;
-use crate::replication::frames::Frame;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 use crate::wire::{BitReader, BitWriter, WireError};
 
-/// A short frame number is read as the one nearest to the client's newest.
-const SHORT_FRAME_BITS: u32 = 14;
+/// A short snapshot number is read as the one nearest to the client's newest.
+const SHORT_SNAPSHOT_BITS: u32 = 14;
 
-/// Beyond this many frames without an ack, the number goes in full.
-pub(crate) const SHORT_FRAME_REACH: u64 = 1 << (SHORT_FRAME_BITS - 3);
+/// Beyond this many snapshots without an ack, the number goes in full.
+pub(crate) const SHORT_SNAPSHOT_REACH: u64 = 1 << (SHORT_SNAPSHOT_BITS - 3);
 
 /// Far more than a server can reach, and far from overflowing a tick count.
-const MAX_FRAME: u64 = 1 << 55;
+const MAX_SNAPSHOT: u64 = 1 << 55;
 
 /// The first byte of each part of a message that is larger than a packet.
 pub(crate) struct LargePart;
@@ -30,7 +30,7 @@ impl LargePart {
 pub(crate) enum Absence {
     /// It has not changed since a state that the client acknowledged.
     Unchanged,
-    /// It has not changed since the frame before, which the client may have missed.
+    /// It has not changed since the snapshot before, which the client may have missed.
     Chained,
     /// Nothing: too much was held back to name it all.
     Unknown,
@@ -41,7 +41,7 @@ pub(crate) enum Absence {
 impl Absence {
     const ALL: [Self; 4] = [Self::Unchanged, Self::Chained, Self::Unknown, Self::ChainedLines];
 
-    /// Whether some changes that earlier frames carried are left out.
+    /// Whether some changes that earlier snapshots carried are left out.
     pub(crate) fn is_chained(self) -> bool {
         matches!(self, Self::Chained | Self::ChainedLines)
     }
@@ -49,12 +49,12 @@ impl Absence {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Header {
-    pub(crate) frame: Frame,
+    pub(crate) snapshot: SnapshotId,
     /// Which of the client's two sets of code tables applies.
     pub(crate) tables: usize,
     pub(crate) absence: Absence,
     /// The entity indexes that the packet speaks for.
-    pub(crate) indexes: Range<u32>,
+    pub(crate) indexes: Range<Index>,
 }
 
 impl Header {
@@ -63,58 +63,67 @@ impl Header {
 
     /// The range's end is not known until the packet is full, so it follows the end mark.
     pub(crate) fn write_start(&self, is_short: bool, out: &mut BitWriter) {
-        let is_usual = is_short && self.absence == Absence::Unchanged && self.indexes.start == 0;
+        let is_usual =
+            is_short && self.absence == Absence::Unchanged && self.indexes.start == Index::FIRST;
         out.write_bit(is_usual);
         if !is_usual {
             out.write_bit(is_short);
             out.write(self.absence as u64, 2);
-            out.write_unsigned(u64::from(self.indexes.start));
+            out.write_unsigned(self.indexes.start.0.into());
         }
         out.write(self.tables as u64, 1);
         match is_short {
-            true => out.write(self.frame % (1 << SHORT_FRAME_BITS), SHORT_FRAME_BITS),
-            false => out.write_unsigned(self.frame),
+            true => out.write(self.snapshot.0 % (1 << SHORT_SNAPSHOT_BITS), SHORT_SNAPSHOT_BITS),
+            false => out.write_unsigned(self.snapshot.0),
         }
     }
 
     /// `next` is the index after the last record's.
-    pub(crate) fn write_end(&self, next: u32, out: &mut BitWriter) {
+    pub(crate) fn write_end(&self, next: Index, out: &mut BitWriter) {
         match self.indexes.end {
-            INDEX_END => out.write_unsigned(0),
+            Index::END => out.write_unsigned(0),
             end => out.write_unsigned(u64::from(end - next) + 1),
         }
     }
 
     /// Reads a header whose range runs to the last index until [`read_end`](Self::read_end).
-    pub(crate) fn read_start(reader: &mut BitReader<'_>, newest: Frame) -> Result<Self, WireError> {
+    pub(crate) fn read_start(
+        reader: &mut BitReader<'_>,
+        newest: SnapshotId,
+    ) -> Result<Self, WireError> {
         let (mut is_short, mut absence, mut start) = (true, Absence::Unchanged, 0);
         if !reader.read_bit()? {
             is_short = reader.read_bit()?;
             absence = Absence::ALL[reader.read(2)? as usize];
-            start = reader.read_at_most(u64::from(INDEX_END), "an index past the limit")? as u32;
+            start = reader.read_at_most(Index::END.0.into(), "an index past the limit")? as u32;
         }
         let tables = reader.read(1)? as usize;
-        let frame = if is_short {
-            let unused = 64 - SHORT_FRAME_BITS;
-            let ahead = (reader.read(SHORT_FRAME_BITS)?.wrapping_sub(newest) << unused) as i64;
-            newest.saturating_add_signed(ahead >> unused)
+        let snapshot = if is_short {
+            let unused = 64 - SHORT_SNAPSHOT_BITS;
+            let ahead = (reader.read(SHORT_SNAPSHOT_BITS)?.wrapping_sub(newest.0) << unused) as i64;
+            newest.0.saturating_add_signed(ahead >> unused)
         } else {
             reader.read_unsigned()?
         };
-        if !(1..MAX_FRAME).contains(&frame) {
+        if !(1..MAX_SNAPSHOT).contains(&snapshot) {
             return Err(WireError::Invalid("an impossible tick"));
         }
-        Ok(Self { frame, tables, absence, indexes: start..INDEX_END })
+        Ok(Self {
+            snapshot: SnapshotId(snapshot),
+            tables,
+            absence,
+            indexes: Index(start)..Index::END,
+        })
     }
 
     pub(crate) fn read_end(
         &mut self,
-        next: u32,
+        next: Index,
         reader: &mut BitReader<'_>,
     ) -> Result<(), WireError> {
-        let rest = reader.read_at_most(u64::from(INDEX_END - next), "an index past the limit")?;
+        let rest = reader.read_at_most(u64::from(Index::END - next), "an index past the limit")?;
         if rest > 0 {
-            self.indexes.end = next + rest as u32 - 1;
+            self.indexes.end = next + (rest as u32 - 1);
         }
         Ok(())
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::model::{Context, MAX_TABLES, Model};
 use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MIN_FAVOURITE, Motion, classify};
 use super::sink::Sink;
-use crate::replication::layout::Layout;
+use crate::replication::layout::RowLayout;
 use crate::wire::{BitWriter, Counts, PrefixCode, bit_length};
 
-/// Tables are reviewed after this many sampled frames, then at longer and longer intervals.
-const FIRST_INTERVAL_FRAMES: u32 = 6;
-const LONGEST_INTERVAL_FRAMES: u32 = 256;
+/// Tables are reviewed after this many sampled snapshots, then at longer and longer intervals.
+const FIRST_INTERVAL_SNAPSHOTS: u32 = 6;
+const LONGEST_INTERVAL_SNAPSHOTS: u32 = 256;
 
 /// Counts are halved past this total, so that the tables follow a game that changes.
 const MEMORY_SYMBOLS: u32 = 1 << 14;
@@ -71,12 +71,12 @@ pub(crate) struct Learner {
     /// The newest is last. Older ones are kept to be written over once no viewer uses them.
     models: Vec<Arc<Model>>,
     discarded: BitWriter,
-    frames_to_review: u32,
-    interval_frames: u32,
+    snapshots_to_review: u32,
+    interval_snapshots: u32,
 }
 
 impl Learner {
-    pub(crate) fn new(layout: &Layout, built_in: &Model) -> Self {
+    pub(crate) fn new(layout: &RowLayout, built_in: &Model) -> Self {
         let mut candidates = Vec::new();
         for bundle in &layout.bundles {
             let is_secret = layout.info(bundle.component).is_owner_only();
@@ -88,8 +88,8 @@ impl Learner {
             candidates,
             models: (0..3).map(|_| Arc::new(built_in.clone())).collect(),
             discarded: BitWriter::default(),
-            frames_to_review: FIRST_INTERVAL_FRAMES,
-            interval_frames: FIRST_INTERVAL_FRAMES,
+            snapshots_to_review: FIRST_INTERVAL_SNAPSHOTS,
+            interval_snapshots: FIRST_INTERVAL_SNAPSHOTS,
         }
     }
 
@@ -99,7 +99,7 @@ impl Learner {
 
     /// Whether the tables have had time to settle, after which a thin sample will do.
     pub(crate) fn is_settled(&self) -> bool {
-        self.interval_frames == LONGEST_INTERVAL_FRAMES
+        self.interval_snapshots == LONGEST_INTERVAL_SNAPSHOTS
     }
 
     fn statistics(&mut self, context: Context) -> Option<&mut Statistics> {
@@ -117,13 +117,14 @@ impl Learner {
         self.statistics.get_mut(usize::from(self.positions[context.0]).checked_sub(1)?)
     }
 
-    /// Ends a frame in which records were sampled, and now and then publishes a new model.
-    pub(crate) fn end_frame(&mut self) {
+    /// Ends a snapshot in which records were sampled, and now and then publishes a new model.
+    pub(crate) fn end_snapshot(&mut self) {
         self.discarded.clear();
-        self.frames_to_review -= 1;
-        if self.frames_to_review == 0 {
-            self.interval_frames = (self.interval_frames * 3 / 2).min(LONGEST_INTERVAL_FRAMES);
-            self.frames_to_review = self.interval_frames;
+        self.snapshots_to_review -= 1;
+        if self.snapshots_to_review == 0 {
+            self.interval_snapshots =
+                (self.interval_snapshots * 3 / 2).min(LONGEST_INTERVAL_SNAPSHOTS);
+            self.snapshots_to_review = self.interval_snapshots;
             self.review();
         }
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
 use super::step;
 use crate::prefetch;
-use crate::replication::layout::{Layout, MASK_WIDTH};
+use crate::replication::layout::{MASK_WIDTH, RowLayout};
 use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
 /// The most contexts that get a table of their own. The rest keep a built-in one.
@@ -50,13 +50,13 @@ impl Context {
 
     /// For which lanes woke, given which were `moving`.
     #[inline(always)]
-    pub(crate) fn lane_mask(layout: &Layout, bundle: usize, moving: usize) -> Self {
+    pub(crate) fn lane_mask(layout: &RowLayout, bundle: usize, moving: usize) -> Self {
         Self(
             Self::FIRST_LANE + layout.lanes.len() * LANE_CONTEXTS + bundle * MASK_CONTEXTS + moving,
         )
     }
 
-    pub(super) fn count(layout: &Layout) -> usize {
+    pub(super) fn count(layout: &RowLayout) -> usize {
         Self::lane_mask(layout, layout.bundles.len(), 0).0
     }
 }
@@ -119,7 +119,7 @@ impl Clone for Model {
 }
 
 impl Model {
-    pub(crate) fn built_in(layout: &Layout) -> Self {
+    pub(crate) fn built_in(layout: &RowLayout) -> Self {
         let mut positions = Vec::with_capacity(Context::count(layout));
         let [steps, first_residual] =
             [MASK_WIDTH, MASK_WIDTH + Context::FIRST_PART_MASK].map(|at| at as u16);

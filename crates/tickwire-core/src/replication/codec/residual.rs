@@ -2,7 +2,7 @@
 //!
 //! Everything is wrapping integer arithmetic, so all platforms agree and no input can panic.
 
-use crate::replication::frames::Frame;
+use crate::replication::snapshots::SnapshotId;
 use crate::wire::{BitReader, PrefixCode, WireError, bit_length};
 
 /// How many classes of recent motion a lane has a code for.
@@ -26,44 +26,30 @@ const FIRST_FAVOURITE: usize = 2 * (LONG_CLASS as usize + 1);
 /// A line's turn is coded in the context of its old slope, and along it.
 pub(crate) const SLOPE_SCALE: u64 = 1 << 8;
 
-/// A new line is expected to lie up to four frames of its turn from the old one.
+/// A new line is expected to lie up to four snapshots of its turn from the old one.
 pub(crate) const INTERCEPT_SCALE: u64 = 4 << 8;
 
-/// The short way round for a lane that wraps; otherwise `difference` itself.
-#[inline(always)]
-pub(crate) fn fold(difference: i64, modulus: i64) -> i64 {
-    if modulus == 0 {
-        difference
-    } else if difference > modulus / 2 {
-        difference.wrapping_sub(modulus)
-    } else if difference < -(modulus / 2) {
-        difference.wrapping_add(modulus)
-    } else {
-        difference
-    }
-}
-
-/// The frames that a difference is coded against.
+/// The snapshots that a difference is coded against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Baseline {
     /// Zero when there is none, and records go whole.
-    pub(crate) frame: Frame,
+    pub(crate) snapshot: SnapshotId,
     /// How far before it lies the second state, which gives motion. Zero when there is none.
     pub(crate) gap: u8,
 }
 
 impl Baseline {
-    pub(crate) fn older(self) -> Frame {
-        self.frame - u64::from(self.gap)
+    pub(crate) fn older(self) -> SnapshotId {
+        self.snapshot - u64::from(self.gap)
     }
 
-    /// Turns motion over the gap into motion from the baseline to `frame`, in 256ths.
+    /// Turns motion over the gap into motion from the baseline to `snapshot`, in 256ths.
     #[inline]
-    pub(crate) fn scale(self, frame: Frame) -> u64 {
+    pub(crate) fn scale(self, snapshot: SnapshotId) -> u64 {
         match self.gap {
             0 => 0,
-            1 => (frame - self.frame) << 8,
-            gap => ((frame - self.frame) << 8) / u64::from(gap),
+            1 => (snapshot - self.snapshot) << 8,
+            gap => ((snapshot - self.snapshot) << 8) / u64::from(gap),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! What stands between records: which entity comes next, and what kind of record it has.
 //!
-//! The usual step, to a difference for the next moving entity or a few indexes on, is one symbol. Any other kind of record puts
-//! a symbol of its own before that one.
+//! The usual step, to a difference for the next moving entity or a few indexes on, is one symbol.
+//! Any other kind of record puts a symbol of its own before that one.
 
 use super::model::{Context, Model};
 use super::residual::Baseline;
 use super::sink::Sink;
-use crate::replication::frames::{Frame, MAX_AGE_FRAMES};
+use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId};
 use crate::wire::{BitReader, Counts, WireError};
 
 /// Skips below this have a symbol each. Longer ones go by bit length.
@@ -22,14 +22,14 @@ const FIRST_MARK: usize = 2 * SKIP_SYMBOLS;
 pub(crate) enum Skip {
     /// It lies this many indexes past the one after the last record's.
     Indexes(u32),
-    /// It is the next one that moved between the baseline and the frame before. That costs the
+    /// It is the next one that moved between the baseline and the snapshot before. That costs the
     /// same however sparse the indexes are, as they are in a large world seen in part.
     ToNextMover,
 }
 
 /// What a record says of its entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum RecordKind {
     /// A residual for each lane that was moving, and nothing else: no other has changed.
     Predicted,
     /// The same, with masks that name the lanes that woke: they were still and have changed.
@@ -50,7 +50,7 @@ pub(crate) enum Kind {
 /// A symbol other than a skip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mark {
-    Kind(Kind),
+    RecordKind(RecordKind),
     /// A new baseline for the records from here on.
     Rebase,
     /// A baseline for the next record alone.
@@ -62,16 +62,16 @@ pub(crate) enum Mark {
 
 const MARKS: [Mark; 11] = [
     Mark::End,
-    Mark::Kind(Kind::Unpredicted),
-    Mark::Kind(Kind::Reshaped),
-    Mark::Kind(Kind::Whole),
-    Mark::Kind(Kind::Despawned),
-    Mark::Kind(Kind::Hidden),
-    Mark::Kind(Kind::Held),
+    Mark::RecordKind(RecordKind::Unpredicted),
+    Mark::RecordKind(RecordKind::Reshaped),
+    Mark::RecordKind(RecordKind::Whole),
+    Mark::RecordKind(RecordKind::Despawned),
+    Mark::RecordKind(RecordKind::Hidden),
+    Mark::RecordKind(RecordKind::Held),
     Mark::Rebase,
     Mark::OwnBaseline,
     Mark::Aside,
-    Mark::Kind(Kind::Renewed),
+    Mark::RecordKind(RecordKind::Renewed),
 ];
 
 pub(super) fn expected_counts() -> Counts {
@@ -88,7 +88,7 @@ pub(super) fn expected_counts() -> Counts {
 /// The two usual kinds have no mark.
 #[inline(always)]
 pub(crate) fn write_mark(sink: &mut impl Sink, mark: Mark) {
-    if !matches!(mark, Mark::Kind(Kind::Predicted | Kind::Difference))
+    if !matches!(mark, Mark::RecordKind(RecordKind::Predicted | RecordKind::Difference))
         && let Some(at) = MARKS.iter().position(|&it| it == mark)
     {
         sink.symbol(Context::STEP, FIRST_MARK + at);
@@ -96,9 +96,9 @@ pub(crate) fn write_mark(sink: &mut impl Sink, mark: Mark) {
 }
 
 #[inline(always)]
-pub(crate) fn write(sink: &mut impl Sink, kind: Kind, skip: Skip) {
-    write_mark(sink, Mark::Kind(kind));
-    let first = if kind == Kind::Predicted { 0 } else { SKIP_SYMBOLS };
+pub(crate) fn write(sink: &mut impl Sink, kind: RecordKind, skip: Skip) {
+    write_mark(sink, Mark::RecordKind(kind));
+    let first = if kind == RecordKind::Predicted { 0 } else { SKIP_SYMBOLS };
     match skip {
         Skip::ToNextMover => sink.symbol(Context::STEP, first + NEXT_MOVER),
         Skip::Indexes(skip @ ..EXACT_SKIPS) => sink.symbol(Context::STEP, first + skip as usize),
@@ -113,21 +113,21 @@ pub(crate) fn write(sink: &mut impl Sink, kind: Kind, skip: Skip) {
     }
 }
 
-pub(crate) fn write_baseline(sink: &mut impl Sink, baseline: Baseline, frame: Frame) {
-    if baseline.frame == 0 {
+pub(crate) fn write_baseline(sink: &mut impl Sink, baseline: Baseline, snapshot: SnapshotId) {
+    if baseline.snapshot == SnapshotId::NEVER {
         return sink.symbol(Context::AGE, 0);
     }
-    sink.symbol(Context::AGE, (frame - baseline.frame) as usize);
+    sink.symbol(Context::AGE, (snapshot - baseline.snapshot) as usize);
     sink.symbol(Context::GAP, usize::from(baseline.gap));
 }
 
-pub(crate) enum Step {
+pub(crate) enum StepSymbol {
     Skip { skip: Skip, is_predicted: bool },
     Mark(Mark),
 }
 
 #[inline(always)]
-pub(crate) fn read(model: &Model, reader: &mut BitReader<'_>) -> Result<Step, WireError> {
+pub(crate) fn read(model: &Model, reader: &mut BitReader<'_>) -> Result<StepSymbol, WireError> {
     let symbol = model.table(Context::STEP).code.read_symbol(reader)?;
     if symbol < FIRST_MARK {
         let skip = match symbol % SKIP_SYMBOLS {
@@ -138,25 +138,25 @@ pub(crate) fn read(model: &Model, reader: &mut BitReader<'_>) -> Result<Step, Wi
                 Skip::Indexes(1 << low_bits | reader.read(low_bits)? as u32)
             }
         };
-        Ok(Step::Skip { skip, is_predicted: symbol < SKIP_SYMBOLS })
+        Ok(StepSymbol::Skip { skip, is_predicted: symbol < SKIP_SYMBOLS })
     } else {
         let mark = MARKS.get(symbol - FIRST_MARK).ok_or(WireError::Invalid("an unknown record"))?;
-        Ok(Step::Mark(*mark))
+        Ok(StepSymbol::Mark(*mark))
     }
 }
 
 pub(crate) fn read_baseline(
     model: &Model,
     reader: &mut BitReader<'_>,
-    frame: Frame,
+    snapshot: SnapshotId,
 ) -> Result<Baseline, WireError> {
     let age = model.table(Context::AGE).code.read_symbol(reader)? as u64;
     if age == 0 {
         return Ok(Baseline::default());
     }
     let gap = model.table(Context::GAP).code.read_symbol(reader)? as u64;
-    if age + gap > MAX_AGE_FRAMES.min(frame.saturating_sub(1)) {
+    if age + gap > MAX_AGE_SNAPSHOTS.min(snapshot.0.saturating_sub(1)) {
         return Err(WireError::Invalid("a baseline that is too old"));
     }
-    Ok(Baseline { frame: frame - age, gap: gap as u8 })
+    Ok(Baseline { snapshot: snapshot - age, gap: gap as u8 })
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::search::Search;
 use super::visibility::{Point, View};
-use crate::replication::indexes::{Block, IndexSet};
+use crate::replication::indexes::{Block, Index, IndexSet};
 
 type CellKey = (i32, i32, i32);
 
@@ -17,8 +17,8 @@ struct Place {
 }
 
 #[derive(Debug, Default)]
-struct Cell {
-    members: Vec<(u32, Point)>,
+struct GridCell {
+    members: Vec<(Index, Point)>,
     /// The same indexes, for the views that hold the whole cell.
     indexes: IndexSet,
     /// The corners of a box that has held every member since the cell was last empty.
@@ -27,7 +27,7 @@ struct Cell {
     has_nan: bool,
 }
 
-impl Cell {
+impl GridCell {
     #[inline]
     fn cover(&mut self, Point(point): Point) {
         for (axis, at) in point.into_iter().enumerate() {
@@ -69,7 +69,7 @@ impl Cell {
 pub(super) struct Grid {
     cell_size: f32,
     by_key: FxHashMap<CellKey, u32>,
-    cells: Vec<Cell>,
+    cells: Vec<GridCell>,
     /// By entity index.
     places: Vec<Option<Place>>,
     /// Per axis, the lowest and highest cell in use.
@@ -91,9 +91,9 @@ impl Grid {
     }
 
     #[inline]
-    pub(super) fn put(&mut self, index: u32, point: Point) {
+    pub(super) fn put(&mut self, index: Index, point: Point) {
         let [x, y, z] = point.0.map(|value| self.coordinate(value));
-        match self.places.get(index as usize) {
+        match self.places.get(index.slot()) {
             Some(Some(place)) if place.key == (x, y, z) => {
                 let cell = &mut self.cells[place.cell as usize];
                 cell.members[place.member as usize].1 = point;
@@ -103,23 +103,23 @@ impl Grid {
         }
     }
 
-    fn refile(&mut self, index: u32, point: Point, key: CellKey) {
+    fn refile(&mut self, index: Index, point: Point, key: CellKey) {
         self.remove(index);
         let at = *self.by_key.entry(key).or_insert_with(|| {
-            self.cells.push(Cell::default());
+            self.cells.push(GridCell::default());
             self.cells.len() as u32 - 1
         });
         for (bounds, at) in self.bounds.iter_mut().zip(<[i32; 3]>::from(key)) {
             *bounds = (bounds.0.min(at), bounds.1.max(at));
         }
-        if self.places.len() <= index as usize {
-            self.places.resize(index as usize + 1, None);
+        if self.places.len() <= index.slot() {
+            self.places.resize(index.slot() + 1, None);
         }
         let cell = &mut self.cells[at as usize];
         if cell.members.is_empty() {
             (cell.corners, cell.has_nan) = ([[f32::INFINITY; 3], [f32::NEG_INFINITY; 3]], false);
         }
-        self.places[index as usize] =
+        self.places[index.slot()] =
             Some(Place { key, cell: at, member: cell.members.len() as u32 });
         cell.members.push((index, point));
         cell.indexes.insert(index);
@@ -127,15 +127,15 @@ impl Grid {
         self.len += 1;
     }
 
-    pub(super) fn remove(&mut self, index: u32) {
-        let Some(place) = self.places.get_mut(index as usize).and_then(Option::take) else {
+    pub(super) fn remove(&mut self, index: Index) {
+        let Some(place) = self.places.get_mut(index.slot()).and_then(Option::take) else {
             return;
         };
         let cell = &mut self.cells[place.cell as usize];
         cell.indexes.remove(index);
         cell.members.swap_remove(place.member as usize);
         if let Some(&(moved, _)) = cell.members.get(place.member as usize) {
-            self.places[moved as usize] = Some(place);
+            self.places[moved.slot()] = Some(place);
         }
         self.len -= 1;
     }
@@ -163,10 +163,10 @@ impl Grid {
 
     /// Files everything again if the cells are far from half of `radius` in size, or if most of
     /// the grid's memory is left over from entities that have gone or moved on.
-    pub(super) fn fit(&mut self, radius: f32, index_end: u32) {
+    pub(super) fn fit(&mut self, radius: f32, index_end: Index) {
         let ideal = if radius.is_normal() { radius / 2.0 } else { self.cell_size };
         let is_spare =
-            self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end as usize;
+            self.cells.len() > 4096 + 4 * self.len || self.places.len() > index_end.slot();
         if is_spare || !(0.5..=2.0).contains(&(self.cell_size / ideal)) {
             let old = std::mem::replace(self, Self::new(ideal));
             let members = old.cells.into_iter().flat_map(|cell| cell.members);

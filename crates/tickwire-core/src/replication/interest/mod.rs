@@ -7,8 +7,8 @@ mod visibility;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::indexes::{Bitmap, Block, IndexSet};
-use super::world::World;
+use super::indexes::{Bitmap, Block, Index, IndexSet};
+use super::world::EntityStore;
 use crate::{Entity, PlayerId};
 use grid::Grid;
 pub(crate) use reshaped::Reshaped;
@@ -68,20 +68,20 @@ impl Interest {
     }
 
     #[inline]
-    pub(crate) fn traits(&self, index: u32) -> &Traits {
-        self.traits.get(index as usize).unwrap_or(&PLAIN)
+    pub(crate) fn traits(&self, index: Index) -> &Traits {
+        self.traits.get(index.slot()).unwrap_or(&PLAIN)
     }
 
     #[inline]
-    fn traits_mut(&mut self, index: u32) -> &mut Traits {
-        if self.traits.len() <= index as usize {
-            self.traits.resize(index as usize + 1, PLAIN);
+    fn traits_mut(&mut self, index: Index) -> &mut Traits {
+        if self.traits.len() <= index.slot() {
+            self.traits.resize(index.slot() + 1, PLAIN);
         }
-        &mut self.traits[index as usize]
+        &mut self.traits[index.slot()]
     }
 
     /// Whether that changed anything.
-    pub(crate) fn set_visibility(&mut self, index: u32, visibility: Visibility) -> bool {
+    pub(crate) fn set_visibility(&mut self, index: Index, visibility: Visibility) -> bool {
         let old = self.traits(index).visibility;
         if old == visibility {
             return false;
@@ -100,7 +100,7 @@ impl Interest {
         true
     }
 
-    fn leave(&mut self, circle: Circle, index: u32) {
+    fn leave(&mut self, circle: Circle, index: Index) {
         if self
             .circles
             .get_mut(&circle)
@@ -111,7 +111,7 @@ impl Interest {
     }
 
     #[inline]
-    pub(crate) fn set_position(&mut self, index: u32, point: Point) {
+    pub(crate) fn set_position(&mut self, index: Index, point: Point) {
         let traits = self.traits_mut(index);
         traits.position = Some(point);
         if traits.visibility.reach == Reach::Nearby {
@@ -119,13 +119,13 @@ impl Interest {
         }
     }
 
-    pub(crate) fn set_weight(&mut self, index: u32, weight: f32) {
+    pub(crate) fn set_weight(&mut self, index: Index, weight: f32) {
         self.traits_mut(index).weight = weight;
     }
 
     pub(crate) fn change_owner(
         &mut self,
-        index: u32,
+        index: Index,
         old: Option<PlayerId>,
         new: Option<PlayerId>,
     ) {
@@ -137,10 +137,10 @@ impl Interest {
         }
     }
 
-    pub(crate) fn forget(&mut self, index: u32, owner: Option<PlayerId>) {
+    pub(crate) fn forget(&mut self, index: Index, owner: Option<PlayerId>) {
         self.change_owner(index, owner, None);
         self.set_visibility(index, Visibility::EVERYONE);
-        if let Some(traits) = self.traits.get_mut(index as usize) {
+        if let Some(traits) = self.traits.get_mut(index.slot()) {
             *traits = PLAIN;
         }
     }
@@ -153,21 +153,21 @@ impl Interest {
         self.members(Circle::Owner(player))
     }
 
-    pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = u32> {
+    pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Index> {
         self.owned_blocks(player).iter().flat_map(|block| block.indexes())
     }
 
-    /// How many frames may pass between two updates of an entity, for its distance.
-    pub(crate) fn interval_frames(&self, view: &View, index: u32) -> u64 {
-        self.traits(index).position.map_or(1, |point| view.interval_frames(point))
+    /// How many snapshots may pass between two updates of an entity, for its distance.
+    pub(crate) fn interval_snapshots(&self, view: &View, index: Index) -> u64 {
+        self.traits(index).position.map_or(1, |point| view.interval_snapshots(point))
     }
 
     /// Whether the index holds a restricted entity that the player sees.
     pub(crate) fn shows(
         &self,
-        world: &World,
+        world: &EntityStore,
         (player, sight): (PlayerId, &Sight),
-        index: u32,
+        index: Index,
         was_visible: bool,
     ) -> bool {
         let &Traits { visibility, position, .. } = self.traits(index);
@@ -195,7 +195,7 @@ impl Interest {
     /// Fills `found` with every index that [`shows`](Self::shows) is true of.
     pub(crate) fn collect(
         &self,
-        world: &World,
+        world: &EntityStore,
         who @ (player, sight): (PlayerId, &Sight),
         before: &IndexSet,
         search: &mut Search,
@@ -209,7 +209,7 @@ impl Interest {
             .chain(sight.team.map(Circle::Team));
         rooms.chain(others).for_each(|circle| search.add_all(self.members(circle)));
         let revealed = sight.revealed.iter().filter(|&&entity| world.contains(entity));
-        revealed.for_each(|entity| search.add_all(&[Block::of(entity.index())]));
+        revealed.for_each(|&entity| search.add_all(&[Block::of(Index::of(entity))]));
         found.clear();
         search.finish(before, |Block { at, mut bits }, seen_before| {
             for index in (Block { at, bits: bits & self.conditional.bits(at) }).indexes() {
@@ -222,11 +222,11 @@ impl Interest {
     }
 
     /// Sizes the grid for views of about `radius`, and lets go of indexes
-    /// that no longer exist. It comes before any [`collect`](Self::collect) of a frame.
-    pub(crate) fn fit(&mut self, radius: f32, index_end: u32) {
+    /// that no longer exist. It comes before any [`collect`](Self::collect) of a snapshot.
+    pub(crate) fn fit(&mut self, radius: f32, index_end: Index) {
         self.grid.fit(radius, index_end);
-        if self.traits.len() > index_end as usize {
-            self.traits.truncate(index_end as usize);
+        if self.traits.len() > index_end.slot() {
+            self.traits.truncate(index_end.slot());
             self.traits.shrink_to_fit();
         }
     }

@@ -1,12 +1,12 @@
-//! The entities of one frame for which who sees them may have changed other than by movement.
+//! The entities of one snapshot for which who sees them may have changed other than by movement.
 //!
-//! Every viewer is asked about them on every frame, so they are sorted into kinds once.
+//! Every viewer is asked about them on every snapshot, so they are sorted into kinds once.
 
 use super::{Interest, Point, Reach, Sight, Visibility};
 use crate::PlayerId;
-use crate::replication::indexes::{Bitmap, Block, IndexSet};
+use crate::replication::indexes::{Bitmap, Block, Index, IndexSet};
 use crate::replication::shrink::shrink;
-use crate::replication::world::World;
+use crate::replication::world::EntityStore;
 
 /// Testing a distance takes about this share of the time that asking an entity's rule does.
 const NEARBY_PER_OTHER: usize = 16;
@@ -16,14 +16,14 @@ pub(crate) struct Reshaped {
     all: Bitmap,
     is_any: bool,
     /// The living ones that are seen by nearness alone.
-    nearby: Vec<(u32, Point)>,
+    nearby: Vec<(Index, Point)>,
     /// The living ones that may be seen for another reason.
-    others: Vec<u32>,
+    others: Vec<Index>,
 }
 
 impl Reshaped {
     /// Takes over the world's list.
-    pub(crate) fn take(&mut self, world: &mut World, interest: &Interest) {
+    pub(crate) fn take(&mut self, world: &mut EntityStore, interest: &Interest) {
         if std::mem::replace(&mut self.is_any, !world.reshaped.is_empty()) {
             self.all.clear();
         }
@@ -50,7 +50,7 @@ impl Reshaped {
     }
 
     /// Those that are seen by nearness, and have no position.
-    pub(crate) fn unplaced(&self, interest: &Interest) -> impl Iterator<Item = u32> {
+    pub(crate) fn unplaced(&self, interest: &Interest) -> impl Iterator<Item = Index> {
         self.others.iter().copied().filter(|&index| {
             let traits = interest.traits(index);
             traits.visibility.reach == Reach::Nearby && traits.position.is_none()
@@ -62,7 +62,7 @@ impl Reshaped {
         self.others.len() + self.nearby.len() / NEARBY_PER_OTHER
     }
 
-    pub(crate) fn among(&self, indexes: &IndexSet) -> impl Iterator<Item = u32> {
+    pub(crate) fn among(&self, indexes: &IndexSet) -> impl Iterator<Item = Index> {
         let blocks = indexes.blocks().iter();
         blocks
             .flat_map(|&Block { at, bits }| Block { at, bits: bits & self.all.bits(at) }.indexes())
@@ -71,20 +71,20 @@ impl Reshaped {
     /// Those that a player would see who did not see them before. One may come twice.
     pub(crate) fn arrivals(
         &self,
-        (world, interest): (&World, &Interest),
+        (world, interest): (&EntityStore, &Interest),
         who @ (_, sight): (PlayerId, &Sight),
-    ) -> impl Iterator<Item = u32> {
+    ) -> impl Iterator<Item = Index> {
         let is_near = move |point| {
             sight.view.is_some_and(|view| view.holds(view.center.distance_squared(point), false))
         };
         let near = self.nearby.iter().filter(move |it| is_near(it.1)).map(|it| it.0);
         let revealed =
-            sight.revealed.iter().map(|it| it.index()).filter(|&it| self.all.contains(it));
+            sight.revealed.iter().map(|&it| Index::of(it)).filter(|&it| self.all.contains(it));
         let asked = self.others.iter().copied().chain(revealed);
         near.chain(asked.filter(move |&index| interest.shows(world, who, index, false)))
     }
 
-    pub(crate) fn shrink(&mut self, index_end: u32) {
+    pub(crate) fn shrink(&mut self, index_end: Index) {
         self.all.shrink(index_end);
         shrink(&mut self.nearby, 0);
         shrink(&mut self.others, 0);

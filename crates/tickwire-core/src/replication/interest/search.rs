@@ -1,6 +1,6 @@
 //! Gathers what one player sees, in any order, and gives it back in order of index.
 
-use crate::replication::indexes::{Block, IndexSet};
+use crate::replication::indexes::{Block, Index, IndexSet};
 use crate::replication::shrink::shrink;
 
 /// Empty between searches.
@@ -13,8 +13,8 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    pub(super) fn start(&mut self, index_end: u32) {
-        self.blocks.resize(index_end.div_ceil(64) as usize, [0; 2]);
+    pub(super) fn start(&mut self, index_end: Index) {
+        self.blocks.resize(index_end.blocks() as usize, [0; 2]);
         self.touched.resize(self.blocks.len().next_multiple_of(8), 0);
     }
 
@@ -36,7 +36,7 @@ impl Search {
         let mut before = before.blocks();
         for (first, touched) in (0..).step_by(8).zip(self.touched.as_chunks_mut::<8>().0) {
             let bytes = Block { at: 0, bits: u64::from_le_bytes(std::mem::take(touched)) };
-            for at in bytes.indexes().map(|bit| first + bit / 8) {
+            for at in bytes.indexes().map(|bit| first + bit.0 / 8) {
                 let [found, in_margin] = std::mem::take(&mut self.blocks[at as usize]);
                 while before.first().is_some_and(|block| block.at < at) {
                     before = &before[1..];
@@ -47,7 +47,7 @@ impl Search {
         }
     }
 
-    pub(crate) fn shrink(&mut self, index_end: u32) {
+    pub(crate) fn shrink(&mut self, index_end: Index) {
         self.start(index_end);
         shrink(&mut self.blocks, 0);
         shrink(&mut self.touched, 0);

@@ -98,7 +98,7 @@ impl From<[f32; 3]> for Point {
 }
 
 /// The most snapshots between two updates of a distant entity.
-const MAX_INTERVAL_FRAMES: f32 = 8.0;
+const MAX_INTERVAL_SNAPSHOTS: f32 = 8.0;
 
 /// Where a player is looking from, and how far they see.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,8 +165,8 @@ impl View {
         self.full_rate_radius.is_finite()
     }
 
-    pub(crate) fn interval_frames(&self, point: Point) -> u64 {
+    pub(crate) fn interval_snapshots(&self, point: Point) -> u64 {
         let multiple = self.center.distance_squared(point).sqrt() / self.full_rate_radius;
-        1 + multiple.clamp(0.0, MAX_INTERVAL_FRAMES - 1.0) as u64
+        1 + multiple.clamp(0.0, MAX_INTERVAL_SNAPSHOTS - 1.0) as u64
     }
 }

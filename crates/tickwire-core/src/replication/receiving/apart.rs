@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::references::References;
 use crate::Entity;
-use crate::replication::layout::Layout;
+use crate::replication::indexes::Index;
+use crate::replication::layout::RowLayout;
 use crate::wire::{BitReader, WireError};
 
 /// About what an item of the map takes besides its words.
@@ -25,11 +26,11 @@ struct Value {
 #[derive(Debug, Default)]
 pub(super) struct ApartStore {
     /// By entity index and component.
-    values: BTreeMap<(u32, u16), Value>,
+    values: BTreeMap<(Index, u16), Value>,
     pub(super) size_words: usize,
 }
 
-fn keys(index: u32) -> RangeInclusive<(u32, u16)> {
+fn keys(index: Index) -> RangeInclusive<(Index, u16)> {
     (index, 0)..=(index, u16::MAX)
 }
 
@@ -40,12 +41,12 @@ impl ApartStore {
     }
 
     pub(super) fn get(&self, entity: Entity, component: u16) -> Option<&[i64]> {
-        let value = self.values.get(&(entity.index(), component))?;
+        let value = self.values.get(&(Index::of(entity), component))?;
         value.words.as_deref().filter(|_| value.generation == entity.generation())
     }
 
     pub(super) fn components(&self, entity: Entity) -> impl Iterator<Item = u16> {
-        let components = self.values.range(keys(entity.index())).map(|(key, _)| key.1);
+        let components = self.values.range(keys(Index::of(entity))).map(|(key, _)| key.1);
         components.filter(move |&component| self.get(entity, component).is_some())
     }
 
@@ -53,9 +54,9 @@ impl ApartStore {
     pub(super) fn read(
         &mut self,
         bytes: &[u8],
-        layout: &Layout,
+        layout: &RowLayout,
         references: Option<&mut References>,
-    ) -> Result<u32, WireError> {
+    ) -> Result<Index, WireError> {
         let mut reader = BitReader::new(bytes);
         let mut number = |most: u32| reader.read_at_most(most.into(), "a value of nothing known");
         let entity = Entity::new(number(u32::MAX)? as u32, number(u32::MAX)? as u32);
@@ -68,7 +69,7 @@ impl ApartStore {
             let old = self.get(entity, component);
             info.decode(old, &mut reader, words.insert(Vec::new()), &mut |_, _| {})?;
         }
-        let key = (entity.index(), component);
+        let key = (Index::of(entity), component);
         let old = self.values.remove(&key).unwrap_or_default();
         let size = |words: &Option<Vec<i64>>| words.as_ref().map_or(0, |it| it.len() + ITEM_WORDS);
         self.size_words = self.size_words + size(&words) - size(&old.words);
@@ -80,11 +81,11 @@ impl ApartStore {
             let value = Value { generation: entity.generation(), words, is_told, is_changed: true };
             self.values.insert(key, value);
         }
-        Ok(entity.index())
+        Ok(Index::of(entity))
     }
 
     /// Whether there is such a value.
-    pub(super) fn mark_changed(&mut self, index: u32, component: u16) -> bool {
+    pub(super) fn mark_changed(&mut self, index: Index, component: u16) -> bool {
         self.values.get_mut(&(index, component)).map(|value| value.is_changed = true).is_some()
     }
 
@@ -92,7 +93,7 @@ impl ApartStore {
     /// holds this generation or none, and with `is_known` the game had heard of that already.
     pub(super) fn take_news(
         &mut self,
-        index: u32,
+        index: Index,
         (generation, is_known): (Option<u32>, bool),
         mut tell: impl FnMut(u16, bool),
     ) {

@@ -10,6 +10,7 @@ use crate::replication::archetype::{
     ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of,
 };
 use crate::replication::blobs::Blobs;
+use crate::replication::indexes::Index;
 use crate::replication::world::SINGLETONS;
 use crate::schema::ComponentId;
 
@@ -114,16 +115,16 @@ impl Receiver {
         let now = (!row.is_empty()).then(|| (generation_of(row), archetype_of(row), row[1]));
         let replica = &mut self.replicas.all[at];
         let news = std::mem::replace(&mut replica.news, News { told: now, ..News::default() });
-        let is_entity = index != SINGLETONS.index();
+        let is_entity = index != Index::of(SINGLETONS);
         let kept = news.told.filter(|told| now.is_some_and(|now| now.0 == told.0));
         if let (Some((generation, ..)), None, true) = (news.told, kept, is_entity) {
             let gone = if replica.is_hidden { Change::Hidden } else { Change::Despawned };
-            self.changes.push_back(gone(Entity::new(index, generation)));
+            self.changes.push_back(gone(index.entity(generation)));
         }
         let Some((generation, shape, owner)) = now else {
             return self.apart.take_news(index, (None, false), |_, _| {});
         };
-        let entity = Entity::new(index, generation);
+        let entity = index.entity(generation);
         match kept {
             None if is_entity => self.changes.push_back(Change::Spawned(entity)),
             Some(told) if told.2 != owner => self.changes.push_back(Change::OwnerChanged(entity)),

@@ -17,25 +17,26 @@ use super::blobs::Blobs;
 use super::codec::decode::{Decoder, Scratch};
 use super::codec::header::{Absence, Header, LargePart};
 use super::codec::model::Model;
-use super::codec::step::Kind;
+use super::codec::step::RecordKind;
 use super::coverage::Coverage;
-use super::frames::{Cadence, Frame, FrameSet, HISTORY_FRAMES};
-use super::layout::Layout;
+use super::indexes::Index;
+use super::layout::RowLayout;
 use super::shrink::shrink;
+use super::snapshots::{Cadence, HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
 use crate::schema::Schema;
 use crate::wire::{BitReader, WireError};
 use crate::{Entity, PlayerId};
 use apart::ApartStore;
 pub use changes::Change;
 use departures::Departures;
-use packet::Incoming;
+use packet::ReadRecord;
 use references::References;
 use replica::Handle;
 use table::Replicas;
 use tables::Tables;
 
-/// A packet this many frames behind the newest is of no use, and is treated as lost.
-const MAX_LATENESS_FRAMES: u64 = HISTORY_FRAMES / 2;
+/// A packet this many snapshots behind the newest is of no use, and is treated as lost.
+const MAX_LATENESS_SNAPSHOTS: u64 = HISTORY_SNAPSHOTS / 2;
 
 /// The default limit on the memory that a client's world and its history take.
 pub(crate) const DEFAULT_WORLD_BYTES: usize = 512 << 20;
@@ -57,7 +58,7 @@ impl From<WireError> for Unapplied {
 
 #[derive(Debug)]
 pub(crate) struct Receiver {
-    pub(crate) layout: Layout,
+    pub(crate) layout: RowLayout,
     pub(crate) cadence: Cadence,
     archetypes: Archetypes,
     blobs: Blobs,
@@ -66,14 +67,14 @@ pub(crate) struct Receiver {
     coverage: Coverage,
     /// The same for all but components with a tolerance. `None` if the schema has none.
     exact_coverage: Option<Coverage>,
-    /// The frames that held back too much to vouch for anything.
-    rationed: FrameSet,
+    /// The snapshots that held back too much to vouch for anything.
+    rationed: SnapshotSet,
     tables: Tables,
     built_in: Model,
-    newest: Frame,
-    /// Frames of which a packet was applied, and that the game has not been told of.
-    unpolled: FrameSet,
-    owned: BTreeSet<(PlayerId, u32)>,
+    newest: SnapshotId,
+    /// Snapshots of which a packet was applied, and that the game has not been told of.
+    unpolled: SnapshotSet,
+    owned: BTreeSet<(PlayerId, Index)>,
     /// `None` if no component has a reference.
     references: Option<References>,
     /// The entities that came or went in the packet being applied.
@@ -84,18 +85,18 @@ pub(crate) struct Receiver {
     changes: VecDeque<Change>,
 
     limit_words: usize,
-    next_sweep: Frame,
+    next_sweep: SnapshotId,
     scratch: Scratch,
     /// Since the last sweep.
     peak_scratch_words: usize,
-    incoming: Vec<Incoming>,
+    incoming: Vec<ReadRecord>,
     /// The parts so far of a record that is larger than a packet.
     large: Vec<u8>,
 }
 
 impl Receiver {
     pub(crate) fn new(schema: &Schema, cadence: Cadence, limit_bytes: usize) -> Self {
-        let layout = Layout::new(schema);
+        let layout = RowLayout::new(schema);
         let built_in = Model::built_in(&layout);
         let has_references = schema.components().iter().any(|info| info.has_references());
         Self {
@@ -106,11 +107,11 @@ impl Receiver {
             apart: ApartStore::default(),
             coverage: Coverage::default(),
             exact_coverage: layout.has_lines().then(Coverage::default),
-            rationed: FrameSet::default(),
+            rationed: SnapshotSet::default(),
             tables: Tables::new(&built_in),
             built_in,
-            newest: 0,
-            unpolled: FrameSet::default(),
+            newest: SnapshotId::NEVER,
+            unpolled: SnapshotSet::default(),
             owned: BTreeSet::new(),
             references: has_references.then(References::default),
             turnover: Vec::new(),
@@ -118,9 +119,9 @@ impl Receiver {
             unread: VecDeque::new(),
             changes: VecDeque::new(),
 
-            // Offsets into a frame's rows are 32 bits.
+            // Offsets into a snapshot's rows are 32 bits.
             limit_words: (limit_bytes / 8).min(u32::MAX as usize / 2),
-            next_sweep: 0,
+            next_sweep: SnapshotId::NEVER,
             scratch: Scratch::default(),
             peak_scratch_words: 0,
             incoming: Vec::new(),
@@ -142,13 +143,13 @@ impl Receiver {
         (self.coverage, self.rationed, self.unpolled, self.departures) = Default::default();
         self.exact_coverage.iter_mut().for_each(|it| *it = Coverage::default());
         self.references.iter_mut().for_each(|it| *it = References::default());
-        (self.newest, self.next_sweep) = (0, 0);
+        (self.newest, self.next_sweep) = Default::default();
         self.owned.clear();
         self.large = Vec::new();
     }
 
     pub(crate) fn read_tables(&mut self, bytes: &[u8]) -> Result<(), WireError> {
-        self.tables.read(bytes, self.newest.saturating_sub(MAX_LATENESS_FRAMES))
+        self.tables.read(bytes, self.newest.saturating_sub(MAX_LATENESS_SNAPSHOTS))
     }
 
     fn size_words(&self) -> usize {
@@ -186,12 +187,12 @@ impl Receiver {
         let room_words = self.limit_words.saturating_sub(self.size_words());
         let tables = match is_large {
             true => Some(&self.built_in),
-            false if header.frame + MAX_LATENESS_FRAMES < self.newest => None,
-            false => self.tables.get(header.tables, header.frame),
+            false if header.snapshot + MAX_LATENESS_SNAPSHOTS < self.newest => None,
+            false => self.tables.get(header.tables, header.snapshot),
         };
         let tables = tables.ok_or(WireError::Invalid("a snapshot that came too late"))?;
-        if header.frame > self.newest {
-            self.replicas.prefetch_lists(header.frame);
+        if header.snapshot > self.newest {
+            self.replicas.prefetch_lists(header.snapshot);
             tables.prefetch();
         }
         self.scratch.rows.clear();
@@ -203,7 +204,7 @@ impl Receiver {
             blobs: &mut self.blobs,
             scratch: &mut self.scratch,
             reader,
-            frame: header.frame,
+            snapshot: header.snapshot,
             is_large,
             observer: (),
             room_words,
@@ -221,18 +222,18 @@ impl Receiver {
     }
 
     fn apply(&mut self, header: &Header, is_large: bool) {
-        let frame = header.frame;
-        self.replicas.advance(frame, &self.archetypes, &mut self.blobs);
+        let snapshot = header.snapshot;
+        self.replicas.advance(snapshot, &self.archetypes, &mut self.blobs);
         for record in &self.incoming {
             let (at, row) = (
                 self.replicas.position_or_new(record.handle),
                 &self.scratch.rows[record.row.clone()],
             );
             let replica = &self.replicas.all[at];
-            if record.kind == Kind::Held {
-                self.replicas.all[at].held.insert(frame);
+            if record.kind == RecordKind::Held {
+                self.replicas.all[at].held.insert(snapshot);
                 continue;
-            } else if frame > replica.received.newest() {
+            } else if snapshot > replica.received.newest() {
                 let (mut news, old, index) =
                     (replica.news, self.replicas.row(replica), replica.index);
                 let [was, is] =
@@ -242,9 +243,9 @@ impl Receiver {
                     self.owned.extend(is.map(|owner| (owner, index)));
                 }
                 let [was, is] = [old, row]
-                    .map(|row| (!row.is_empty()).then(|| Entity::new(index, generation_of(row))));
+                    .map(|row| (!row.is_empty()).then(|| index.entity(generation_of(row))));
                 if was != is {
-                    was.inspect(|&gone| self.departures.push(gone, frame, self.newest));
+                    was.inspect(|&gone| self.departures.push(gone, snapshot, self.newest));
                     self.turnover.extend(was.into_iter().chain(is));
                 }
                 if let Some(references) = &mut self.references {
@@ -256,22 +257,22 @@ impl Receiver {
                     self.unread.push_back(Handle { index, position: at as u32 });
                 }
                 let replica = &mut self.replicas.all[at];
-                (replica.news, replica.is_hidden) = (news, record.kind == Kind::Hidden);
+                (replica.news, replica.is_hidden) = (news, record.kind == RecordKind::Hidden);
             }
-            self.replicas.insert(at, frame, row, &self.archetypes, &mut self.blobs);
+            self.replicas.insert(at, snapshot, row, &self.archetypes, &mut self.blobs);
         }
-        self.replicas.sort(frame);
+        self.replicas.sort(snapshot);
         self.note_turnover();
         if header.absence != Absence::Unknown {
-            self.coverage.insert(header.indexes.clone(), frame, header.absence.is_chained());
+            self.coverage.insert(header.indexes.clone(), snapshot, header.absence.is_chained());
             if let Some(exact) = &mut self.exact_coverage {
-                exact.insert(header.indexes.clone(), frame, header.absence == Absence::Chained);
+                exact.insert(header.indexes.clone(), snapshot, header.absence == Absence::Chained);
             }
         } else if !is_large {
-            self.rationed.insert(frame);
+            self.rationed.insert(snapshot);
         }
-        self.unpolled.insert(frame);
-        self.newest = self.newest.max(frame);
+        self.unpolled.insert(snapshot);
+        self.newest = self.newest.max(snapshot);
         if self.newest >= self.next_sweep {
             self.sweep();
         }
@@ -279,8 +280,8 @@ impl Receiver {
 
     /// Lets go of entities that have been gone for longer than anything looks back.
     fn sweep(&mut self) {
-        self.next_sweep = self.newest + HISTORY_FRAMES;
-        self.replicas.sweep(self.newest.saturating_sub(2 * HISTORY_FRAMES));
+        self.next_sweep = self.newest + HISTORY_SNAPSHOTS;
+        self.replicas.sweep(self.newest.saturating_sub(2 * HISTORY_SNAPSHOTS));
         self.unread.retain(|&handle| self.replicas.get(handle).is_some());
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();

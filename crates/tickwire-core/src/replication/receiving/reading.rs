@@ -1,9 +1,10 @@
-//! Questions about a client's copy of the world, now and in recent frames.
+//! Questions about a client's copy of the world, now and in recent snapshots.
 
 use super::Receiver;
 use super::replica::Replica;
 use crate::replication::archetype::{generation_of, owner_of};
-use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::{SnapshotId, SnapshotSet};
 use crate::replication::tolerance;
 use crate::replication::world::SINGLETONS;
 use crate::{Entity, PlayerId};
@@ -15,90 +16,109 @@ fn is_of(row: &[i64], entity: Entity) -> bool {
     !row.is_empty() && generation_of(row) == entity.generation()
 }
 
-/// In all of these, `Frame::MAX` stands for the present.
+/// In all of these, `SnapshotId::MAX` stands for the present.
 impl Receiver {
-    pub(crate) fn newest(&self) -> Option<Frame> {
-        (self.newest > 0).then_some(self.newest)
+    pub(crate) fn newest(&self) -> Option<SnapshotId> {
+        (self.newest > SnapshotId::NEVER).then_some(self.newest)
     }
 
-    pub(crate) fn poll_frame(&mut self) -> Option<Frame> {
+    pub(crate) fn poll_snapshot(&mut self) -> Option<SnapshotId> {
         self.unpolled.pop_oldest()
     }
 
     #[inline]
-    fn row(&self, entity: Entity, frame: Frame) -> Option<(&Replica, &[i64])> {
-        let replica = self.replicas.get(entity.index())?;
+    fn row(&self, entity: Entity, snapshot: SnapshotId) -> Option<(&Replica, &[i64])> {
+        let replica = self.replicas.get(Index::of(entity))?;
         self.replicas
-            .at(replica, frame)
+            .at(replica, snapshot)
             .filter(|(_, row)| is_of(row, entity))
             .map(|(_, row)| (replica, row))
     }
 
-    fn occupant(&self, replica: &Replica, frame: Frame) -> Option<Entity> {
-        let (_, row) = self.replicas.at(replica, frame).filter(|(_, row)| !row.is_empty())?;
-        (replica.index != SINGLETONS.index())
-            .then(|| Entity::new(replica.index, generation_of(row)))
+    fn occupant(&self, replica: &Replica, snapshot: SnapshotId) -> Option<Entity> {
+        let (_, row) = self.replicas.at(replica, snapshot).filter(|(_, row)| !row.is_empty())?;
+        (replica.index != Index::of(SINGLETONS)).then(|| replica.index.entity(generation_of(row)))
     }
 
-    pub(crate) fn exists(&self, entity: Entity, frame: Frame) -> bool {
-        self.row(entity, frame).is_some()
+    pub(crate) fn exists(&self, entity: Entity, snapshot: SnapshotId) -> bool {
+        self.row(entity, snapshot).is_some()
     }
 
-    pub(crate) fn entities(&self, frame: Frame) -> impl Iterator<Item = Entity> {
-        self.replicas.all.iter().filter_map(move |replica| self.occupant(replica, frame))
+    pub(crate) fn entities(&self, snapshot: SnapshotId) -> impl Iterator<Item = Entity> {
+        self.replicas.all.iter().filter_map(move |replica| self.occupant(replica, snapshot))
     }
 
     pub(crate) fn owner(&self, entity: Entity) -> Option<PlayerId> {
-        owner_of(self.row(entity, Frame::MAX)?.1)
+        owner_of(self.row(entity, SnapshotId::MAX)?.1)
     }
 
     pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Entity> {
-        let indexes = self.owned.range((player, 0)..=(player, u32::MAX));
-        indexes.filter_map(|&(_, index)| self.occupant(self.replicas.get(index)?, Frame::MAX))
+        let indexes = self.owned.range((player, Index::FIRST)..=(player, Index::END));
+        indexes.filter_map(|&(_, index)| self.occupant(self.replicas.get(index)?, SnapshotId::MAX))
     }
 
-    pub(crate) fn components(&self, entity: Entity, frame: Frame) -> impl Iterator<Item = u16> {
-        self.row(entity, frame).into_iter().flat_map(move |(_, row)| {
+    pub(crate) fn components(
+        &self,
+        entity: Entity,
+        snapshot: SnapshotId,
+    ) -> impl Iterator<Item = u16> {
+        self.row(entity, snapshot).into_iter().flat_map(move |(_, row)| {
             let parts = self.archetypes.of(row).parts.iter();
             parts.map(|part| part.component).chain(self.apart.components(entity))
         })
     }
 
-    /// The frames in which a packet spoke for an index by having no record of it. With
+    /// The snapshots in which a packet spoke for an index by having no record of it. With
     /// `has_lines`, that must hold of its components with a tolerance too.
-    fn vouched(&self, index: u32, replica: Option<&Replica>, has_lines: bool) -> FrameSet {
+    fn vouched(&self, index: Index, replica: Option<&Replica>, has_lines: bool) -> SnapshotSet {
         let exact = self.exact_coverage.as_ref().filter(|_| !has_lines);
         let known = exact.unwrap_or(&self.coverage).known(index);
         replica.map_or(known, |replica| known.without(replica.held))
     }
 
-    fn last_confirmed(&self, replica: &Replica, has_lines: bool, frame: Frame) -> Frame {
-        let vouched = self.vouched(replica.index, Some(replica), has_lines).last_up_to(frame);
-        vouched.max(self.replicas.at(replica, frame).map(|(recorded, _)| recorded)).unwrap_or(0)
+    fn last_confirmed(
+        &self,
+        replica: &Replica,
+        has_lines: bool,
+        snapshot: SnapshotId,
+    ) -> SnapshotId {
+        let vouched = self.vouched(replica.index, Some(replica), has_lines).last_up_to(snapshot);
+        vouched
+            .max(self.replicas.at(replica, snapshot).map(|(recorded, _)| recorded))
+            .unwrap_or(SnapshotId::NEVER)
     }
 
-    fn first_confirmed_after(&self, index: u32, has_lines: bool, frame: Frame) -> Option<Frame> {
+    fn first_confirmed_after(
+        &self,
+        index: Index,
+        has_lines: bool,
+        snapshot: SnapshotId,
+    ) -> Option<SnapshotId> {
         let replica = self.replicas.get(index);
         let sets = [self.vouched(index, replica, has_lines)].into_iter();
-        sets.chain(replica.map(|it| it.received)).filter_map(|set| set.first_after(frame)).min()
+        sets.chain(replica.map(|it| it.received)).filter_map(|set| set.first_after(snapshot)).min()
     }
 
     fn has_lines(&self, component: u16) -> bool {
         !self.layout.components[usize::from(component)].lines.is_empty()
     }
 
-    /// The newest frame up to `frame` whose state of the entity is known.
-    pub(crate) fn confirmed(&self, entity: Entity, frame: Frame) -> Option<Frame> {
-        let (replica, row) = self.row(entity, frame)?;
-        Some(self.last_confirmed(replica, self.archetypes.of(row).has_lines(), frame))
+    /// The newest snapshot up to `snapshot` whose state of the entity is known.
+    pub(crate) fn confirmed(&self, entity: Entity, snapshot: SnapshotId) -> Option<SnapshotId> {
+        let (replica, row) = self.row(entity, snapshot)?;
+        Some(self.last_confirmed(replica, self.archetypes.of(row).has_lines(), snapshot))
     }
 
-    /// The oldest frame after `frame` whose state of the entity's index is known. The entity may
-    /// be gone by then, or may never have come.
-    pub(crate) fn confirmed_after(&self, entity: Entity, frame: Frame) -> Option<Frame> {
-        let row = self.row(entity, Frame::MAX);
+    /// The oldest snapshot after `snapshot` whose state of the entity's index is known. The entity
+    /// may be gone by then, or may never have come.
+    pub(crate) fn confirmed_after(
+        &self,
+        entity: Entity,
+        snapshot: SnapshotId,
+    ) -> Option<SnapshotId> {
+        let row = self.row(entity, SnapshotId::MAX);
         let has_lines = row.is_some_and(|(_, row)| self.archetypes.of(row).has_lines());
-        self.first_confirmed_after(entity.index(), has_lines, frame)
+        self.first_confirmed_after(Index::of(entity), has_lines, snapshot)
     }
 
     /// [`confirmed`](Self::confirmed) and [`confirmed_after`](Self::confirmed_after) for one
@@ -107,39 +127,39 @@ impl Receiver {
         &self,
         entity: Entity,
         component: u16,
-        frame: Frame,
-    ) -> Option<(Frame, Option<Frame>)> {
-        let ((replica, _), has_lines) = (self.row(entity, frame)?, self.has_lines(component));
-        let next = self.first_confirmed_after(entity.index(), has_lines, frame);
-        Some((self.last_confirmed(replica, has_lines, frame), next))
+        snapshot: SnapshotId,
+    ) -> Option<(SnapshotId, Option<SnapshotId>)> {
+        let ((replica, _), has_lines) = (self.row(entity, snapshot)?, self.has_lines(component));
+        let next = self.first_confirmed_after(Index::of(entity), has_lines, snapshot);
+        Some((self.last_confirmed(replica, has_lines, snapshot), next))
     }
 
-    /// The oldest frame after `frame` by which every part of the world has had a packet. What a
-    /// frame held back does not count.
-    pub(crate) fn complete_after(&self, frame: Frame) -> Option<Frame> {
-        let mut spans = self.coverage.spans().map(|(_, known)| known.first_after(frame));
-        let covered = spans.try_fold(0, |latest: Frame, first| Some(latest.max(first?)));
-        covered.into_iter().chain(self.rationed.first_after(frame)).min()
+    /// The oldest snapshot after `snapshot` by which every part of the world has had a packet. What
+    /// a snapshot held back does not count.
+    pub(crate) fn complete_after(&self, snapshot: SnapshotId) -> Option<SnapshotId> {
+        let mut spans = self.coverage.spans().map(|(_, known)| known.first_after(snapshot));
+        let covered = spans.try_fold(SnapshotId::NEVER, |latest, first| Some(latest.max(first?)));
+        covered.into_iter().chain(self.rationed.first_after(snapshot)).min()
     }
 
-    /// Whether the entity is here, or was until `frame` removed it or later.
-    pub(crate) fn has_had(&self, entity: Entity, frame: Frame) -> bool {
+    /// Whether the entity is here, or was until `snapshot` removed it or later.
+    pub(crate) fn has_had(&self, entity: Entity, snapshot: SnapshotId) -> bool {
         entity != SINGLETONS
-            && (self.exists(entity, Frame::MAX)
-                || self.exists(entity, frame)
-                || self.departures.has_since(entity, frame))
+            && (self.exists(entity, SnapshotId::MAX)
+                || self.exists(entity, snapshot)
+                || self.departures.has_since(entity, snapshot))
     }
 
-    /// Calls `read` with a component's words as last known at `frame`.
+    /// Calls `read` with a component's words as last known at `snapshot`.
     #[inline]
     pub(crate) fn with_words<R>(
         &self,
         entity: Entity,
         component: u16,
-        frame: Frame,
+        snapshot: SnapshotId,
         read: impl FnOnce(&[i64]) -> R,
     ) -> Option<R> {
-        let (replica, row) = self.row(entity, frame)?;
+        let (replica, row) = self.row(entity, snapshot)?;
         let Some(part) = self.archetypes.of(row).part(component) else {
             return self.apart.get(entity, component).map(read);
         };
@@ -155,7 +175,7 @@ impl Receiver {
             heap.resize(layout.value_width, 0);
             &mut heap
         });
-        tolerance::show(layout, words, self.last_confirmed(replica, true, frame), shown);
+        tolerance::show(layout, words, self.last_confirmed(replica, true, snapshot), shown);
         Some(read(shown))
     }
 }

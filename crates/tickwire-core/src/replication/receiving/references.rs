@@ -5,23 +5,24 @@ use std::collections::BTreeSet;
 use crate::Entity;
 use crate::replication::archetype::{Archetypes, differ};
 use crate::replication::blobs::Blobs;
-use crate::replication::layout::Layout;
+use crate::replication::indexes::Index;
+use crate::replication::layout::RowLayout;
 use crate::schema::ComponentInfo;
 
 /// What reading a row takes.
-pub(super) type Stores<'a> = (&'a Layout, &'a Archetypes, &'a Blobs);
+pub(super) type Stores<'a> = (&'a RowLayout, &'a Archetypes, &'a Blobs);
 
 #[derive(Debug, Default)]
 pub(super) struct References {
     /// The entity that is named, and the index and component that name it.
-    all: BTreeSet<(Entity, u32, u16)>,
+    all: BTreeSet<(Entity, Index, u16)>,
     /// Those of the row that is replaced and of the new one.
     lists: [Vec<(Entity, u16)>; 2],
 }
 
 impl References {
     /// Notes that `new` replaces `old` as the newest row of `index`.
-    pub(super) fn replace(&mut self, stores: Stores<'_>, index: u32, [old, new]: [&[i64]; 2]) {
+    pub(super) fn replace(&mut self, stores: Stores<'_>, index: Index, [old, new]: [&[i64]; 2]) {
         let (layout, archetypes, blobs) = stores;
         let is_same_shape = !new.is_empty() && old.first() == new.first();
         for (list, row) in self.lists.iter_mut().zip([old, new]) {
@@ -47,7 +48,7 @@ impl References {
     pub(super) fn replace_value(
         &mut self,
         info: &ComponentInfo,
-        (index, component): (u32, u16),
+        (index, component): (Index, u16),
         [old, new]: [Option<&[i64]>; 2],
     ) {
         old.inspect(|old| {
@@ -59,8 +60,8 @@ impl References {
     }
 
     /// The indexes and components that name `target`.
-    pub(super) fn holders(&self, target: Entity) -> impl Iterator<Item = (u32, u16)> {
-        let named = self.all.range((target, 0, 0)..=(target, u32::MAX, u16::MAX));
+    pub(super) fn holders(&self, target: Entity) -> impl Iterator<Item = (Index, u16)> {
+        let named = self.all.range((target, Index::FIRST, 0)..=(target, Index::END, u16::MAX));
         named.map(|&(_, index, component)| (index, component))
     }
 

@@ -1,7 +1,7 @@
 //! Charges the ledger for packets that were sent.
 //!
-//! A shared record's costs are gone through once a frame and multiplied by its recipients, so the
-//! ledger's work does not grow with them.
+//! A shared record's costs are gone through once a snapshot and multiplied by its recipients, so
+//! the ledger's work does not grow with them.
 
 use super::encoded::Encoded;
 use super::encodings::Encodings;
@@ -9,10 +9,10 @@ use super::large::Payload;
 use super::pack::{Piece, Shares};
 use crate::ledger::{Ledger, Overhead};
 use crate::replication::codec::sink::{Cost, CostKey};
-use crate::replication::codec::step::Kind;
-use crate::replication::layout::Layout;
+use crate::replication::codec::step::RecordKind;
+use crate::replication::layout::RowLayout;
 use crate::replication::shrink::shrink;
-use crate::replication::world::World;
+use crate::replication::world::EntityStore;
 
 /// By record in a run, how many more recipients its body and its step had than the last one's.
 #[derive(Debug, Default)]
@@ -54,8 +54,8 @@ impl Uses {
             let first = &encodings.records[records.start];
             shares.piece_bits += encodings.records[records.end - 1].end() - first.start();
             let share = match first.kind {
-                Kind::Held => continue,
-                Kind::Despawned | Kind::Hidden => &mut shares.removals,
+                RecordKind::Held => continue,
+                RecordKind::Despawned | RecordKind::Hidden => &mut shares.removals,
                 _ => &mut shares.records,
             };
             *share = (share.0 + u64::from(piece.step_bits), share.1 + 1);
@@ -72,10 +72,10 @@ impl Uses {
 #[inline]
 fn charge_step(record: &Encoded, bits: u64, recipients: u64, ledger: &mut Ledger) {
     match record.kind {
-        Kind::Despawned | Kind::Hidden => {
+        RecordKind::Despawned | RecordKind::Hidden => {
             ledger.charge(Overhead::Removals, bits * recipients, recipients)
         }
-        Kind::Held => ledger.charge(Overhead::SnapshotHeaders, bits * recipients, 0),
+        RecordKind::Held => ledger.charge(Overhead::SnapshotHeaders, bits * recipients, 0),
         _ => ledger.records.headers.add(bits * recipients, recipients),
     }
 }
@@ -91,7 +91,7 @@ pub(super) struct Accounts {
 }
 
 impl Accounts {
-    pub(super) fn new(layout: &Layout) -> Self {
+    pub(super) fn new(layout: &RowLayout) -> Self {
         let (components, mut end) = (layout.components.len(), 0);
         let starts =
             [1, components, components, layout.field_count, layout.bundles.len()].map(|len| {
@@ -116,7 +116,7 @@ impl Accounts {
 
     pub(super) fn add_uses(
         &mut self,
-        world: &World,
+        world: &EntityStore,
         encodings: &Encodings,
         uses: &mut Uses,
         ledger: &mut Ledger,
@@ -159,7 +159,7 @@ impl Accounts {
         }
     }
 
-    pub(super) fn post(&mut self, layout: &Layout, ledger: &mut Ledger) {
+    pub(super) fn post(&mut self, layout: &RowLayout, ledger: &mut Ledger) {
         for (at, bundle) in layout.bundles.iter().enumerate() {
             let (bits, lanes) = (
                 std::mem::take(self.pending(Cost::Mask(at as u32))),

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::large::{LargeRecords, Payload};
 use super::scene::Scene;
 use crate::replication::codec::sink::Cost;
-use crate::replication::frames::{Frame, HISTORY_FRAMES};
-use crate::replication::indexes::{Block, IndexSet};
+use crate::replication::indexes::{Block, Index, IndexSet};
 use crate::replication::layout::Audience;
+use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId};
 
@@ -18,13 +18,13 @@ struct Sent {
     entity: Entity,
     words: Arc<[i64]>,
     /// When the viewer lost sight of the entity. It is drawn for a little longer, and may return.
-    unseen_since: Option<Frame>,
+    unseen_since: Option<SnapshotId>,
 }
 
 #[derive(Default)]
 pub(super) struct ApartSender {
     /// By entity index and component.
-    sent: BTreeMap<(u32, u16), Sent>,
+    sent: BTreeMap<(Index, u16), Sent>,
     /// The indexes whose values may differ from those.
     unsettled: IndexSet,
     has_started: bool,
@@ -38,7 +38,7 @@ impl ApartSender {
         &mut self,
         scene: &Scene<'_>,
         (player, visible): (PlayerId, &IndexSet),
-        toggled: &[u32],
+        toggled: &[Index],
         large: &mut LargeRecords,
     ) {
         let (world, apart) = (scene.world, &scene.world.apart);
@@ -73,7 +73,7 @@ impl ApartSender {
     fn settle(
         &mut self,
         scene: &Scene<'_>,
-        index: u32,
+        index: Index,
         seen: Option<(Entity, Audience)>,
         large: &mut LargeRecords,
     ) -> bool {
@@ -85,9 +85,9 @@ impl ApartSender {
         };
         let mut is_settled = true;
         let dropped = self.sent.extract_if(keys.clone(), |&(_, component), sent| {
-            let since = sent.unseen_since.unwrap_or(scene.frame);
+            let since = sent.unseen_since.unwrap_or(scene.snapshot);
             sent.unseen_since = seen.is_none().then_some(since);
-            let lingers = seen.is_none() && scene.frame < since + HISTORY_FRAMES;
+            let lingers = seen.is_none() && scene.snapshot < since + HISTORY_SNAPSHOTS;
             is_settled &= !lingers;
             !lingers && wanted(component).is_none_or(|(entity, _)| entity != sent.entity)
         });

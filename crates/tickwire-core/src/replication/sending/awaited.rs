@@ -1,74 +1,75 @@
 //! What one client waits for: the world that its messages belong to, and that of a new level.
 
 use crate::Entity;
-use crate::replication::frames::Frame;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 
 /// Further entities that messages name take their usual turn.
 const MAX_NAMED: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 struct Level {
-    first_frame: Frame,
-    /// From this frame on, nothing has been held back that the client lacks since the first.
-    whole_frame: Frame,
+    first_snapshot: SnapshotId,
+    /// From this snapshot on, nothing has been held back that the client lacks since the first.
+    whole_snapshot: SnapshotId,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Awaited {
-    /// Even an empty world is sent until this frame is acknowledged.
-    pub(super) frame: Frame,
-    /// In order, the indexes that messages named, each with the frame that it is awaited in.
-    named: Vec<(u32, Frame)>,
+    /// Even an empty world is sent until this snapshot is acknowledged.
+    pub(super) snapshot: SnapshotId,
+    /// In order, the indexes that messages named, each with the snapshot that it is awaited in.
+    named: Vec<(Index, SnapshotId)>,
     level: Option<Level>,
 }
 
 impl Awaited {
-    pub(super) fn add_message(&mut self, frame: Frame, named: &[Entity]) {
-        self.frame = frame;
-        for index in named.iter().map(|entity| entity.index()) {
+    pub(super) fn add_message(&mut self, snapshot: SnapshotId, named: &[Entity]) {
+        self.snapshot = snapshot;
+        for index in named.iter().copied().map(Index::of) {
             match self.named.binary_search_by_key(&index, |it| it.0) {
-                Ok(at) => self.named[at].1 = frame,
-                Err(at) if self.named.len() < MAX_NAMED => self.named.insert(at, (index, frame)),
+                Ok(at) => self.named[at].1 = snapshot,
+                Err(at) if self.named.len() < MAX_NAMED => self.named.insert(at, (index, snapshot)),
                 Err(_) => {}
             }
         }
     }
 
-    pub(super) fn start_level(&mut self, frame: Frame) {
-        self.level = Some(Level { first_frame: frame, whole_frame: frame });
+    pub(super) fn start_level(&mut self, snapshot: SnapshotId) {
+        self.level = Some(Level { first_snapshot: snapshot, whole_snapshot: snapshot });
     }
 
     /// Notes that the world is empty and the client knows it, so that no snapshot need come.
     pub(super) fn note_empty(&mut self) {
-        self.level.iter_mut().for_each(|level| level.whole_frame = 0);
+        self.level.iter_mut().for_each(|level| level.whole_snapshot = SnapshotId::NEVER);
     }
 
-    pub(super) fn named(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn named(&self) -> impl Iterator<Item = Index> {
         self.named.iter().map(|it| it.0)
     }
 
-    pub(super) fn is_named(&self, index: u32) -> bool {
+    pub(super) fn is_named(&self, index: Index) -> bool {
         self.named.binary_search_by_key(&index, |it| it.0).is_ok()
     }
 
-    /// Notes that `frame` held back an entity, of which the client has the frame `known`.
-    pub(super) fn note_held(&mut self, index: u32, known: Frame, frame: Frame) {
-        if let Some(level) = self.level.as_mut().filter(|level| known < level.first_frame) {
-            level.whole_frame = frame + 1;
+    /// Notes that `snapshot` held back an entity, of which the client has the snapshot `known`.
+    pub(super) fn note_held(&mut self, index: Index, known: SnapshotId, snapshot: SnapshotId) {
+        if let Some(level) = self.level.as_mut().filter(|level| known < level.first_snapshot) {
+            level.whole_snapshot = snapshot + 1;
         }
         if let Ok(at) = self.named.binary_search_by_key(&index, |it| it.0)
             && known < self.named[at].1
         {
-            self.named[at].1 = frame + 1;
+            self.named[at].1 = snapshot + 1;
         }
     }
 
-    pub(super) fn forget_named(&mut self, acknowledged: Frame, index_end: u32) {
-        self.named.retain(|&(index, frame)| frame > acknowledged && index < index_end);
+    pub(super) fn forget_named(&mut self, acknowledged: SnapshotId, index_end: Index) {
+        self.named.retain(|&(index, snapshot)| snapshot > acknowledged && index < index_end);
     }
 
     /// `true` once, when the client has all of the level that it may see.
-    pub(super) fn take_level(&mut self, acknowledged: Frame) -> bool {
-        self.level.take_if(|level| level.whole_frame <= acknowledged).is_some()
+    pub(super) fn take_level(&mut self, acknowledged: SnapshotId) -> bool {
+        self.level.take_if(|level| level.whole_snapshot <= acknowledged).is_some()
     }
 }

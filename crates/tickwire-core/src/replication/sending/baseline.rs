@@ -1,15 +1,16 @@
 //! Picks the states that a difference is coded against.
 
 use crate::replication::codec::residual::Baseline;
-use crate::replication::frames::{Frame, FrameSet, MAX_AGE_FRAMES};
+use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId, SnapshotSet};
 
-/// Baselines are taken from every fourth frame when encoding for each would take more records.
+/// Baselines are taken from every fourth snapshot when encoding for each would take more records.
 const THINNING_RECORDS: usize = 4096;
 
-/// They are taken from every second frame when viewers have acknowledged more frames than this.
+/// They are taken from every second snapshot when viewers have acknowledged more snapshots than
+/// this.
 const FEW_BASELINES: u32 = 4;
 
-/// The frames that baselines are taken from where there is a choice. Leaving some out makes them
+/// The snapshots that baselines are taken from where there is a choice. Leaving some out makes them
 /// a little older and far fewer, and each is encoded once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stride {
@@ -20,7 +21,7 @@ pub(super) enum Stride {
 
 impl Stride {
     /// About `sharers` viewers are sent each of the `changes`. `lags` has a bit for each number of
-    /// frames that some viewer's acks are behind.
+    /// snapshots that some viewer's acks are behind.
     pub(super) fn new(sharers: usize, changes: usize, lags: u64) -> Self {
         if sharers > FEW_BASELINES as usize && changes * sharers.min(12) > THINNING_RECORDS {
             Self::Fourth
@@ -31,13 +32,13 @@ impl Stride {
         }
     }
 
-    /// A bit for the age of each frame that is preferred.
+    /// A bit for the age of each snapshot that is preferred.
     #[inline]
-    fn ages(self, frame: Frame) -> u64 {
+    fn ages(self, snapshot: SnapshotId) -> u64 {
         match self {
             Self::Every => 0,
-            Self::Second => 0x5555_5555_5555_5555 << (frame % 2),
-            Self::Fourth => 0x1111_1111_1111_1111 << (frame % 4),
+            Self::Second => 0x5555_5555_5555_5555 << (snapshot.0 % 2),
+            Self::Fourth => 0x1111_1111_1111_1111 << (snapshot.0 % 4),
         }
     }
 }
@@ -46,22 +47,22 @@ impl Stride {
 const MAX_GAP: u32 = 16;
 
 /// No state that is chosen lies further than this before the newest that is known.
-pub(super) const REACH_FRAMES: u64 = MAX_GAP as u64;
+pub(super) const REACH_SNAPSHOTS: u64 = MAX_GAP as u64;
 const _: () = assert!(3 * Stride::Fourth as u32 <= MAX_GAP);
 
 #[inline]
-pub(super) fn choose(known: FrameSet, frame: Frame, stride: Stride) -> Baseline {
-    let ages = known.seen_from(frame) & ((2 << MAX_AGE_FRAMES) - 2);
+pub(super) fn choose(known: SnapshotSet, snapshot: SnapshotId, stride: Stride) -> Baseline {
+    let ages = known.seen_from(snapshot) & ((2 << MAX_AGE_SNAPSHOTS) - 2);
     if ages == 0 {
         return Baseline::default();
     }
     let age = ages.trailing_zeros();
-    let shared = ages & ages >> 1 & stride.ages(frame);
+    let shared = ages & ages >> 1 & stride.ages(snapshot);
     if shared != 0 && shared.trailing_zeros() < age + 3 * stride as u32 {
-        return Baseline { frame: frame - u64::from(shared.trailing_zeros()), gap: 1 };
+        return Baseline { snapshot: snapshot - u64::from(shared.trailing_zeros()), gap: 1 };
     }
     let gap = (ages >> age >> 1).trailing_zeros() + 1;
-    Baseline { frame: frame - u64::from(age), gap: if gap > MAX_GAP { 0 } else { gap as u8 } }
+    Baseline { snapshot: snapshot - u64::from(age), gap: if gap > MAX_GAP { 0 } else { gap as u8 } }
 }
 
 #[cfg(test)]
@@ -76,9 +77,9 @@ mod tests {
             let bits = lags.iter().fold(0, |bits, lag| bits | 1 << lag);
             let stride = Stride::new(lags.len(), public_changes, bits);
             let chosen = lags.iter().map(|lag| {
-                let mut known = FrameSet::default();
-                (80..=100 - lag).for_each(|frame| known.insert(frame));
-                choose(known, 100, stride).frame
+                let mut known = SnapshotSet::default();
+                (80..=100 - lag).for_each(|snapshot| known.insert(SnapshotId(snapshot)));
+                choose(known, SnapshotId(100), stride).snapshot.0
             });
             Vec::from_iter(chosen.collect::<BTreeSet<_>>())
         };

@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
-use super::baseline::REACH_FRAMES;
+use super::baseline::REACH_SNAPSHOTS;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::codec::step::Kind;
-use crate::replication::frames::Frame;
+use crate::replication::codec::step::RecordKind;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 
 /// The flags lie above the baseline's gap.
 const GAP: u8 = 31;
@@ -18,8 +19,8 @@ const NEXT_MOVER: u8 = 128;
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub(super) struct Encoded {
-    pub(super) index: u32,
-    pub(super) kind: Kind,
+    pub(super) index: Index,
+    pub(super) kind: RecordKind,
     start_low: u32,
     start_high: u8,
     pub(super) len_bits: u32,
@@ -35,10 +36,10 @@ pub(super) struct Encoded {
     flags: u8,
 }
 
-const _: () = assert!(size_of::<Encoded>() == 32 && REACH_FRAMES <= GAP as u64);
+const _: () = assert!(size_of::<Encoded>() == 32 && REACH_SNAPSHOTS <= GAP as u64);
 
-fn age(baseline: Baseline, frame: Frame) -> u8 {
-    if baseline.frame == 0 { 0 } else { (frame - baseline.frame) as u8 }
+fn age(baseline: Baseline, snapshot: SnapshotId) -> u8 {
+    if baseline.snapshot == SnapshotId::NEVER { 0 } else { (snapshot - baseline.snapshot) as u8 }
 }
 
 fn flags(recipe: Recipe) -> u8 {
@@ -46,9 +47,15 @@ fn flags(recipe: Recipe) -> u8 {
 }
 
 impl Encoded {
-    /// A record of `frame` that has no bits yet.
+    /// A record of `snapshot` that has no bits yet.
     #[inline(always)]
-    pub(super) fn new(index: u32, kind: Kind, recipe: Recipe, version: u32, frame: Frame) -> Self {
+    pub(super) fn new(
+        index: Index,
+        kind: RecordKind,
+        recipe: Recipe,
+        version: u32,
+        snapshot: SnapshotId,
+    ) -> Self {
         Self {
             index,
             kind,
@@ -59,7 +66,7 @@ impl Encoded {
             costs_end: 0,
             next: u32::MAX,
             model_version: version,
-            age: age(recipe.baseline, frame),
+            age: age(recipe.baseline, snapshot),
             flags: flags(recipe),
         }
     }
@@ -82,21 +89,22 @@ impl Encoded {
     }
 
     #[inline(always)]
-    pub(super) fn recipe(&self, frame: Frame) -> Recipe {
-        let frame = if self.age == 0 { 0 } else { frame - u64::from(self.age) };
+    pub(super) fn recipe(&self, snapshot: SnapshotId) -> Recipe {
+        let snapshot =
+            if self.age == 0 { SnapshotId::NEVER } else { snapshot - u64::from(self.age) };
         Recipe {
-            baseline: Baseline { frame, gap: self.flags & GAP },
+            baseline: Baseline { snapshot, gap: self.flags & GAP },
             for_owner: self.has(FOR_OWNER),
-            kept_from: 0,
+            kept_from: SnapshotId::NEVER,
         }
     }
 
     #[inline(always)]
-    pub(super) fn follows(&self, recipe: Recipe, version: u32, frame: Frame) -> bool {
+    pub(super) fn follows(&self, recipe: Recipe, version: u32, snapshot: SnapshotId) -> bool {
         // Which values a viewer keeps is its own affair, so such a record is never shared.
-        (recipe.kept_from == 0 && self.kind != Kind::Renewed)
+        (recipe.kept_from == SnapshotId::NEVER && self.kind != RecordKind::Renewed)
             && (self.age, self.flags & (GAP | FOR_OWNER), self.model_version)
-                == (age(recipe.baseline, frame), flags(recipe), version)
+                == (age(recipe.baseline, snapshot), flags(recipe), version)
     }
 
     #[inline(always)]
@@ -121,10 +129,10 @@ impl Encoded {
 
     #[inline(always)]
     pub(super) fn has_body(&self) -> bool {
-        !matches!(self.kind, Kind::Despawned | Kind::Hidden | Kind::Held)
+        !matches!(self.kind, RecordKind::Despawned | RecordKind::Hidden | RecordKind::Held)
     }
 
     pub(super) fn needs_baseline(&self) -> bool {
-        self.has_body() && !matches!(self.kind, Kind::Whole | Kind::Renewed)
+        self.has_body() && !matches!(self.kind, RecordKind::Whole | RecordKind::Renewed)
     }
 }

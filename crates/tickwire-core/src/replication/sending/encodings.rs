@@ -1,13 +1,14 @@
-//! The records encoded in one frame, kept so that every viewer who needs one copies its bits.
+//! The records encoded in one snapshot, kept so that every viewer who needs one copies its bits.
 
 use super::encoded::Encoded;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::model::Model;
 use crate::replication::codec::sink::{CostKey, Encoder};
-use crate::replication::codec::step::{self, Kind, Skip};
-use crate::replication::frames::Frame;
+use crate::replication::codec::step::{self, RecordKind, Skip};
+use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
-use crate::replication::world::World;
+use crate::replication::snapshots::SnapshotId;
+use crate::replication::world::EntityStore;
 use crate::wire::BitWriter;
 
 #[derive(Debug, Default)]
@@ -18,22 +19,22 @@ pub(super) struct Encodings {
     /// Filled only while there is a ledger.
     costs: Vec<(CostKey, u32)>,
     pub(super) has_ledger: bool,
-    frame: Frame,
-    /// By entity index, the position of its latest single record. Left over from earlier frames
+    snapshot: SnapshotId,
+    /// By entity index, the position of its latest single record. Left over from earlier snapshots
     /// unless the record there says otherwise, which saves clearing it.
     latest: Vec<u32>,
 }
 
 impl Encodings {
-    pub(super) fn clear(&mut self, frame: Frame, has_ledger: bool) {
-        (self.frame, self.has_ledger) = (frame, has_ledger);
+    pub(super) fn clear(&mut self, snapshot: SnapshotId, has_ledger: bool) {
+        (self.snapshot, self.has_ledger) = (snapshot, has_ledger);
         self.bits.clear();
         self.records.clear();
         self.costs.clear();
     }
 
-    pub(super) fn shrink(&mut self, index_end: u32) {
-        self.latest.truncate(index_end as usize);
+    pub(super) fn shrink(&mut self, index_end: Index) {
+        self.latest.truncate(index_end.slot());
         shrink(&mut self.latest, 0);
         shrink(&mut self.records, 0);
         shrink(&mut self.costs, 0);
@@ -47,12 +48,12 @@ impl Encodings {
     pub(super) fn append<const LEDGER: bool>(
         &mut self,
         model: &Model,
-        index: u32,
+        index: Index,
         (skipped, is_in_step): (u32, bool),
         recipe: Recipe,
         record: Option<&Record<'_>>,
     ) -> usize {
-        let kind = record.map_or(Kind::Despawned, |it| it.kind);
+        let kind = record.map_or(RecordKind::Despawned, |it| it.kind);
         let is_mover = record.is_some_and(|it| it.is_mover(recipe.baseline));
         let skip = if is_mover && is_in_step { Skip::ToNextMover } else { Skip::Indexes(skipped) };
         step::write(&mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs), kind, skip);
@@ -65,8 +66,8 @@ impl Encodings {
     #[inline(always)]
     fn push<const LEDGER: bool>(
         &mut self,
-        index: u32,
-        kind: Kind,
+        index: Index,
+        kind: RecordKind,
         recipe: Recipe,
         body: Option<(&Record<'_>, &Model)>,
         model_version: u32,
@@ -75,7 +76,7 @@ impl Encodings {
         if let Some((record, model)) = body {
             record.write(&mut Encoder::<LEDGER>::new(model, &mut self.bits, &mut self.costs));
         }
-        let mut encoded = Encoded::new(index, kind, recipe, model_version, self.frame);
+        let mut encoded = Encoded::new(index, kind, recipe, model_version, self.snapshot);
         encoded.set_bits(start..self.bits.len_bits());
         encoded.costs_end = self.costs.len() as u32;
         self.records.push_mut(encoded)
@@ -83,27 +84,27 @@ impl Encodings {
 
     #[inline(always)]
     pub(super) fn recipe(&self, record: &Encoded) -> Recipe {
-        record.recipe(self.frame)
+        record.recipe(self.snapshot)
     }
 
     /// The position of a living entity's record, which is encoded if nobody has needed it yet.
     pub(super) fn single(
         &mut self,
-        world: &World,
+        world: &EntityStore,
         model: &Model,
-        index: u32,
+        index: Index,
         recipe: Recipe,
     ) -> u32 {
-        if self.latest.len() <= index as usize {
-            self.latest.resize(world.index_end() as usize, u32::MAX);
+        if self.latest.len() <= index.slot() {
+            self.latest.resize(world.index_end().slot(), u32::MAX);
         }
         let is_its = |at: &u32| {
             self.records.get(*at as usize).is_some_and(|it| it.index == index && it.has_body())
         };
-        let latest = Some(self.latest[index as usize]).filter(is_its).unwrap_or(u32::MAX);
+        let latest = Some(self.latest[index.slot()]).filter(is_its).unwrap_or(u32::MAX);
         let mut at = latest;
         while let Some(record) = self.records.get(at as usize) {
-            if record.follows(recipe, model.version, self.frame) {
+            if record.follows(recipe, model.version, self.snapshot) {
                 return at;
             }
             at = record.next;
@@ -116,12 +117,12 @@ impl Encodings {
         };
         pushed.next = latest;
         pushed.mark_motion(record.is_mover(recipe.baseline), false);
-        self.latest[index as usize] = at;
+        self.latest[index.slot()] = at;
         at
     }
 
     /// The position of a new record that is all step: a removal or a hold.
-    pub(super) fn bare(&mut self, index: u32, kind: Kind) -> u32 {
+    pub(super) fn bare(&mut self, index: Index, kind: RecordKind) -> u32 {
         self.push::<false>(index, kind, Recipe::default(), None, 0);
         self.records.len() as u32 - 1
     }

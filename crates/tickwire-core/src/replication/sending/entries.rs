@@ -6,16 +6,16 @@
 
 use std::ops::Range;
 
-use super::baseline::REACH_FRAMES;
+use super::baseline::REACH_SNAPSHOTS;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::frames::{Frame, FrameSet, HISTORY_FRAMES};
-use crate::replication::indexes::IndexSet;
+use crate::replication::indexes::{Index, IndexSet};
 use crate::replication::shrink::shrink;
-use crate::replication::world::World;
+use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
+use crate::replication::world::EntityStore;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Entry {
-    pub(super) index: u32,
+    pub(super) index: Index,
     /// Whether it is among the restricted entities that the viewer sees.
     pub(super) is_visible: bool,
     /// It left the viewer's sight while alive.
@@ -23,89 +23,92 @@ pub(super) struct Entry {
     /// Its record is on the reliable path.
     pub(super) is_in_transit: bool,
     /// When it last came into sight or left it. Zero if that was long ago.
-    pub(super) since: Frame,
+    pub(super) since: SnapshotId,
     pub(super) delay: Delay,
 }
 
-/// The frames whose acks say nothing of an entity, because its change was left out of them.
+/// The snapshots whose acks say nothing of an entity, because its change was left out of them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Delay {
-    pub(super) held: FrameSet,
-    /// The first of the present run of held frames.
-    waiting_since: Frame,
-    /// A frame whose state the viewer is known to have.
-    pub(super) settled: Frame,
-    /// A frame that did carry the entity, kept until its fate is known. Over a long round trip,
+    pub(super) held: SnapshotSet,
+    /// The first of the present run of held snapshots.
+    waiting_since: SnapshotId,
+    /// A snapshot whose state the viewer is known to have.
+    pub(super) settled: SnapshotId,
+    /// A snapshot that did carry the entity, kept until its fate is known. Over a long round trip,
     /// `held` forgets which those were.
-    probe: Frame,
+    probe: SnapshotId,
 }
 
 impl Delay {
-    /// The frames whose state of the entity the viewer has, given those `covered` by its acks.
+    /// The snapshots whose state of the entity the viewer has, given those `covered` by its acks.
     #[inline]
-    pub(super) fn known(&mut self, covered: FrameSet) -> FrameSet {
-        if self.held.newest() == 0 {
+    pub(super) fn known(&mut self, covered: SnapshotSet) -> SnapshotSet {
+        if self.held.newest() == SnapshotId::NEVER {
             return covered;
         }
-        if self.waiting_since == 0 && covered.newest() > self.held.newest() + HISTORY_FRAMES {
+        if self.waiting_since == SnapshotId::NEVER
+            && covered.newest() > self.held.newest() + HISTORY_SNAPSHOTS
+        {
             *self = Self::default();
             return covered;
         }
-        if self.probe != 0 && self.probe <= covered.newest() {
+        if self.probe != SnapshotId::NEVER && self.probe <= covered.newest() {
             if covered.contains(self.probe) {
                 self.settled = self.settled.max(self.probe);
             }
-            self.probe = 0;
+            self.probe = SnapshotId::NEVER;
         }
         let mut known = covered.without(self.held);
-        if self.settled != 0 {
+        if self.settled != SnapshotId::NEVER {
             known.insert(self.settled);
         }
         self.settled = known.newest();
         known
     }
 
-    pub(super) fn hold(&mut self, frame: Frame, known: Frame) {
-        if self.waiting_since == 0 {
-            self.waiting_since = frame;
+    pub(super) fn hold(&mut self, snapshot: SnapshotId, known: SnapshotId) {
+        if self.waiting_since == SnapshotId::NEVER {
+            self.waiting_since = snapshot;
         }
-        self.held.insert(frame);
+        self.held.insert(snapshot);
         self.settled = self.settled.max(known);
     }
 
-    /// Ends a wait, because the entity was sent in `frame` or has nothing left to send.
+    /// Ends a wait, because the entity was sent in `snapshot` or has nothing left to send.
     #[inline]
-    pub(super) fn release(&mut self, frame: Frame) {
-        if self.waiting_since != 0 {
-            self.waiting_since = 0;
-            if self.probe == 0 {
-                self.probe = frame;
+    pub(super) fn release(&mut self, snapshot: SnapshotId) {
+        if self.waiting_since != SnapshotId::NEVER {
+            self.waiting_since = SnapshotId::NEVER;
+            if self.probe == SnapshotId::NEVER {
+                self.probe = snapshot;
             }
         }
     }
 
-    pub(super) fn waited_frames(&self, frame: Frame) -> u64 {
-        if self.waiting_since == 0 { 0 } else { frame - self.waiting_since }
+    pub(super) fn waited_snapshots(&self, snapshot: SnapshotId) -> u64 {
+        if self.waiting_since == SnapshotId::NEVER { 0 } else { snapshot - self.waiting_since }
     }
 }
 
 impl Entry {
-    pub(super) fn new(index: u32, is_visible: bool) -> Self {
+    pub(super) fn new(index: Index, is_visible: bool) -> Self {
         Self { index, is_visible, ..Self::default() }
     }
 
     /// Whether the viewer's states at `baseline` may differ from those that a stream assumes.
     #[inline]
     pub(super) fn is_exception(&self, baseline: Baseline) -> bool {
-        self.since >= baseline.older() || self.delay.held.newest() > 0
+        self.since >= baseline.older() || self.delay.held.newest() > SnapshotId::NEVER
     }
 
     /// Whether acks alone can speak for the index again.
-    fn is_spent(&self, frame: Frame, acknowledged: Frame) -> bool {
+    fn is_spent(&self, snapshot: SnapshotId, acknowledged: SnapshotId) -> bool {
         let held = self.delay.held.newest();
         // Until then, a baseline could still be from before the entity came, left or was held.
-        let is_out_of_reach = held == 0 && acknowledged > self.since + REACH_FRAMES
-            || !self.is_visible && frame > self.since.max(held) + HISTORY_FRAMES;
+        let is_out_of_reach = held == SnapshotId::NEVER
+            && acknowledged > self.since + REACH_SNAPSHOTS
+            || !self.is_visible && snapshot > self.since.max(held) + HISTORY_SNAPSHOTS;
         is_out_of_reach && !self.is_in_transit && acknowledged >= self.since && acknowledged > held
     }
 }
@@ -119,20 +122,20 @@ pub(super) struct RemoteCopy {
 }
 
 impl RemoteCopy {
-    pub(super) fn entry_mut(&mut self, index: u32) -> Option<&mut Entry> {
+    pub(super) fn entry_mut(&mut self, index: Index) -> Option<&mut Entry> {
         let at = self.entries.binary_search_by_key(&index, |entry| entry.index).ok()?;
         Some(&mut self.entries[at])
     }
 
-    pub(super) fn entries_in(&self, indexes: &Range<u32>) -> &[Entry] {
+    pub(super) fn entries_in(&self, indexes: &Range<Index>) -> &[Entry] {
         let position = |index| self.entries.partition_point(|entry| entry.index < index);
         &self.entries[position(indexes.start)..position(indexes.end)]
     }
 
-    /// Has each of these indexes come into sight, or leave it, in the open frame.
-    pub(super) fn toggle(&mut self, world: &World, indexes: &[u32]) {
+    /// Has each of these indexes come into sight, or leave it, in the open snapshot.
+    pub(super) fn toggle(&mut self, world: &EntityStore, indexes: &[Index]) {
         self.update(indexes.iter().map(|&index| (index, ())), |entry, ()| {
-            (entry.is_visible, entry.since) = (!entry.is_visible, world.open_frame());
+            (entry.is_visible, entry.since) = (!entry.is_visible, world.open_snapshot());
             entry.is_hidden = !entry.is_visible && world.lives_on(entry.index);
         });
         for &index in indexes {
@@ -145,7 +148,7 @@ impl RemoteCopy {
     /// Changes the entries of some indexes, which are in order, and makes those that are missing.
     pub(super) fn update<T>(
         &mut self,
-        indexes: impl Iterator<Item = (u32, T)>,
+        indexes: impl Iterator<Item = (Index, T)>,
         mut change: impl FnMut(&mut Entry, T),
     ) {
         let (sorted, mut at) = (self.entries.len(), 0);
@@ -171,8 +174,8 @@ impl RemoteCopy {
     }
 
     /// Lets go of the entries that have served their purpose.
-    pub(super) fn settle(&mut self, frame: Frame, acknowledged: Frame) {
-        self.entries.retain(|entry| !entry.is_spent(frame, acknowledged));
+    pub(super) fn settle(&mut self, snapshot: SnapshotId, acknowledged: SnapshotId) {
+        self.entries.retain(|entry| !entry.is_spent(snapshot, acknowledged));
     }
 
     pub(super) fn shrink(&mut self) {

@@ -9,8 +9,9 @@ use crate::replication::archetype::owner_of;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::codec::step::Kind;
-use crate::replication::frames::{Frame, FrameSet};
+use crate::replication::codec::step::RecordKind;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::{SnapshotId, SnapshotSet};
 use crate::replication::world::Group;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,24 +20,25 @@ pub(super) enum Action {
     Hold,
     /// It is too large for a packet, so it goes as a reliable message and is held meanwhile.
     SendReliably,
-    /// The viewer is up to date and waits to hear so. It goes if the packets' silence will not say it.
+    /// The viewer is up to date and waits to hear so. It goes if the packets' silence will not say
+    /// it.
     Confirm,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Exception {
-    pub(super) index: u32,
+    pub(super) index: Index,
     pub(super) action: Action,
     pub(super) cause: Unshared,
     pub(super) group: Option<Group>,
     pub(super) is_owned: bool,
-    pub(super) removal: Option<Kind>,
+    pub(super) removal: Option<RecordKind>,
     pub(super) recipe: Recipe,
-    /// The newest frame whose state of the index the viewer has.
-    pub(super) known: Frame,
+    /// The newest snapshot whose state of the index the viewer has.
+    pub(super) known: SnapshotId,
     /// The viewer has had this entity, without a break, from `known` on.
     pub(super) has_entity: bool,
-    pub(super) waited_frames: u64,
+    pub(super) waited_snapshots: u64,
     /// The positions of its item in the plan, and of its record once that is encoded.
     pub(super) item: u32,
     pub(super) record: Option<u32>,
@@ -46,10 +48,10 @@ pub(super) struct Exception {
 pub(super) struct Case<'a> {
     pub(super) scene: &'a Scene<'a>,
     pub(super) player: PlayerId,
-    pub(super) first_frame: Frame,
+    pub(super) first_snapshot: SnapshotId,
     pub(super) absence: Absence,
-    /// The frames that were acknowledged for the index, and the baseline that they give.
-    pub(super) covered: FrameSet,
+    /// The snapshots that were acknowledged for the index, and the baseline that they give.
+    pub(super) covered: SnapshotSet,
     pub(super) common: Baseline,
     pub(super) entry: &'a mut Entry,
 }
@@ -65,7 +67,7 @@ pub(super) enum Finding {
 impl Case<'_> {
     /// With `is_awaited`, even an entity that is up to date gives an exception.
     pub(super) fn examine(self, is_awaited: bool) -> Finding {
-        let (Scene { world, frame, .. }, entry) = (*self.scene, self.entry);
+        let (Scene { world, snapshot, .. }, entry) = (*self.scene, self.entry);
         let index = entry.index;
         let (last, row, group) =
             (world.changes.of(index), world.row_now(index), world.groups.of(index));
@@ -75,16 +77,16 @@ impl Case<'_> {
         let for_owner = is_owned && world.private.contains(index);
 
         // Coming into sight or leaving it is a change, and no earlier state is a baseline.
-        let since = if is_public { 0 } else { entry.since };
+        let since = if is_public { SnapshotId::NEVER } else { entry.since };
         let changed = since.max(match is_shown {
             true if for_owner => last.shown_to_owner,
             true => last.shown,
-            false if last.withdrawn > self.first_frame => last.withdrawn,
-            false => 0,
+            false if last.withdrawn > self.first_snapshot => last.withdrawn,
+            false => SnapshotId::NEVER,
         });
         let (known, last_held) = (entry.delay.known(self.covered), entry.delay.held.newest());
         // A group's member is sent until it is acknowledged, so that it is there beside any other.
-        let was_sent = changed < frame && last_held + 1 < frame && group.is_none();
+        let was_sent = changed < snapshot && last_held + 1 < snapshot && group.is_none();
         let is_chained = match self.absence {
             Absence::Chained => was_sent,
             Absence::ChainedLines if is_shown && !is_owned => {
@@ -97,17 +99,17 @@ impl Case<'_> {
             false => Action::Send,
             true if is_awaited => Action::Confirm,
             true => {
-                entry.delay.release(frame);
+                entry.delay.release(snapshot);
                 let newest = changed.max(entry.since).max(last_held + 1);
-                return Finding::UpToDate { may_be_mover: newest >= self.common.frame };
+                return Finding::UpToDate { may_be_mover: newest >= self.common.snapshot };
             }
         };
 
         let mut baseline = match known == self.covered {
             true => self.common,
-            false => baseline::choose(known, frame, Stride::Every),
+            false => baseline::choose(known, snapshot, Stride::Every),
         };
-        if baseline.frame < since {
+        if baseline.snapshot < since {
             baseline = Baseline::default();
         } else if baseline.older() < since {
             baseline.gap = 0;
@@ -122,7 +124,7 @@ impl Case<'_> {
             () if entry.is_in_transit => Unshared::Large,
             () if for_owner => Unshared::Private,
             () if group.is_some() => Unshared::Grouped,
-            () if last_held > 0 => Unshared::HeldBack,
+            () if last_held > SnapshotId::NEVER => Unshared::HeldBack,
             () if baseline != self.common || !has_entity => Unshared::Arriving,
             () => Unshared::Large,
         };
@@ -132,11 +134,15 @@ impl Case<'_> {
             cause,
             group: group.filter(|_| action != Action::Confirm),
             is_owned,
-            removal: (!is_shown).then_some(if is_hidden { Kind::Hidden } else { Kind::Despawned }),
-            recipe: Recipe { baseline, for_owner, kept_from: 0 },
+            removal: (!is_shown).then_some(if is_hidden {
+                RecordKind::Hidden
+            } else {
+                RecordKind::Despawned
+            }),
+            recipe: Recipe { baseline, for_owner, kept_from: SnapshotId::NEVER },
             known: known.newest(),
             has_entity,
-            waited_frames: entry.delay.waited_frames(frame),
+            waited_snapshots: entry.delay.waited_snapshots(snapshot),
             item: 0,
             record: None,
         };
@@ -148,10 +154,10 @@ impl Exception {
     /// Takes another baseline. Without a usable one, the large values that the viewer has are
     /// still not sent again.
     pub(super) fn against(mut self, baseline: Baseline, scene: &Scene<'_>) -> Self {
-        let is_whole = baseline.frame < scene.world.born(self.index);
+        let is_whole = baseline.snapshot < scene.world.born(self.index);
         let keeps = is_whole && self.has_entity && scene.world.has_large_value(self.index);
         self.recipe.baseline = baseline;
-        self.recipe.kept_from = if keeps { self.known } else { 0 };
+        self.recipe.kept_from = if keeps { self.known } else { SnapshotId::NEVER };
         self
     }
 }

@@ -10,7 +10,7 @@ use super::scene::Scene;
 use super::stats::Unshared;
 use crate::replication::codec::header::{Absence, Header};
 use crate::replication::codec::model::Model;
-use crate::replication::codec::step::Kind;
+use crate::replication::codec::step::RecordKind;
 use crate::replication::interest::View;
 use crate::replication::shrink::shrink;
 use crate::replication::world::Group;
@@ -94,7 +94,7 @@ impl Fit<'_> {
                 (None, Some(view), Some(point)) => traits.weight * view.closeness(point),
                 _ => traits.weight,
             };
-            queue.push((weight * (1 + it.waited_frames) as f32, at));
+            queue.push((weight * (1 + it.waited_snapshots) as f32, at));
             (it.action, it.cause) = (Action::Hold, Unshared::OverBudget);
         }
         queue.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -138,7 +138,7 @@ impl Fit<'_> {
             let record = match it.action {
                 Action::Send => it.record,
                 Action::Confirm => None,
-                _ => is_silence_enough.then(|| self.encodings.bare(it.index, Kind::Held)),
+                _ => is_silence_enough.then(|| self.encodings.bare(it.index, RecordKind::Held)),
             };
             debug_assert!(
                 record.is_some() || it.action != Action::Send,
@@ -152,7 +152,7 @@ impl Fit<'_> {
 
     /// Holds a distant entity until its turn, and a group while any member is in transit.
     fn hold_what_must_wait(&mut self) {
-        let Scene { world, interest, frame, .. } = *self.scene;
+        let Scene { world, interest, snapshot, .. } = *self.scene;
         self.ranking.by_group.clear();
         for (at, it) in self.exceptions.iter_mut().enumerate() {
             if let Some(group) = it.group {
@@ -160,12 +160,12 @@ impl Fit<'_> {
             } else if let Some(view) = self.view.filter(View::slows_the_distant)
                 && it.action == Action::Send
                 && it.removal.is_none()
-                && it.recipe.baseline.frame >= world.born(it.index)
+                && it.recipe.baseline.snapshot >= world.born(it.index)
                 && !(it.is_owned || self.awaited.is_named(it.index))
             {
-                let interval = interest.interval_frames(&view, it.index);
-                let is_its_turn = (frame + u64::from(it.index)).is_multiple_of(interval);
-                if !is_its_turn && it.waited_frames < interval {
+                let interval = interest.interval_snapshots(&view, it.index);
+                let is_its_turn = (snapshot + u64::from(it.index.0)).is_multiple_of(interval);
+                if !is_its_turn && it.waited_snapshots < interval {
                     it.action = Action::Hold;
                 }
             }

@@ -13,7 +13,8 @@ use crate::Entity;
 use crate::replication::codec::header::{Absence, Header, LargePart};
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::CostKey;
-use crate::replication::frames::Frame;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 
 /// More large records wait their turn while this much is on its way to one viewer.
 const MAX_IN_TRANSIT_BYTES: usize = 256 << 10;
@@ -31,10 +32,10 @@ pub(super) struct Payload {
 }
 
 enum Subject {
-    /// The states of these indexes in a frame.
-    Records(Frame, Vec<u32>),
+    /// The states of these indexes in a snapshot.
+    Records(SnapshotId, Vec<Index>),
     /// A component of this index that is sent apart.
-    Value(u32),
+    Value(Index),
 }
 
 struct Message {
@@ -74,11 +75,11 @@ impl LargeRecords {
     /// The link has charged it as a message, and the ledger now moves its bits to their components.
     pub(super) fn arrived(&mut self, token: u64, copy: &mut RemoteCopy) -> Option<Payload> {
         let message = self.messages.remove(self.messages.iter().position(|it| it.token == token)?);
-        if let Subject::Records(frame, indexes) = message.subject {
+        if let Subject::Records(snapshot, indexes) = message.subject {
             for index in indexes {
                 if let Some(entry) = copy.entry_mut(index) {
                     entry.is_in_transit = false;
-                    entry.delay.settled = entry.delay.settled.max(frame);
+                    entry.delay.settled = entry.delay.settled.max(snapshot);
                 }
             }
         }
@@ -94,12 +95,12 @@ impl LargeRecords {
         self.messages.iter().any(|it| matches!(it.subject, Subject::Value(_)))
     }
 
-    pub(super) fn has_value_of(&self, index: u32) -> bool {
+    pub(super) fn has_value_of(&self, index: Index) -> bool {
         self.messages.iter().any(|it| matches!(it.subject, Subject::Value(of) if of == index))
     }
 
     /// Queues a component of `index` that is sent apart.
-    pub(super) fn add(&mut self, index: u32, payload: Payload) {
+    pub(super) fn add(&mut self, index: Index, payload: Payload) {
         self.push(Subject::Value(index), payload);
     }
 
@@ -133,7 +134,7 @@ impl LargeRecords {
             }
             let members: Vec<_> = members.iter().map(|&at| exceptions[at]).collect();
             let subject =
-                Subject::Records(scene.frame, members.iter().map(|it| it.index).collect());
+                Subject::Records(scene.snapshot, members.iter().map(|it| it.index).collect());
             self.push(subject, write_records(scene, &members, encodings));
         }
         self.next_token - first_token
@@ -142,11 +143,12 @@ impl LargeRecords {
 
 fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encodings) -> Payload {
     // The client's learned tables may have moved on by the time that this arrives.
-    let (Scene { world, frame, built_in: model, .. }, mut items, mut costs) =
+    let (Scene { world, snapshot, built_in: model, .. }, mut items, mut costs) =
         (*scene, Vec::new(), Vec::new());
     for member in members {
-        let baseline = match world.first_change_after(member.index, member.recipe.baseline.frame) {
-            Some(changed) if changed < frame => Baseline::default(),
+        let baseline = match world.first_change_after(member.index, member.recipe.baseline.snapshot)
+        {
+            Some(changed) if changed < snapshot => Baseline::default(),
             _ => Baseline { gap: 0, ..member.recipe.baseline },
         };
         let Exception { index, removal, recipe, .. } = member.against(baseline, scene);
@@ -163,9 +165,14 @@ fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encod
         let entity = world.entity(index).filter(|_| removal.is_none());
         costs.extend(entity.map(|entity| (entity, encodings.costs_of(at as usize).to_vec())));
     }
-    let header = Header { frame, tables: 0, absence: Absence::Unknown, indexes: 0..0 };
+    let header = Header {
+        snapshot,
+        tables: 0,
+        absence: Absence::Unknown,
+        indexes: Index::FIRST..Index::FIRST,
+    };
     let framing =
-        Framing { header, has_short_frame: false, is_chained: false, packet_bytes: usize::MAX };
+        Framing { header, has_short_snapshot: false, is_chained: false, packet_bytes: usize::MAX };
     let mut outbox = Outbox::default();
     Packer::new(&mut outbox, encodings, model, framing).pack(&items, |_| 0..0);
     Payload { bytes: outbox.bits.as_bytes().to_vec(), costs }

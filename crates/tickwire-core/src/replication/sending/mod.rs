@@ -1,4 +1,4 @@
-//! Turns each committed frame into packets for every viewer.
+//! Turns each committed snapshot into packets for every viewer.
 //!
 //! | Stage | Module | Gives |
 //! |---|---|---|
@@ -41,13 +41,14 @@ use super::codec::encode::Recipe;
 use super::codec::learner::Learner;
 use super::codec::model::Model;
 use super::codec::residual::Baseline;
-use super::codec::step::Kind;
-use super::frames::{Cadence, Frame, HISTORY_FRAMES};
+use super::codec::step::RecordKind;
+use super::indexes::Index;
 use super::interest::{Interest, Reshaped, Sight};
 use super::kept::KeptSnapshot;
-use super::layout::Layout;
+use super::layout::RowLayout;
 use super::options::ReplicationOptions;
-use super::world::{SINGLETONS, World};
+use super::snapshots::{Cadence, HISTORY_SNAPSHOTS, SnapshotId};
+use super::world::{EntityStore, SINGLETONS};
 use crate::ledger::Ledger;
 use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
@@ -61,15 +62,15 @@ use viewer::Connection;
 pub(crate) use viewer::Viewer;
 use worker::Worker;
 
-/// How many viewers have what is near them worked out in one frame.
+/// How many viewers have what is near them worked out in one snapshot.
 const REFRESHED_VIEWERS: usize = 128;
 
 /// However many viewers there are, each has its turn this often.
-const MAX_REFRESH_FRAMES: usize = 8;
+const MAX_REFRESH_SNAPSHOTS: usize = 8;
 
 /// A server's world, and all that it knows of its players' copies.
 pub(crate) struct Sender {
-    pub(crate) world: World,
+    pub(crate) world: EntityStore,
     pub(crate) interest: Interest,
     pub(crate) cadence: Cadence,
     /// In order of player.
@@ -80,7 +81,7 @@ pub(crate) struct Sender {
     pub(crate) clamped_values: u64,
     /// The value being written.
     pub(crate) words: Vec<i64>,
-    /// Since the last frame. The ledger hears of them once that frame's records are charged.
+    /// Since the last snapshot. The ledger hears of them once that snapshot's records are charged.
     pub(crate) despawned: Vec<Entity>,
     reshaped: Reshaped,
     pub(crate) options: ReplicationOptions,
@@ -98,7 +99,7 @@ impl Sender {
         options: ReplicationOptions,
         first: Tick,
     ) -> Self {
-        let layout = Layout::new(schema).with_apart(&options.apart);
+        let layout = RowLayout::new(schema).with_apart(&options.apart);
         let built_in = Arc::new(Model::built_in(&layout));
         Self {
             interest: Interest::new(),
@@ -115,7 +116,7 @@ impl Sender {
             built_in,
             accounts: Accounts::new(&layout),
             message: BitWriter::default(),
-            world: World::new(layout, cadence.frame_from(first)),
+            world: EntityStore::new(layout, cadence.snapshot_from(first)),
         }
     }
 
@@ -183,12 +184,12 @@ impl Sender {
         let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else {
             return false;
         };
-        let was_visible = viewer.connection.copy.visible.contains(entity.index());
-        !self.world.restricted.contains(entity.index())
+        let was_visible = viewer.connection.copy.visible.contains(Index::of(entity));
+        !self.world.restricted.contains(Index::of(entity))
             || self.interest.shows(
                 &self.world,
                 (player, &viewer.sight),
-                entity.index(),
+                Index::of(entity),
                 was_visible,
             )
     }
@@ -197,7 +198,8 @@ impl Sender {
     pub(crate) fn is_recent(&self, entity: Entity) -> bool {
         let world = &self.world;
         entity != SINGLETONS
-            && (world.contains(entity) || world.past_row(entity, world.open_frame() - 1).is_some())
+            && (world.contains(entity)
+                || world.past_row(entity, world.open_snapshot() - 1).is_some())
     }
 
     /// As [`is_visible`](Self::is_visible). For an entity that has been despawned since the last
@@ -207,23 +209,23 @@ impl Sender {
             return self.is_visible(player, entity);
         }
         self.viewer(player).is_some_and(|viewer| {
-            self.world.public.contains(entity.index())
-                || viewer.connection.copy.visible.contains(entity.index())
+            self.world.public.contains(Index::of(entity))
+                || viewer.connection.copy.visible.contains(Index::of(entity))
         })
     }
 
-    /// Notes that a player has been sent a message, which waits for the open frame and for the
+    /// Notes that a player has been sent a message, which waits for the open snapshot and for the
     /// entities that it names.
     pub(crate) fn note_message(&mut self, player: PlayerId, named: &[Entity]) {
         let Some(at) = self.position(player) else { return };
-        let frame = self.world.open_frame();
-        self.viewers[at].connection.awaited.add_message(frame, named);
-        // Movement is not followed in every frame, and a frame without the entity would pass for
-        // word that it is not coming.
-        let is_overdue = |entity: &Entity| {
-            self.world.restricted.contains(entity.index())
-                && !self.viewers[at].connection.copy.visible.contains(entity.index())
-                && self.is_visible(player, *entity)
+        let snapshot = self.world.open_snapshot();
+        self.viewers[at].connection.awaited.add_message(snapshot, named);
+        // Movement is not followed in every snapshot, and a snapshot without the entity would pass
+        // for word that it is not coming.
+        let is_overdue = |&entity: &Entity| {
+            self.world.restricted.contains(Index::of(entity))
+                && !self.viewers[at].connection.copy.visible.contains(Index::of(entity))
+                && self.is_visible(player, entity)
         };
         if named.iter().any(is_overdue) {
             self.viewers[at].is_stale = true;
@@ -232,9 +234,9 @@ impl Sender {
 
     /// Notes that a player has loaded a level, and waits for its world.
     pub(crate) fn note_loaded(&mut self, player: PlayerId) {
-        let frame = self.world.open_frame();
+        let snapshot = self.world.open_snapshot();
         if let Some(viewer) = self.viewer_mut(player) {
-            viewer.connection.awaited.start_level(frame);
+            viewer.connection.awaited.start_level(snapshot);
         }
     }
 
@@ -242,13 +244,16 @@ impl Sender {
     pub(crate) fn held_back(&self, player: PlayerId) -> impl Iterator<Item = (Entity, u64)> {
         let entries = self.viewer(player).map_or(&[][..], |viewer| &viewer.connection.copy.entries);
         entries.iter().filter_map(|entry| {
-            let waited_frames =
-                Some(entry.delay.waited_frames(self.world.open_frame())).filter(|&it| it > 0)?;
-            Some((self.world.entity(entry.index)?, waited_frames * self.cadence.ticks_per_snapshot))
+            let waited_snapshots = Some(entry.delay.waited_snapshots(self.world.open_snapshot()))
+                .filter(|&it| it > 0)?;
+            Some((
+                self.world.entity(entry.index)?,
+                waited_snapshots * self.cadence.ticks_per_snapshot,
+            ))
         })
     }
 
-    /// The entities that became `NEARBY` in the prepared frame, and that no view can hold.
+    /// The entities that became `NEARBY` in the prepared snapshot, and that no view can hold.
     pub(crate) fn unplaced(&self) -> impl Iterator<Item = Entity> {
         self.reshaped.unplaced(&self.interest).filter_map(|index| self.world.entity(index))
     }
@@ -270,27 +275,28 @@ impl Sender {
         Stride::new(sharers.min(self.viewers.len()), changes, lags)
     }
 
-    /// Commits the open frame, and makes the packets of every viewer who was given room.
+    /// Commits the open snapshot, and makes the packets of every viewer who was given room.
     pub(crate) fn prepare(&mut self, has_ledger: bool) {
         self.world.commit();
         let stride = self.choose_stride();
-        let (frame, share, viewers) =
-            (self.world.open_frame(), self.viewers_per_worker(), self.viewers.len());
+        let (snapshot, share, viewers) =
+            (self.world.open_snapshot(), self.viewers_per_worker(), self.viewers.len());
         let widest =
             self.viewers.iter().filter_map(|viewer| viewer.sight.view).map(|view| view.radius());
         self.interest.fit(widest.fold(0.0, f32::max), self.world.index_end());
         self.reshaped.take(&mut self.world, &self.interest);
-        self.workers.iter_mut().for_each(|worker| worker.open(frame, has_ledger));
+        self.workers.iter_mut().for_each(|worker| worker.open(snapshot, has_ledger));
         let scene = Scene {
             world: &self.world,
             interest: &self.interest,
             reshaped: &self.reshaped,
             built_in: &self.built_in,
-            frame,
+            snapshot,
             cadence: self.cadence,
             stride,
             resend: self.options.resend,
-            refresh_frames: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_FRAMES) as u64,
+            refresh_snapshots: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_SNAPSHOTS)
+                as u64,
         };
         #[cfg(feature = "parallel")]
         if self.workers.len() > 1 {
@@ -305,7 +311,7 @@ impl Sender {
     /// Offers a viewer's code tables to `queue`, which says whether the link took them.
     pub(crate) fn offer_tables(&mut self, at: usize, queue: impl FnOnce(&[u8]) -> bool) {
         let tables = &mut self.viewers[at].connection.tables;
-        tables.offer(self.learner.newest(), self.world.open_frame(), &mut self.message, queue);
+        tables.offer(self.learner.newest(), self.world.open_snapshot(), &mut self.message, queue);
     }
 
     /// Offers a viewer's large records to `queue`, in parts. A record's last part has its token.
@@ -356,9 +362,11 @@ impl Sender {
         if !packets.is_empty() && std::mem::take(&mut viewer.wants_kept) {
             let pieces = packets.iter().flat_map(|packet| &outbox.pieces[packet.pieces.clone()]);
             let records = pieces.flat_map(|piece| &encodings.records[piece.records()]);
-            let last = Baseline { frame: self.world.open_frame() - 1, gap: 0 };
+            let last = Baseline { snapshot: self.world.open_snapshot() - 1, gap: 0 };
             let recipes = records.filter_map(|it| match (it.kind, encodings.recipe(it)) {
-                (Kind::Renewed, recipe) => Some((it.index, Recipe { baseline: last, ..recipe })),
+                (RecordKind::Renewed, recipe) => {
+                    Some((it.index, Recipe { baseline: last, ..recipe }))
+                }
                 (_, recipe) => it.needs_baseline().then_some((it.index, recipe)),
             });
             let (model, packets) =
@@ -368,7 +376,7 @@ impl Sender {
         }
     }
 
-    /// Ends the frame, once every viewer's packets are delivered.
+    /// Ends the snapshot, once every viewer's packets are delivered.
     pub(crate) fn finish(&mut self, ledger: Option<&mut Ledger>) {
         if let Some(ledger) = ledger {
             for Worker { encodings, uses, .. } in &mut self.workers {
@@ -377,9 +385,9 @@ impl Sender {
             self.accounts.post(&self.world.layout, ledger);
             self.despawned.drain(..).for_each(|entity| ledger.entity_despawned(entity));
         }
-        let frame = self.world.open_frame();
+        let snapshot = self.world.open_snapshot();
         let turns = (0..self.viewers.len())
-            .map(|turn| (turn + frame as usize % self.viewers.len()) % self.viewers.len());
+            .map(|turn| (turn + snapshot.0 as usize % self.viewers.len()) % self.viewers.len());
         let sampled = turns
             .filter(|_| self.options.learns_codes)
             .find(|&at| !self.viewers[at].packets.is_empty());
@@ -389,15 +397,19 @@ impl Sender {
             sample::observe(&mut self.learner, &self.world, encodings, outbox, packets);
         }
         self.world.advance();
-        if frame.is_multiple_of(4 * HISTORY_FRAMES) {
+        if snapshot.is_multiple_of(4 * HISTORY_SNAPSHOTS) {
             self.shrink();
         }
     }
 
     fn shrink(&mut self) {
-        let connections =
-            self.viewers.iter().map(|viewer| &viewer.connection).filter(|it| it.first_frame > 0);
-        let known_to_all = connections.map(|it| it.oldest_needed()).min().unwrap_or(Frame::MAX);
+        let connections = self
+            .viewers
+            .iter()
+            .map(|viewer| &viewer.connection)
+            .filter(|it| it.first_snapshot > SnapshotId::NEVER);
+        let known_to_all =
+            connections.map(|it| it.oldest_needed()).min().unwrap_or(SnapshotId::MAX);
         self.world.shrink(known_to_all);
         self.reshaped.shrink(self.world.index_end());
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));

@@ -7,13 +7,13 @@ use super::scene::Scene;
 use super::streams::{StreamId, StreamKey, Streams};
 use super::viewer::Connection;
 use crate::replication::codec::header::Absence;
-use crate::replication::indexes::{self, Block};
+use crate::replication::indexes::{self, Block, Index};
 use crate::replication::shrink::shrink;
 
 /// One viewer's need of one stream. A viewer has several only after it lost part of a snapshot.
 #[derive(Clone, Debug)]
 pub(super) struct Need {
-    pub(super) indexes: Range<u32>,
+    pub(super) indexes: Range<Index>,
     pub(super) stream: StreamId,
     seen: Range<usize>,
 }
@@ -46,7 +46,8 @@ impl Needs {
         streams: &mut Streams,
     ) -> Range<usize> {
         let (first, model) = (self.all.len(), &connection.tables.model);
-        let key_of = |known| StreamKey::new(scene, known, connection.first_frame, absence, model);
+        let key_of =
+            |known| StreamKey::new(scene, known, connection.first_snapshot, absence, model);
         let spans = connection.coverage.spans().map(|(indexes, known)| (indexes, key_of(known)));
         let mut spans = spans.peekable();
         while let Some((mut indexes, key)) = spans.next() {

@@ -8,9 +8,9 @@ use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::sink::Encoder;
 use crate::replication::codec::step::{self, Mark, Skip};
-use crate::replication::coverage::INDEX_END;
-use crate::replication::frames::Frame;
+use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
+use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::Group;
 use crate::wire::BitWriter;
 
@@ -20,7 +20,7 @@ pub(super) const ASIDE_BITS: usize = 144;
 /// The most that the end mark and the range's end take.
 const END_BITS: usize = 19 + 32;
 
-/// What the link can take from a viewer in this frame.
+/// What the link can take from a viewer in this snapshot.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Room {
     pub(crate) packet_bytes: usize,
@@ -36,31 +36,31 @@ impl Room {
 
 /// All that an ack needs to say. It fits the one number that the link keeps with a packet.
 pub(super) struct Token {
-    pub(super) frame: Frame,
-    pub(super) indexes: Range<u32>,
+    pub(super) snapshot: SnapshotId,
+    pub(super) indexes: Range<Index>,
     pub(super) is_chained: bool,
 }
 
 impl Token {
-    const INDEX_BITS: u32 = INDEX_END.ilog2();
-    const FRAME_BITS: u32 = 64 - 2 * Self::INDEX_BITS - 2;
+    const INDEX_BITS: u32 = Index::END.0.ilog2();
+    const SNAPSHOT_BITS: u32 = 64 - 2 * Self::INDEX_BITS - 2;
 
     fn to_bits(&self) -> u64 {
-        (self.frame % (1 << Self::FRAME_BITS))
-            | u64::from(self.indexes.start) << Self::FRAME_BITS
-            | u64::from(self.indexes.end) << (Self::FRAME_BITS + Self::INDEX_BITS)
+        (self.snapshot.0 % (1 << Self::SNAPSHOT_BITS))
+            | u64::from(self.indexes.start.0) << Self::SNAPSHOT_BITS
+            | u64::from(self.indexes.end.0) << (Self::SNAPSHOT_BITS + Self::INDEX_BITS)
             | u64::from(self.is_chained) << 63
     }
 
-    /// Its frame is `newest` or shortly before.
-    pub(super) fn from_bits(bits: u64, newest: Frame) -> Self {
+    /// Its snapshot is `newest` or shortly before.
+    pub(super) fn from_bits(bits: u64, newest: SnapshotId) -> Self {
         let field = |shift: u32, width: u32| (bits >> shift & ((1 << width) - 1)) as u32;
-        let start = field(Self::FRAME_BITS, Self::INDEX_BITS);
-        let end = field(Self::FRAME_BITS + Self::INDEX_BITS, Self::INDEX_BITS + 1);
-        let behind = newest.wrapping_sub(bits) % (1 << Self::FRAME_BITS);
+        let start = field(Self::SNAPSHOT_BITS, Self::INDEX_BITS);
+        let end = field(Self::SNAPSHOT_BITS + Self::INDEX_BITS, Self::INDEX_BITS + 1);
+        let behind = newest.0.wrapping_sub(bits) % (1 << Self::SNAPSHOT_BITS);
         Self {
-            frame: newest.saturating_sub(behind),
-            indexes: start..end,
+            snapshot: newest.saturating_sub(behind),
+            indexes: Index(start)..Index(end),
             is_chained: bits >> 63 == 1,
         }
     }
@@ -107,12 +107,12 @@ pub(super) struct Packet {
     pub(super) bytes: Range<usize>,
     pub(super) pieces: Range<usize>,
     pub(super) token: u64,
-    pub(super) first_index: u32,
+    pub(super) first_index: Index,
     /// Filled only while there is a ledger.
     pub(super) shares: Shares,
 }
 
-/// The packets of one frame.
+/// The packets of one snapshot.
 #[derive(Debug, Default)]
 pub(super) struct Outbox {
     pub(super) bits: BitWriter,
@@ -144,11 +144,12 @@ impl Outbox {
     }
 }
 
-/// What all of one viewer's packets of a frame have in common.
+/// What all of one viewer's packets of a snapshot have in common.
 pub(super) struct Framing {
     pub(super) header: Header,
-    pub(super) has_short_frame: bool,
-    /// Whether changes sent in earlier frames were left out. An ack then counts only if theirs do.
+    pub(super) has_short_snapshot: bool,
+    /// Whether changes sent in earlier snapshots were left out. An ack then counts only if theirs
+    /// do.
     pub(super) is_chained: bool,
     pub(super) packet_bytes: usize,
 }
@@ -158,14 +159,14 @@ pub(super) struct Packer<'a> {
     encodings: &'a Encodings,
     model: &'a Model,
     header: Header,
-    has_short_frame: bool,
+    has_short_snapshot: bool,
     is_chained: bool,
     packet_bits: usize,
     start_bits: usize,
     first_piece: usize,
     baseline: Baseline,
     /// The index after that of the last record in order.
-    next: u32,
+    next: Index,
     /// No mover lies between `next` and the item in hand.
     is_in_step: bool,
 }
@@ -175,7 +176,7 @@ impl<'a> Packer<'a> {
         outbox: &'a mut Outbox,
         encodings: &'a Encodings,
         model: &'a Model,
-        Framing { header, has_short_frame, is_chained, packet_bytes }: Framing,
+        Framing { header, has_short_snapshot, is_chained, packet_bytes }: Framing,
     ) -> Self {
         let (packet_bits, baseline) = (packet_bytes.saturating_mul(8), Baseline::default());
         Self {
@@ -183,13 +184,13 @@ impl<'a> Packer<'a> {
             encodings,
             model,
             header,
-            has_short_frame,
+            has_short_snapshot,
             is_chained,
             packet_bits,
             start_bits: 0,
             first_piece: 0,
             baseline,
-            next: 0,
+            next: Index::FIRST,
             is_in_step: false,
         }
     }
@@ -203,7 +204,7 @@ impl<'a> Packer<'a> {
     ) -> usize {
         let start_bits = self.outbox.bits.len_bits();
         self.is_in_step = true;
-        self.open(0, items.first().map(|item| item.common).unwrap_or_default());
+        self.open(Index::FIRST, items.first().map(|item| item.common).unwrap_or_default());
         for item in items {
             // A member that went aside with its group leaves the cursor behind it.
             if item.records.is_empty()
@@ -239,7 +240,7 @@ impl<'a> Packer<'a> {
                 self.open(index, item.common);
             }
         }
-        self.close(INDEX_END);
+        self.close(Index::END);
         (self.outbox.bits.len_bits() - start_bits) / 8
     }
 
@@ -252,20 +253,20 @@ impl<'a> Packer<'a> {
         write(&mut Encoder::new(self.model, &mut self.outbox.bits, &mut Vec::new()));
     }
 
-    fn open(&mut self, start: u32, baseline: Baseline) {
+    fn open(&mut self, start: Index, baseline: Baseline) {
         (self.start_bits, self.first_piece) =
             (self.outbox.bits.len_bits(), self.outbox.pieces.len());
         (self.header.indexes.start, self.next, self.baseline) = (start, start, baseline);
         self.outbox.groups.clear();
-        self.is_in_step &= start == 0;
-        self.header.write_start(self.has_short_frame, &mut self.outbox.bits);
-        let frame = self.header.frame;
-        self.write(|sink| step::write_baseline(sink, baseline, frame));
+        self.is_in_step &= start == Index::FIRST;
+        self.header.write_start(self.has_short_snapshot, &mut self.outbox.bits);
+        let snapshot = self.header.snapshot;
+        self.write(|sink| step::write_baseline(sink, baseline, snapshot));
     }
 
-    fn close(&mut self, end: u32) {
+    fn close(&mut self, end: Index) {
         self.header.indexes.end = end;
-        let (frame, indexes) = (self.header.frame, self.header.indexes.clone());
+        let (snapshot, indexes) = (self.header.snapshot, self.header.indexes.clone());
         self.write(|sink| step::write_mark(sink, Mark::End));
         let bits = &mut self.outbox.bits;
         self.header.write_end(self.next, bits);
@@ -273,17 +274,17 @@ impl<'a> Packer<'a> {
         self.outbox.packets.push(Packet {
             bytes: self.start_bits / 8..bits.len_bits() / 8,
             pieces: self.first_piece..self.outbox.pieces.len(),
-            token: Token { frame, indexes, is_chained: self.is_chained }.to_bits(),
+            token: Token { snapshot, indexes, is_chained: self.is_chained }.to_bits(),
             first_index: self.header.indexes.start,
             shares: Shares::default(),
         });
     }
 
     fn write_baseline(&mut self, mark: Mark, baseline: Baseline) {
-        let frame = self.header.frame;
+        let snapshot = self.header.snapshot;
         self.write(|sink| {
             step::write_mark(sink, mark);
-            step::write_baseline(sink, baseline, frame);
+            step::write_baseline(sink, baseline, snapshot);
         });
     }
 
@@ -325,7 +326,7 @@ impl<'a> Packer<'a> {
         }
         self.write(|sink| {
             step::write_mark(sink, Mark::Aside);
-            step::write(sink, record.kind, Skip::Indexes(record.index));
+            step::write(sink, record.kind, Skip::Indexes(record.index.0));
         });
         self.copy(at..at + 1, before_bits, false);
     }

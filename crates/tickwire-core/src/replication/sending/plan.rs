@@ -17,12 +17,12 @@ use super::streams::{StreamBlock, StreamKey, Streams};
 use super::viewer::{Connection, Viewer};
 use crate::PlayerId;
 use crate::replication::codec::header::Absence;
-use crate::replication::indexes::{self, Block, IndexSet};
+use crate::replication::indexes::{self, Block, Index, IndexSet};
 use crate::replication::shrink::shrink;
 
 /// Both lists are in order of index.
 #[derive(Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct SnapshotPlan {
     /// An exception's item has no record until it is known what becomes of it.
     pub(super) items: Vec<Item>,
     pub(super) exceptions: Vec<Exception>,
@@ -52,7 +52,7 @@ pub(super) enum Scrutiny {
     All,
 }
 
-impl Plan {
+impl SnapshotPlan {
     pub(super) fn draw_up(&mut self, from: Sources<'_>, needs: Range<usize>, viewer: &mut Viewer) {
         self.items.clear();
         self.exceptions.clear();
@@ -69,7 +69,7 @@ impl Plan {
                 next_entry: 0,
                 run_end: u32::MAX,
                 // Earlier indexes have another baseline, so nothing is known of them at this one.
-                is_in_step: need.indexes.start == 0,
+                is_in_step: need.indexes.start == Index::FIRST,
             };
             let public = indexes::overlapping(public, &need.indexes);
             let own = indexes::overlapping(self.own.blocks(), &need.indexes);
@@ -101,7 +101,7 @@ impl Plan {
                 indexes::overlapping(public, &need.indexes).iter().chain(from.needs.seen(need));
             let distant = seen.flat_map(|block| block.indexes());
             distant
-                .filter(|&index| interest.interval_frames(&view, index) > 1)
+                .filter(|&index| interest.interval_snapshots(&view, index) > 1)
                 .for_each(|index| self.own.insert(index));
         }
     }
@@ -179,8 +179,8 @@ impl Walk<'_> {
     }
 
     #[inline(never)]
-    fn take_exception(&mut self, index: u32, block: &StreamBlock) {
-        let Connection { copy, coverage, awaited, first_frame, .. } = &mut *self.connection;
+    fn take_exception(&mut self, index: Index, block: &StreamBlock) {
+        let Connection { copy, coverage, awaited, first_snapshot, .. } = &mut *self.connection;
         let Sources { scene, absence, scrutiny, .. } = self.from;
         self.next_entry +=
             copy.entries[self.next_entry..].iter().take_while(|it| it.index < index).count();
@@ -197,8 +197,15 @@ impl Walk<'_> {
         let (player, covered, common) = (self.player, coverage.known(index), self.key.baseline);
         let is_awaited = scrutiny == Scrutiny::All
             && (awaited.is_named(index) || scene.world.owner(index) == Some(player));
-        let case =
-            Case { scene, player, first_frame: *first_frame, absence, covered, common, entry };
+        let case = Case {
+            scene,
+            player,
+            first_snapshot: *first_snapshot,
+            absence,
+            covered,
+            common,
+            entry,
+        };
         let mut exception = match case.examine(is_awaited) {
             Finding::Owed(exception) => exception,
             Finding::UpToDate { may_be_mover } => return self.is_in_step &= !may_be_mover,

@@ -2,9 +2,10 @@
 
 use super::scene::Scene;
 use super::viewer::{Connection, Viewer};
-use crate::replication::indexes::{self, Block, IndexSet};
+use crate::replication::indexes::{self, Block, Index, IndexSet};
 use crate::replication::interest::Search;
 use crate::replication::shrink::shrink;
+use crate::replication::snapshots::SnapshotId;
 
 /// A search costs about as much as asking this many entities' rules, besides what it finds.
 const SEARCH_COST: usize = 16;
@@ -14,13 +15,13 @@ pub(super) struct Refresher {
     search: Search,
     found: IndexSet,
     /// The indexes that come into the viewer's sight or leave it, in order.
-    toggled: Vec<u32>,
+    toggled: Vec<Index>,
 }
 
 impl Refresher {
     pub(super) fn refresh(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
         let Scene { world, interest, reshaped, .. } = *scene;
-        if viewer.connection.first_frame == 0 && viewer.room.is_none() {
+        if viewer.connection.first_snapshot == SnapshotId::NEVER && viewer.room.is_none() {
             viewer.is_stale = true;
             return;
         }
@@ -28,7 +29,7 @@ impl Refresher {
         // Only these can change what is seen without anyone saying so.
         let drifts = viewer.sight.view.is_some() || interest.filter.is_some();
         let needs_search = std::mem::take(&mut viewer.is_stale)
-            || drifts && (scene.frame + viewer.player.0).is_multiple_of(scene.refresh_frames)
+            || drifts && (scene.snapshot + viewer.player.0).is_multiple_of(scene.refresh_snapshots)
             || reshaped.cost() > SEARCH_COST + visible.blocks().len();
         self.toggled.clear();
         if needs_search {
@@ -53,7 +54,7 @@ impl Refresher {
         apart.update(scene, (viewer.player, &copy.visible), &self.toggled, large);
     }
 
-    pub(super) fn shrink(&mut self, index_end: u32) {
+    pub(super) fn shrink(&mut self, index_end: Index) {
         self.search.shrink(index_end);
         self.found.shrink();
         shrink(&mut self.toggled, 0);

@@ -4,34 +4,34 @@ use super::encodings::Encodings;
 use super::pack::{Outbox, Packet};
 use crate::replication::codec::encode::Record;
 use crate::replication::codec::learner::Learner;
-use crate::replication::codec::step::{self, Kind, Mark, Skip};
-use crate::replication::world::World;
+use crate::replication::codec::step::{self, Mark, RecordKind, Skip};
+use crate::replication::world::EntityStore;
 
-/// Records sampled per frame, while the tables are young and after.
+/// Records sampled per snapshot, while the tables are young and after.
 const EAGER_RECORDS: usize = 256;
 const SETTLED_RECORDS: usize = 96;
 
-/// Settled tables are shown one frame in this many.
-const SETTLED_FRAMES: u64 = 3;
+/// Settled tables are shown one snapshot in this many.
+const SETTLED_SNAPSHOTS: u64 = 3;
 
 pub(super) fn observe(
     learner: &mut Learner,
-    world: &World,
+    world: &EntityStore,
     encodings: &Encodings,
     outbox: &Outbox,
     packets: &[Packet],
 ) {
     let (Some(first), Some(last)) = (packets.first(), packets.last()) else { return };
-    let frame = world.open_frame();
-    if learner.is_settled() && !frame.is_multiple_of(SETTLED_FRAMES) {
+    let snapshot = world.open_snapshot();
+    if learner.is_settled() && !snapshot.is_multiple_of(SETTLED_SNAPSHOTS) {
         return;
     }
     let pieces = &outbox.pieces[first.pieces.start..last.pieces.end];
     let total: usize = pieces.iter().map(|piece| piece.records().len()).sum();
     let wanted = if learner.is_settled() { SETTLED_RECORDS } else { EAGER_RECORDS };
 
-    // A different stretch each frame, picked by a hash so that it keeps step with nothing.
-    let skipped = (frame.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
+    // A different stretch each snapshot, picked by a hash so that it keeps step with nothing.
+    let skipped = (snapshot.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
         % total.div_ceil(wanted).max(1)
         * wanted;
 
@@ -44,7 +44,7 @@ pub(super) fn observe(
         })
     };
     let mut next =
-        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |(it, _)| it.index + 1);
+        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |(it, _)| it.index.0 + 1);
     let mut baseline = None;
     for (record, is_next_mover) in records().skip(skipped).take(wanted) {
         let recipe = encodings.recipe(record);
@@ -52,17 +52,17 @@ pub(super) fn observe(
             if baseline.replace(recipe.baseline).is_some() {
                 step::write_mark(learner, Mark::OwnBaseline);
             }
-            step::write_baseline(learner, recipe.baseline, frame);
+            step::write_baseline(learner, recipe.baseline, snapshot);
         }
-        let skip = Skip::Indexes(record.index.saturating_sub(next));
+        let skip = Skip::Indexes(record.index.0.saturating_sub(next));
         step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
-        next = record.index + 1;
-        if record.has_body() && record.kind != Kind::Renewed {
+        next = record.index.0 + 1;
+        if record.has_body() && record.kind != RecordKind::Renewed {
             Record::new(world, record.index, recipe).write(learner);
         }
     }
     if skipped == 0 {
         step::write_mark(learner, Mark::End);
     }
-    learner.end_frame();
+    learner.end_snapshot();
 }

@@ -2,22 +2,22 @@
 
 use super::baseline::Stride;
 use crate::replication::codec::model::Model;
-use crate::replication::frames::{Cadence, Frame};
 use crate::replication::interest::{Interest, Reshaped};
 use crate::replication::options::Resend;
-use crate::replication::world::World;
+use crate::replication::snapshots::{Cadence, SnapshotId};
+use crate::replication::world::EntityStore;
 
-/// One committed frame, as all workers see it.
+/// One committed snapshot, as all workers see it.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
-    pub(super) world: &'a World,
+    pub(super) world: &'a EntityStore,
     pub(super) interest: &'a Interest,
     pub(super) reshaped: &'a Reshaped,
     pub(super) built_in: &'a Model,
-    pub(super) frame: Frame,
+    pub(super) snapshot: SnapshotId,
     pub(super) cadence: Cadence,
     pub(super) stride: Stride,
     pub(super) resend: Option<Resend>,
-    /// Movement is followed for each viewer in one frame of this many.
-    pub(super) refresh_frames: u64,
+    /// Movement is followed for each viewer in one snapshot of this many.
+    pub(super) refresh_snapshots: u64,
 }

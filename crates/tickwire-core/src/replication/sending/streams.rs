@@ -13,10 +13,10 @@ use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
-use crate::replication::frames::{Frame, FrameSet, MAX_AGE_FRAMES};
-use crate::replication::indexes::{self, Bitmap, Block};
+use crate::replication::indexes::{self, Bitmap, Block, Index};
 use crate::replication::shrink::shrink;
-use crate::replication::world::World;
+use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId, SnapshotSet};
+use crate::replication::world::EntityStore;
 
 /// A longer record might not fit a packet, so each viewer looks at it.
 pub(super) const MAX_SHARED_BITS: usize = 1024;
@@ -25,35 +25,36 @@ pub(super) const MAX_SHARED_BITS: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct StreamKey {
     pub(super) baseline: Baseline,
-    /// The newest frame that the viewer is taken to have. Zero when it has nothing.
-    known: Frame,
-    /// Changes after this frame are sent.
-    since: Frame,
-    /// Of the corrections of lines, only this frame's are.
+    /// The newest snapshot that the viewer is taken to have. Zero when it has nothing.
+    known: SnapshotId,
+    /// Changes after this snapshot are sent.
+    since: SnapshotId,
+    /// Of the corrections of lines, only this snapshot's are.
     chains_lines: bool,
-    /// Removals up to this frame are of entities that the viewer never had, or knows to be gone.
-    removed_since: Frame,
+    /// Removals up to this snapshot are of entities that the viewer never had, or knows to be gone.
+    removed_since: SnapshotId,
     model_version: u32,
 }
 
 impl StreamKey {
-    /// For indexes of which a viewer has the frames `known`.
+    /// For indexes of which a viewer has the snapshots `known`.
     pub(super) fn new(
         scene: &Scene<'_>,
-        known: FrameSet,
-        first_frame: Frame,
+        known: SnapshotSet,
+        first_snapshot: SnapshotId,
         absence: Absence,
         model: &Model,
     ) -> Self {
-        let baseline = baseline::choose(known, scene.frame, scene.stride);
-        let known = if baseline.frame > 0 { baseline.frame } else { known.newest() };
-        let since = if absence == Absence::Chained { scene.frame - 1 } else { known };
+        let baseline = baseline::choose(known, scene.snapshot, scene.stride);
+        let known =
+            if baseline.snapshot > SnapshotId::NEVER { baseline.snapshot } else { known.newest() };
+        let since = if absence == Absence::Chained { scene.snapshot - 1 } else { known };
         Self {
             baseline,
             known,
             since,
             chains_lines: absence == Absence::ChainedLines,
-            removed_since: if since == 0 { first_frame } else { since },
+            removed_since: if since == SnapshotId::NEVER { first_snapshot } else { since },
             model_version: model.version,
         }
     }
@@ -66,7 +67,7 @@ impl StreamKey {
 /// What a stream says of one block of indexes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct StreamBlock {
-    /// They changed in the baseline's frame or later, so a client may take them to be moving.
+    /// They changed in the baseline's snapshot or later, so a client may take them to be moving.
     pub(super) changed: u64,
     /// Those of them that a viewer who sees them is owed a record of.
     pub(super) due: u64,
@@ -88,30 +89,30 @@ impl StreamBlock {
 }
 
 #[derive(Debug)]
-struct Stream {
+struct RecordStream {
     key: StreamKey,
     model: Arc<Model>,
     blocks: Range<usize>,
     public: Range<usize>,
     /// Some viewer needs the public records from the first of these indexes to the last.
-    needed: Range<u32>,
+    needed: Range<Index>,
 }
 
-/// A stream's position among those of its frame.
+/// A stream's position among those of its snapshot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StreamId(usize);
 
-/// The streams of one frame.
+/// The streams of one snapshot.
 #[derive(Debug, Default)]
 pub(super) struct Streams {
-    all: Vec<Stream>,
+    all: Vec<RecordStream>,
     /// For each stream, one for every block of the world.
     blocks: Vec<StreamBlock>,
     /// For each stream, the `changed` indexes that concern every viewer.
     public: Vec<Block>,
     due: Bitmap,
     changed: Bitmap,
-    upcoming: Vec<u32>,
+    upcoming: Vec<Index>,
 }
 
 impl Streams {
@@ -122,7 +123,7 @@ impl Streams {
     }
 
     pub(super) fn get(&self, id: StreamId) -> (&StreamKey, &[StreamBlock], &[Block]) {
-        let Stream { key, blocks, public, .. } = &self.all[id.0];
+        let RecordStream { key, blocks, public, .. } = &self.all[id.0];
         (key, &self.blocks[blocks.clone()], &self.public[public.clone()])
     }
 
@@ -130,10 +131,10 @@ impl Streams {
     /// needs in the blocks.
     pub(super) fn ask(
         &mut self,
-        world: &World,
+        world: &EntityStore,
         key: StreamKey,
         model: &Arc<Model>,
-        indexes: &Range<u32>,
+        indexes: &Range<Index>,
     ) -> (StreamId, &mut [StreamBlock]) {
         let at = self.all.iter().position(|it| it.key == key).unwrap_or_else(|| {
             let (first_block, first_public) = (self.blocks.len(), self.public.len());
@@ -141,25 +142,26 @@ impl Streams {
             let (blocks, public) =
                 (first_block..self.blocks.len(), first_public..self.public.len());
             let (model, needed) = (Arc::clone(model), indexes.clone());
-            self.all.push(Stream { key, model, blocks, public, needed });
+            self.all.push(RecordStream { key, model, blocks, public, needed });
             self.all.len() - 1
         });
-        let Stream { needed, blocks, .. } = &mut self.all[at];
+        let RecordStream { needed, blocks, .. } = &mut self.all[at];
         *needed = needed.start.min(indexes.start)..needed.end.max(indexes.end);
         (StreamId(at), &mut self.blocks[blocks.clone()])
     }
 
-    fn find_changes(&mut self, world: &World, key: StreamKey) {
-        let (frame, everything) = (world.open_frame(), 0..world.index_end());
-        let oldest = if key.baseline.frame > 0 { key.known } else { key.known + 1 };
-        let is_recent = key.known > 0 && oldest + MAX_AGE_FRAMES >= frame;
+    fn find_changes(&mut self, world: &EntityStore, key: StreamKey) {
+        let (snapshot, everything) = (world.open_snapshot(), Index::FIRST..world.index_end());
+        let oldest =
+            if key.baseline.snapshot > SnapshotId::NEVER { key.known } else { key.known + 1 };
+        let is_recent = key.known > SnapshotId::NEVER && oldest + MAX_AGE_SNAPSHOTS >= snapshot;
         self.due.clear();
         self.changed.clear();
         if is_recent {
-            world.changes.add_to(&mut self.due, key.since + 1..=frame);
+            world.changes.add_to(&mut self.due, key.since + 1..=snapshot);
             world.changes.add_to(&mut self.changed, oldest..=key.since);
         }
-        for at in 0..world.index_end().div_ceil(64) {
+        for at in 0..world.index_end().blocks() {
             let (mut due, mut changed) = (self.due.bits(at), self.changed.bits(at));
             changed |= due;
             if !is_recent || key.chains_lines {
@@ -171,7 +173,7 @@ impl Streams {
                 (due, changed) = (0, 0);
                 for index in unsure.indexes() {
                     let (last, bit) = (world.changes.of(index), Block::of(index).bits);
-                    let is_chained = key.chains_lines && last.shown < frame;
+                    let is_chained = key.chains_lines && last.shown < snapshot;
                     let shown = if is_chained { last.beyond_lines() } else { last.shown };
                     due |= if shown > key.since { bit } else { 0 };
                     changed |= if last.shown >= oldest { bit } else { 0 };
@@ -180,7 +182,8 @@ impl Streams {
             let mut public = changed & world.public.bits(at);
             let mut exceptions = 0;
             if key.since > key.known || key.chains_lines {
-                // A group's member is sent until it is acknowledged, so that it is there beside any other.
+                // A group's member is sent until it is acknowledged, so that it is there beside any
+                // other.
                 due |= changed & world.groups.members.bits(at);
             }
             for index in (Block { at, bits: changed & world.withdrawn.bits(at) }).indexes() {
@@ -202,7 +205,7 @@ impl Streams {
     }
 
     /// Encodes what was asked for, in order of index, which is also the order in memory.
-    pub(super) fn encode(&mut self, world: &World, encodings: &mut Encodings) {
+    pub(super) fn encode(&mut self, world: &EntityStore, encodings: &mut Encodings) {
         for stream in &self.all {
             let blocks = &mut self.blocks[stream.blocks.clone()];
             for public in indexes::overlapping(&self.public[stream.public.clone()], &stream.needed)
@@ -221,7 +224,7 @@ impl Streams {
         }
     }
 
-    pub(super) fn shrink(&mut self, index_end: u32) {
+    pub(super) fn shrink(&mut self, index_end: Index) {
         shrink(&mut self.blocks, 0);
         shrink(&mut self.public, self.blocks.len());
         shrink(&mut self.upcoming, 0);
@@ -231,20 +234,20 @@ impl Streams {
 }
 
 fn encode<const LEDGER: bool>(
-    world: &World,
-    stream: &Stream,
+    world: &EntityStore,
+    stream: &RecordStream,
     blocks: &mut [StreamBlock],
-    mut upcoming: &[u32],
+    mut upcoming: &[Index],
     encodings: &mut Encodings,
 ) {
     let (recipe, model) = (stream.key.recipe(), &*stream.model);
-    let (mut next, mut is_in_step) = (0, true);
+    let (mut next, mut is_in_step) = (Index::FIRST, true);
     for (at, block) in (0..).zip(blocks) {
         block.first = encodings.records.len() as u32;
         let mut ahead = block.changed;
         for index in (Block { at, bits: block.needed }).indexes() {
             upcoming = &upcoming[1..];
-            world.prefetch_rows(upcoming, [recipe.baseline.frame, recipe.baseline.older()]);
+            world.prefetch_rows(upcoming, [recipe.baseline.snapshot, recipe.baseline.older()]);
             let bit = Block::of(index).bits;
             let record =
                 (!world.row_now(index).is_empty()).then(|| Record::new(world, index, recipe));

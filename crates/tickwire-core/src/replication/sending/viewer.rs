@@ -15,27 +15,27 @@ use crate::PlayerId;
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
 use crate::replication::coverage::Coverage;
-use crate::replication::frames::Frame;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
 use crate::replication::options::Resend;
+use crate::replication::snapshots::SnapshotId;
 use crate::wire::BitWriter;
 
 /// A chain is broken this often anyway, which bounds what any mishap can cost.
-const MAX_CHAIN_FRAMES: u64 = 128;
+const MAX_CHAIN_SNAPSHOTS: u64 = 128;
 
-/// After a loss, corrections of lines are sent until acknowledged for this many frames.
-const WARY_FRAMES: u64 = 512;
+/// After a loss, corrections of lines are sent until acknowledged for this many snapshots.
+const WARY_SNAPSHOTS: u64 = 512;
 
 /// How often a viewer's entries are looked through for those that have served their purpose.
-const SETTLE_FRAMES: u64 = 4;
+const SETTLE_SNAPSHOTS: u64 = 4;
 
 pub(crate) struct Viewer {
     pub(crate) player: PlayerId,
     pub(crate) sight: Sight,
     /// The sight has changed, so interest must be worked out again.
     pub(crate) is_stale: bool,
-    /// Set before each frame. `None` sends nothing.
+    /// Set before each snapshot. `None` sends nothing.
     pub(crate) room: Option<Room>,
     pub(crate) wants_kept: bool,
     pub(crate) kept: Option<KeptSnapshot>,
@@ -48,12 +48,12 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    /// `None` if the viewer gets no snapshot in this frame.
+    /// `None` if the viewer gets no snapshot in this snapshot.
     pub(super) fn start_snapshot(&mut self, scene: &Scene<'_>) -> Option<(Room, Absence)> {
         self.packets = 0..0;
         let (room, connection) = (self.room.take()?, &mut self.connection);
-        if connection.first_frame == 0 {
-            connection.first_frame = scene.frame;
+        if connection.first_snapshot == SnapshotId::NEVER {
+            connection.first_snapshot = scene.snapshot;
         }
         if room.budget_bytes == 0 {
             self.stats.snapshots_skipped += 1;
@@ -62,13 +62,13 @@ impl Viewer {
         (self.stats.held_back, self.stats.longest_wait_ticks) = (0, 0);
         let acknowledged = connection.acknowledged();
         connection.awaited.forget_named(acknowledged, scene.world.index_end());
-        if (scene.frame + self.player.0).is_multiple_of(SETTLE_FRAMES) {
-            connection.copy.settle(scene.frame, acknowledged);
+        if (scene.snapshot + self.player.0).is_multiple_of(SETTLE_SNAPSHOTS) {
+            connection.copy.settle(scene.snapshot, acknowledged);
         }
         Some((room, connection.choose_absence(scene)))
     }
 
-    /// Notes who is waiting, and what the viewer's ack of this frame will mean.
+    /// Notes who is waiting, and what the viewer's ack of this snapshot will mean.
     pub(super) fn end_snapshot(
         &mut self,
         scene: &Scene<'_>,
@@ -78,21 +78,21 @@ impl Viewer {
         let (Connection { copy, awaited, .. }, stats) = (&mut self.connection, &mut self.stats);
         exceptions.iter().for_each(|it| stats.unshared[it.cause as usize] += 1);
         let is_held = |it: &Exception| matches!(it.action, Action::Hold | Action::SendReliably);
-        let waiting = exceptions.iter().filter(|it| is_held(it) || it.waited_frames > 0);
+        let waiting = exceptions.iter().filter(|it| is_held(it) || it.waited_snapshots > 0);
         copy.update(waiting.map(|it| (it.index, it)), |entry, it| {
             if !is_held(it) {
-                return entry.delay.release(scene.frame);
+                return entry.delay.release(scene.snapshot);
             }
-            entry.delay.hold(scene.frame, it.known);
+            entry.delay.hold(scene.snapshot, it.known);
             entry.is_in_transit |= it.action == Action::SendReliably;
-            awaited.note_held(it.index, it.known, scene.frame);
-            let waited_ticks = (1 + it.waited_frames) * scene.cadence.ticks_per_snapshot;
+            awaited.note_held(it.index, it.known, scene.snapshot);
+            let waited_ticks = (1 + it.waited_snapshots) * scene.cadence.ticks_per_snapshot;
             stats.held_back += 1;
             stats.longest_wait_ticks = stats.longest_wait_ticks.max(waited_ticks);
         });
         stats.held_back_total += stats.held_back;
         stats.snapshots += 1;
-        self.connection.note_prepared(scene.frame, absence);
+        self.connection.note_prepared(scene.snapshot, absence);
     }
 }
 
@@ -102,18 +102,18 @@ pub(crate) struct Connection {
     pub(super) copy: RemoteCopy,
     pub(super) large: LargeRecords,
     pub(super) apart: ApartSender,
-    pub(super) tables: Tables,
+    pub(super) tables: ViewerTables,
     pub(super) awaited: Awaited,
-    /// The first and last frames that were prepared. Zero before any.
-    pub(super) first_frame: Frame,
-    last_frame: Frame,
-    /// The last frame in which anything was due, and the last that was not chained.
-    last_due: Frame,
-    last_unchained: Frame,
-    /// The frame that may rely on the one before it.
-    chainable: Frame,
-    /// Until this frame, the link counts as one that loses packets.
-    lossy_until: Frame,
+    /// The first and last snapshots that were prepared. Zero before any.
+    pub(super) first_snapshot: SnapshotId,
+    last_snapshot: SnapshotId,
+    /// The last snapshot in which anything was due, and the last that was not chained.
+    last_due: SnapshotId,
+    last_unchained: SnapshotId,
+    /// The snapshot that may rely on the one before it.
+    chainable: SnapshotId,
+    /// Until this snapshot, the link counts as one that loses packets.
+    lossy_until: SnapshotId,
 }
 
 impl Connection {
@@ -123,25 +123,27 @@ impl Connection {
             copy: RemoteCopy::default(),
             large: LargeRecords::default(),
             apart: ApartSender::default(),
-            tables: Tables { model: Arc::clone(built_in), slot: 0, in_transit: None },
-            first_frame: 0,
-            last_frame: 0,
-            last_due: 0,
-            last_unchained: 0,
-            chainable: 0,
-            lossy_until: 0,
+            tables: ViewerTables { model: Arc::clone(built_in), slot: 0, in_transit: None },
+            first_snapshot: SnapshotId::NEVER,
+            last_snapshot: SnapshotId::NEVER,
+            last_due: SnapshotId::NEVER,
+            last_unchained: SnapshotId::NEVER,
+            chainable: SnapshotId::NEVER,
+            lossy_until: SnapshotId::NEVER,
             awaited: Awaited::default(),
         }
     }
 
-    /// Which of the changes that earlier frames carried are left out of this one.
-    fn choose_absence(&self, &Scene { world, frame, resend, .. }: &Scene<'_>) -> Absence {
+    /// Which of the changes that earlier snapshots carried are left out of this one.
+    fn choose_absence(&self, &Scene { world, snapshot, resend, .. }: &Scene<'_>) -> Absence {
         match resend {
-            _ if self.chainable != frame || frame - self.last_unchained >= MAX_CHAIN_FRAMES => {
+            _ if self.chainable != snapshot
+                || snapshot - self.last_unchained >= MAX_CHAIN_SNAPSHOTS =>
+            {
                 Absence::Unchanged
             }
             Some(Resend::OnLoss) => Absence::Chained,
-            None if world.last_correction > self.acknowledged() && frame > self.lossy_until => {
+            None if world.last_correction > self.acknowledged() && snapshot > self.lossy_until => {
                 Absence::ChainedLines
             }
             _ => Absence::Unchanged,
@@ -160,54 +162,54 @@ impl Connection {
     /// With no entities there is nothing to confirm, so the link may go quiet.
     pub(super) fn goes_quiet(&mut self, scene: &Scene<'_>, is_anything_due: bool) -> bool {
         if is_anything_due {
-            self.last_due = scene.frame;
+            self.last_due = scene.snapshot;
         }
-        let is_quiet =
-            scene.world.is_empty() && self.acknowledged() >= self.last_due.max(self.awaited.frame);
+        let is_quiet = scene.world.is_empty()
+            && self.acknowledged() >= self.last_due.max(self.awaited.snapshot);
         if is_quiet {
             self.awaited.note_empty();
-            self.note_prepared(scene.frame, Absence::Unknown);
+            self.note_prepared(scene.snapshot, Absence::Unknown);
         }
         is_quiet
     }
 
-    fn note_prepared(&mut self, frame: Frame, absence: Absence) {
-        self.last_frame = frame;
-        self.chainable = if absence == Absence::Unknown { 0 } else { frame + 1 };
+    fn note_prepared(&mut self, snapshot: SnapshotId, absence: Absence) {
+        self.last_snapshot = snapshot;
+        self.chainable = if absence == Absence::Unknown { SnapshotId::NEVER } else { snapshot + 1 };
         if absence == Absence::Unchanged {
-            self.last_unchained = frame;
+            self.last_unchained = snapshot;
         }
     }
 
-    /// The newest frame that every part of the world was acknowledged for.
-    pub(crate) fn acknowledged(&self) -> Frame {
+    /// The newest snapshot that every part of the world was acknowledged for.
+    pub(crate) fn acknowledged(&self) -> SnapshotId {
         self.coverage.oldest_known()
     }
 
-    /// The viewer needs to hear no more of an index that has been free since before this frame.
-    pub(super) fn oldest_needed(&self) -> Frame {
+    /// The viewer needs to hear no more of an index that has been free since before this snapshot.
+    pub(super) fn oldest_needed(&self) -> SnapshotId {
         let leaving = self.copy.entries.iter().filter(|entry| !entry.is_visible);
-        let oldest = leaving.map(|entry| entry.since).min().unwrap_or(Frame::MAX);
-        oldest.min(self.acknowledged().max(self.first_frame))
+        let oldest = leaving.map(|entry| entry.since).min().unwrap_or(SnapshotId::MAX);
+        oldest.min(self.acknowledged().max(self.first_snapshot))
     }
 
-    /// Whether the viewer has all that it may see, as of the frame `committed`.
-    pub(crate) fn is_current(&self, committed: Frame) -> bool {
+    /// Whether the viewer has all that it may see, as of the snapshot `committed`.
+    pub(crate) fn is_current(&self, committed: SnapshotId) -> bool {
         self.has_apart_values()
-            && self.last_frame == committed
+            && self.last_snapshot == committed
             && self.last_due < committed
             && self.acknowledged() >= self.last_due
     }
 
     /// Takes the fate of a packet, named by its [`Token`].
     pub(crate) fn settle(&mut self, token: u64, arrived: bool) {
-        let Token { frame, indexes, is_chained } = Token::from_bits(token, self.last_frame);
+        let Token { snapshot, indexes, is_chained } = Token::from_bits(token, self.last_snapshot);
         if arrived {
-            return self.coverage.insert(indexes, frame, is_chained);
+            return self.coverage.insert(indexes, snapshot, is_chained);
         }
-        self.lossy_until = self.last_frame + WARY_FRAMES;
-        if frame >= self.last_unchained {
-            self.chainable = 0;
+        self.lossy_until = self.last_snapshot + WARY_SNAPSHOTS;
+        if snapshot >= self.last_unchained {
+            self.chainable = SnapshotId::NEVER;
         }
     }
 
@@ -224,24 +226,24 @@ impl Connection {
 }
 
 /// The code tables that a client uses, and the next ones while they are on their way.
-pub(super) struct Tables {
+pub(super) struct ViewerTables {
     pub(super) model: Arc<Model>,
     pub(super) slot: usize,
     in_transit: Option<Arc<Model>>,
 }
 
-impl Tables {
+impl ViewerTables {
     /// Offers the way from this viewer's tables to `newest`, unless an offer is still out.
     pub(super) fn offer(
         &mut self,
         newest: &Arc<Model>,
-        frame: Frame,
+        snapshot: SnapshotId,
         out: &mut BitWriter,
         queue: impl FnOnce(&[u8]) -> bool,
     ) {
         if self.in_transit.is_none() && self.model.version != newest.version {
             out.clear();
-            out.write_unsigned(frame);
+            out.write_unsigned(snapshot.0);
             newest.write_update(self.model.version, out);
             if queue(out.as_bytes()) {
                 self.in_transit = Some(Arc::clone(newest));

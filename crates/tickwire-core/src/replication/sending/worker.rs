@@ -9,16 +9,17 @@ use super::exception::Action;
 use super::fit::{Fit, Ranking};
 use super::needs::Needs;
 use super::pack::{Framing, Item, Outbox, Packer, Room};
-use super::plan::{Plan, Scrutiny, Sources};
+use super::plan::{Scrutiny, SnapshotPlan, Sources};
 use super::refresh::Refresher;
 use super::scene::Scene;
 use super::streams::{MAX_SHARED_BITS, Streams};
 use super::viewer::Viewer;
-use crate::replication::codec::header::{Absence, Header, SHORT_FRAME_REACH};
-use crate::replication::frames::Frame;
+use crate::replication::codec::header::{Absence, Header, SHORT_SNAPSHOT_REACH};
+use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
+use crate::replication::snapshots::SnapshotId;
 
-/// A viewer who gets a snapshot in this frame.
+/// A viewer who gets a snapshot in this snapshot.
 #[derive(Clone, Debug)]
 struct Turn {
     viewer: usize,
@@ -32,7 +33,7 @@ pub(super) struct Worker {
     pub(super) encodings: Encodings,
     pub(super) outbox: Outbox,
     pub(super) uses: Uses,
-    /// A bit for each number of frames that some viewer's acks were behind.
+    /// A bit for each number of snapshots that some viewer's acks were behind.
     pub(super) lags: u64,
     /// How many records its viewers were sent, in all.
     pub(super) records_sent: usize,
@@ -40,14 +41,14 @@ pub(super) struct Worker {
     streams: Streams,
     needs: Needs,
     turns: Vec<Turn>,
-    plan: Plan,
+    plan: SnapshotPlan,
     ranking: Ranking,
 }
 
 impl Worker {
-    /// Forgets the last frame. A worker that is dealt no viewers in this one needs that too.
-    pub(super) fn open(&mut self, frame: Frame, has_ledger: bool) {
-        self.encodings.clear(frame, has_ledger);
+    /// Forgets the last snapshot. A worker that is dealt no viewers in this one needs that too.
+    pub(super) fn open(&mut self, snapshot: SnapshotId, has_ledger: bool) {
+        self.encodings.clear(snapshot, has_ledger);
         self.outbox.clear();
         self.streams.clear();
         self.needs.clear();
@@ -137,8 +138,14 @@ impl Worker {
         fit.fill(items, absence);
         let (tables, acknowledged) = (&viewer.connection.tables, viewer.connection.acknowledged());
         let framing = Framing {
-            header: Header { frame: scene.frame, tables: tables.slot, absence, indexes: 0..0 },
-            has_short_frame: acknowledged > 0 && scene.frame - acknowledged < SHORT_FRAME_REACH,
+            header: Header {
+                snapshot: scene.snapshot,
+                tables: tables.slot,
+                absence,
+                indexes: Index::FIRST..Index::FIRST,
+            },
+            has_short_snapshot: acknowledged > SnapshotId::NEVER
+                && scene.snapshot - acknowledged < SHORT_SNAPSHOT_REACH,
             is_chained: turn.absence.is_chained(),
             packet_bytes: turn.room.packet_bytes,
         };
@@ -150,7 +157,7 @@ impl Worker {
 
     /// Notes what the packets hold and what they leave out.
     fn account(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, absence: Absence) {
-        let Plan { items, exceptions, .. } = &mut self.plan;
+        let SnapshotPlan { items, exceptions, .. } = &mut self.plan;
         if exceptions.iter().any(|it| it.action == Action::SendReliably) {
             let large = &mut viewer.connection.large;
             viewer.stats.large_records +=
@@ -161,7 +168,7 @@ impl Worker {
         viewer.stats.shared_records += (records - unshared.count()) as u64;
         self.records_sent += records;
         viewer.end_snapshot(scene, exceptions, absence);
-        self.lags |= 1 << (scene.frame - viewer.connection.acknowledged()).min(63);
+        self.lags |= 1 << (scene.snapshot - viewer.connection.acknowledged()).min(63);
         if self.encodings.has_ledger {
             for packet in &mut self.outbox.packets[viewer.packets.clone()] {
                 let pieces = &self.outbox.pieces[packet.pieces.clone()];
@@ -170,7 +177,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn shrink(&mut self, index_end: u32) {
+    pub(super) fn shrink(&mut self, index_end: Index) {
         self.encodings.shrink(index_end);
         self.outbox.shrink();
         self.uses.shrink();
@@ -179,7 +186,7 @@ impl Worker {
         self.needs.shrink();
         shrink(&mut self.turns, 0);
         // These hold one viewer's plan, and the next viewer's may be as large as the world.
-        let most = (index_end as usize).min(self.encodings.records.len());
+        let most = index_end.slot().min(self.encodings.records.len());
         self.plan.shrink(most);
         self.ranking.shrink(most);
     }

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::replication::indexes::{Bitmap, IndexSet};
+use crate::replication::indexes::{Bitmap, Index, IndexSet};
 
 /// As of the last commit. Viewers who were sent a value share it, as their baseline for the next.
 #[derive(Debug, Default)]
 pub(crate) struct ApartValues {
     /// By entity index and component.
-    pub(crate) values: BTreeMap<(u32, u16), Arc<[i64]>>,
+    pub(crate) values: BTreeMap<(Index, u16), Arc<[i64]>>,
     /// The indexes that have had such a value.
     pub(crate) holders: Bitmap,
-    /// Those whose values, life or owner changed in this frame.
+    /// Those whose values, life or owner changed in this snapshot.
     pub(crate) changed: IndexSet,
 }
 
@@ -20,7 +20,7 @@ impl ApartValues {
     /// Makes `present` the values of an index, and keeps those that have not changed.
     pub(super) fn update<'a>(
         &mut self,
-        index: u32,
+        index: Index,
         present: impl Iterator<Item = (u16, &'a [i64])>,
     ) {
         let old: Vec<_> =

@@ -1,30 +1,30 @@
-//! Closes one frame and opens the next.
+//! Closes one snapshot and opens the next.
 
 use std::cmp::Reverse;
 
-use super::World;
+use super::EntityStore;
 use crate::replication::archetype::generation_of;
-use crate::replication::frames::{Frame, HISTORY_FRAMES};
-use crate::replication::indexes::Block;
+use crate::replication::indexes::{Block, Index};
 use crate::replication::shrink::shrink;
-use crate::replication::tolerance::{self, REST_FRAMES};
+use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
+use crate::replication::tolerance::{self, REST_SNAPSHOTS};
 
-impl World {
-    /// Settles what the open frame changed, so that it can be sent.
+impl EntityStore {
+    /// Settles what the open snapshot changed, so that it can be sent.
     pub(crate) fn commit(&mut self) {
         let mut coasting = std::mem::take(&mut self.coasting);
         coasting.retain(|&index| self.coast(index));
         self.coasting = coasting;
 
         for index in self.restarted.drain(..) {
-            let slot = &mut self.slots[index as usize];
+            let slot = &mut self.slots[index.slot()];
             let is_public = !slot.row.is_empty() && !self.restricted.contains(index);
             if is_public {
                 slot.public_generation = generation_of(&slot.row);
                 self.withdrawn.set(index, false);
             } else if self.public.contains(index) {
                 // Those who saw it must hear that it has gone.
-                self.changes.by_index[index as usize].withdrawn = self.open;
+                self.changes.by_index[index.slot()].withdrawn = self.open;
                 self.withdrawn.set(index, true);
             }
             self.public.set(index, is_public);
@@ -43,7 +43,7 @@ impl World {
     }
 
     /// Updates what is sent for an entity's tolerant components. `false` once it is at rest.
-    fn coast(&mut self, index: u32) -> bool {
+    fn coast(&mut self, index: Index) -> bool {
         let (open, before, is_owned) =
             (self.open, *self.changes.of(index), self.owner(index).is_some());
         let mut is_moving = false;
@@ -59,11 +59,12 @@ impl World {
                 continue;
             }
             let value = &row[part.value()];
-            let ago = |frames: u64| match open.saturating_sub(frames) {
-                frame if frame < self.born(index) => None,
-                frame => self.value(self.row_in(index, frame), part.component),
+            let ago = |snapshots: u64| match open.saturating_sub(snapshots) {
+                snapshot if snapshot < self.born(index) => None,
+                snapshot => self.value(self.row_in(index, snapshot), part.component),
             };
-            let at_rest = (1..=REST_FRAMES).all(|frames| ago(frames).is_none_or(|it| it == value));
+            let at_rest =
+                (1..=REST_SNAPSHOTS).all(|snapshots| ago(snapshots).is_none_or(|it| it == value));
             // An owner predicts its entity, and would take any error for a misprediction.
             let previous = ago(1).filter(|_| !at_rest && !is_owned);
             is_moving |= previous.is_some();
@@ -73,16 +74,16 @@ impl World {
             tolerance::follow(layout, value, previous, open, &mut sent);
             if sent != row[part.words()] {
                 self.prepare_change(index, part.audience);
-                self.slots[index as usize].row[part.words()].copy_from_slice(&sent);
+                self.slots[index.slot()].row[part.words()].copy_from_slice(&sent);
             }
         }
-        let last = &mut self.changes.by_index[index as usize];
+        let last = &mut self.changes.by_index[index.slot()];
         if last.shown > before.shown && !is_owned {
-            last.line_frames = (open - before.beyond_lines()).try_into().unwrap_or(u8::MAX);
+            last.line_snapshots = (open - before.beyond_lines()).try_into().unwrap_or(u8::MAX);
             self.last_correction = open;
         }
         self.scratch_words = sent;
-        self.slots[index as usize].is_coasting = is_moving;
+        self.slots[index.slot()].is_coasting = is_moving;
         is_moving
     }
 
@@ -91,7 +92,7 @@ impl World {
         !self.coasting.is_empty() || self.is_dirty
     }
 
-    /// Starts the next frame, once the committed one has been sent.
+    /// Starts the next snapshot, once the committed one has been sent.
     pub(crate) fn advance(&mut self) {
         self.open += 1;
         self.changes.open(self.open);
@@ -103,10 +104,10 @@ impl World {
     }
 
     /// Gives back what a burst of entities took. Every viewer has `known_to_all` or later.
-    pub(crate) fn shrink(&mut self, known_to_all: Frame) {
-        let forgotten = known_to_all.min(self.open.saturating_sub(2 * HISTORY_FRAMES));
+    pub(crate) fn shrink(&mut self, known_to_all: SnapshotId) {
+        let forgotten = known_to_all.min(self.open.saturating_sub(2 * HISTORY_SNAPSHOTS));
         let is_spare = |slot: &super::Slot| slot.row.is_empty() && slot.saved.newest() < forgotten;
-        for at in 0..self.index_end().div_ceil(64) {
+        for at in 0..self.index_end().blocks() {
             for index in (Block { at, bits: self.withdrawn.bits(at) }).indexes() {
                 self.withdrawn.set(index, self.changes.of(index).withdrawn >= forgotten);
             }
@@ -122,9 +123,9 @@ impl World {
             }
             let end = self.slots.len();
             self.changes.shrink(end);
-            self.free.retain(|index| (index.0 as usize) < end);
+            self.free.retain(|index| index.0.slot() < end);
             for Reverse(index) in &self.free {
-                self.slots[*index as usize].row = Vec::new();
+                self.slots[index.slot()].row = Vec::new();
             }
             self.free.shrink_to(self.free.len() + 64);
             self.slots.shrink_to(end + end / 8);

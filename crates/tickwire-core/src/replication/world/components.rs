@@ -1,16 +1,17 @@
 //! Writes and reads one component of a row.
 
-use super::World;
+use super::EntityStore;
 use crate::Entity;
 use crate::replication::archetype::{self, Part, differ, generation_of, owner_of};
+use crate::replication::indexes::Index;
 use crate::replication::layout::Audience;
 
-impl World {
+impl EntityStore {
     /// Inserts or changes a component. `false` if the entity does not exist.
     #[inline]
     pub(crate) fn set(&mut self, entity: Entity, component: u16, words: &[i64]) -> bool {
         let Some(row) = self.row(entity) else { return false };
-        let (index, part) = (entity.index(), self.archetypes.of(row).part(component).copied());
+        let (index, part) = (Index::of(entity), self.archetypes.of(row).part(component).copied());
         if part.is_none_or(|part| part.audience == Audience::Nobody) {
             self.note_apart(index, component, Some(words));
         }
@@ -18,12 +19,12 @@ impl World {
         match part {
             Some(part) if part.is_sized => self.set_sized(index, part, words),
             Some(part) if differ(&row[part.value()], words) => {
-                // What is sent under a tolerance is decided when the frame is committed.
+                // What is sent under a tolerance is decided when the snapshot is committed.
                 self.prepare_change(
                     index,
                     if part.has_lines() { Audience::Nobody } else { part.audience },
                 );
-                self.slots[index as usize].row[part.value()].copy_from_slice(words);
+                self.slots[index.slot()].row[part.value()].copy_from_slice(words);
                 if part.has_lines() {
                     self.start_coasting(index);
                 }
@@ -35,7 +36,7 @@ impl World {
     }
 
     /// Called before a component is set to `words`, or removed.
-    fn note_apart(&mut self, index: u32, component: u16, words: Option<&[i64]>) {
+    fn note_apart(&mut self, index: Index, component: u16, words: Option<&[i64]>) {
         let is_apart = self.layout.components[usize::from(component)].apart.is_some();
         if is_apart && self.value(self.row_now(index), component) != words {
             self.apart.holders.set(index, true);
@@ -43,26 +44,25 @@ impl World {
         }
     }
 
-    fn set_sized(&mut self, index: u32, part: Part, words: &[i64]) {
+    fn set_sized(&mut self, index: Index, part: Part, words: &[i64]) {
         let old = self.row_now(index)[part.words().start];
         if self.blobs.get(old) != words {
             self.prepare_change(index, part.audience);
             self.history.retire_blob(self.open, old);
-            self.slots[index as usize].row[part.words().start] =
-                self.blobs.insert(words, self.open);
+            self.slots[index.slot()].row[part.words().start] = self.blobs.insert(words, self.open);
         }
     }
 
-    pub(super) fn start_coasting(&mut self, index: u32) {
-        if !std::mem::replace(&mut self.slots[index as usize].is_coasting, true) {
+    pub(super) fn start_coasting(&mut self, index: Index) {
+        if !std::mem::replace(&mut self.slots[index.slot()].is_coasting, true) {
             self.coasting.push(index);
         }
     }
 
     #[cold]
-    fn insert(&mut self, index: u32, component: u16, words: &[i64]) {
+    fn insert(&mut self, index: Index, component: u16, words: &[i64]) {
         self.toggle(index, component);
-        let row = &mut self.slots[index as usize].row;
+        let row = &mut self.slots[index.slot()].row;
         let Some(&part) = self.archetypes.of(row).part(component) else { return };
         if part.is_sized {
             row[part.words().start] = self.blobs.insert(words, self.open);
@@ -82,19 +82,19 @@ impl World {
             let blob = row[part.words().start];
             self.history.retire_blob(self.open, blob);
         }
-        self.note_apart(entity.index(), component, None);
-        self.toggle(entity.index(), component);
+        self.note_apart(Index::of(entity), component, None);
+        self.toggle(Index::of(entity), component);
         true
     }
 
     /// Lays the row out again with `component` added, as zeros, or taken away.
-    fn toggle(&mut self, index: u32, component: u16) {
+    fn toggle(&mut self, index: Index, component: u16) {
         let audience = self.layout.components[usize::from(component)].audience;
         self.prepare_change(index, audience);
         if audience == Audience::Owner {
             self.private.set(index, true);
         }
-        let (row, old_row) = (&mut self.slots[index as usize].row, &mut self.scratch_words);
+        let (row, old_row) = (&mut self.slots[index.slot()].row, &mut self.scratch_words);
         old_row.clone_from(row);
 
         let (old, components) = (self.archetypes.of(old_row), &mut self.scratch_components);
@@ -115,7 +115,7 @@ impl World {
     }
 
     /// Whether the entity's strings, lists and maps are worth keeping from being sent again.
-    pub(crate) fn has_large_value(&self, index: u32) -> bool {
+    pub(crate) fn has_large_value(&self, index: Index) -> bool {
         let row = self.row_now(index);
         let sent = self.archetypes.get(self.archetypes.of(row).seen_as[1]);
         self.blobs.are_large(sent.blobs(row))

@@ -3,30 +3,31 @@
 //! A record reads three rows, each behind a pointer. In a world that outgrows the processor's
 //! caches, waiting for them one after another takes longer than the encoding.
 
-use super::World;
+use super::EntityStore;
 use crate::prefetch;
-use crate::replication::frames::Frame;
+use crate::replication::indexes::Index;
+use crate::replication::snapshots::SnapshotId;
 
 /// A world with fewer indexes stays in the caches.
-const LARGE_INDEXES: u32 = 8192;
+const LARGE_INDEXES: Index = Index(8192);
 
 /// How many records ahead each link of the chain is asked for.
 const RECORDS_AHEAD: usize = 8;
 
-impl World {
-    /// `upcoming` are the indexes that will be encoded next, against their rows in `frames`.
+impl EntityStore {
+    /// `upcoming` are the indexes that will be encoded next, against their rows in `snapshots`.
     #[inline(always)]
-    pub(crate) fn prefetch_rows(&self, upcoming: &[u32], frames: [Frame; 2]) {
+    pub(crate) fn prefetch_rows(&self, upcoming: &[Index], snapshots: [SnapshotId; 2]) {
         if self.index_end() < LARGE_INDEXES || upcoming.len() <= 2 * RECORDS_AHEAD {
             return;
         }
         let (sooner, later) = (upcoming[RECORDS_AHEAD], upcoming[2 * RECORDS_AHEAD]);
         let row = self.row_now(sooner);
-        prefetch::start_of(&self.slots[later as usize]);
+        prefetch::start_of(&self.slots[later.slot()]);
         prefetch::all_of(row);
-        for log in frames.map(|frame| self.history.log(frame + 1)) {
-            log.positions.get(later as usize).into_iter().for_each(prefetch::start_of);
-            let at = log.positions.get(sooner as usize).map(|&at| at as usize);
+        for log in snapshots.map(|snapshot| self.history.log(snapshot + 1)) {
+            log.positions.get(later.slot()).into_iter().for_each(prefetch::start_of);
+            let at = log.positions.get(sooner.slot()).map(|&at| at as usize);
             let old = at.and_then(|at| log.words.get(at..=at + row.len()));
             old.into_iter().for_each(prefetch::all_of);
         }
