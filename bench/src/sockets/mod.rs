@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use tickwire::quic::{QuicClient, QuicServer};
 use tickwire::replication::ReplicationOptions;
-use tickwire::transport::{Threads, Transport};
 use tickwire::{Client, Server, Time};
 
 use self::bare::BareLoop;
@@ -29,8 +28,7 @@ pub fn contenders(
     clients: usize,
     threads: usize,
 ) -> Result<Vec<Box<dyn Contender>>> {
-    let mut quic = QuicServer::bind("127.0.0.1:0")?;
-    quic.set_threads(Threads::new(threads));
+    let quic = QuicServer::bind("127.0.0.1:0")?;
     let (address, (rounds, tapped)) = (quic.join_address(), channel());
     let mut server =
         game.server()?.replication(ReplicationOptions::default().threads(threads)).build()?;

@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 
 use tickwire::Time;
 use tickwire::quic::QuicServer;
-use tickwire::transport::{PeerId, Transport, TransportEvent};
+use tickwire::transport::{PeerId, Threads, Transport, TransportEvent};
 
 /// The packets of one tick, each with its peer and length.
 #[derive(Default)]
@@ -54,6 +54,10 @@ impl Transport for Tap {
             self.round.sent_bytes = total - std::mem::replace(&mut self.reported_bytes, total);
             let _nobody_listens = self.rounds.send(std::mem::take(&mut self.round));
         }
+    }
+
+    fn set_threads(&mut self, threads: Threads) {
+        self.quic.set_threads(threads);
     }
 
     fn close(&mut self, peer: PeerId, now: Time) {
