@@ -1,11 +1,11 @@
 //! A session on disk.
 //!
-//! A capture is the line `tickwire capture 1`, then one frame for each reading: its length in
-//! four little-endian bytes, and its JSON as a zlib stream, which has a checksum. Frames stand
-//! alone, so a file that ends anywhere opens up to its last whole frame, and damage costs only
-//! the frames that it touches.
+//! A capture is the line `tickwire capture 1`, then one block for each reading: its length in
+//! four little-endian bytes, and its JSON as a zlib stream, which has a checksum. Blocks stand
+//! alone, so a file that ends anywhere opens up to its last whole block, and damage costs only
+//! the blocks that it touches.
 
-mod frames;
+mod blocks;
 mod reader;
 mod timeline;
 mod tsv;

@@ -9,14 +9,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::frames::{self, Frame};
+use super::blocks::{self, Block};
 use super::{CaptureError, Cause, MAX_READING_BYTES, tsv};
 use crate::api::{self, Replay};
 use crate::hub::lock;
 use crate::reading::Reading;
 use crate::web::{ListenError, WebServer};
 
-/// How many frames at the end may be damaged, as by a power cut, before the file is refused.
+/// How many blocks at the end may be damaged, as by a power cut, before the file is refused.
 const MAX_DAMAGED_TAIL: usize = 8;
 
 /// What a reading's ledger has, and a server's own report of it does not.
@@ -35,7 +35,7 @@ const PANEL_ONLY: [&str; 3] = ["call_bits", "overhead_bits", "recent_kbit_per_se
 pub struct Capture {
     path: PathBuf,
     file: Arc<Mutex<File>>,
-    frames: Vec<Frame>,
+    blocks: Vec<Block>,
     cut_short: bool,
     last: Reading,
 }
@@ -49,17 +49,17 @@ impl Capture {
 
     fn load(path: &Path) -> Result<Self, Cause> {
         let file = File::open(path)?;
-        let (frames, cut_short) = frames::index(&file)?;
+        let (blocks, cut_short) = blocks::index(&file)?;
         let file = Arc::new(Mutex::new(file));
         let mut capture =
-            Self { path: path.into(), file, frames, cut_short, last: Reading::default() };
+            Self { path: path.into(), file, blocks, cut_short, last: Reading::default() };
         let mut failure = Cause::Empty;
-        for number in (0..capture.frames.len()).rev().take(MAX_DAMAGED_TAIL) {
+        for number in (0..capture.blocks.len()).rev().take(MAX_DAMAGED_TAIL) {
             match capture.read(number) {
                 Ok(last) => return Ok(Self { last, ..capture }),
                 Err(cause) => failure = cause,
             }
-            capture.frames.pop();
+            capture.blocks.pop();
             capture.cut_short = true;
         }
         Err(failure)
@@ -67,7 +67,7 @@ impl Capture {
 
     /// How many readings it holds, which is at least one.
     pub fn readings(&self) -> usize {
-        self.frames.len()
+        self.blocks.len()
     }
 
     /// How much of its last session's time it covers.
@@ -118,7 +118,7 @@ impl Capture {
 
     /// A reading, or the part of it that `T` names.
     pub(super) fn read<T: DeserializeOwned>(&self, number: usize) -> Result<T, Cause> {
-        let Frame { offset, length } = self.frames[number];
+        let Block { offset, length } = self.blocks[number];
         let mut packed = vec![0; length as usize];
         {
             let mut file = lock(&self.file);

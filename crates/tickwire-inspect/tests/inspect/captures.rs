@@ -66,8 +66,8 @@ fn a_damaged_end_is_left_out_and_said_to_be() {
     assert_eq!((capture.readings(), capture.is_cut_short()), (2, true));
 }
 
-/// Where each frame starts, and the last ends.
-fn frame_starts(bytes: &[u8]) -> Vec<usize> {
+/// Where each block starts, and the last ends.
+fn block_starts(bytes: &[u8]) -> Vec<usize> {
     let next = |&start: &usize| {
         let length = u32::from_le_bytes(bytes.get(start..start + 4)?.try_into().unwrap());
         Some(start + 4 + length as usize)
@@ -87,7 +87,7 @@ fn readable(path: &Path, bytes: &[u8]) -> Vec<u64> {
 fn one_flipped_bit_costs_one_reading_at_most() {
     let (folder, whole) = (tempfile::tempdir().unwrap(), fs::read(VERSION_1).unwrap());
     let path = folder.path().join("flipped");
-    let starts = frame_starts(&whole);
+    let starts = block_starts(&whole);
     let flipped = |byte: usize, bit: usize| {
         let mut bytes = whole.clone();
         bytes[byte] ^= 1 << bit;
@@ -98,9 +98,9 @@ fn one_flipped_bit_costs_one_reading_at_most() {
     for bit in 0..32 {
         assert_eq!(flipped(starts[2] + bit / 8, bit % 8), all, "in a length");
     }
-    for frame in [0, 3, 7] {
-        let (start, end) = (starts[frame], starts[frame + 1]);
-        let others: Vec<_> = all.iter().copied().filter(|&index| index != all[frame]).collect();
+    for block in [0, 3, 7] {
+        let (start, end) = (starts[block], starts[block + 1]);
+        let others: Vec<_> = all.iter().copied().filter(|&index| index != all[block]).collect();
         for byte in [start + 4, start + 5, start + 6, start.midpoint(end), end - 1] {
             assert_eq!(flipped(byte, 3), others, "in byte {byte}");
         }
@@ -108,9 +108,9 @@ fn one_flipped_bit_costs_one_reading_at_most() {
 }
 
 #[test]
-fn a_length_that_leaps_a_frame_or_a_zeroed_stretch_hides_no_other_reading() {
+fn a_length_that_leaps_a_block_or_a_zeroed_stretch_hides_no_other_reading() {
     let (folder, whole) = (tempfile::tempdir().unwrap(), fs::read(VERSION_1).unwrap());
-    let (path, starts) = (folder.path().join("damaged"), frame_starts(&whole));
+    let (path, starts) = (folder.path().join("damaged"), block_starts(&whole));
     let mut leaping = whole.clone();
     let length = (starts[5] - starts[3] - 4) as u32;
     leaping[starts[3]..][..4].copy_from_slice(&length.to_le_bytes());

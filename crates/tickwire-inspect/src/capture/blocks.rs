@@ -1,7 +1,7 @@
-//! Finding a capture's frames, in a file that may be damaged.
+//! Finding a capture's blocks, in a file that may be damaged.
 //!
 //! A length has no checksum, but the zlib stream behind it has one, and knows its own end. To
-//! unpack every frame would make a long capture slow to open, so only those in doubt are.
+//! unpack every block would make a long capture slow to open, so only those in doubt are.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -17,33 +17,33 @@ const MAX_WASTED_BYTES: usize = 4 * MAX_READING_BYTES;
 
 /// Where a reading's zlib stream is.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Frame {
+pub(super) struct Block {
     pub offset: u64,
     pub length: u32,
 }
 
-/// The file's frames, and whether anything follows them. A damaged stretch counts as one frame.
-pub(super) fn index(file: &File) -> Result<(Vec<Frame>, bool), Cause> {
+/// The file's blocks, and whether anything follows them. A damaged stretch counts as one block.
+pub(super) fn index(file: &File) -> Result<(Vec<Block>, bool), Cause> {
     let length = file.metadata()?.len();
     let mut file = BufReader::new(file);
     let mut start = read_header(&mut file)?;
     let mut scan = Scan { file, position: start, length, wasted_bytes: 0 };
-    let (mut frames, mut usual_length) = (Vec::new(), 0);
+    let (mut blocks, mut usual_length) = (Vec::new(), 0);
     while start + LENGTH_BYTES < length {
         let offset = start + LENGTH_BYTES;
-        let end = match scan.end_of_frame(start, usual_length)? {
+        let end = match scan.end_of_block(start, usual_length)? {
             Some(end) => Some(end),
-            None => scan.next_frame(offset)?,
+            None => scan.next_block(offset)?,
         };
         let Some(end) = end else { break };
-        if frames.len() == MAX_READINGS {
+        if blocks.len() == MAX_READINGS {
             return Err(Cause::TooLarge);
         }
         usual_length = (end - offset).min(MAX_READING_BYTES as u64);
-        frames.push(Frame { offset, length: usual_length as u32 });
+        blocks.push(Block { offset, length: usual_length as u32 });
         start = end;
     }
-    Ok((frames, start < length))
+    Ok((blocks, start < length))
 }
 
 /// Gives the header's length.
@@ -72,8 +72,8 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// A wrong length leads to no frame, or else leaps a whole one and is about twice the usual.
-    fn end_of_frame(&mut self, start: u64, usual_length: u64) -> io::Result<Option<u64>> {
+    /// A wrong length leads to no block, or else leaps a whole one and is about twice the usual.
+    fn end_of_block(&mut self, start: u64, usual_length: u64) -> io::Result<Option<u64>> {
         let offset = start + LENGTH_BYTES;
         if let Some(end) = self.stated_end(start)?
             && end - offset <= usual_length + usual_length / 4
@@ -84,8 +84,8 @@ impl Scan<'_> {
         self.end_of_stream(offset)
     }
 
-    /// The first place from `from` on where a whole frame starts.
-    fn next_frame(&mut self, from: u64) -> io::Result<Option<u64>> {
+    /// The first place from `from` on where a whole block starts.
+    fn next_block(&mut self, from: u64) -> io::Result<Option<u64>> {
         for start in from..self.length {
             if self.wasted_bytes > MAX_WASTED_BYTES {
                 break;
@@ -99,7 +99,7 @@ impl Scan<'_> {
         Ok(None)
     }
 
-    /// Where the frame at `start` says that it ends, if it looks like a frame.
+    /// Where the block at `start` says that it ends, if it looks like a block.
     fn stated_end(&mut self, start: u64) -> io::Result<Option<u64>> {
         let mut head = [0; 6];
         if start + head.len() as u64 > self.length {
