@@ -9,6 +9,7 @@ import { HeldBackPane } from "./panes/held-back";
 import { LinkPane } from "./panes/link";
 import { MirrorPane } from "./panes/mirror";
 import { PredictionPane } from "./panes/prediction";
+import { SharingPane } from "./panes/sharing";
 import { SnapshotPane } from "./panes/snapshot";
 import { TicksPane } from "./panes/ticks";
 import { ValuesPane } from "./panes/values";
@@ -84,6 +85,7 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
         <WorldPane reading={reading} />
         <SnapshotPane {...{ reading, live, controls }} />
         <HeldBackPane history={history} reading={reading} />
+        <SharingPane history={history} reading={reading} />
         <ValuesPane reading={reading} />
       </div>
     </main>

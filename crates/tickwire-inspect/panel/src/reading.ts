@@ -143,7 +143,7 @@ detailed: boolean, simulation: LinkSimulation, ledger: Ledger | null, links: Lin
 /**
  * That of the default player, or in a stream that names a player, of that one.
  */
-snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, mirror: Mirror | null, values: Array<Value>, warnings: Array<WarningRow>, alerts: AlertState, };
+snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, sharing: Sharing | null, mirror: Mirror | null, values: Array<Value>, warnings: Array<WarningRow>, alerts: AlertState, };
 
 export type Report = { sentence: string, followers: Array<string>, };
 
@@ -180,6 +180,19 @@ threshold: number,
  * How long the value must stay past the threshold, in milliseconds.
  */
 hold_ms: number, };
+
+/**
+ * Summed over the session's players, those who have left included.
+ */
+export type Sharing = {
+/**
+ * Records copied from an encoding that players share.
+ */
+shared_records: number,
+/**
+ * A row for every cause, always in the same order.
+ */
+unshared: Array<UnsharedRow>, };
 
 export type Snapshot = { player: number | null, tick: number | null, size_bytes: number, removals: Array<string>,
 /**
@@ -225,6 +238,16 @@ marks: Array<Mark>,
  * Whether older ones were left out.
  */
 has_more: boolean, };
+
+export type UnsharedRow = {
+/**
+ * The name of the `Unshared` variant.
+ */
+cause: string,
+/**
+ * How often an entity was worked out for one player alone.
+ */
+count: number, };
 
 /**
  * A number that the game published.

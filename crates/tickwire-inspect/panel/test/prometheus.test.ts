@@ -76,6 +76,9 @@ test("one query to a real Prometheus gives the loss of a fleet of two servers", 
   t.diagnostic(`servers that lose 4% and 16% give ${(loss * 100).toFixed(2)}%`);
   assert.ok(Math.abs(loss - 0.1) < 0.02, String(loss));
 
+  await until("count(tickwire_shared_records_total > 0)", (count) => count === 2);
+  await until('count(tickwire_unshared_total{cause="OverBudget"})', (count) => count === 2);
+
   const hostile = JSON.stringify('=1+1 <img src=x> "\\');
   await until(`count(tickwire_component_bytes_total{component=${hostile}})`, (n) => n === 2);
 });

@@ -171,3 +171,29 @@ test("the mirror's traffic has the ledger's figures", async (t) => {
       overhead.find(([name]) => name === row[0]),
     );
 });
+
+test("shared work is shown as it was lately, and the rest by its cause", async (t) => {
+  const { page, run, play, sees } = await open(t);
+  const causes = page.locator("#sharing li");
+  const overBudget = causes.filter({ hasText: "Over budget" }).locator("button");
+  const share = async () => Number.parseFloat(await page.locator("#sharing b").innerText());
+  await run("start plain");
+  await play(2);
+  await sees("No records have been counted lately.");
+  await run("join", "join");
+  await play(24);
+  // Twelve entities move for two players, forty times a second.
+  await sees("100% of the records considered lately were shared, 960/s");
+  assert.equal(await overBudget.innerText(), "0/s");
+  const meanings = await causes.locator("small").allTextContents();
+  assert.ok(meanings.length >= 7 && meanings.every(Boolean), String(meanings));
+
+  await run("budget 1 2000", "spawn 2000");
+  await play(6);
+  assert.ok((await share()) < 95);
+  assert.match(await overBudget.innerText(), /^[1-9]/);
+
+  await run("kick 1");
+  await play(20);
+  await sees("100% of the records considered lately were shared, 480/s");
+});

@@ -17,7 +17,7 @@ pub(crate) use self::rules::{built_in_rules, check_subject, subjects};
 use self::share::{Share, Tracked};
 pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
 use crate::alerts::Alerts;
-use crate::reading::{End, Reading, Table};
+use crate::reading::{End, Reading, Sharing, Table};
 
 /// Fewer records than this say nothing about the share sent as a difference.
 const MIN_RECORDS: u64 = 20;
@@ -30,6 +30,7 @@ pub(crate) struct Analysis {
     inputs: HashMap<String, Tracked>,
     /// The last count of each kind.
     warnings: HashMap<(End, String), u64>,
+    last_sharing: Option<Sharing>,
     differences: Tracked,
     bits_per_ms: Option<Tracked>,
     last_entities: Option<(u64, Table)>,
@@ -75,6 +76,10 @@ impl Analysis {
             let rate = self.bits_per_ms.get_or_insert_with(start);
             rate.advance(ledger.total_bits, at_ms, at_ms);
             ledger.recent_kbit_per_second = rate.recent().ratio();
+        }
+        if let Some(now) = &reading.sharing {
+            let before = self.last_sharing.replace(now.clone()).unwrap_or_else(Sharing::zero);
+            totals.sharing.get_or_insert_with(Sharing::zero).add_session(&before, now);
         }
         for fallback in reading.mirror.iter().flat_map(|mirror| &mirror.fallbacks) {
             observe(rules::ROTA_FALLBACK, &fallback.subject, Some(fallback.desyncs.into()));

@@ -10,7 +10,7 @@ use tickwire_core::session::Warning;
 use super::labels::{Labels, OTHERS};
 use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
 use crate::hub::{Hub, Status};
-use crate::reading::{Ledger, Reading, WarningRow};
+use crate::reading::{Ledger, Reading, Sharing, WarningRow};
 use crate::web::Response;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -40,6 +40,7 @@ pub(super) fn respond(hub: &Hub, labels: &mut Labels) -> Response {
     write_shares(&mut text, &totals);
     write_ticks(&mut text, &totals);
     write_warnings(&mut text, &totals);
+    totals.sharing.iter().for_each(|sharing| write_sharing(&mut text, sharing));
     if let Some(reading) = hub.latest() {
         write_reading(&mut text, &reading);
         reading.ledger.iter().for_each(|ledger| write_ledger(&mut text, ledger));
@@ -96,6 +97,15 @@ fn write_warnings(text: &mut Text, totals: &Totals) {
     text.family("warnings", "counter", "What did nothing, and had no error to return.");
     for kind in Warning::ALL.iter().copied().map(WarningRow::kind) {
         text.labelled("warnings_total", "kind", &kind, totals.warnings.get(&kind).unwrap_or(&0));
+    }
+}
+
+fn write_sharing(text: &mut Text, sharing: &Sharing) {
+    let help = "Records copied from an encoding that players share.";
+    text.counter("shared_records", help, sharing.shared_records);
+    text.family("unshared", "counter", "Entities worked out for one player alone.");
+    for row in &sharing.unshared {
+        text.labelled("unshared_total", "cause", &row.cause, row.count);
     }
 }
 

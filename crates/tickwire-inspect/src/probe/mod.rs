@@ -2,6 +2,7 @@
 
 mod client;
 mod server;
+mod sharing;
 mod world;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use tickwire_core::tick::AfterSend;
 use tickwire_core::{PlayerId, Time};
 
 use self::sealed::End;
+use self::sharing::SharingCounter;
 use crate::hub::{DETAILED_READINGS, MAX_WATCHED_PLAYERS, lock};
 use crate::inspector::{Inspector, Shared};
 use crate::reading::Ledger;
@@ -46,6 +48,7 @@ pub(crate) struct Probe {
     at_ms: u64,
     next_tick: u64,
     ledger: Option<Ledger>,
+    sharing: SharingCounter,
     default_player: Option<u64>,
     /// Whose snapshots are wanted too, and for how many more readings.
     watched_players: BTreeMap<u64, u32>,

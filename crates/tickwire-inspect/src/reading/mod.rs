@@ -7,6 +7,7 @@ mod ledger;
 mod links;
 mod mirror;
 mod prediction;
+mod sharing;
 mod snapshot;
 mod ticks;
 mod warnings;
@@ -20,6 +21,7 @@ pub(crate) use self::ledger::{Ledger, Row, Table, TableCutter};
 pub(crate) use self::links::{Lanes, Link, Links};
 pub(crate) use self::mirror::Mirror;
 pub(crate) use self::prediction::{InputRow, Rollbacks};
+pub(crate) use self::sharing::Sharing;
 pub(crate) use self::snapshot::{HeldBack, Snapshot, Wait};
 pub(crate) use self::ticks::{Tick, Ticks};
 pub(crate) use self::warnings::WarningRow;
@@ -55,6 +57,7 @@ pub(crate) struct Reading {
     pub rollbacks: Option<Rollbacks>,
     pub world: Option<World>,
     pub held_back: Vec<HeldBack>,
+    pub sharing: Option<Sharing>,
     pub mirror: Option<Mirror>,
     pub values: Vec<Value>,
     pub warnings: Vec<WarningRow>,

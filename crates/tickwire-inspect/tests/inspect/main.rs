@@ -9,4 +9,5 @@ mod guards;
 mod http;
 mod lanes;
 mod metrics;
+mod sharing;
 mod warnings;

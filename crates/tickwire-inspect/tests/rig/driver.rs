@@ -7,7 +7,7 @@
 mod forest;
 mod game;
 
-use game::{Dial, Game, Position};
+use game::{Dial, Game};
 use tickwire_core::link::Budget;
 use tickwire_core::{Client, LedgerDetail, PlayerId};
 use tickwire_inspect::alerts::Rule;
@@ -60,12 +60,7 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
         ["play", readings] => game.play(inspector, readings.parse().unwrap()),
         ["play-until-capture-fails"] => while game.play_one(inspector).is_ok() {},
         ["untimed", millis] => game.untimed_ms = millis.parse().unwrap(),
-        ["spawn", count] => {
-            for x in 0..count.parse::<u16>().unwrap() {
-                let entity = harness.server.spawn();
-                harness.server.set(entity, &Position { x: x.into(), y: 0.0 }).unwrap();
-            }
-        }
+        ["spawn", count] => game.spawn(count.parse().unwrap()),
         ["unplaced", count] => game.spawn_unplaced(count.parse().unwrap()),
         ["unpredicted"] => {
             game.despawn_unpredicted();

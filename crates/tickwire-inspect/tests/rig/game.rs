@@ -103,6 +103,14 @@ impl Game {
         inspector.flush()
     }
 
+    /// Spawns entities that stand still in a row.
+    pub fn spawn(&mut self, count: u16) {
+        for x in 0..count {
+            let entity = self.harness.server.spawn();
+            self.harness.server.set(entity, &Position { x: x.into(), y: 0.0 }).unwrap();
+        }
+    }
+
     /// Spawns entities that are seen by nearness, and have no position.
     pub fn spawn_unplaced(&mut self, count: usize) {
         for _ in 0..count {
