@@ -32,10 +32,17 @@ const ENTITIES: TableSpec<{ name: string; waited_ms: number }> = {
   topRows: 4,
 };
 
+/** A world that fits one packet is held back by whole snapshots, with no entity counted. */
+function holdsBack(now: Reading, before: Reading | undefined): boolean {
+  const skipped = ({ held_back }: Reading) =>
+    held_back.reduce((sum, row) => sum + row.snapshots_skipped, 0);
+  if (before?.detailed && skipped(now) > skipped(before)) return true;
+  return now.held_back.some((row) => row.entities > 0 || row.longest_ms > 0);
+}
+
 /** Stays while anything was held back in the history, so that it does not blink in and out. */
 export function HeldBackPane({ history, reading }: { history: Reading[]; reading: Reading }) {
-  if (!history.some((past) => past.held_back.some((row) => row.entities > 0 || row.longest_ms > 0)))
-    return null;
+  if (!history.some((past, at) => holdsBack(past, history[at - 1]))) return null;
   return (
     <Pane id="held-back" title="Held back">
       <Table spec={PLAYERS} reading={reading} />
