@@ -31,4 +31,4 @@ pub use interest::{Point, View, Visibility};
 pub use kept::KeptSnapshot;
 pub use options::{ReplicationOptions, Resend};
 pub use receiving::Change;
-pub use sending::{ReplicationStats, Unshared};
+pub use sending::{ReplicationStats, Unshared, UnsharedCounts};

@@ -21,8 +21,9 @@ fn work(set_up: impl Fn(&mut Server, &[Entity], PlayerId)) -> (u64, Vec<(Unshare
         }
         harness.server.replication_stats(player).unwrap()
     });
-    let causes =
-        Unshared::ALL.iter().map(|&it| (it, (after.unshared(it) - before.unshared(it)) / TICKS));
+    let causes = Unshared::ALL
+        .iter()
+        .map(|&it| (it, (after.unshared.count(it) - before.unshared.count(it)) / TICKS));
     ((after.shared_records - before.shared_records) / TICKS, causes.filter(|it| it.1 > 0).collect())
 }
 

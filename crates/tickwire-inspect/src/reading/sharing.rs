@@ -34,7 +34,7 @@ impl Sharing {
     pub fn add_player(&mut self, before: &ReplicationStats, now: &ReplicationStats) {
         self.shared_records += now.shared_records.saturating_sub(before.shared_records);
         for (row, &cause) in self.unshared.iter_mut().zip(Unshared::ALL) {
-            row.count += now.unshared(cause).saturating_sub(before.unshared(cause));
+            row.count += now.unshared.count(cause).saturating_sub(before.unshared.count(cause));
         }
     }
 

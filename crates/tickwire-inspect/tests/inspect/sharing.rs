@@ -20,7 +20,7 @@ fn scraped(watched: &Watched) -> Vec<u64> {
 /// The same, as the server has them for one player.
 fn counted(server: &Server, player: u64) -> Vec<u64> {
     let stats = server.replication_stats(PlayerId(player)).unwrap();
-    let causes = Unshared::ALL.iter().map(|&cause| stats.unshared(cause));
+    let causes = Unshared::ALL.iter().map(|&cause| stats.unshared.count(cause));
     [stats.shared_records].into_iter().chain(causes).collect()
 }
 

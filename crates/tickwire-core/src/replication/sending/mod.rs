@@ -57,7 +57,7 @@ use accounts::Accounts;
 use baseline::Stride;
 pub(crate) use pack::Room;
 use scene::Scene;
-pub use stats::{ReplicationStats, Unshared};
+pub use stats::{ReplicationStats, Unshared, UnsharedCounts};
 use viewer::Connection;
 pub(crate) use viewer::Viewer;
 use worker::Worker;

@@ -35,6 +35,17 @@ impl Unshared {
     ];
 }
 
+/// How often each cause of [`Unshared`] has occurred.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct UnsharedCounts(pub(super) [u64; Unshared::ALL.len()]);
+
+impl UnsharedCounts {
+    /// How often one cause has.
+    pub fn count(&self, cause: Unshared) -> u64 {
+        self.0[cause as usize]
+    }
+}
+
 /// How replication to one player is going.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,12 +64,6 @@ pub struct ReplicationStats {
     pub large_records: u64,
     /// Records copied from an encoding that every player with the same baseline shares.
     pub shared_records: u64,
-    pub(super) unshared: [u64; Unshared::ALL.len()],
-}
-
-impl ReplicationStats {
-    /// How often an entity was worked out for this player alone, for this cause.
-    pub fn unshared(&self, cause: Unshared) -> u64 {
-        self.unshared[cause as usize]
-    }
+    /// Entities that were worked out for this player alone.
+    pub unshared: UnsharedCounts,
 }

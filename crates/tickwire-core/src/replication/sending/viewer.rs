@@ -76,7 +76,7 @@ impl Viewer {
         absence: Absence,
     ) {
         let (Connection { copy, awaited, .. }, stats) = (&mut self.connection, &mut self.stats);
-        exceptions.iter().for_each(|it| stats.unshared[it.cause as usize] += 1);
+        exceptions.iter().for_each(|it| stats.unshared.0[it.cause as usize] += 1);
         let is_held = |it: &Exception| matches!(it.action, Action::Hold | Action::SendReliably);
         let waiting = exceptions.iter().filter(|it| is_held(it) || it.waited_snapshots > 0);
         copy.update(waiting.map(|it| (it.index, it)), |entry, it| {
