@@ -43,6 +43,22 @@ fn a_message_that_outlasts_the_clients_history_still_finds_its_entity() {
 }
 
 #[test]
+fn a_message_that_an_outage_holds_up_still_finds_its_entity() {
+    let (mut game, player) = start(server().tick_rate(128), "rtt=40ms", 1);
+    let [rocket, _] = [(); 2].map(|()| spawn(&mut game.server, Place(0.0)));
+    game.run(30);
+    game.server.send_on(rocket, player, ORDERED, &About(Some(rocket))).unwrap();
+    game.server.despawn(rocket);
+    // The packet with the message is lost, the next with the removal is not, and then all are.
+    for (link, ticks) in [("loss=100%", 1), ("rtt=40ms", 2), ("loss=100%", 1500), ("rtt=40ms", 200)]
+    {
+        set_link(&mut game, link);
+        game.run(ticks);
+    }
+    assert_eq!(messages::<About>(&mut game.clients[0]), [About(Some(rocket))]);
+}
+
+#[test]
 fn a_message_on_an_entity_that_the_client_never_had_is_dropped_and_counted() {
     let (mut game, player) = start(server(), ROUGH, 1);
     for _ in 0..100 {

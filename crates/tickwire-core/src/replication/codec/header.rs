@@ -34,7 +34,8 @@ pub(crate) enum Absence {
     Chained,
     /// Nothing: too much was held back to name it all.
     Unknown,
-    /// `Chained` for its components with a tolerance, and `Unchanged` for all else about it.
+    /// `Chained` for its components with a tolerance and for whether such an entity exists, and
+    /// `Unchanged` for all else.
     ChainedLines,
 }
 

@@ -272,6 +272,7 @@ impl Receiver {
             self.rationed.insert(snapshot);
         }
         self.unpolled.insert(snapshot);
+        self.departures.arrivals += u64::from(snapshot > self.newest);
         self.newest = self.newest.max(snapshot);
         if self.newest >= self.next_sweep {
             self.sweep();
@@ -285,7 +286,7 @@ impl Receiver {
         self.unread.retain(|&handle| self.replicas.get(handle).is_some());
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();
-        self.departures.sweep(self.newest);
+        self.departures.sweep();
         self.references.iter_mut().for_each(References::shrink);
         shrink(&mut self.turnover, 0);
         let peak_words = std::mem::take(&mut self.peak_scratch_words);

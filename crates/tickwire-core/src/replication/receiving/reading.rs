@@ -117,7 +117,7 @@ impl Receiver {
         snapshot: SnapshotId,
     ) -> Option<SnapshotId> {
         let row = self.row(entity, SnapshotId::MAX);
-        let has_lines = row.is_some_and(|(_, row)| self.archetypes.of(row).has_lines());
+        let has_lines = row.is_none_or(|(_, row)| self.archetypes.of(row).has_lines());
         self.first_confirmed_after(Index::of(entity), has_lines, snapshot)
     }
 

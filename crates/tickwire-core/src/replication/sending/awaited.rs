@@ -44,6 +44,10 @@ impl Awaited {
         self.level.iter_mut().for_each(|level| level.whole_snapshot = SnapshotId::NEVER);
     }
 
+    pub(super) fn is_level_awaited(&self) -> bool {
+        self.level.is_some()
+    }
+
     pub(super) fn named(&self) -> impl Iterator<Item = Index> {
         self.named.iter().map(|it| it.0)
     }

@@ -143,6 +143,8 @@ impl Connection {
                 Absence::Unchanged
             }
             Some(Resend::OnLoss) => Absence::Chained,
+            // Nothing of the level before may outlive a lost packet.
+            None if self.awaited.is_level_awaited() => Absence::Unchanged,
             None if world.last_correction > self.acknowledged() && snapshot > self.lossy_until => {
                 Absence::ChainedLines
             }

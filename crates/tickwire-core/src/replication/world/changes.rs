@@ -17,7 +17,8 @@ pub(crate) struct LastChange {
     pub(crate) withdrawn: SnapshotId,
     /// A spawn, a despawn, or a change of whether the entity is restricted.
     pub(crate) appeared: SnapshotId,
-    /// For this many snapshots up to `shown`, it had only corrections of lines.
+    /// For this many snapshots up to `shown`, it had only corrections of lines, or spawns and
+    /// despawns of entities that have lines.
     pub(crate) line_snapshots: u8,
 }
 

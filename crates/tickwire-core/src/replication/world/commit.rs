@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::EntityStore;
-use crate::replication::archetype::generation_of;
+use super::changes::LastChange;
+use crate::replication::archetype::{generation_of, owner_of};
 use crate::replication::indexes::{Block, Index};
 use crate::replication::shrink::shrink;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
@@ -16,7 +17,10 @@ impl EntityStore {
         coasting.retain(|&index| self.coast(index));
         self.coasting = coasting;
 
-        for index in self.restarted.drain(..) {
+        while let Some((index, before)) = self.restarted.pop() {
+            if self.is_turnover_of_lines(index) {
+                self.note_correction(index, before);
+            }
             let slot = &mut self.slots[index.slot()];
             let is_public = !slot.row.is_empty() && !self.restricted.contains(index);
             if is_public {
@@ -77,14 +81,29 @@ impl EntityStore {
                 self.slots[index.slot()].row[part.words()].copy_from_slice(&sent);
             }
         }
-        let last = &mut self.changes.by_index[index.slot()];
-        if last.shown > before.shown && !is_owned {
-            last.line_snapshots = (open - before.beyond_lines()).try_into().unwrap_or(u8::MAX);
-            self.last_correction = open;
+        if self.changes.of(index).shown > before.shown && !is_owned {
+            self.note_correction(index, before);
         }
         self.scratch_words = sent;
         self.slots[index.slot()].is_coasting = is_moving;
         is_moving
+    }
+
+    /// Whether the open snapshot only spawned or despawned entities with lines at this index.
+    fn is_turnover_of_lines(&self, index: Index) -> bool {
+        let rows = [self.row_in(index, self.open - 1), self.row_now(index)];
+        let [old, new] = rows.map(|row| (!row.is_empty()).then(|| generation_of(row)));
+        let has_lines =
+            |row: &[i64]| self.archetypes.get(self.archetypes.of(row).seen_as[0]).has_lines();
+        old != new
+            && rows.iter().all(|row| row.is_empty() || has_lines(row) && owner_of(row).is_none())
+    }
+
+    /// Notes that the index's change since `before` is sent as a correction of lines is.
+    fn note_correction(&mut self, index: Index, before: LastChange) {
+        let snapshots = (self.open - before.beyond_lines()).try_into().unwrap_or(u8::MAX);
+        self.changes.by_index[index.slot()].line_snapshots = snapshots;
+        self.last_correction = self.open;
     }
 
     /// Whether what is sent may still change without the game writing anything.
@@ -130,7 +149,8 @@ impl EntityStore {
             self.free.shrink_to(self.free.len() + 64);
             self.slots.shrink_to(end + end / 8);
         }
-        let lists = [&mut self.restarted, &mut self.coasting, &mut self.reshaped];
+        shrink(&mut self.restarted, self.slots.len());
+        let lists = [&mut self.coasting, &mut self.reshaped];
         lists.into_iter().for_each(|list| shrink(list, self.slots.len()));
         self.blobs.shrink();
     }

@@ -76,8 +76,8 @@ pub(crate) struct EntityStore {
     living: usize,
     /// Whether anything was written in the open snapshot.
     is_dirty: bool,
-    /// The indexes that go whole in the open snapshot.
-    restarted: Vec<Index>,
+    /// The indexes that go whole in the open snapshot, each with its last change before that.
+    restarted: Vec<(Index, LastChange)>,
     /// Entities with a tolerance that have not come to rest.
     coasting: Vec<Index>,
     /// The last snapshot in which some entity had nothing new but a correction of its lines.
@@ -212,10 +212,11 @@ impl EntityStore {
 
     /// Makes the entity go whole to everyone who sees it.
     fn restart(&mut self, index: Index) {
+        let before = *self.changes.of(index);
         self.prepare_change(index, Audience::Everyone);
         if std::mem::replace(&mut self.slots[index.slot()].born, self.open) != self.open {
             self.reshaped.push(index);
-            self.restarted.push(index);
+            self.restarted.push((index, before));
             if self.apart.holders.contains(index) {
                 self.apart.changed.insert(index);
             }
