@@ -17,7 +17,7 @@ from pathlib import Path
 # Snapshot bits per tick, as docs/performance.md publishes them. They are the same on every run,
 # so a change of more than MAX_DRIFT either way must be published too.
 BITS = {"quake_4on4_dm2": 610, "rocket_league_3v3": 733, "crowd_bottleneck": 1921}
-CROWD_BITS_WITH_TOLERANCE = 666
+CROWD_BITS_WITH_TOLERANCE = 661
 MAX_DRIFT = 0.01
 
 MAX_LOSSY_RATIO = 1.15

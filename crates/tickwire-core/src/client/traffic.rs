@@ -153,7 +153,7 @@ impl Client {
     }
 
     pub(crate) fn update_clock(&mut self) {
-        self.session.update_clock();
+        self.session.update_clock(self.replication.as_ref().and_then(|world| world.oldest_tick()));
     }
 
     /// Sends acks, messages and inputs. Call it at the end of each frame.

@@ -12,6 +12,9 @@ const MIN_SNAP_TICKS: f64 = 4.0;
 /// How much faster or slower a hand may run: little enough not to be seen.
 const MAX_SLEW: f64 = 0.05;
 
+/// Drawing aims no further back than this, which is within a client's history.
+const MAX_DELAY_SNAPSHOTS: f64 = 56.0;
+
 /// The share of its error that a hand works off in a second.
 const SLEW_PER_SECOND: f64 = 2.0;
 
@@ -174,11 +177,17 @@ impl ClockSync {
     }
 
     /// One interval to have a snapshot to draw toward, one or two to ride out losses, and jitter.
+    /// Keeps drawing from falling so far behind the newest snapshot that its states are forgotten.
+    pub(crate) fn draw_from(&mut self, oldest: Tick) {
+        self.drawn.ticks = self.drawn.ticks.max(oldest.0 as f64);
+    }
+
     fn wanted_delay_ticks(&mut self, link: &LinkStats) -> f64 {
         let threshold = if self.heavy_loss { HEAVY_LOSS / 2.0 } else { HEAVY_LOSS };
         self.heavy_loss = link.recent_inbound_loss.is_some_and(|loss| loss > threshold);
         let intervals = if self.heavy_loss { 3.0 } else { 2.0 };
-        intervals * self.ticks_per_snapshot + 2.0 * self.scatter_ticks
+        let ticks = intervals * self.ticks_per_snapshot + 2.0 * self.scatter_ticks;
+        ticks.min(MAX_DELAY_SNAPSHOTS * self.ticks_per_snapshot)
     }
 
     fn take_sample(&mut self, report: ClockReport) {

@@ -179,3 +179,19 @@ fn an_empty_level_arrives_too() {
     let changed = ClientEvent::LevelChanged("void".into());
     assert_eq!(events, [ClientEvent::Joined(player), changed, ClientEvent::WorldArrived]);
 }
+
+#[test]
+fn nothing_vanishes_when_a_long_delay_suddenly_ends() {
+    for seed in 0..8 {
+        let (mut game, _) = start(server(), "rtt=2400ms,jitter=200ms", seed);
+        let cart = spawn(&mut game.server, Place(0.0));
+        for tick in 0..700 {
+            if tick == 400 {
+                set_link(&mut game, "rtt=20ms,loss=30%");
+            }
+            game.server.set(cart, &Place(tick as f32 * SPEED)).unwrap();
+            game.step();
+            assert!(tick < 300 || game.clients[0].drawn::<Place>(cart).is_some(), "{seed}: {tick}");
+        }
+    }
+}

@@ -164,7 +164,7 @@ impl Session {
         }
     }
 
-    pub(super) fn update_clock(&mut self) {
+    pub(super) fn update_clock(&mut self, oldest_kept: Option<Tick>) {
         let Some(seat) = &mut self.seat else { return };
         match self.connection.as_mut().filter(|connection| connection.is_welcomed) {
             Some(connection) => seat.clock.update(
@@ -174,5 +174,6 @@ impl Session {
             ),
             None => seat.clock.coast(self.uptime.now),
         }
+        oldest_kept.inspect(|&tick| seat.clock.draw_from(tick));
     }
 }

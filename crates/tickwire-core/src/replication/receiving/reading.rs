@@ -4,10 +4,10 @@ use super::Receiver;
 use super::replica::Replica;
 use crate::replication::archetype::{generation_of, owner_of};
 use crate::replication::indexes::Index;
-use crate::replication::snapshots::{SnapshotId, SnapshotSet};
+use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId, SnapshotSet};
 use crate::replication::tolerance;
 use crate::replication::world::SINGLETONS;
-use crate::{Entity, PlayerId};
+use crate::{Entity, PlayerId, Tick};
 
 /// A component with a tolerance and at most this many words is read without allocating.
 const STACK_WORDS: usize = 32;
@@ -20,6 +20,12 @@ fn is_of(row: &[i64], entity: Entity) -> bool {
 impl Receiver {
     pub(crate) fn newest(&self) -> Option<SnapshotId> {
         (self.newest > SnapshotId::NEVER).then_some(self.newest)
+    }
+
+    /// The oldest tick that can still be read, once any has been forgotten.
+    pub(crate) fn oldest_tick(&self) -> Option<Tick> {
+        let oldest = self.newest.saturating_sub(MAX_AGE_SNAPSHOTS);
+        (oldest > SnapshotId::NEVER).then(|| self.cadence.tick_of(oldest))
     }
 
     pub(crate) fn poll_snapshot(&mut self) -> Option<SnapshotId> {

@@ -44,8 +44,8 @@ impl Awaited {
         self.level.iter_mut().for_each(|level| level.whole_snapshot = SnapshotId::NEVER);
     }
 
-    pub(super) fn is_level_awaited(&self) -> bool {
-        self.level.is_some()
+    pub(super) fn has_level_after(&self, snapshot: SnapshotId) -> bool {
+        self.level.is_some_and(|level| level.first_snapshot > snapshot)
     }
 
     pub(super) fn named(&self) -> impl Iterator<Item = Index> {

@@ -144,7 +144,7 @@ impl Connection {
             }
             Some(Resend::OnLoss) => Absence::Chained,
             // Nothing of the level before may outlive a lost packet.
-            None if self.awaited.is_level_awaited() => Absence::Unchanged,
+            None if self.awaited.has_level_after(self.first_snapshot) => Absence::Unchanged,
             None if world.last_correction > self.acknowledged() && snapshot > self.lossy_until => {
                 Absence::ChainedLines
             }
