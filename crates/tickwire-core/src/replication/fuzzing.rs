@@ -27,7 +27,10 @@ pub fn fuzz_snapshots(schema: &Schema, mut input: &[u8]) {
             while receiver.poll_snapshot().is_some() {}
         }
         read_all(&receiver, SnapshotId::MAX);
-        read_all(&receiver, receiver.newest().unwrap_or(0).saturating_sub(u64::from(kind >> 5)));
+        read_all(
+            &receiver,
+            receiver.newest().unwrap_or_default().saturating_sub(u64::from(kind >> 5)),
+        );
     }
 }
 

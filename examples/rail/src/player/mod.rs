@@ -152,7 +152,7 @@ impl Player {
             page.answer(self);
             inspector.inspect(|inspector| inspector.observe_mirror(self.mirror.status()));
             self.client.send(Time::from(start.elapsed()));
-            if options.desync_every.is_some_and(|s| corrupted.elapsed().as_secs() >= s.into()) {
+            if options.desync_every.is_some_and(|s| corrupted.elapsed().as_secs() >= u64::from(s)) {
                 // There is nothing to corrupt before the world has arrived.
                 self.cause_desync().ok();
                 corrupted = Instant::now();
