@@ -23,7 +23,10 @@ impl Stride {
     /// About `sharers` viewers are sent each of the `changes`. `lags` has a bit for each number of
     /// snapshots that some viewer's acks are behind.
     pub(super) fn new(sharers: usize, changes: usize, lags: u64) -> Self {
-        if sharers > FEW_BASELINES as usize && changes * sharers.min(12) > THINNING_RECORDS {
+        let is_busy =
+            sharers > FEW_BASELINES as usize && changes * sharers.min(12) > THINNING_RECORDS;
+        // Viewers who are equally far behind share their baseline already.
+        if is_busy && lags.count_ones() > 2 {
             Self::Fourth
         } else if lags.count_ones() > FEW_BASELINES {
             Self::Second
@@ -86,5 +89,6 @@ mod tests {
         assert_eq!(baselines(&[1, 1, 1, 2, 3, 3], 10), [97, 98, 99]);
         assert_eq!(baselines(&[1, 2, 3, 4, 5, 6], 10), [94, 96, 98]);
         assert_eq!(baselines(&[1, 2, 3, 4, 5, 6], 1000), [92, 96]);
+        assert_eq!(baselines(&[3; 6], 1000), [97]);
     }
 }
