@@ -159,6 +159,12 @@ impl Archetypes {
         self.get(archetype_of(row))
     }
 
+    /// The parts of a row, which is empty where there is no entity.
+    #[inline]
+    pub(crate) fn parts_of(&self, row: &[i64]) -> &[Part] {
+        if row.is_empty() { &[] } else { &self.of(row).parts }
+    }
+
     /// The archetype with these distinct components, which are sorted in passing.
     pub(crate) fn intern(&mut self, layout: &RowLayout, components: &mut [u16]) -> ArchetypeId {
         let audience = |&component: &u16| layout.components[usize::from(component)].audience;

@@ -88,7 +88,7 @@ impl Receiver {
         for (index, component) in targets.flat_map(|target| references.holders(target)) {
             let Some(at) = self.replicas.position(index.into()) else { continue };
             let row = self.replicas.row(&self.replicas.all[at]);
-            let parts = if row.is_empty() { &[][..] } else { &self.archetypes.of(row).parts };
+            let parts = self.archetypes.parts_of(row);
             let part = parts.iter().position(|it| it.component == component);
             if part.is_none() && !self.apart.mark_changed(index, component) {
                 continue;

@@ -27,7 +27,7 @@ impl References {
         let is_same_shape = !new.is_empty() && old.first() == new.first();
         for (list, row) in self.lists.iter_mut().zip([old, new]) {
             list.clear();
-            let parts = if row.is_empty() { &[][..] } else { &archetypes.of(row).parts };
+            let parts = archetypes.parts_of(row);
             for part in parts.iter().filter(|part| layout.info(part.component).has_references()) {
                 let words = &row[part.words()];
                 if !is_same_shape || differ(&old[part.words()], &new[part.words()]) {

@@ -151,6 +151,11 @@ impl Case<'_> {
 }
 
 impl Exception {
+    /// Whether the packets leave its change out.
+    pub(super) fn is_held(&self) -> bool {
+        matches!(self.action, Action::Hold | Action::SendReliably)
+    }
+
     /// Takes another baseline. Without a usable one, the large values that the viewer has are
     /// still not sent again.
     pub(super) fn against(mut self, baseline: Baseline, scene: &Scene<'_>) -> Self {

@@ -119,8 +119,7 @@ impl Fit<'_> {
 
     /// Whether marks for all that waits would take much of the budget.
     pub(super) fn holds_too_much_to_mark(&self) -> bool {
-        let is_held = |it: &&Exception| matches!(it.action, Action::Hold | Action::SendReliably);
-        self.exceptions.iter().filter(is_held).count() * STEP_BITS / 8
+        self.exceptions.iter().filter(|it| it.is_held()).count() * STEP_BITS / 8
             > self.room.budget_bytes.max(64) / 4
     }
 

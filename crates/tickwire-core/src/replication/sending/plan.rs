@@ -42,9 +42,8 @@ pub(super) struct Sources<'a> {
 }
 
 /// What else is made an exception, once the packets have shown that runs will not do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scrutiny {
-    #[default]
     None,
     /// A group would be split between packets, or one of its members has to wait.
     Groups,

@@ -48,7 +48,7 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    /// `None` if the viewer gets no snapshot in this snapshot.
+    /// `None` if the viewer is not sent this snapshot.
     pub(super) fn start_snapshot(&mut self, scene: &Scene<'_>) -> Option<(Room, Absence)> {
         self.packets = 0..0;
         let (room, connection) = (self.room.take()?, &mut self.connection);
@@ -77,10 +77,9 @@ impl Viewer {
     ) {
         let (Connection { copy, awaited, .. }, stats) = (&mut self.connection, &mut self.stats);
         exceptions.iter().for_each(|it| stats.unshared.0[it.cause as usize] += 1);
-        let is_held = |it: &Exception| matches!(it.action, Action::Hold | Action::SendReliably);
-        let waiting = exceptions.iter().filter(|it| is_held(it) || it.waited_snapshots > 0);
+        let waiting = exceptions.iter().filter(|it| it.is_held() || it.waited_snapshots > 0);
         copy.update(waiting.map(|it| (it.index, it)), |entry, it| {
-            if !is_held(it) {
+            if !it.is_held() {
                 return entry.delay.release(scene.snapshot);
             }
             entry.delay.hold(scene.snapshot, it.known);

@@ -19,7 +19,7 @@ use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
 use crate::replication::snapshots::SnapshotId;
 
-/// A viewer who gets a snapshot in this snapshot.
+/// A viewer who is sent this snapshot.
 #[derive(Clone, Debug)]
 struct Turn {
     viewer: usize,

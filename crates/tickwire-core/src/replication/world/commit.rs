@@ -36,7 +36,7 @@ impl EntityStore {
         let mut apart = std::mem::take(&mut self.apart);
         for index in apart.changed.clone().blocks().iter().flat_map(|block| block.indexes()) {
             let row = self.row_now(index);
-            let parts = if row.is_empty() { &[][..] } else { &self.archetypes.of(row).parts };
+            let parts = self.archetypes.parts_of(row);
             let components = parts.iter().map(|part| part.component);
             let sent_apart =
                 components.filter(|&it| self.layout.components[usize::from(it)].apart.is_some());
