@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
+import type { Train } from "../src/api";
 import {
   click,
   exported,
@@ -139,10 +140,16 @@ test("a search goes to a station or a train, which shows its route", async () =>
   };
   await find("light");
   await pane(bo, "Selection").getByRole("heading", { name: "Lighthouse" }).waitFor();
-  await find("red to westfield");
-  const heading = pane(bo, "Selection").getByRole("heading", { name: /^Red .* to Westfield$/ });
+  // Which trains run depends on when the game was paused, and a station hides one that is at it.
+  const [{ nodes }, { railway }] = [await map(bo), await live(bo)];
+  const clearance = ({ at }: Train) =>
+    Math.min(...nodes.map((node) => Math.hypot(node.at.x_m - at.x_m, node.at.y_m - at.y_m)));
+  const { name, destination } =
+    railway?.trains.toSorted((a, b) => clearance(b) - clearance(a))[0] ?? assert.fail("no train");
+  await find(`${name} to ${destination}`.toLowerCase());
+  const heading = pane(bo, "Selection").getByRole("heading", { name: `${name} to ${destination}` });
   await heading.waitFor();
-  await bo.getByLabel("Route").getByText("Westfield").waitFor();
+  await bo.getByLabel("Route").getByText(destination).first().waitFor();
   await bo.locator(".map canvas").click({ position: { x: 2, y: 2 } });
   await heading.waitFor({ state: "detached" });
   // It is now in the middle of the map.

@@ -116,17 +116,20 @@ export async function lay(page: Page, from: Place, to: Place): Promise<void> {
   await click(page, to);
 }
 
-/** Tries along the track, since a train may stand on it. */
+/** Trains may stand anywhere on it, so this zooms in until they cannot cover it, and tries along it. */
 export async function selectTrackTo(page: Page, name: string): Promise<void> {
   await press(page, "Select");
-  const { id } = trackTo(await map(page), name);
-  for (const share of [0.5, 0.1, 0.3, 0.7]) {
-    await click(page, (camera, network) => {
-      const track = network.tracks.find((one) => one.id === id) ?? assert.fail(id);
-      const [[x0, y0], [x1, y1]] = camera.ends(track);
-      return [x0 + (x1 - x0) * share, y0 + (y1 - y0) * share];
-    });
-    if (await page.getByRole("button", { name: "No way" }).isVisible()) return;
+  const track = trackTo(await map(page), name);
+  const [x0, y0] = await locate(page, (camera) => camera.ends(track)[0]);
+  const [x1, y1] = await locate(page, (camera) => camera.ends(track)[1]);
+  const [x, y, length] = [(x0 + x1) / 2, (y0 + y1) / 2, Math.hypot(x1 - x0, y1 - y0)];
+  await page.mouse.move(x, y);
+  await page.mouse.wheel(0, -700);
+  const signals = page.getByRole("button", { name: "No way" });
+  for (const px of [0, 30, -30, 60, -60]) {
+    await page.mouse.click(x + ((x1 - x0) * px) / length, y + ((y1 - y0) * px) / length);
+    await signals.waitFor({ timeout: 3000 }).catch(() => {});
+    if (await signals.isVisible()) return press(page, "Show all");
   }
   assert.fail(`the track to ${name} cannot be clicked`);
 }
