@@ -53,3 +53,8 @@ impl Placed {
 #[derive(Replicate)]
 #[replicate(rename = "bevy.Razed")]
 pub(crate) struct Razed(pub u64);
+
+/// Names the parent of a child that is seen by an `Interest` of its own, and so may be sent alone.
+#[derive(Replicate)]
+#[replicate(rename = "bevy.LooseParent")]
+pub(crate) struct LooseParent(pub Option<tickwire::Entity>);

@@ -44,7 +44,9 @@ impl Plugin for TickwirePlugin {
         app.add_systems(RunFixedMainLoop, frame.in_set(TickwireSystems::Tick));
         app.add_systems(PostUpdate, client::send.in_set(TickwireSystems::Send));
         app.add_plugins((ticking::plugin, server::plugin, client::plugin, registration::plugin));
-        spatial::register(app, self.replicates_transform);
+        if self.replicates_transform {
+            spatial::register(app);
+        }
         #[cfg(feature = "inspect")]
         app.add_plugins(crate::inspector::plugin);
     }

@@ -8,7 +8,7 @@ use tickwire::prediction::Input;
 use tickwire::schema::SchemaBuilder;
 use tickwire::{Channel, Replicate};
 
-use crate::markers::{Placed, PredictedByAll, Razed};
+use crate::markers::{LooseParent, Placed, PredictedByAll, Razed};
 use crate::protocol::{InputCalls, Protocol};
 use crate::rule::{Rule, Writable};
 use crate::{client, input, messages, server};
@@ -100,7 +100,7 @@ where
 /// The markers that are sent.
 pub(crate) fn plugin(app: &mut App) {
     app.replicate::<PredictedByAll>();
-    Protocol::of(app).add(|it| it.component::<Razed>());
+    Protocol::of(app).add(|it| it.component::<Razed>().component::<LooseParent>());
     // A client matches it when the entity appears, and never writes it again.
     add_server_half(app, Rule::<Placed>::new());
 }

@@ -28,8 +28,7 @@ type LendWire<C, W> = fn(&C, &mut dyn FnMut(&W));
 #[must_use]
 pub struct Rule<C, W = C> {
     pub(crate) lend_wire: LendWire<C, W>,
-    /// `None` when the value stands for no component, as a parent that the client lacks does.
-    pub(crate) from_wire: fn(W) -> Option<C>,
+    pub(crate) from_wire: fn(W) -> C,
     /// Known for the components that are written on every frame or tick.
     pub(crate) is_same: Option<fn(&C, &C) -> bool>,
     pub(crate) is_predicted: bool,
@@ -40,7 +39,7 @@ pub struct Rule<C, W = C> {
 impl<C: Replicate> Rule<C> {
     /// For a component that derives `Replicate`.
     pub fn new() -> Self {
-        Self::converting(|component, take| take(component), Some)
+        Self::converting(|component, take| take(component), |wire| wire)
     }
 }
 
@@ -51,7 +50,7 @@ impl<C: Replicate> Default for Rule<C> {
 }
 
 impl<C, W: Replicate> Rule<C, W> {
-    pub(crate) fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> Option<C>) -> Self {
+    fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> C) -> Self {
         let access = Access::Everyone;
         Self {
             lend_wire,
@@ -68,7 +67,7 @@ impl<C, W: Replicate> Rule<C, W> {
     where
         W: Adapter<C, Wire = W>,
     {
-        Self::converting(|it, take| take(&W::to_wire(it)), |wire| Some(W::from_wire(wire)))
+        Self::converting(|it, take| take(&W::to_wire(it)), W::from_wire)
     }
 
     /// On predicted entities, the fixed schedule changes it ahead of the server, and a rollback
@@ -104,7 +103,7 @@ impl<C: Component<Mutability: Writable<C>>, W> Rule<C, W> {
         wire: Option<W>,
         commands: &mut Commands,
     ) {
-        match (wire.and_then(self.from_wire), present) {
+        match (wire.map(self.from_wire), present) {
             (Some(new), Some(old)) if self.is_same.is_some_and(|is_same| is_same(&new, old)) => {}
             (Some(new), _) => commands.queue(move |world: &mut World| {
                 if let Ok(entity) = world.get_entity_mut(entity) {

@@ -1,13 +1,11 @@
-//! `Transform` and the hierarchy.
+//! `Transform`.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 use bevy_math::{Quat, Vec3};
 use bevy_transform::components::Transform;
 use tickwire::Replicate;
 use tickwire::schema::Adapter;
 
-use crate::ids::MapEntity;
 use crate::registration::TickwireAppExt;
 use crate::rule::Rule;
 
@@ -44,16 +42,6 @@ impl From<NetTransform> for Transform {
     }
 }
 
-#[derive(Replicate)]
-#[replicate(rename = "ChildOf")]
-struct Parent(#[replicate(with = MapEntity)] Entity);
-
-pub(crate) fn register(app: &mut App, replicates_transform: bool) {
-    app.replicate_with(Rule::<ChildOf, Parent>::converting(
-        |child, take| take(&Parent(child.parent())),
-        |Parent(parent)| (parent != Entity::PLACEHOLDER).then_some(ChildOf(parent)),
-    ));
-    if replicates_transform {
-        app.replicate_with(Rule::<Transform, NetTransform>::adapted().predicted().interpolated());
-    }
+pub(crate) fn register(app: &mut App) {
+    app.replicate_with(Rule::<Transform, NetTransform>::adapted().predicted().interpolated());
 }

@@ -15,6 +15,7 @@ pub(super) struct News {
     pub changed: Vec<(ComponentId, tickwire::Entity)>,
     pub singletons: Vec<ComponentId>,
     pub owners: Vec<tickwire::Entity>,
+    pub parents: Vec<tickwire::Entity>,
     /// Entities that the server no longer sends, each with the tick on which it is last drawn.
     pub leaving: Vec<(Entity, Tick)>,
     /// Whether a reference may read differently than on the last frame.

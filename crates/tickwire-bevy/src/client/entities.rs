@@ -49,6 +49,7 @@ pub(super) fn take_changes(
                 news.changed.push((component, id));
             }
             Change::OwnerChanged(id) => news.owners.push(id),
+            Change::ParentChanged(id) => news.parents.push(id),
             Change::Despawned(id) | Change::Hidden(id) => {
                 level.forget(id);
                 news.has_turnover = true;

@@ -3,6 +3,7 @@
 mod components;
 mod copies;
 mod entities;
+mod hierarchy;
 mod level;
 mod prediction;
 
@@ -19,7 +20,7 @@ use crate::ticking;
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_message::<NetClientEvent>();
-    app.add_plugins((entities::plugin, level::plugin, prediction::plugin));
+    app.add_plugins((entities::plugin, hierarchy::plugin, level::plugin, prediction::plugin));
     app.add_systems(Stage::ClientReceive, receive.in_set(Part::Entities));
     app.add_systems(Stage::ClientSend, flush.in_set(Part::Finish));
 }

@@ -107,6 +107,10 @@ fn despawn(
     if session.is(server.session)
         && let Some(id) = ids.unbind(removal.entity)
     {
+        // Bevy decides what becomes of the children: they may be handed on, or outlive this id.
+        for child in server.children(id).collect::<Vec<_>>() {
+            report(server.set_parent(child, None));
+        }
         server.despawn(id);
         commands.entity(removal.entity).try_remove::<(NetId, Simulated)>();
     }

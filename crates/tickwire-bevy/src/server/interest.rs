@@ -6,19 +6,20 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
-use tickwire::PlayerId;
 use tickwire::replication::{View, Visibility};
+use tickwire::{PlayerId, Server};
 
 use super::entities::Newcomers;
 use crate::ends::NetServer;
-use crate::ids::NetId;
+use crate::ids::{NetId, NetIds};
+use crate::markers::LooseParent;
 use crate::report::report;
 use crate::stage::{Part, Stage};
 
 /// Ends the walk up a hierarchy that the game has tied in a loop.
 const MAX_DEPTH: usize = 256;
 
-/// Who is sent an entity, and its descendants that have none of their own. Without one, everyone.
+/// Who is sent an entity. Without one, a child is sent with its parent, and all else to everyone.
 ///
 /// Players are put in rooms and teams through the [`NetServer`].
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -76,7 +77,9 @@ pub(super) fn plugin(app: &mut App) {
     let systems = (move_roots, find_stale, refresh, look).chain();
     app.init_resource::<Stale>().add_systems(Stage::ServerSend, systems.in_set(Part::Components));
     // These leave no mark that change detection could find.
-    app.add_observer(mark_stale::<Remove, (Interest, Priority, Transform, ChildOf, Disabled)>);
+    app.add_observer(
+        mark_stale::<Remove, (Interest, Priority, Transform, ChildOf, Disabled, NetId)>,
+    );
     app.add_observer(mark_stale::<Insert, (ChildOf, Disabled)>).add_observer(stop_looking);
 }
 
@@ -90,9 +93,10 @@ fn mark_stale<E: EntityEvent, B: Bundle>(
 
 #[derive(SystemParam)]
 struct Tree<'w, 's> {
-    parents: Query<'w, 's, &'static ChildOf>,
+    parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     transforms: Query<'w, 's, &'static Transform>,
-    interests: Query<'w, 's, &'static Interest>,
+    interests: Query<'w, 's, &'static Interest, Allow<Disabled>>,
+    ids: Res<'w, NetIds>,
 }
 
 impl Tree<'_, '_> {
@@ -109,6 +113,24 @@ impl Tree<'_, '_> {
     fn visibility(&self, entity: Entity) -> Visibility {
         let mut line = std::iter::once(entity).chain(self.ancestors(entity));
         line.find_map(|it| self.interests.get(it).ok()).map_or(Visibility::EVERYONE, |it| it.0)
+    }
+
+    fn parent(&self, entity: Entity) -> Option<tickwire::Entity> {
+        self.ids.id(self.parents.get(entity).ok()?.parent())
+    }
+
+    /// Tells the server an entity's parent, and who sees it.
+    fn place(&self, server: &mut Server, entity: Entity, id: tickwire::Entity) {
+        let parent = self.parent(entity);
+        let leader = parent.filter(|_| !self.interests.contains(entity));
+        // One that the server refuses as too deep is left to the interest that it inherits.
+        let is_tied = server.set_parent(id, leader).is_ok() && leader.is_some();
+        let visibility = if is_tied { Visibility::EVERYONE } else { self.visibility(entity) };
+        report(server.set_visibility(id, visibility));
+        match parent.filter(|_| !is_tied) {
+            Some(_) => _ = report(server.set(id, &LooseParent(parent))),
+            None => _ = server.remove::<LooseParent>(id),
+        }
     }
 }
 
@@ -136,22 +158,32 @@ fn find_stale(
     moved.iter().chain(&interests).chain(&priorities).for_each(|entity| stale.0.push(entity));
 }
 
+type Placement = (&'static NetId, Option<&'static Transform>, Option<&'static Priority>);
+
 fn refresh(
     mut server: ResMut<NetServer>,
     mut stale: ResMut<Stale>,
-    entities: Query<(&NetId, Option<&Transform>, Option<&Priority>)>,
+    entities: Query<Placement, Allow<Disabled>>,
     children: Query<&Children, Allow<Disabled>>,
     tree: Tree,
 ) {
     let mut stale = std::mem::take(&mut stale.0);
     let mut done = EntityHashSet::with_capacity(stale.len());
+    let mut due = Vec::with_capacity(stale.len());
     while let Some(entity) = stale.pop() {
-        if !done.insert(entity) {
-            continue;
+        if done.insert(entity) {
+            stale.extend(children.get(entity).into_iter().flatten());
+            due.extend(entities.get(entity).ok().map(|parts| (entity, parts)));
         }
-        stale.extend(children.get(entity).into_iter().flatten());
-        let Ok((id, transform, priority)) = entities.get(entity) else { continue };
-        report(server.set_visibility(id.0, tree.visibility(entity)));
+    }
+    // Every old tie goes first, or a parent and child that change places would make a cycle.
+    for &(entity, (id, ..)) in &due {
+        if server.parent(id.0).is_some_and(|old| Some(old) != tree.parent(entity)) {
+            report(server.set_parent(id.0, None));
+        }
+    }
+    for (entity, (id, transform, priority)) in due {
+        tree.place(&mut server, entity, id.0);
         report(server.set_priority(id.0, priority.map_or(1.0, |it| it.0)));
         if let Some(transform) = transform {
             report(server.set_position(id.0, tree.position(entity, transform)));

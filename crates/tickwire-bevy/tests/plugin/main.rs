@@ -1,6 +1,7 @@
 //! The plugin as a game uses it: whole apps on a virtual clock and a simulated link.
 
 mod game;
+mod hierarchy;
 mod hosting;
 #[cfg(feature = "inspect")]
 mod inspecting;

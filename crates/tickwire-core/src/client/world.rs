@@ -134,6 +134,22 @@ impl Client {
         self.world()?.owner(entity)
     }
 
+    /// The entity that this one is a child of, which is always here too.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.world()?.parent(entity, NOW)
+    }
+
+    /// Those of an entity's children that are here, in order of index.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.world().into_iter().flat_map(move |world| world.children(entity))
+    }
+
+    /// The parent that goes with what is [drawn](Self::drawn) of an entity, for a game that places
+    /// a child relative to it.
+    pub fn drawn_parent(&self, entity: Entity) -> Option<Entity> {
+        self.overlay()?.drawn_parent(entity)
+    }
+
     /// This player's entities, in order of index.
     pub fn owned(&self) -> impl Iterator<Item = Entity> {
         self.world()

@@ -280,14 +280,68 @@ impl<'a, I: Input> Step<'a, I> {
         })
     }
 
-    /// Despawns an entity.
+    /// Despawns an entity with its descendants.
     pub fn despawn(&mut self, entity: Entity) {
         self.check_predicted(entity);
         match &mut self.end {
             End::Server(server) => drop(server.despawn(entity)),
-            End::Client(client) => client.predictor.despawn(entity),
+            End::Client(client) => despawn_family(client, entity),
         }
     }
+
+    /// Makes an entity the child of another, or of none. See [`Server::set_parent`].
+    ///
+    /// It does nothing if either does not exist. On the server, a cycle or too deep a hierarchy is
+    /// refused, and reported by the call that runs the step.
+    pub fn set_parent(&mut self, child: Entity, parent: Option<Entity>) {
+        if self.parent(child) == parent {
+            return;
+        }
+        self.check_predicted(child);
+        match &mut self.end {
+            End::Server(server) => match server.set_parent(child, parent) {
+                Ok(()) | Err(WorldError::NoSuchEntity(_)) => {}
+                Err(error) => self.fail(PredictionError::Hierarchy(error)),
+            },
+            End::Client(client) => {
+                if parent.zip(client.overlay()).is_none_or(|(it, world)| world.may_adopt(it, child))
+                {
+                    client.predictor.set_parent(child, parent);
+                }
+            }
+        }
+    }
+
+    /// The entity that this one is a child of.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.read(|server| server.parent(entity), |overlay| overlay.parent(entity))
+    }
+
+    /// An entity's children. The two ends may give them in different orders.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let (server, overlay) = match &self.end {
+            End::Server(server) => (Some(server.children(entity)), None),
+            End::Client(client) => (None, client.overlay().map(|it| it.children(entity))),
+        };
+        server.into_iter().flatten().chain(overlay.into_iter().flatten())
+    }
+}
+
+/// Despawns what a client predicts of an entity and its descendants.
+fn despawn_family(client: &mut Client, entity: Entity) {
+    let mut family = std::mem::take(&mut client.predictor.visited);
+    let start = family.len();
+    family.push(entity);
+    while family.len() > start
+        && let Some(entity) = family.pop()
+    {
+        let Some(overlay) = client.overlay().filter(|it| !it.is_unpredicted(entity)) else {
+            continue;
+        };
+        family.extend(overlay.children(entity));
+        client.predictor.despawn(entity);
+    }
+    client.predictor.visited = family;
 }
 
 impl<I> fmt::Debug for Step<'_, I> {

@@ -1,5 +1,6 @@
 //! Why a tick could not be simulated.
 
+use crate::replication::WorldError;
 use crate::schema::ValueError;
 use crate::session::SendError;
 
@@ -31,4 +32,7 @@ pub enum PredictionError {
     /// One tick's input does not fit in a packet.
     #[error(transparent)]
     Send(#[from] SendError),
+    /// The server refused a change of parent that the step made.
+    #[error(transparent)]
+    Hierarchy(WorldError),
 }

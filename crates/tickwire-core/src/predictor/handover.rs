@@ -86,6 +86,19 @@ impl Handovers {
         self.put(Handover { entity, lead_ticks, pace, path });
     }
 
+    /// Puts a child that begins to be predicted on its parent's clock.
+    pub(super) fn join(&mut self, child: Entity, parent: Entity) {
+        self.cancel(child);
+        if let Some(at) = self.position(parent).ok().filter(|&at| self.all[at].path.is_empty()) {
+            let Handover { lead_ticks, pace, .. } = self.all[at];
+            self.put(Handover { entity: child, lead_ticks, pace, path: VecDeque::new() });
+        }
+    }
+
+    pub(super) fn cancel(&mut self, entity: Entity) {
+        self.all.retain(|handover| handover.entity != entity);
+    }
+
     pub(super) fn pass(&mut self, elapsed_ticks: f64) {
         self.all.iter_mut().for_each(|it| it.lead_ticks += it.pace * elapsed_ticks);
     }

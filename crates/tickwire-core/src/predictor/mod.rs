@@ -3,6 +3,7 @@
 
 mod effects;
 mod error;
+mod families;
 mod handover;
 mod history;
 mod input;

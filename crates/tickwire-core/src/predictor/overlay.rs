@@ -114,10 +114,10 @@ impl<'a> Overlay<'a> {
     }
 
     pub(crate) fn drawn<T: Replicate>(self, entity: Entity) -> Option<T> {
-        let Predictor { handovers, shown, .. } = self.predictor;
+        let Predictor { handovers, shown, families, .. } = self.predictor;
         let interpolated = || self.interpolated(entity, self.known.clock.drawn_tick());
         let own_tick = handovers.tick(self.known, entity);
-        if self.is_remote(entity) && own_tick.is_none() {
+        if (self.is_remote(entity) || families.rides(entity)) && own_tick.is_none() {
             return interpolated();
         }
         let is_there = match self.member(entity) {

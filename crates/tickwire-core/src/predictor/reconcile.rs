@@ -115,6 +115,7 @@ impl Predictor {
             let states = self.states.iter_mut().chain(&mut self.shown);
             states.for_each(|state| state.rename(provisional, entity));
             self.smoothing.rename(provisional, entity);
+            self.families.rename(provisional, entity);
             self.report(SpawnOutcome::Matched { provisional, entity });
         }
     }
@@ -127,13 +128,14 @@ impl Predictor {
         }
     }
 
-    fn is_wanted(&self, known: Known<'_>, entity: Entity) -> bool {
+    pub(super) fn is_wanted(&self, known: Known<'_>, entity: Entity) -> bool {
         let is_owned = || known.world.owner(entity) == Some(known.player);
-        self.choices.get(&entity).copied().unwrap_or_else(is_owned)
+        let choice = self.choices.get(&entity).copied();
+        choice.unwrap_or_else(|| is_owned() || self.has_wanted_parent(known, entity))
     }
 
     fn correct_first_state(&mut self, known: Known<'_>) -> Finding {
-        let mut first = None;
+        let mut first = self.confirm_parents(known);
         let mut entities = std::mem::take(&mut self.visited);
         entities.extend(self.states[0].members().iter().map(|member| member.entity));
         for &entity in &entities {
@@ -155,11 +157,16 @@ impl Predictor {
         }
         entities.clear();
         self.visited = entities;
+        self.follow_parents(known);
         first
     }
 
     fn correct_member(&mut self, known: Known<'_>, entity: Entity) -> Finding {
         let (tick, member) = (self.states[0].tick, self.states[0].member(entity)?);
+        // It may have been handed to a parent that is still on its way.
+        if known.world.is_withheld(entity) {
+            return None;
+        }
         if !known.world.exists(entity, NOW) {
             let cause = match member.spawned {
                 Some(spawn) if state::is_provisional(entity) => {
@@ -188,6 +195,8 @@ impl Predictor {
         let mismatch = correct_components(&mut self.states[0], known, entity);
         self.states[0].put_member(PredictedEntity { entity, is_alive: true, spawned: None });
         match member.is_alive {
+            // What is predicted of a rider is not drawn, and may follow a parent that is behind.
+            true if self.should_ride(known, entity) => None,
             true => Some((entity, RollbackCause::Mispredicted, Some(mismatch?))),
             false => Some((entity, RollbackCause::Survived, None)),
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::effects::Effects;
+use super::families::Families;
 use super::handover::Handovers;
 use super::known::{Known, NOW};
 use super::late::LatePresses;
@@ -53,6 +54,7 @@ pub(crate) struct Predictor {
     pub(super) shown: [PredictedState; 2],
     pub(super) smoothing: Smoothing,
     pub(super) handovers: Handovers,
+    pub(super) families: Families,
     pub(super) late: LatePresses,
     pub(super) effects: Effects,
     /// Predicted entities that the server no longer has, with the tick on which that was learnt.
@@ -117,7 +119,7 @@ impl Predictor {
         self.shown.iter_mut().for_each(PredictedState::clear);
         self.smoothing.stop();
         self.departed.clear();
-        (self.late, self.effects) = Default::default();
+        (self.late, self.effects, self.families) = Default::default();
         self.replay_until = None;
     }
 
@@ -134,7 +136,8 @@ impl Predictor {
     /// Lets drawing take over an entity that is about to be no longer predicted. That comes before
     /// the frame's ticks, so the present may be a tick past the last.
     pub(super) fn hand_back(&mut self, known: Known<'_>, entity: Entity) {
-        let Some(last) = self.tick().filter(|_| known.world.exists(entity, NOW)) else { return };
+        let is_ahead = known.world.exists(entity, NOW) && !self.families.rides(entity);
+        let Some(last) = self.tick().filter(|_| is_ahead) else { return };
         let shown_tick = self.sender.present(known).min(last.0 as f64 + 2.0) - 1.0;
         let limit_ticks = self.max_extrapolation_ticks(known);
         self.handovers.stop(known, entity, (&self.states, shown_tick), limit_ticks);
@@ -188,6 +191,7 @@ impl Predictor {
             let state = self.states.pop_back();
             self.recycle(state);
         }
+        self.families.rewind(self.tick().unwrap_or_default());
         self.effects.start_replay();
     }
 

@@ -1,13 +1,13 @@
 //! An entity's state as one row of words.
 //!
 //! A row starts with [`HEADER_WORDS`] words that hold its archetype, generation and owner. Its
-//! archetype says where each component's words follow.
+//! archetype says where each component's words follow. A child's row ends with its parent.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::layout::{Audience, RowLayout};
-use crate::PlayerId;
+use crate::{Entity, PlayerId};
 
 pub(crate) const HEADER_WORDS: usize = 2;
 
@@ -16,6 +16,9 @@ pub(crate) type ArchetypeId = u32;
 /// The archetype with no components.
 pub(crate) const EMPTY: ArchetypeId = 0;
 
+/// The bit of a row's first word that says that its last is a parent.
+const IS_CHILD: i64 = 1 << 31;
+
 pub(crate) fn header(archetype: ArchetypeId, generation: u32, owner: Option<PlayerId>) -> [i64; 2] {
     let owner = owner.map_or(0, |player| player.0.wrapping_add(1));
     [(u64::from(generation) << 32 | u64::from(archetype)) as i64, owner as i64]
@@ -23,7 +26,7 @@ pub(crate) fn header(archetype: ArchetypeId, generation: u32, owner: Option<Play
 
 #[inline]
 pub(crate) fn archetype_of(row: &[i64]) -> ArchetypeId {
-    row[0] as u32
+    (row[0] & !IS_CHILD) as u32
 }
 
 #[inline]
@@ -34,6 +37,19 @@ pub(crate) fn generation_of(row: &[i64]) -> u32 {
 #[inline]
 pub(crate) fn owner_of(row: &[i64]) -> Option<PlayerId> {
     (row[1] as u64).checked_sub(1).map(PlayerId)
+}
+
+/// `None` also for an empty row.
+#[inline]
+pub(crate) fn parent_of(row: &[i64]) -> Option<Entity> {
+    (row.first()? & IS_CHILD != 0).then(|| Entity::from_bits(row[row.len() - 1] as u64))
+}
+
+/// Changes the parent in the last row of `rows`, which begins at `start`.
+pub(crate) fn set_parent(rows: &mut Vec<i64>, start: usize, parent: Option<Entity>) {
+    rows.truncate(rows.len() - usize::from(rows[start] & IS_CHILD != 0));
+    rows[start] = if parent.is_some() { rows[start] | IS_CHILD } else { rows[start] & !IS_CHILD };
+    rows.extend(parent.map(|parent| parent.to_bits() as i64));
 }
 
 /// Whether two equally long runs differ. They are short, and `!=` would call `memcmp`.

@@ -19,4 +19,10 @@ pub enum WorldError {
     /// Every entity index is taken.
     #[error("the world has 4,194,303 entities, which is the limit")]
     Full,
+    /// An entity would be its own ancestor.
+    #[error("entity {0} cannot be a child of itself or of one of its descendants")]
+    Cycle(Entity),
+    /// A hierarchy would be too deep.
+    #[error("entity {0} or a descendant would have more than 32 ancestors, which is the limit")]
+    TooDeep(Entity),
 }

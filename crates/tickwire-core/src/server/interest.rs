@@ -18,10 +18,7 @@ impl Server {
     ) -> Result<(), WorldError> {
         self.check_entity(entity)?;
         let sender = &mut self.replication;
-        if sender.interest.set_visibility(Index::of(entity), visibility) {
-            sender.world.set_restricted(Index::of(entity), visibility != Visibility::EVERYONE);
-            sender.world.reshaped.push(Index::of(entity));
-        }
+        sender.interest.set_visibility(&mut sender.world, Index::of(entity), visibility);
         Ok(())
     }
 
@@ -85,6 +82,7 @@ impl Server {
     }
 
     /// Shows an entity to a player whatever its visibility, until [`unreveal`](Self::unreveal).
+    /// A child is still seen only with its parent.
     pub fn reveal(&mut self, player: PlayerId, entity: Entity) {
         if self.contains(entity) {
             self.change_sight(player, |sight| sight.revealed.insert(entity));

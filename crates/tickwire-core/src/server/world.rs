@@ -4,8 +4,9 @@ use std::any::type_name;
 
 use super::Server;
 use crate::replication::WorldError;
-use crate::replication::archetype::owner_of;
+use crate::replication::archetype::{owner_of, parent_of};
 use crate::replication::indexes::Index;
+use crate::replication::sending::Sender;
 use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::SINGLETONS;
 use crate::schema::{ComponentId, Replicate, Value};
@@ -26,15 +27,18 @@ impl Server {
         self.replication.world.spawn().ok_or(WorldError::Full)
     }
 
-    /// Removes an entity. `false`, and no harm, if it was already gone.
+    /// Removes an entity with its descendants. `false`, and no harm, if it was already gone.
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        let owner = self.owner(entity);
-        let was_alive = self.replication.world.despawn(entity);
-        if was_alive {
-            self.replication.interest.forget(Index::of(entity), owner);
-            self.replication.despawned.extend(self.ledger.is_some().then_some(entity));
+        if !self.contains(entity) {
+            return false;
         }
-        was_alive
+        while let Some(child) = self.replication.interest.first_follower(Index::of(entity)) {
+            self.replication.world.entity(child).map(|child| self.despawn(child));
+        }
+        let sender = &mut self.replication;
+        sender.interest.forget(&mut sender.world, Index::of(entity));
+        sender.despawned.extend(self.ledger.is_some().then_some(entity));
+        sender.world.despawn(entity)
     }
 
     /// Whether the entity exists.
@@ -181,8 +185,7 @@ impl Server {
     /// anything else. It stays a player's after they leave, until the game says otherwise.
     pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<(), WorldError> {
         self.check_entity(entity)?;
-        self.replication.interest.change_owner(Index::of(entity), self.owner(entity), owner);
-        self.replication.world.set_owner(entity, owner);
+        self.replication.interest.set_owner(&mut self.replication.world, entity, owner);
         Ok(())
     }
 
@@ -197,6 +200,32 @@ impl Server {
             .interest
             .owned_by(player)
             .filter_map(|index| self.replication.world.entity(index))
+    }
+
+    /// Makes an entity the child of another, or of none.
+    ///
+    /// A client has a child only while it has the parent, and draws it on the parent's timeline. The
+    /// child's own visibility can narrow that further, and its owner sees its ancestors too. It is
+    /// despawned with its parent. Its components mean what the game says: nothing is moved.
+    ///
+    /// # Errors
+    /// If the child would be its own ancestor, or any entity would have more than 32 of them.
+    pub fn set_parent(&mut self, child: Entity, parent: Option<Entity>) -> Result<(), WorldError> {
+        [child].into_iter().chain(parent).try_for_each(|entity| self.check_entity(entity))?;
+        self.replication.interest.set_parent(&mut self.replication.world, child, parent)
+    }
+
+    /// The entity that this one is a child of.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        parent_of(self.replication.world.row(entity)?)
+    }
+
+    /// An entity's children, in order of index.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let Sender { world, interest, .. } = &self.replication;
+        let parent = self.contains(entity).then_some(Index::of(entity));
+        let children = parent.into_iter().flat_map(|parent| interest.children(world, parent));
+        children.filter_map(|child| world.entity(child))
     }
 
     /// Makes these entities' changes reach each client together, so that an item never shows in

@@ -96,6 +96,7 @@ pub fn settle(harness: &mut Harness) {
         );
         for entity in seen {
             assert_eq!(client.owner(entity), server.owner(entity));
+            assert_eq!(client.parent(entity), server.parent(entity));
             assert_eq!(client.get::<Position>(entity), server.get(entity));
             assert_eq!(client.get::<Facing>(entity), server.get(entity));
             assert_eq!(client.get::<Stats>(entity), server.get(entity));

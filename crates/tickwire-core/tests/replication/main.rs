@@ -6,6 +6,7 @@ mod changes;
 mod churn;
 mod decoder;
 mod game;
+mod hierarchy;
 mod interest;
 mod large;
 mod ledger;

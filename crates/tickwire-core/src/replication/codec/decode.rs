@@ -5,10 +5,12 @@ use super::model::{Context, Model};
 use super::residual::{Favourites, INTERCEPT_SCALE, Motion, SLOPE_SCALE, read_number};
 use super::sink::Cost;
 use super::step::RecordKind;
+use crate::Entity;
 use crate::replication::archetype::{
     self, Archetypes, HEADER_WORDS, Part, archetype_of, generation_of,
 };
 use crate::replication::blobs::Blobs;
+use crate::replication::indexes::Index;
 use crate::replication::layout::{Bundle, MASK_WIDTH, RowLayout, WireLane, fold};
 use crate::replication::snapshots::SnapshotId;
 use crate::wire::{BitReader, WireError};
@@ -162,11 +164,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
         kind: RecordKind,
         base: &[i64],
     ) -> Result<(), WireError> {
-        let (generation, owner) = match kind {
-            RecordKind::Reshaped => (generation_of(base), base[1]),
-            _ => {
-                (self.read_number(Context::GENERATION)? as u32, self.reader.read_unsigned()? as i64)
-            }
+        let (generation, owner, parent) = match kind {
+            RecordKind::Reshaped => (generation_of(base), base[1], archetype::parent_of(base)),
+            _ => self.read_identity()?,
         };
         self.read_components()?;
         self.charge(Cost::Header);
@@ -175,6 +175,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
         self.scratch.rows.resize(start + self.archetypes.get(id).sent_width, 0);
         let header = [archetype::header(id, generation, None)[0], owner];
         self.scratch.rows[start..start + HEADER_WORDS].copy_from_slice(&header);
+        archetype::set_parent(&mut self.scratch.rows, start, parent);
 
         for at in 0..self.archetypes.get(id).parts.len() {
             let part = self.archetypes.get(id).parts[at];
@@ -201,6 +202,21 @@ impl<O: Observer> Decoder<'_, '_, O> {
             }
         }
         Ok(())
+    }
+
+    /// A generation, an owner's word and a parent. A child's generation comes complemented.
+    fn read_identity(&mut self) -> Result<(u32, i64, Option<Entity>), WireError> {
+        let generation = self.read_number(Context::GENERATION)?;
+        let owner = self.reader.read_unsigned()? as i64;
+        if generation >= 0 {
+            return Ok((generation as u32, owner, None));
+        }
+        let (index, parent_generation) =
+            (self.reader.read_unsigned()?, self.reader.read_unsigned()?);
+        if !(1..u64::from(Index::END.0)).contains(&index) {
+            return Err(WireError::Invalid("a parent that is no entity"));
+        }
+        Ok((!generation as u32, owner, Some(Entity::new(index as u32, parent_generation as u32))))
     }
 
     fn read_components(&mut self) -> Result<(), WireError> {

@@ -5,7 +5,9 @@ use super::model::Context;
 use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE};
 use super::sink::{Cost, Sink};
 use super::step::RecordKind;
-use crate::replication::archetype::{Archetype, HEADER_WORDS, Part, differ, generation_of};
+use crate::replication::archetype::{
+    Archetype, HEADER_WORDS, Part, differ, generation_of, parent_of,
+};
 use crate::replication::indexes::Index;
 use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane, fold};
 use crate::replication::snapshots::SnapshotId;
@@ -198,8 +200,15 @@ impl<'a> Record<'a> {
     #[cold]
     fn write_with_shape(&self, sink: &mut impl Sink) {
         if self.kind != RecordKind::Reshaped {
-            sink.number(Context::GENERATION, generation_of(self.row).into());
+            let (generation, parent) = (i64::from(generation_of(self.row)), parent_of(self.row));
+            sink.number(
+                Context::GENERATION,
+                if parent.is_some() { !generation } else { generation },
+            );
             sink.raw().write_unsigned(self.row[1] as u64);
+            for number in parent.into_iter().flat_map(|it| [it.index(), it.generation()]) {
+                sink.raw().write_unsigned(number.into());
+            }
         }
         sink.number(Context::SHAPE, self.shape.parts.len() as i64);
         let mut next = 0;

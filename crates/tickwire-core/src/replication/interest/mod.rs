@@ -3,16 +3,19 @@
 mod grid;
 mod reshaped;
 mod search;
+mod ties;
 mod visibility;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::indexes::{Bitmap, Block, Index, IndexSet};
+use super::shrink::shrink;
 use super::world::EntityStore;
 use crate::{Entity, PlayerId};
 use grid::Grid;
 pub(crate) use reshaped::Reshaped;
 pub(crate) use search::Search;
+use ties::Ties;
 use visibility::Reach;
 pub use visibility::{Point, View, Visibility};
 
@@ -54,6 +57,9 @@ pub(crate) struct Interest {
     /// The entities that a player may find in the grid or a circle, and still not see.
     conditional: Bitmap,
     pub(crate) filter: Option<Filter>,
+    ties: Ties,
+    /// Room for a walk over followers.
+    pending: Vec<Index>,
 }
 
 impl Interest {
@@ -64,6 +70,8 @@ impl Interest {
             circles: BTreeMap::new(),
             conditional: Bitmap::default(),
             filter: None,
+            ties: Ties::default(),
+            pending: Vec::new(),
         }
     }
 
@@ -80,8 +88,19 @@ impl Interest {
         &mut self.traits[index.slot()]
     }
 
-    /// Whether that changed anything.
-    pub(crate) fn set_visibility(&mut self, index: Index, visibility: Visibility) -> bool {
+    pub(crate) fn set_visibility(
+        &mut self,
+        world: &mut EntityStore,
+        index: Index,
+        visibility: Visibility,
+    ) {
+        if self.file(index, visibility) {
+            self.restrict(world, index);
+        }
+    }
+
+    /// Puts an entity where a search for its visibility finds it. Whether that changed anything.
+    fn file(&mut self, index: Index, visibility: Visibility) -> bool {
         let old = self.traits(index).visibility;
         if old == visibility {
             return false;
@@ -123,12 +142,21 @@ impl Interest {
         self.traits_mut(index).weight = weight;
     }
 
-    pub(crate) fn change_owner(
+    pub(crate) fn set_owner(
         &mut self,
-        index: Index,
-        old: Option<PlayerId>,
-        new: Option<PlayerId>,
+        world: &mut EntityStore,
+        entity: Entity,
+        owner: Option<PlayerId>,
     ) {
+        let (index, old) = (Index::of(entity), world.owner(Index::of(entity)));
+        if old != owner {
+            self.change_owner(index, old, owner);
+            world.set_owner(entity, owner);
+            self.classify_family(world, index);
+        }
+    }
+
+    fn change_owner(&mut self, index: Index, old: Option<PlayerId>, new: Option<PlayerId>) {
         if let Some(old) = old {
             self.leave(Circle::Owner(old), index);
         }
@@ -137,9 +165,11 @@ impl Interest {
         }
     }
 
-    pub(crate) fn forget(&mut self, index: Index, owner: Option<PlayerId>) {
-        self.change_owner(index, owner, None);
-        self.set_visibility(index, Visibility::EVERYONE);
+    /// Comes before the despawn of an entity that has no followers.
+    pub(crate) fn forget(&mut self, world: &mut EntityStore, index: Index) {
+        self.change_owner(index, world.owner(index), None);
+        self.file(index, Visibility::EVERYONE);
+        self.untie(world, index);
         if let Some(traits) = self.traits.get_mut(index.slot()) {
             *traits = PLAIN;
         }
@@ -162,8 +192,28 @@ impl Interest {
         self.traits(index).position.map_or(1, |point| view.interval_snapshots(point))
     }
 
-    /// Whether the index holds a restricted entity that the player sees.
+    /// Whether the index holds a restricted entity that the player sees, who saw `before`.
     pub(crate) fn shows(
+        &self,
+        world: &EntityStore,
+        who @ (player, _): (PlayerId, &Sight),
+        mut index: Index,
+        before: &IndexSet,
+    ) -> bool {
+        while world.restricted.contains(index) {
+            if world.owner(index) == Some(player) || self.is_host(world, player, index) {
+                return true;
+            } else if !self.admits(world, who, index, before.contains(index)) {
+                return false;
+            }
+            let Some(leader) = self.ties.restricted_leader(index) else { return true };
+            index = leader;
+        }
+        false
+    }
+
+    /// Whether the player would see the entity at this index if it had no ties.
+    fn admits(
         &self,
         world: &EntityStore,
         (player, sight): (PlayerId, &Sight),
@@ -171,10 +221,7 @@ impl Interest {
         was_visible: bool,
     ) -> bool {
         let &Traits { visibility, position, .. } = self.traits(index);
-        let Some(entity) = world.entity(index).filter(|_| visibility != Visibility::EVERYONE)
-        else {
-            return false;
-        };
+        let Some(entity) = world.entity(index) else { return false };
         if world.owner(index) == Some(player) || sight.revealed.contains(&entity) {
             return true;
         }
@@ -215,10 +262,11 @@ impl Interest {
             for index in (Block { at, bits: bits & self.conditional.bits(at) }).indexes() {
                 let bit = Block::of(index).bits;
                 bits &=
-                    if self.shows(world, who, index, seen_before & bit != 0) { !0 } else { !bit };
+                    if self.admits(world, who, index, seen_before & bit != 0) { !0 } else { !bit };
             }
             found.add(Block { at, bits: bits & !world.public.bits(at) });
         });
+        self.follow_ties((world, player), search, found);
     }
 
     /// Sizes the grid for views of about `radius`, and lets go of indexes
@@ -229,6 +277,11 @@ impl Interest {
             self.traits.truncate(index_end.slot());
             self.traits.shrink_to_fit();
         }
+    }
+
+    pub(crate) fn shrink(&mut self, index_end: Index) {
+        self.ties.shrink(index_end);
+        shrink(&mut self.pending, 0);
     }
 }
 

@@ -32,7 +32,9 @@ impl Reshaped {
         for &index in &world.reshaped {
             let traits = interest.traits(index);
             match traits.position {
-                _ if self.all.contains(index) || traits.visibility == Visibility::EVERYONE => {}
+                _ if self.all.contains(index) || !world.restricted.contains(index) => {}
+                _ if interest.ties.is_tied(index) => self.add_tied(interest, index),
+                _ if traits.visibility == Visibility::EVERYONE => {}
                 Some(point)
                     if traits.visibility == Visibility::NEARBY && world.owner(index).is_none() =>
                 {
@@ -43,6 +45,19 @@ impl Reshaped {
             self.all.set(index, true);
         }
         world.reshaped.clear();
+    }
+
+    /// Adds an entity with all that it is tied to. A viewer that was asked about only some of them
+    /// might have a follower move into its sight ahead of the leader.
+    fn add_tied(&mut self, interest: &Interest, index: Index) {
+        let line = std::iter::successors(Some(index), |&it| interest.ties.restricted_leader(it));
+        let mut next = self.others.len();
+        self.others.extend(line.last());
+        while let Some(&index) = self.others.get(next) {
+            self.all.set(index, true);
+            self.others.extend(interest.ties.followers(index));
+            next += 1;
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -68,11 +83,12 @@ impl Reshaped {
             .flat_map(|&Block { at, bits }| Block { at, bits: bits & self.all.bits(at) }.indexes())
     }
 
-    /// Those that a player would see who did not see them before. One may come twice.
+    /// Those that a player sees now, and not `before`. One may come twice.
     pub(crate) fn arrivals(
         &self,
         (world, interest): (&EntityStore, &Interest),
         who @ (_, sight): (PlayerId, &Sight),
+        before: &IndexSet,
     ) -> impl Iterator<Item = Index> {
         let is_near = move |point| {
             sight.view.is_some_and(|view| view.holds(view.center.distance_squared(point), false))
@@ -81,7 +97,8 @@ impl Reshaped {
         let revealed =
             sight.revealed.iter().map(|&it| Index::of(it)).filter(|&it| self.all.contains(it));
         let asked = self.others.iter().copied().chain(revealed);
-        near.chain(asked.filter(move |&index| interest.shows(world, who, index, false)))
+        let shown = asked.filter(move |&index| interest.shows(world, who, index, before));
+        near.chain(shown).filter(|&index| !before.contains(index))
     }
 
     pub(crate) fn shrink(&mut self, index_end: Index) {

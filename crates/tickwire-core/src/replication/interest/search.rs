@@ -10,6 +10,8 @@ pub(crate) struct Search {
     blocks: Vec<[u64; 2]>,
     /// By block, 1 if it was written to. These are bytes so that no write waits for another.
     touched: Vec<u8>,
+    /// Those that were found, and whose followers have yet to be.
+    pub(super) leaders: Vec<Index>,
 }
 
 impl Search {
@@ -23,6 +25,14 @@ impl Search {
         let block = &mut self.blocks[at as usize];
         *block = [block[0] | found, block[1] | in_margin];
         self.touched[at as usize] = 1;
+    }
+
+    /// Gives the bits that had not been found.
+    #[inline(always)]
+    pub(super) fn add_new(&mut self, Block { at, bits }: Block) -> u64 {
+        let new = bits & !self.blocks[at as usize][0];
+        self.add(at, bits, 0);
+        new
     }
 
     #[inline]
@@ -51,5 +61,6 @@ impl Search {
         self.start(index_end);
         shrink(&mut self.blocks, 0);
         shrink(&mut self.touched, 0);
+        shrink(&mut self.leaders, index_end.slot());
     }
 }

@@ -7,7 +7,7 @@ use super::Receiver;
 use super::replica::Handle;
 use crate::Entity;
 use crate::replication::archetype::{
-    ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of,
+    ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of, parent_of,
 };
 use crate::replication::blobs::Blobs;
 use crate::replication::indexes::Index;
@@ -22,7 +22,7 @@ use crate::schema::ComponentId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Change {
-    /// An entity appeared. A `Changed` for each of its components follows.
+    /// An entity appeared, after its parent. A `Changed` for each of its components follows.
     Spawned(Entity),
     /// A component was inserted, has a new value, or names an entity that has come or gone.
     Changed(Entity, ComponentId),
@@ -38,6 +38,8 @@ pub enum Change {
     SingletonChanged(ComponentId),
     /// A singleton was removed.
     SingletonRemoved(ComponentId),
+    /// An entity has another parent, or none.
+    ParentChanged(Entity),
 }
 
 /// What the game has yet to hear of one replica.
@@ -47,10 +49,15 @@ pub(super) struct News {
     pub(super) told: Option<(u32, ArchetypeId, i64)>,
     /// A bit per part of the newest row. The last bit stands for all later parts too.
     changed: u64,
+    is_reparented: bool,
     pub(super) is_queued: bool,
 }
 
 impl News {
+    pub(super) fn note_all(&mut self) {
+        self.changed = u64::MAX;
+    }
+
     /// Notes that `new` is about to replace `old` as the newest row.
     #[inline]
     pub(super) fn note(
@@ -60,6 +67,7 @@ impl News {
         archetypes: &Archetypes,
         blobs: &Blobs,
     ) {
+        self.is_reparented |= parent_of(old) != parent_of(new);
         if new.is_empty() || old.is_empty() || generation_of(old) != generation_of(new) {
             self.changed = u64::MAX;
             return;
@@ -104,21 +112,30 @@ impl Receiver {
     pub(crate) fn poll_change(&mut self) -> Option<Change> {
         while self.changes.is_empty() {
             let handle = self.unread.pop_front()?;
+            self.describe_ancestors(handle);
             self.describe(handle);
+            if let Some(at) = self.replicas.position(handle) {
+                self.replicas.all[at].news.is_queued = false;
+            }
         }
         self.changes.pop_front()
     }
 
-    fn describe(&mut self, handle: Handle) {
+    pub(super) fn describe(&mut self, handle: Handle) {
         let Some(at) = self.replicas.position(handle) else { return };
         let (index, row) = (handle.index, self.replicas.row(&self.replicas.all[at]));
-        let now = (!row.is_empty()).then(|| (generation_of(row), archetype_of(row), row[1]));
+        let is_withheld = self.replicas.all[at].depth.is_none();
+        let now = (!row.is_empty() && !is_withheld)
+            .then(|| (generation_of(row), archetype_of(row), row[1]));
+        let goes_unseen = is_withheld && self.is_ancestor_hidden(row);
         let replica = &mut self.replicas.all[at];
-        let news = std::mem::replace(&mut replica.news, News { told: now, ..News::default() });
+        let told = News { told: now, is_queued: replica.news.is_queued, ..News::default() };
+        let news = std::mem::replace(&mut replica.news, told);
         let is_entity = index != Index::of(SINGLETONS);
         let kept = news.told.filter(|told| now.is_some_and(|now| now.0 == told.0));
         if let (Some((generation, ..)), None, true) = (news.told, kept, is_entity) {
-            let gone = if replica.is_hidden { Change::Hidden } else { Change::Despawned };
+            let gone =
+                if replica.is_hidden || goes_unseen { Change::Hidden } else { Change::Despawned };
             self.changes.push_back(gone(index.entity(generation)));
         }
         let Some((generation, shape, owner)) = now else {
@@ -129,6 +146,9 @@ impl Receiver {
             None if is_entity => self.changes.push_back(Change::Spawned(entity)),
             Some(told) if told.2 != owner => self.changes.push_back(Change::OwnerChanged(entity)),
             _ => {}
+        }
+        if kept.is_some() && news.is_reparented {
+            self.changes.push_back(Change::ParentChanged(entity));
         }
         let mut tell = |component: u16, is_there: bool| {
             let id = self.layout.id(component);

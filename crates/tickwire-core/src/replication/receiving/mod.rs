@@ -3,6 +3,7 @@
 mod apart;
 mod changes;
 mod departures;
+mod families;
 pub(crate) mod packet;
 mod reading;
 mod references;
@@ -29,6 +30,7 @@ use crate::{Entity, PlayerId};
 use apart::ApartStore;
 pub use changes::Change;
 use departures::Departures;
+use families::Families;
 use packet::ReadRecord;
 use references::References;
 use replica::Handle;
@@ -75,6 +77,7 @@ pub(crate) struct Receiver {
     /// Snapshots of which a packet was applied, and that the game has not been told of.
     unpolled: SnapshotSet,
     owned: BTreeSet<(PlayerId, Index)>,
+    families: Families,
     /// `None` if no component has a reference.
     references: Option<References>,
     /// The entities that came or went in the packet being applied.
@@ -113,6 +116,7 @@ impl Receiver {
             newest: SnapshotId::NEVER,
             unpolled: SnapshotSet::default(),
             owned: BTreeSet::new(),
+            families: Families::default(),
             references: has_references.then(References::default),
             turnover: Vec::new(),
             departures: Departures::default(),
@@ -133,7 +137,7 @@ impl Receiver {
     /// Forgets everything for a new connection. The game hears that its entities are gone.
     pub(crate) fn restart(&mut self) {
         self.replicas.forget_states();
-        (self.blobs, self.apart) = Default::default();
+        (self.blobs, self.apart, self.families) = Default::default();
         for replica in &mut self.replicas.all {
             if !std::mem::replace(&mut replica.news.is_queued, true) {
                 self.unread.push_back(replica.index.into());
@@ -154,7 +158,7 @@ impl Receiver {
 
     fn size_words(&self) -> usize {
         let references = self.references.as_ref().map_or(0, References::size_words);
-        self.replicas.size_words() + self.apart.size_words + references
+        self.replicas.size_words() + self.apart.size_words + self.families.size_words() + references
     }
 
     /// Takes a part of a large record, whose first byte is a [`LargePart`].
@@ -248,6 +252,7 @@ impl Receiver {
                     was.inspect(|&gone| self.departures.push(gone, snapshot, self.newest));
                     self.turnover.extend(was.into_iter().chain(is));
                 }
+                self.families.replace(index, [old, row]);
                 if let Some(references) = &mut self.references {
                     let stores = (&self.layout, &self.archetypes, &self.blobs);
                     references.replace(stores, index, [old, row]);
@@ -262,6 +267,7 @@ impl Receiver {
             self.replicas.insert(at, snapshot, row, &self.archetypes, &mut self.blobs);
         }
         self.replicas.sort(snapshot);
+        self.settle_families();
         self.note_turnover();
         if header.absence != Absence::Unknown {
             self.coverage.insert(header.indexes.clone(), snapshot, header.absence.is_chained());
@@ -287,6 +293,7 @@ impl Receiver {
         self.unread.shrink_to(4 * self.replicas.all.len() + 64);
         self.blobs.shrink();
         self.departures.sweep();
+        self.families.shrink();
         self.references.iter_mut().for_each(References::shrink);
         shrink(&mut self.turnover, 0);
         let peak_words = std::mem::take(&mut self.peak_scratch_words);

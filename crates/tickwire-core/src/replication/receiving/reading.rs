@@ -33,7 +33,17 @@ impl Receiver {
     }
 
     #[inline]
-    fn row(&self, entity: Entity, snapshot: SnapshotId) -> Option<(&Replica, &[i64])> {
+    pub(super) fn row(&self, entity: Entity, snapshot: SnapshotId) -> Option<(&Replica, &[i64])> {
+        self.received_row(entity, snapshot).filter(|(_, row)| self.is_rooted(row, snapshot))
+    }
+
+    /// Also that of a child which is withheld.
+    #[inline]
+    pub(super) fn received_row(
+        &self,
+        entity: Entity,
+        snapshot: SnapshotId,
+    ) -> Option<(&Replica, &[i64])> {
         let replica = self.replicas.get(Index::of(entity))?;
         self.replicas
             .at(replica, snapshot)
@@ -41,9 +51,10 @@ impl Receiver {
             .map(|(_, row)| (replica, row))
     }
 
-    fn occupant(&self, replica: &Replica, snapshot: SnapshotId) -> Option<Entity> {
+    pub(super) fn occupant(&self, replica: &Replica, snapshot: SnapshotId) -> Option<Entity> {
         let (_, row) = self.replicas.at(replica, snapshot).filter(|(_, row)| !row.is_empty())?;
-        (replica.index != Index::of(SINGLETONS)).then(|| replica.index.entity(generation_of(row)))
+        (replica.index != Index::of(SINGLETONS) && self.is_rooted(row, snapshot))
+            .then(|| replica.index.entity(generation_of(row)))
     }
 
     pub(crate) fn exists(&self, entity: Entity, snapshot: SnapshotId) -> bool {
@@ -116,12 +127,15 @@ impl Receiver {
     }
 
     /// The oldest snapshot after `snapshot` whose state of the entity's index is known. The entity
-    /// may be gone by then, or may never have come.
+    /// may be gone by then, or may never have come. Nothing is known of a withheld child.
     pub(crate) fn confirmed_after(
         &self,
         entity: Entity,
         snapshot: SnapshotId,
     ) -> Option<SnapshotId> {
+        if self.is_withheld(entity) {
+            return None;
+        }
         let row = self.row(entity, SnapshotId::MAX);
         let has_lines = row.is_none_or(|(_, row)| self.archetypes.of(row).has_lines());
         self.first_confirmed_after(Index::of(entity), has_lines, snapshot)

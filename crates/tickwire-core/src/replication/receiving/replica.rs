@@ -11,6 +11,8 @@ pub(crate) struct Replica {
     pub(super) index: Index,
     /// Whether its newest state is a removal that left the entity alive.
     pub(super) is_hidden: bool,
+    /// How many ancestors its newest state has. `None` while one of them is not here.
+    pub(super) depth: Option<u8>,
     /// The snapshots that had a record of it.
     pub(super) received: SnapshotSet,
     pub(super) news: News,
@@ -29,6 +31,7 @@ impl Replica {
         Self {
             index,
             is_hidden: false,
+            depth: Some(0),
             received,
             news,
             old_snapshot: SnapshotId::NEVER,

@@ -97,6 +97,7 @@ impl Fit<'_> {
             queue.push((weight * (1 + it.waited_snapshots) as f32, at));
             (it.action, it.cause) = (Action::Hold, Unshared::OverBudget);
         }
+        super::families::rank(self.scene.world, self.exceptions, &mut queue);
         queue.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
         let marks_bytes = (queue.len() * STEP_BITS / 8).min(self.room.budget_bytes / 4);

@@ -21,6 +21,7 @@ mod encoded;
 mod encodings;
 mod entries;
 mod exception;
+mod families;
 mod fit;
 mod large;
 mod needs;
@@ -184,14 +185,9 @@ impl Sender {
         let (Some(viewer), true) = (self.viewer(player), self.world.contains(entity)) else {
             return false;
         };
-        let was_visible = viewer.connection.copy.visible.contains(Index::of(entity));
+        let before = &viewer.connection.copy.visible;
         !self.world.restricted.contains(Index::of(entity))
-            || self.interest.shows(
-                &self.world,
-                (player, &viewer.sight),
-                Index::of(entity),
-                was_visible,
-            )
+            || self.interest.shows(&self.world, (player, &viewer.sight), Index::of(entity), before)
     }
 
     /// Whether the entity exists, or did in the last snapshot.
@@ -411,6 +407,7 @@ impl Sender {
         let known_to_all =
             connections.map(|it| it.oldest_needed()).min().unwrap_or(SnapshotId::MAX);
         self.world.shrink(known_to_all);
+        self.interest.shrink(self.world.index_end());
         self.reshaped.shrink(self.world.index_end());
         self.workers.iter_mut().for_each(|worker| worker.shrink(self.world.index_end()));
         for viewer in &mut self.viewers {

@@ -42,9 +42,9 @@ impl Refresher {
                 }
             }
         } else if !reshaped.is_empty() {
-            let left = reshaped.among(visible).filter(|&it| !interest.shows(world, who, it, true));
-            let came =
-                reshaped.arrivals((world, interest), who).filter(|&it| !visible.contains(it));
+            let left =
+                reshaped.among(visible).filter(|&it| !interest.shows(world, who, it, visible));
+            let came = reshaped.arrivals((world, interest), who, visible);
             self.toggled.extend(left.chain(came));
             self.toggled.sort_unstable();
             self.toggled.dedup();

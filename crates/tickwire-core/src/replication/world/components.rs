@@ -105,9 +105,11 @@ impl EntityStore {
 
         let (old, new) = (self.archetypes.of(old_row), self.archetypes.get(id));
         row.clear();
-        row.reserve_exact(new.width);
+        let parent = archetype::parent_of(old_row);
+        row.reserve_exact(new.width + usize::from(parent.is_some()));
         row.extend(archetype::header(id, generation_of(old_row), owner_of(old_row)));
         row.resize(new.width, 0);
+        archetype::set_parent(row, 0, parent);
         for (to, from) in new.parts.iter().filter_map(|to| Some((to, old.part(to.component)?))) {
             row[to.words()].copy_from_slice(&old_row[from.words()]);
             row[to.value()].copy_from_slice(&old_row[from.value()]);

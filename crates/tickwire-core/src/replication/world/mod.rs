@@ -11,7 +11,7 @@ mod prefetching;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of};
+use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of, parent_of};
 use super::blobs::Blobs;
 use super::indexes::{Bitmap, Index};
 use super::layout::{Audience, RowLayout};
@@ -25,6 +25,9 @@ use history::UndoLogs;
 
 /// The entity that holds singletons.
 pub(crate) const SINGLETONS: Entity = Entity::new(0, 0);
+
+/// The most ancestors that an entity can have.
+pub(crate) const MAX_DEPTH: usize = 32;
 
 #[derive(Debug, Default)]
 #[repr(align(64))]
@@ -194,6 +197,30 @@ impl EntityStore {
             // What is sent under a tolerance depends on whether there is an owner.
             self.start_coasting(Index::of(entity));
         }
+    }
+
+    /// Only what is sent. Interest keeps the rest of the hierarchy.
+    pub(crate) fn set_parent(&mut self, index: Index, parent: Option<Entity>) {
+        self.restart(index);
+        archetype::set_parent(&mut self.slots[index.slot()].row, 0, parent);
+    }
+
+    pub(crate) fn parent(&self, index: Index) -> Option<Entity> {
+        parent_of(self.row_now(index))
+    }
+
+    /// Whether the entity had another parent in `snapshot`, or as far back as the history goes.
+    pub(crate) fn has_left_parent(&self, index: Index, snapshot: SnapshotId) -> bool {
+        let snapshot = snapshot.max(self.open.saturating_sub(HISTORY_SNAPSHOTS - 1));
+        let entity = self.entity(index).filter(|_| self.born(index) > snapshot);
+        let old = entity.and_then(|entity| parent_of(self.past_row(entity, snapshot)?));
+        old.is_some() && old != self.parent(index)
+    }
+
+    /// From the parent up.
+    pub(crate) fn ancestors(&self, index: Index) -> impl Iterator<Item = Index> {
+        let parent = |index: &Index| self.parent(*index).map(Index::of);
+        std::iter::successors(parent(&index), parent)
     }
 
     /// Says whether some viewers may not see a living entity.
