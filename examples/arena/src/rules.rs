@@ -96,7 +96,7 @@ fn use_weapons(
     let Some(player) = world.owner(fighter) else { return };
     let (origin, radians) = (position(world, fighter), controls.aim_radians);
     if controls.rocket && trigger(&mut gear.rocket_ready, world.tick(), ROCKET_RELOAD_TICKS) {
-        let rocket = world.spawn(player);
+        let rocket = world.spawn_from(fighter, player);
         world.set(rocket, &Position::from(origin));
         world.set(rocket, &Rocket { radians });
     }

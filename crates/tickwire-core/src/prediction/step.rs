@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use crate::predictor::{Input, Overlay, PredictionError};
-use crate::replication::WorldError;
+use crate::replication::{Point, Visibility, WorldError};
 use crate::schema::Replicate;
 use crate::session::Warning;
 use crate::{Client, Entity, PlayerId, Server, Tick};
@@ -238,13 +238,7 @@ impl<'a, I: Input> Step<'a, I> {
         self.check_predicted(entity);
         let result = match &mut self.end {
             End::Client(client) => client.set_predicted_component(entity, Some(value)),
-            End::Server(server) => match server.set(entity, value) {
-                Err(WorldError::Value(error)) => Err(error.into()),
-                Err(WorldError::UnknownComponent(_)) => {
-                    Err(PredictionError::ComponentNotInSchema(type_name::<T>()))
-                }
-                _ => Ok(()),
-            },
+            End::Server(server) => mistake_in::<T>(server.set(entity, value)),
         };
         result.unwrap_or_else(|error| self.fail(error));
     }
@@ -262,7 +256,8 @@ impl<'a, I: Input> Step<'a, I> {
         }
     }
 
-    /// Spawns an entity for a player, or with `None` for nobody.
+    /// Spawns an entity for a player, or with `None` for nobody. Everyone sees it, unlike one from
+    /// [`spawn_from`](Self::spawn_from).
     ///
     /// On that player's client it shows at once, under a provisional id, and is later
     /// [matched or withdrawn](super::SpawnOutcome). Spawns are matched by their tick and their order
@@ -278,6 +273,18 @@ impl<'a, I: Input> Step<'a, I> {
             self.fail(PredictionError::TooManyEntities);
             NOTHING
         })
+    }
+
+    /// As [`spawn`](Self::spawn), for an entity that is seen by whoever sees `source`, and so does
+    /// not give a hidden player away. See [`Server::spawn_from`].
+    ///
+    /// Nothing is spawned if the source does not exist, so do this before despawning it.
+    pub fn spawn_from(&mut self, source: Entity, owner: impl Into<Option<PlayerId>>) -> Entity {
+        let entity = if self.contains(source) { self.spawn(owner) } else { NOTHING };
+        if let Some(server) = self.server().filter(|server| server.contains(entity)) {
+            server.set_source(entity, source);
+        }
+        entity
     }
 
     /// Despawns an entity with its descendants.
@@ -324,6 +331,49 @@ impl<'a, I: Input> Step<'a, I> {
             End::Client(client) => (None, client.overlay().map(|it| it.children(entity))),
         };
         server.into_iter().flatten().chain(overlay.into_iter().flatten())
+    }
+}
+
+/// What only the server decides. On a client these do nothing and warn of nothing, and nor do they
+/// for an entity that does not exist.
+impl<I: Input> Step<'_, I> {
+    fn server(&mut self) -> Option<&mut Server> {
+        match &mut self.end {
+            End::Server(server) => Some(server),
+            End::Client(_) => None,
+        }
+    }
+
+    /// Says who is sent an entity. See [`Server::set_visibility`].
+    pub fn set_visibility(&mut self, entity: Entity, visibility: Visibility) {
+        self.server().map(|server| server.set_visibility(entity, visibility));
+    }
+
+    /// Says where an entity is, for interest. See [`Server::set_position`].
+    pub fn set_position(&mut self, entity: Entity, position: impl Into<Point>) {
+        self.server().map(|server| server.set_position(entity, position));
+    }
+
+    /// Gives an entity to a player, or to nobody. See [`Server::set_owner`].
+    pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) {
+        self.server().map(|server| server.set_owner(entity, owner));
+    }
+
+    /// Sets a match-wide value. A mistake is reported as for [`set`](Self::set).
+    pub fn set_singleton<T: Replicate>(&mut self, value: &T) {
+        let result = self.server().map_or(Ok(()), |server| server.set_singleton(value));
+        mistake_in::<T>(result).unwrap_or_else(|error| self.fail(error));
+    }
+}
+
+/// A write of a `T` to an entity that has gone is no mistake.
+fn mistake_in<T>(write: Result<(), WorldError>) -> Result<(), PredictionError> {
+    match write {
+        Err(WorldError::Value(error)) => Err(error.into()),
+        Err(WorldError::UnknownComponent(_)) => {
+            Err(PredictionError::ComponentNotInSchema(type_name::<T>()))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -27,13 +27,34 @@ impl Server {
         self.replication.world.spawn().ok_or(WorldError::Full)
     }
 
+    /// Makes an entity that is seen by whoever sees `source`, such as a hidden player's bullet.
+    ///
+    /// That lasts until it is given a visibility or a parent. It is not a child: when the source is
+    /// despawned it lives on, and takes over the source's visibility.
+    pub fn spawn_from(&mut self, source: Entity) -> Result<Entity, WorldError> {
+        self.check_entity(source)?;
+        let entity = self.try_spawn()?;
+        self.set_source(entity, source);
+        Ok(entity)
+    }
+
+    /// Both must exist, and `entity` must be new.
+    pub(crate) fn set_source(&mut self, entity: Entity, source: Entity) {
+        let Sender { world, interest, .. } = &mut self.replication;
+        interest.set_source(world, Index::of(entity), Index::of(source));
+    }
+
     /// Removes an entity with its descendants. `false`, and no harm, if it was already gone.
     pub fn despawn(&mut self, entity: Entity) -> bool {
         if !self.contains(entity) {
             return false;
         }
-        while let Some(child) = self.replication.interest.first_follower(Index::of(entity)) {
-            self.replication.world.entity(child).map(|child| self.despawn(child));
+        while let Some(follower) = self.replication.interest.first_follower(Index::of(entity)) {
+            let Sender { world, interest, .. } = &mut self.replication;
+            match world.entity(follower).filter(|_| world.parent(follower).is_some()) {
+                Some(child) => _ = self.despawn(child),
+                None => interest.succeed_source(world, follower),
+            }
         }
         let sender = &mut self.replication;
         sender.interest.forget(&mut sender.world, Index::of(entity));

@@ -116,6 +116,40 @@ fn the_owner_of_a_child_sees_its_ancestors() {
     }
 }
 
+#[test]
+fn a_bullet_is_seen_with_its_shooter_and_stays_hidden_when_that_is_gone() {
+    let mut game = start(builder(), "rtt=60ms", 1);
+    let (enemy, shooter) = (PlayerId(1), spawn_at(&mut game.server, 100.0, 0.0));
+    let gun = spawn_under(&mut game.server, shooter);
+    game.server.set_visibility(shooter, Visibility::NEARBY).unwrap();
+    game.server.set_view(enemy, View::new([0.0, 0.0], 10.0));
+    let [bullet, flare] = [(); 2].map(|()| game.server.spawn_from(gun).unwrap());
+    let spark = game.server.spawn_from(bullet).unwrap();
+    game.server.set_visibility(flare, Visibility::EVERYONE).unwrap();
+    assert_eq!(sees(&mut game, 0, [bullet, spark, flare]), [false, false, true]);
+    game.server.reveal(enemy, shooter);
+    assert_eq!(sees(&mut game, 0, [bullet, spark]), [true; 2]);
+    assert_eq!((game.clients[0].parent(bullet), game.server.children(gun).count()), (None, 0));
+
+    game.server.despawn(shooter);
+    assert_eq!(sees(&mut game, 0, [gun, bullet, spark]), [false; 3]);
+    assert_eq!(game.server.spawn_from(gun), Err(WorldError::NoSuchEntity(gun)));
+    game.server.set_position(bullet, [5.0, 0.0]).unwrap();
+    assert_eq!(sees(&mut game, 0, [bullet, spark]), [true; 2]);
+}
+
+#[test]
+fn a_player_can_mount_what_it_has_spawned_and_both_stay_hidden() {
+    let mut game = start(builder(), "rtt=60ms", 1);
+    let wizard = game.server.spawn();
+    game.server.set_visibility(wizard, Visibility::team(1)).unwrap();
+    let broom = game.server.spawn_from(wizard).unwrap();
+    game.server.set_parent(wizard, Some(broom)).unwrap();
+    assert_eq!(sees(&mut game, 0, [wizard, broom]), [false; 2]);
+    game.server.set_team(PlayerId(1), Some(1));
+    assert_eq!(sees(&mut game, 0, [wizard, broom]), [true; 2]);
+}
+
 /// Children take the low indexes and the high priorities, so that they tend to come first.
 #[test]
 fn a_child_never_comes_before_its_parent_nor_stays_after_it() {

@@ -2,8 +2,8 @@
 
 use tickwire_core::harness::Harness;
 use tickwire_core::prediction::{Input, PredictionError, RollbackCause, Step};
-use tickwire_core::replication::WorldError;
-use tickwire_core::{Entity, Replicate, Schema, Server};
+use tickwire_core::replication::{View, Visibility, WorldError};
+use tickwire_core::{Entity, PlayerId, Replicate, Schema, Server};
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
 struct Place(#[replicate(step = 0.01)] f32);
@@ -209,4 +209,32 @@ fn the_call_that_runs_a_step_reports_its_cycle() {
     });
     assert!(matches!(outcome, Err(PredictionError::Hierarchy(WorldError::Cycle(it))) if it == car));
     assert_eq!([car, person].map(|it| game.server.parent(it)), [None, Some(car)]);
+}
+
+#[test]
+fn one_step_for_both_ends_hides_places_and_hands_over() {
+    let Road { mut game, car, person } = Road::new();
+    let (driver, walker) = (PlayerId(1), PlayerId(2));
+    game.server.set_view(walker, View::new([0.0, 0.0], 10.0));
+    let rules = |world: &mut Step<Pad>| {
+        world.set_visibility(car, Visibility::NEARBY);
+        world.set_position(car, [50.0, 0.0]);
+        if world.input(car).is_some_and(|pad| pad.door) {
+            let exhaust = world.spawn_from(car, driver);
+            world.set(exhaust, &Trailer);
+            world.set_owner(person, None);
+            world.set_singleton(&Place(3.0));
+        }
+    };
+    for tick in 0..60 {
+        game.step();
+        game.server.simulate(rules).unwrap();
+        game.clients[0].predict(&if tick == 20 { DOOR } else { IDLE }, rules).unwrap();
+        assert_eq!(game.clients[0].iter_drawn::<Trailer>().count(), usize::from(tick >= 20));
+        assert_eq!(game.clients[1].iter::<Trailer>().count(), 0);
+    }
+    let [driver, walker] = &game.clients[..] else { unreachable!() };
+    assert!(walker.entities().eq([person]));
+    assert_eq!((walker.owner(person), walker.singleton()), (None, Some(Place(3.0))));
+    assert_eq!((driver.rollbacks().count(), driver.warnings().iter().count()), (1, 0));
 }

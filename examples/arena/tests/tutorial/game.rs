@@ -69,7 +69,7 @@ fn throw(world: &mut Step<Keys>, sounds: &mut Vec<&str>) {
     });
     world.each(|world, runner, _: Runner| {
         if world.input(runner).is_some_and(|keys| keys.throw) {
-            let ball = world.spawn(world.owner(runner));
+            let ball = world.spawn_from(runner, world.owner(runner));
             world.set(ball, &world.get::<Position>(runner).unwrap_or_default());
             world.set(ball, &Ball { ticks_left: 60 });
             if world.once(("whoosh", runner)) {

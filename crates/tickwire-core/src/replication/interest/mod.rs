@@ -3,6 +3,7 @@
 mod grid;
 mod reshaped;
 mod search;
+mod sources;
 mod ties;
 mod visibility;
 
@@ -94,7 +95,11 @@ impl Interest {
         index: Index,
         visibility: Visibility,
     ) {
-        if self.file(index, visibility) {
+        let has_source = self.source(world, index).is_some();
+        if has_source {
+            self.tie(world, index, None);
+        }
+        if self.file(index, visibility) || has_source {
             self.restrict(world, index);
         }
     }

@@ -115,6 +115,7 @@ impl Interest {
             } else if world.ancestors(leader).count() + self.height(world, index) >= MAX_DEPTH {
                 return Err(WorldError::TooDeep(child));
             }
+            self.free_from(world, leader, index);
         }
         self.tie(world, index, leader);
         world.set_parent(index, parent);
