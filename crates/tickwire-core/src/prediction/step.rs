@@ -359,6 +359,11 @@ impl<I: Input> Step<'_, I> {
         self.server().map(|server| server.set_owner(entity, owner));
     }
 
+    /// Says whether the next change of level despawns an entity. See [`Server::set_level_scoped`].
+    pub fn set_level_scoped(&mut self, entity: Entity, is_scoped: bool) {
+        self.server().map(|server| server.set_level_scoped(entity, is_scoped));
+    }
+
     /// Sets a match-wide value. A mistake is reported as for [`set`](Self::set).
     pub fn set_singleton<T: Replicate>(&mut self, value: &T) {
         let result = self.server().map_or(Ok(()), |server| server.set_singleton(value));

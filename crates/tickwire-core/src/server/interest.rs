@@ -2,8 +2,10 @@
 
 use super::Server;
 use crate::replication::indexes::Index;
-use crate::replication::interest::Sight;
+use crate::replication::interest::{Locator, Sight};
+use crate::replication::sending::Sender;
 use crate::replication::{Point, View, Visibility, WorldError};
+use crate::schema::Replicate;
 use crate::{Entity, PlayerId};
 
 /// Weights are kept within this, so that waiting always outgrows them in the end.
@@ -34,6 +36,41 @@ impl Server {
         Ok(())
     }
 
+    /// Makes each entity's [position](Self::set_position) follow a component, in place of any
+    /// other. An entity that loses the component has no position.
+    ///
+    /// `locate` is called when the component is set, and must give a place in the world, also for
+    /// a child.
+    ///
+    /// ```
+    /// # use tickwire_core::{Replicate, Schema, Server};
+    /// #[derive(Replicate)]
+    /// struct Position { x: f32, y: f32 }
+    ///
+    /// let mut server = Server::builder(Schema::builder().component::<Position>().build()?).build()?;
+    /// server.follow_position(|it: &Position| [it.x, it.y])?;
+    /// let ship = server.spawn();
+    /// server.set(ship, &Position { x: 3.0, y: 4.0 })?;
+    /// assert_eq!(server.position(ship), Some([3.0, 4.0].into()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn follow_position<T: Replicate, P: Into<Point>>(
+        &mut self,
+        locate: impl Fn(&T) -> P + Send + Sync + 'static,
+    ) -> Result<(), WorldError> {
+        let (component, schema) = (self.known_component::<T>()?.0, self.schema.clone());
+        let locate = move |words: &[i64]| locate(&schema.read_words(words, &|_| true)).into();
+        let Sender { world, interest, viewers, .. } = &mut self.replication;
+        interest.locator = Some(Locator { component, locate: Box::new(locate) });
+        for index in world.entities_in(world.open_snapshot()).map(Index::of) {
+            if let Some(words) = world.value(world.row_now(index), component) {
+                interest.note_set(index, component, words);
+            }
+        }
+        viewers.iter_mut().for_each(|viewer| viewer.is_stale = true);
+        Ok(())
+    }
+
     /// Where the game last said that an entity is.
     pub fn position(&self, entity: Entity) -> Option<Point> {
         self.replication
@@ -59,11 +96,9 @@ impl Server {
     /// Like all that is said of a player, it lasts through a reconnect, and does nothing for one
     /// who has left.
     pub fn set_view(&mut self, player: PlayerId, view: impl Into<Option<View>>) {
-        let view = view.into();
-        if let Some(viewer) = self.replication.viewer_mut(player) {
-            viewer.is_stale |= View::jumps(viewer.sight.view, view);
-            viewer.sight.view = view;
-        }
+        let Some(at) = self.replication.position(player) else { return };
+        let Sender { world, interest, viewers, .. } = &mut self.replication;
+        viewers[at].is_stale |= interest.set_view(world, &mut viewers[at].sight, view.into());
     }
 
     /// Puts a player in a room. A player can be in several.

@@ -41,10 +41,13 @@ impl Server {
 
     /// Tells every client to load a level, and sends none the world until it has.
     ///
-    /// Entities stay as they are, but a client draws none until it has their state in the new
-    /// level. Clients that join later are told the name too.
+    /// Entities stay as they are unless they are [scoped](Self::set_level_scoped) to the level, but
+    /// a client draws none until it has their state in the new one. Clients that join later are
+    /// told the name too.
     pub fn change_level(&mut self, name: &str) -> Result<(), ConfigError> {
-        self.with_sessions(|sessions, tick| sessions.change_level(name, tick))
+        self.with_sessions(|sessions, tick| sessions.change_level(name, tick))?;
+        self.despawn_level();
+        Ok(())
     }
 
     /// Removes a player, who is told why and cannot reconnect. `false` if there is no such player.

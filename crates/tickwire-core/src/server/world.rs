@@ -5,7 +5,7 @@ use std::any::type_name;
 use super::Server;
 use crate::replication::WorldError;
 use crate::replication::archetype::{owner_of, parent_of};
-use crate::replication::indexes::Index;
+use crate::replication::indexes::{Block, Index};
 use crate::replication::sending::Sender;
 use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::SINGLETONS;
@@ -71,6 +71,12 @@ impl Server {
         if self.contains(entity) { Ok(()) } else { Err(WorldError::NoSuchEntity(entity)) }
     }
 
+    #[inline]
+    pub(super) fn known_component<T: Replicate>(&self) -> Result<ComponentId, WorldError> {
+        let unknown = || WorldError::UnknownComponent(type_name::<T>().into());
+        self.schema.component_id::<T>().ok_or_else(unknown)
+    }
+
     /// How many entities exist.
     pub fn entity_count(&self) -> usize {
         self.replication.world.len()
@@ -100,9 +106,7 @@ impl Server {
     /// game may write every component on every tick.
     #[inline]
     pub fn set<T: Replicate>(&mut self, entity: Entity, value: &T) -> Result<(), WorldError> {
-        let Some(component) = self.schema.component_id::<T>() else {
-            return Err(WorldError::UnknownComponent(type_name::<T>().into()));
-        };
+        let component = self.known_component::<T>()?;
         let sender = &mut self.replication;
         sender.words.clear();
         let clamped =
@@ -135,7 +139,11 @@ impl Server {
 
     /// As [`remove`](Self::remove), for a schema that was built at run time.
     pub fn remove_by_id(&mut self, entity: Entity, component: ComponentId) -> bool {
-        self.replication.world.remove(entity, component.index() as u16)
+        let was_there = self.replication.world.remove(entity, component.0);
+        if was_there {
+            self.replication.interest.note_removed(Index::of(entity), component.0);
+        }
+        was_there
     }
 
     /// A component as clients will have it, that is, quantized.
@@ -247,6 +255,21 @@ impl Server {
         let parent = self.contains(entity).then_some(Index::of(entity));
         let children = parent.into_iter().flat_map(|parent| interest.children(world, parent));
         children.filter_map(|child| world.entity(child))
+    }
+
+    /// Says whether an entity belongs to the present level. If so, the next
+    /// [`change_level`](Self::change_level) despawns it, with its descendants.
+    pub fn set_level_scoped(&mut self, entity: Entity, is_scoped: bool) -> Result<(), WorldError> {
+        self.check_entity(entity)?;
+        self.replication.world.level_scoped.set(Index::of(entity), is_scoped);
+        Ok(())
+    }
+
+    pub(super) fn despawn_level(&mut self) {
+        let scoped = std::mem::take(&mut self.replication.world.level_scoped);
+        for index in scoped.blocks().flat_map(Block::indexes) {
+            self.replication.world.entity(index).map(|entity| self.despawn(entity));
+        }
     }
 
     /// Makes these entities' changes reach each client together, so that an item never shows in

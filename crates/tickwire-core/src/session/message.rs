@@ -17,6 +17,10 @@ pub enum Recipients {
     AllExcept(PlayerId),
     /// Every player who may see an entity.
     Observers(Entity),
+    /// Every player in a [team](crate::Server::set_team).
+    Team(u32),
+    /// Every player in a [room](crate::Server::join_room).
+    Room(u32),
 }
 
 impl From<PlayerId> for Recipients {

@@ -5,6 +5,7 @@ mod budget;
 mod changes;
 mod churn;
 mod decoder;
+mod following;
 mod game;
 mod hierarchy;
 mod interest;

@@ -4,6 +4,7 @@ use std::error::Error;
 
 use tickwire::harness::Harness;
 use tickwire::prediction::{Input, Step};
+use tickwire::replication::{View, Visibility};
 use tickwire::{Client, Replicate, Schema, Server, ServerEvent};
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
@@ -98,6 +99,12 @@ fn step(world: &mut Step<Keys>, sounds: &mut Vec<&str>) {
     tag(world);
 }
 
+pub fn new_server() -> Result<Server, Box<dyn Error>> {
+    let mut server = Server::builder(schema()?).tick_rate(60).build()?;
+    server.follow_position(|position: &Position| [position.x, position.y])?;
+    Ok(server)
+}
+
 pub fn server_tick(server: &mut Server) -> Result<(), Box<dyn Error>> {
     while let Some(event) = server.poll_event() {
         if let ServerEvent::Joined(player) = event {
@@ -105,6 +112,8 @@ pub fn server_tick(server: &mut Server) -> Result<(), Box<dyn Error>> {
             server.set(runner, &Runner::default())?;
             server.set(runner, &Position { x: 5.0 * player.0 as f32, y: 0.0 })?;
             server.set_owner(runner, Some(player))?;
+            server.set_visibility(runner, Visibility::NEARBY)?;
+            server.set_view(player, View::around(runner, 30.0));
         }
     }
     Ok(server.simulate(|world| step(world, &mut Vec::new()))?)
@@ -121,7 +130,7 @@ pub fn client_frame(client: &mut Client, keys: Keys) -> Result<Vec<&'static str>
 
 #[test]
 fn a_runner_moves_before_the_server_knows() -> Result<(), Box<dyn Error>> {
-    let mut game = Harness::new(Server::builder(schema()?).build()?, 1);
+    let mut game = Harness::new(new_server()?, 1);
     game.set_link("rtt=200ms".parse()?)?;
     game.join();
     for tick in 0..63 {

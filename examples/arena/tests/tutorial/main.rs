@@ -3,10 +3,9 @@
 mod game;
 mod sockets;
 
-use tickwire::Server;
 use tickwire::harness::Harness;
 
-use crate::game::{Keys, Position, Runner, client_frame, schema, server_tick};
+use crate::game::{Keys, Position, Runner, client_frame, new_server, server_tick};
 
 #[test]
 fn every_listing_in_the_tutorial_is_compiled_here() {
@@ -23,7 +22,7 @@ fn every_listing_in_the_tutorial_is_compiled_here() {
 
 #[test]
 fn a_tag_counts_where_the_tagger_saw_the_runner_and_a_throw_is_heard_once() {
-    let mut game = Harness::new(Server::builder(schema().unwrap()).build().unwrap(), 1);
+    let mut game = Harness::new(new_server().unwrap(), 1);
     game.set_link("rtt=200ms".parse().unwrap()).unwrap();
     let players = [game.join(), game.join()];
     server_tick(&mut game.server).unwrap();
@@ -39,4 +38,20 @@ fn a_tag_counts_where_the_tagger_saw_the_runner_and_a_throw_is_heard_once() {
         server_tick(&mut game.server).unwrap();
     }
     assert_eq!((game.server.get(tagger), sounds), (Some(Runner { tags: 1 }), vec!["whoosh"]));
+}
+
+#[test]
+fn a_distant_runners_ball_does_not_give_it_away() {
+    let mut game = Harness::new(new_server().unwrap(), 1);
+    let thrower = [game.join(), game.join()][1];
+    server_tick(&mut game.server).unwrap();
+    let runner = game.server.owned_by(thrower).next().unwrap();
+    game.server.set(runner, &Position { x: -100.0, y: 0.0 }).unwrap();
+    for tick in 0..60 {
+        game.step();
+        client_frame(&mut game.clients[1], Keys { throw: tick == 30, ..Keys::default() }).unwrap();
+        server_tick(&mut game.server).unwrap();
+        assert!(game.clients[0].entities().all(|it| game.server.owner(it) != Some(thrower)));
+    }
+    assert_eq!(game.clients[1].entities().count(), 2);
 }

@@ -8,10 +8,10 @@ use tickwire::quic::{QuicClient, QuicServer};
 use tickwire::tick::Pacer;
 use tickwire::{Client, Server, Time};
 
-use crate::game::{Keys, client_frame, schema, server_tick};
+use crate::game::{Keys, client_frame, new_server, schema, server_tick};
 
 fn serve(quic: QuicServer, mut is_over: impl FnMut(&Server) -> bool) -> Result<(), Box<dyn Error>> {
-    let mut server = Server::builder(schema()?).tick_rate(60).build()?;
+    let mut server = new_server()?;
     println!("join at {}", quic.join_address());
     server.listen(quic);
     let (start, mut pacer) = (Instant::now(), Pacer::new(60));

@@ -1,6 +1,7 @@
 //! Who sees which of the entities that not everyone sees.
 
 mod grid;
+mod places;
 mod reshaped;
 mod search;
 mod sources;
@@ -14,6 +15,7 @@ use super::shrink::shrink;
 use super::world::EntityStore;
 use crate::{Entity, PlayerId};
 use grid::Grid;
+pub(crate) use places::Locator;
 pub(crate) use reshaped::Reshaped;
 pub(crate) use search::Search;
 use ties::Ties;
@@ -35,6 +37,8 @@ const PLAIN: Traits = Traits { visibility: Visibility::EVERYONE, position: None,
 /// What the game has said of one player.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sight {
+    /// As the game gave it. One that is around an entity has no center.
+    wanted: Option<View>,
     pub(crate) view: Option<View>,
     pub(crate) rooms: BTreeSet<u32>,
     pub(crate) team: Option<u32>,
@@ -58,6 +62,7 @@ pub(crate) struct Interest {
     /// The entities that a player may find in the grid or a circle, and still not see.
     conditional: Bitmap,
     pub(crate) filter: Option<Filter>,
+    pub(crate) locator: Option<Locator>,
     ties: Ties,
     /// Room for a walk over followers.
     pending: Vec<Index>,
@@ -71,6 +76,7 @@ impl Interest {
             circles: BTreeMap::new(),
             conditional: Bitmap::default(),
             filter: None,
+            locator: None,
             ties: Ties::default(),
             pending: Vec::new(),
         }
@@ -134,15 +140,6 @@ impl Interest {
         }
     }
 
-    #[inline]
-    pub(crate) fn set_position(&mut self, index: Index, point: Point) {
-        let traits = self.traits_mut(index);
-        traits.position = Some(point);
-        if traits.visibility.reach == Reach::Nearby {
-            self.grid.put(index, point);
-        }
-    }
-
     pub(crate) fn set_weight(&mut self, index: Index, weight: f32) {
         self.traits_mut(index).weight = weight;
     }
@@ -190,11 +187,6 @@ impl Interest {
 
     pub(crate) fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Index> {
         self.owned_blocks(player).iter().flat_map(|block| block.indexes())
-    }
-
-    /// How many snapshots may pass between two updates of an entity, for its distance.
-    pub(crate) fn interval_snapshots(&self, view: &View, index: Index) -> u64 {
-        self.traits(index).position.map_or(1, |point| view.interval_snapshots(point))
     }
 
     /// Whether the index holds a restricted entity that the player sees, who saw `before`.

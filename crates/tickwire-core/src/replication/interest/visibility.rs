@@ -1,5 +1,7 @@
 //! What a game says about who sees what.
 
+use crate::Entity;
+
 /// Who is sent an entity. Its owner always is, and so is anyone it was
 /// [revealed](crate::Server::reveal) to.
 ///
@@ -107,6 +109,7 @@ pub struct View {
     radius: f32,
     margin: f32,
     full_rate_radius: f32,
+    pub(super) eye: Option<Entity>,
 }
 
 impl View {
@@ -118,7 +121,20 @@ impl View {
             radius,
             margin: radius / 10.0,
             full_rate_radius: f32::INFINITY,
+            eye: None,
         }
+    }
+
+    /// A view that goes with an entity: each snapshot centers it on the entity's
+    /// [position](crate::Server::position), or its nearest ancestor's if it has none.
+    ///
+    /// It holds nothing until there is one, and stays where it was if the entity is despawned.
+    pub fn around(entity: Entity, radius: f32) -> Self {
+        Self { eye: Some(entity), ..Self::new(Point::default(), radius) }
+    }
+
+    pub(super) fn at(self, center: Point) -> Self {
+        Self { center, ..self }
     }
 
     /// How far beyond the radius an entity must go to be hidden again, so that one on the edge

@@ -87,7 +87,8 @@ impl Fit<'_> {
             self.exceptions.iter_mut().enumerate().filter(|it| it.1.action == Action::Send)
         {
             let traits = self.scene.interest.traits(it.index);
-            let weight = match (it.removal, self.view, traits.position) {
+            let place = self.scene.interest.place(self.scene.world, it.index);
+            let weight = match (it.removal, self.view, place) {
                 _ if it.is_owned => f32::INFINITY,
                 _ if self.awaited.is_named(it.index) => NAMED_WEIGHT,
                 (Some(_), ..) => REMOVAL_WEIGHT,
@@ -163,7 +164,7 @@ impl Fit<'_> {
                 && it.recipe.baseline.snapshot >= world.born(it.index)
                 && !(it.is_owned || self.awaited.is_named(it.index))
             {
-                let interval = interest.interval_snapshots(&view, it.index);
+                let interval = interest.interval_snapshots(world, &view, it.index);
                 let is_its_turn = (snapshot + u64::from(it.index.0)).is_multiple_of(interval);
                 if !is_its_turn && it.waited_snapshots < interval {
                     it.action = Action::Hold;

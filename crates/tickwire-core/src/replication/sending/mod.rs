@@ -132,6 +132,7 @@ impl Sender {
         if !self.world.set(entity, component.index() as u16, &self.words) {
             return Err(WorldError::NoSuchEntity(entity));
         }
+        self.interest.note_set(Index::of(entity), component.index() as u16, &self.words);
         self.clamped_values += u64::from(clamped);
         Ok(())
     }
@@ -274,6 +275,9 @@ impl Sender {
     /// Commits the open snapshot, and makes the packets of every viewer who was given room.
     pub(crate) fn prepare(&mut self, has_ledger: bool) {
         self.world.commit();
+        for viewer in &mut self.viewers {
+            viewer.is_stale |= self.interest.follow_eye(&self.world, &mut viewer.sight);
+        }
         let stride = self.choose_stride();
         let (snapshot, share, viewers) =
             (self.world.open_snapshot(), self.viewers_per_worker(), self.viewers.len());

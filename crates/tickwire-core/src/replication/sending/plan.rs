@@ -100,7 +100,7 @@ impl SnapshotPlan {
                 indexes::overlapping(public, &need.indexes).iter().chain(from.needs.seen(need));
             let distant = seen.flat_map(|block| block.indexes());
             distant
-                .filter(|&index| interest.interval_snapshots(&view, index) > 1)
+                .filter(|&index| interest.interval_snapshots(world, &view, index) > 1)
                 .for_each(|index| self.own.insert(index));
         }
     }

@@ -70,6 +70,8 @@ pub(crate) struct EntityStore {
     pub(crate) withdrawn: Bitmap,
     /// The entities that have had a component that only their owner is sent.
     pub(crate) private: Bitmap,
+    /// The entities that a change of level despawns.
+    pub(crate) level_scoped: Bitmap,
     /// The snapshot that writes go into.
     open: SnapshotId,
     /// Lowest first, so that indexes stay dense and the table can shrink from its end.
@@ -106,6 +108,7 @@ impl EntityStore {
             public: Bitmap::default(),
             withdrawn: Bitmap::default(),
             private: Bitmap::default(),
+            level_scoped: Bitmap::default(),
             open: first_snapshot,
             free: BinaryHeap::new(),
             first_generation: 0,
@@ -182,6 +185,7 @@ impl EntityStore {
             .blobs(row)
             .for_each(|blob| self.history.retire_blob(self.open, blob));
         row.clear();
+        self.level_scoped.set(index, false);
         self.living -= 1;
         match self.groups.of(index) {
             None => self.free.push(Reverse(index)),

@@ -166,11 +166,14 @@ impl Server {
     }
 
     fn is_among(&self, recipients: Recipients, player: PlayerId) -> bool {
+        let sight = || Some(&self.replication.viewer(player)?.sight);
         match recipients {
             Recipients::One(one) => player == one,
             Recipients::All => true,
             Recipients::AllExcept(other) => player != other,
             Recipients::Observers(entity) => self.replication.is_observer(player, entity),
+            Recipients::Team(team) => sight().is_some_and(|it| it.team == Some(team)),
+            Recipients::Room(room) => sight().is_some_and(|it| it.rooms.contains(&room)),
         }
     }
 
