@@ -228,6 +228,14 @@ impl Transport for QuicServer {
         self.engine.total_sent_bytes()
     }
 
+    fn received_bytes(&self, peer: PeerId) -> Option<u64> {
+        self.engine.received_bytes(peer)
+    }
+
+    fn total_received_bytes(&self) -> Option<u64> {
+        self.engine.total_received_bytes()
+    }
+
     fn address(&self, peer: PeerId) -> Option<String> {
         self.engine.address(peer)
     }

@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashSet};
 use std::time::Duration;
 
-use super::row::{Row, Tally};
+use super::forecast::Forecast;
+use super::received::Received;
+use super::row::{OTHERS, Row, Tally, listed, remainder, sum_bits};
+use crate::schema::Schema;
 use crate::{Entity, PlayerId};
 
 /// The row that the component, field and entity tables each give to record headers.
@@ -51,12 +54,13 @@ const OVERHEAD_NAMES: [&str; 13] = [
     "transport overhead",
 ];
 
-/// What records have cost, indexed as the schema lists components and fields.
+/// What records have cost, indexed as the schema lists components, fields and subfields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RecordCosts {
     pub(crate) headers: Tally,
     pub(crate) components: Vec<Tally>,
     pub(crate) fields: Vec<Tally>,
+    pub(crate) subfields: Vec<Tally>,
     pub(crate) whole: u64,
     pub(crate) difference: u64,
 }
@@ -69,12 +73,20 @@ pub(crate) struct RecordCosts {
 pub struct Ledger {
     component_names: Vec<String>,
     field_names: Vec<String>,
+    /// Those of compound fields, each with its index.
+    subfield_names: Vec<(usize, String)>,
     call_names: Vec<String>,
+    call_field_names: Vec<String>,
     pub(crate) records: RecordCosts,
     calls: Vec<Tally>,
+    /// Each message's subfields and then its envelope, and where each message starts among them.
+    call_fields: Vec<Tally>,
+    first_call_fields: Vec<usize>,
     overhead: [Tally; OVERHEAD_NAMES.len()],
     entities: Option<Roster<Entity>>,
     connections: Roster<PlayerId>,
+    pub(crate) received: Received,
+    pub(crate) forecast: Forecast,
     pub(crate) elapsed: Duration,
 }
 
@@ -92,42 +104,64 @@ impl<K: Copy + Ord + ToString> Roster<K> {
         Self { rows: BTreeMap::new(), departed: BinaryHeap::new(), others: Tally::default() }
     }
 
-    fn depart(&mut self, key: &K) {
+    /// Gives the one who has lost their row for it, if anyone has.
+    fn depart(&mut self, key: &K) -> Option<K> {
         self.departed.extend(self.rows.get(key).map(|row| Reverse((row.bits, *key))));
-        if self.departed.len() > MAX_DEPARTED_ROWS
-            && let Some(Reverse((_, cheapest))) = self.departed.pop()
-            && let Some(row) = self.rows.remove(&cheapest)
-        {
-            self.others.add(row.bits, row.count);
+        if self.departed.len() <= MAX_DEPARTED_ROWS {
+            return None;
         }
+        let Reverse((_, cheapest)) = self.departed.pop()?;
+        let row = self.rows.remove(&cheapest)?;
+        self.others.add(row.bits, row.count);
+        Some(cheapest)
     }
 
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        let others = (self.others.bits > 0).then(|| self.others.named("(others)"));
+        let others = (self.others.bits > 0).then(|| self.others.named(OTHERS));
         self.rows.iter().map(|(key, tally)| tally.named(key.to_string())).chain(others)
     }
 }
 
 impl Ledger {
-    pub(crate) fn new(
-        component_names: Vec<String>,
-        field_names: Vec<String>,
-        call_names: Vec<String>,
-        by_entity: bool,
-    ) -> Self {
+    pub(crate) fn new(schema: &Schema, by_entity: bool) -> Self {
+        let (components, messages) = (schema.components(), schema.messages());
+        let component_names = distinct(components.iter().map(|it| it.name().into()));
+        let field_names = distinct(components.iter().flat_map(|component| {
+            component.fields().iter().map(|field| format!("{}.{}", component.name(), field.name()))
+        }));
+        let (subfield_names, is_listed): (Vec<_>, Vec<_>) =
+            components.iter().flat_map(|it| it.subfield_names()).unzip();
+        let listed_subfields = (0..is_listed.len()).filter(|&at| is_listed[at]);
+        let subfield_names =
+            distinct(listed_subfields.clone().map(|at| subfield_names[at].clone()));
+        let call_field_names = distinct(messages.iter().flat_map(|message| {
+            let envelope = format!("{} (envelope)", message.name());
+            message.subfield_names().map(|(name, _)| name).chain([envelope])
+        }));
+        let first_call_fields = messages.iter().scan(0, |next, message| {
+            Some(std::mem::replace(next, *next + message.subfield_count() + 1))
+        });
+        let call_names: Vec<String> = messages.iter().map(|it| it.name().into()).collect();
         Self {
             records: RecordCosts {
                 components: vec![Tally::default(); component_names.len()],
                 fields: vec![Tally::default(); field_names.len()],
+                subfields: vec![Tally::default(); is_listed.len()],
                 ..RecordCosts::default()
             },
             calls: vec![Tally::default(); call_names.len()],
-            component_names: distinct(component_names),
-            field_names: distinct(field_names),
+            call_fields: vec![Tally::default(); call_field_names.len()],
+            first_call_fields: first_call_fields.collect(),
+            received: Received::new(call_names.clone()),
+            component_names,
+            field_names,
+            subfield_names: listed_subfields.zip(subfield_names).collect(),
             call_names,
+            call_field_names,
             overhead: Default::default(),
             entities: by_entity.then(Roster::new),
             connections: Roster::new(),
+            forecast: Forecast::default(),
             elapsed: Duration::ZERO,
         }
     }
@@ -144,6 +178,21 @@ impl Ledger {
 
     pub(crate) fn charge_call(&mut self, message_index: usize, bits: u64, count: u64) {
         self.calls[message_index].add(bits, count);
+    }
+
+    /// Itemizes bits that are also charged to the call.
+    pub(crate) fn charge_call_field(
+        &mut self,
+        message_index: usize,
+        row: usize,
+        bits: u64,
+        count: u64,
+    ) {
+        self.call_fields[self.first_call_fields[message_index] + row].add(bits, count);
+    }
+
+    pub(crate) fn snapshot_packets(&self) -> u64 {
+        self.overhead[Overhead::SnapshotHeaders as usize].count
     }
 
     /// Files bits that are also charged by kind. `None` is a peer that never became a player.
@@ -172,7 +221,9 @@ impl Ledger {
     }
 
     pub(crate) fn player_left(&mut self, player: PlayerId) {
-        self.connections.depart(&player);
+        if let Some(summed) = self.connections.depart(&player) {
+            self.received.forget(summed);
+        }
     }
 
     pub(crate) fn entity_despawned(&mut self, entity: Entity) {
@@ -196,6 +247,21 @@ impl Ledger {
         sent(&self.field_names, &self.records.fields).chain(self.header_row())
     }
 
+    /// The fields that are lists, maps, enums, options or long arrays, by what is in them. Each
+    /// one's rows add up to its row among the [`fields`](Self::fields).
+    ///
+    /// | Row | Bits | Count |
+    /// |---|---|---|
+    /// | `Bag.items[].count` | a field of the elements; a map's are `key` and `value` | values |
+    /// | `Bag.items (edits)` | the length, and which elements came, went or changed | lists |
+    /// | `Pose.value::Walk` | the tag, when it named this variant | tags |
+    /// | `Pose.value::Walk.speed` | a field of the variant | values |
+    /// | `Pose.value (marks)` | whether an enum or a struct changed | none |
+    pub fn subfields(&self) -> impl Iterator<Item = Row<'_>> {
+        let names = self.subfield_names.iter();
+        listed(names.map(|(at, name)| (name.as_str(), self.records.subfields[*at])))
+    }
+
     /// Records by entity. `None` unless the server was asked to keep this table.
     pub fn entities(&self) -> Option<impl Iterator<Item = Row<'_>>> {
         Some(self.entities.as_ref()?.rows().chain(self.header_row()))
@@ -204,6 +270,18 @@ impl Ledger {
     /// The game's messages and remote calls by type, when first sent.
     pub fn calls(&self) -> impl Iterator<Item = Row<'_>> {
         sent(&self.call_names, &self.calls)
+    }
+
+    /// The same by field, down to [subfields](Self::subfields), with a row such as
+    /// `Chat (envelope)` for each type. A message is in [`Row::REST`] until all of it is sent.
+    pub fn call_fields(&self) -> impl Iterator<Item = Row<'_>> {
+        let rows = || sent(&self.call_field_names, &self.call_fields);
+        rows().chain(remainder(sum_bits(&self.calls), rows()))
+    }
+
+    /// What clients have sent, which is in none of the other tables and totals.
+    pub fn received(&self) -> &Received {
+        &self.received
     }
 
     /// Everything sent, by recipient.
@@ -231,6 +309,21 @@ impl Ledger {
     pub fn snapshot_bits(&self) -> u64 {
         let kinds = [Overhead::SnapshotHeaders, Overhead::Removals, Overhead::CodeTables];
         self.record_bits() + kinds.map(|kind| self.overhead[kind as usize].bits).iter().sum::<u64>()
+    }
+
+    /// What packets have cost whatever was in them: transport overhead, acks and snapshot headers.
+    pub fn packet_overhead_bits(&self) -> u64 {
+        let kinds = [Overhead::Transport, Overhead::Acks, Overhead::SnapshotHeaders];
+        kinds.map(|kind| self.overhead[kind as usize].bits).iter().sum()
+    }
+
+    /// An estimate of how much of [that](Self::packet_overhead_bits) would not have been sent
+    /// with twice the [`ticks_per_snapshot`](crate::ServerBuilder::ticks_per_snapshot).
+    ///
+    /// A tick that has a message or an ack for a player keeps its packet.
+    pub fn avoidable_overhead_bits(&self) -> u64 {
+        let row = |kind: Overhead| self.overhead[kind as usize];
+        self.forecast.saving_bits(row(Overhead::Acks), row(Overhead::SnapshotHeaders))
     }
 
     /// How many records were sent as a difference from a baseline.
@@ -261,20 +354,15 @@ impl Ledger {
 }
 
 /// Numbers a name that is taken: field `c` of `A.b` and field `b.c` of `A` are both `A.b.c`.
-fn distinct(names: Vec<String>) -> Vec<String> {
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
     let mut taken = HashSet::from([RECORD_HEADERS.to_owned()]);
     let free = |name: String| {
         let numbered = (2..).map(|n| format!("{name} #{n}"));
         std::iter::once(name.clone()).chain(numbered).find(|it| taken.insert(it.clone()))
     };
-    names.into_iter().filter_map(free).collect()
-}
-
-fn sum_bits(tallies: &[Tally]) -> u64 {
-    tallies.iter().map(|tally| tally.bits).sum()
+    names.filter_map(free).collect()
 }
 
 fn sent<'a>(names: &'a [impl AsRef<str>], tallies: &'a [Tally]) -> impl Iterator<Item = Row<'a>> {
-    let rows = names.iter().zip(tallies).map(|(name, tally)| tally.named(name.as_ref()));
-    rows.filter(|row| row.bits > 0 || row.count > 0)
+    listed(names.iter().map(AsRef::as_ref).zip(tallies.iter().copied()))
 }

@@ -52,6 +52,10 @@ impl<L> ByteQueue<L> {
         self.peak_bytes = self.peak_bytes.max(self.bytes.len());
     }
 
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &L> {
+        self.labels.iter().map(|(label, _)| label)
+    }
+
     pub(crate) fn front(&self) -> Option<(&L, &[u8])> {
         let (label, len) = self.labels.front()?;
         Some((label, &self.bytes[self.head..self.head + len]))

@@ -71,8 +71,8 @@ pub(super) struct ChannelLane {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Account {
     Overhead(Overhead),
-    /// One of the game's messages, by its index in the schema.
-    Call(usize),
+    /// One of the game's messages, by its index in the schema and its receipt.
+    Call(u16, u64),
 }
 
 /// How a message is to be sent.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::acks::Acks;
 use super::arrivals::Arrivals;
 use super::bytes::{ByteReader, nearest};
-use super::channel::{Postage, Stream};
+use super::channel::{Account, Postage, Stream};
 use super::flight::{Flight, Outcome};
 use super::header::{ClockReport, MAX_HEADER_BYTES, PacketHeader, SEGMENTS, STATE};
 use super::incoming::{Deliveries, Incoming};
@@ -59,6 +59,20 @@ impl<'a> Parsed<'a> {
         }
         Ok(Self { header, segments, state })
     }
+}
+
+/// Gives each segment's stream, the size of its content and whether that ends a message, and
+/// returns the size of the packet's header. `None`, and no segment, if it cannot be read.
+pub(crate) fn survey(
+    packet: &[u8],
+    mut on_segment: impl FnMut(Stream, usize, bool),
+) -> Option<usize> {
+    let mut segments = Parsed::read(packet).ok()?.segments;
+    let header_bytes = packet.len() - segments.reader.0.len();
+    while let Ok(Some((header, content))) = segments.read() {
+        on_segment(header.lane.stream, content.len(), header.ends_message);
+    }
+    Some(header_bytes)
 }
 
 #[derive(Debug)]
@@ -144,6 +158,16 @@ impl Link {
     /// The tokens of those messages.
     pub(crate) fn undelivered(&self, stream: Stream) -> impl Iterator<Item = u64> {
         self.outgoing.tokens(stream)
+    }
+
+    /// The accounts of the unreliable messages that wait to be sent.
+    pub(crate) fn unreliable_accounts(&self) -> impl Iterator<Item = Account> {
+        self.outgoing.unreliable_accounts()
+    }
+
+    /// Whether a round would have a packet, even without state.
+    pub(crate) fn wants_packet(&self) -> bool {
+        self.owes_ack || self.stats.stalled || self.outgoing.waiting_bytes() > 0
     }
 
     /// Whether every message has been sent, and every reliable one has arrived.

@@ -112,6 +112,10 @@ impl Outgoing {
         self.lanes_of(stream).flat_map(ReliableLane::tokens)
     }
 
+    pub(super) fn unreliable_accounts(&self) -> impl Iterator<Item = Account> {
+        self.unreliable.labels().map(|datagram| datagram.account)
+    }
+
     fn unreliable_bytes(&self) -> usize {
         self.unreliable.len_bytes() + self.unreliable.len() * MAX_SEGMENT_HEADER_BYTES
     }

@@ -15,7 +15,7 @@ use crate::Time;
 use crate::ledger::Overhead;
 use crate::transport::Transport;
 
-const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(250);
+pub(crate) const KEEP_ALIVE_INTERVAL: Duration = Duration::from_millis(250);
 const CLOCK_INTERVAL: Duration = Duration::from_millis(100);
 const LOSS_REPORT_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::subfields::SubfieldLayout;
 use crate::schema::{ComponentId, ComponentInfo, Schema};
 
 /// The most lanes, or components, whose "changed" marks make one symbol.
@@ -89,6 +90,7 @@ pub(crate) struct RowLayout {
     pub(crate) bundles: Vec<Bundle>,
     pub(crate) lanes: Vec<WireLane>,
     pub(crate) field_count: usize,
+    pub(crate) subfields: SubfieldLayout,
 }
 
 impl RowLayout {
@@ -99,6 +101,7 @@ impl RowLayout {
             bundles: Vec::new(),
             lanes: Vec::new(),
             field_count: 0,
+            subfields: SubfieldLayout::default(),
         };
         schema.components().iter().for_each(|info| layout.add(info));
         layout
@@ -162,6 +165,7 @@ impl RowLayout {
             });
             self.add_bundles(first_lane, 2, pairs);
         }
+        self.subfields.add(info, lines.iter().map(|line| line.lane), self.lanes.len());
         self.field_count += info.fields().len();
         self.components.push(ComponentLayout {
             audience,

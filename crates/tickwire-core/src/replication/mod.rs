@@ -20,6 +20,7 @@ pub(crate) mod receiving;
 pub(crate) mod sending;
 mod shrink;
 pub(crate) mod snapshots;
+mod subfields;
 mod tolerance;
 pub(crate) mod world;
 

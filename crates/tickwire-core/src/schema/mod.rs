@@ -35,6 +35,7 @@ mod value_words;
 mod words;
 
 pub use builder::SchemaBuilder;
+pub(crate) use codec::LaneSubfield;
 pub use error::{SchemaConflict, SchemaError, ValueError};
 pub use field::Field;
 #[cfg(fuzzing)]

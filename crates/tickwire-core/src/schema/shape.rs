@@ -19,6 +19,7 @@ pub struct Shape {
     pub(super) words: usize,
     pub(super) flat: bool,
     pub(super) has_references: bool,
+    pub(super) subfields: u32,
     depth: usize,
 }
 
@@ -143,7 +144,8 @@ impl Kind {
 #[doc(hidden)]
 impl Shape {
     fn leaf(kind: Kind, words: usize, flat: bool) -> Self {
-        Self { has_references: kind.has_references(), kind: Arc::new(kind), words, flat, depth: 0 }
+        let (has_references, subfields) = (kind.has_references(), kind.subfields());
+        Self { has_references, subfields, kind: Arc::new(kind), words, flat, depth: 0 }
     }
 
     fn branch(kind: Kind, words: usize, flat: bool, inner_depth: usize) -> Result<Self, Problem> {

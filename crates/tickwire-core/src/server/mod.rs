@@ -5,6 +5,7 @@
 mod builder;
 mod config;
 mod event;
+mod forecast;
 mod interest;
 mod messages;
 mod players;

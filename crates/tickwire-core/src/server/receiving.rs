@@ -1,6 +1,7 @@
 //! The start of a tick: everything that clients have sent.
 
 use super::ticks::TickPhase;
+use super::transports::charge_packet;
 use super::{Server, snapshots};
 use crate::Time;
 use crate::link::{Channel, Deliveries, Stream};
@@ -49,7 +50,11 @@ impl Server {
                 }
             }
             TransportEvent::Packet(peer, packet) => {
-                if let Some(slot) = self.sessions.slot_of_peer(listener, peer)
+                let slot = self.sessions.slot_of_peer(listener, peer);
+                if let Some(ledger) = &mut self.ledger {
+                    charge_packet(packet, slot.and_then(|it| self.sessions.at_mut(it)), ledger);
+                }
+                if let Some(slot) = slot
                     && self
                         .sessions
                         .at_mut(slot)
@@ -66,6 +71,7 @@ impl Server {
             }
         });
         turned_away.into_iter().for_each(|(listener, peer)| transports.close(listener, peer, now));
+        self.ledger.iter_mut().for_each(|ledger| transports.charge_received(ledger));
         self.transports = transports;
     }
 

@@ -26,6 +26,7 @@ impl Server {
             let Some(connection) = self.sessions.visit(slot) else { continue };
             connection.end_tick(interval, round.now);
             self.take_outcomes(slot);
+            self.note_other_traffic(slot);
             let is_settled = self.sessions.leaver(slot).is_none_or(|it| self.has_last_state(it));
             self.with_sessions(|sessions, _| sessions.advance_farewell(slot, is_settled, interval));
         }
@@ -39,7 +40,9 @@ impl Server {
             self.ticks.skip(TickPhase::Snapshots);
         }
         let timer = self.ticks.start(TickPhase::Send);
-        self.sessions.slots().for_each(|slot| self.send_packets(slot, round));
+        for slot in self.sessions.slots() {
+            self.with_forecast(slot, |server| server.send_packets(slot, round));
+        }
         if self.is_snapshot_tick() {
             self.replication.finish(self.ledger.as_mut());
         }

@@ -113,6 +113,10 @@ impl Mailroom {
         Ok(Receipt(self.receipts - 1))
     }
 
+    pub(crate) fn sealed_bytes(&self) -> usize {
+        self.sealed.as_bytes().len()
+    }
+
     /// Queues what was last sealed.
     pub(crate) fn post(
         &self,
@@ -120,7 +124,8 @@ impl Mailroom {
         link: &mut Link,
         channel: Channel,
     ) -> Result<(), SendError> {
-        let (account, token) = (Account::Call(self.sealed_index), Some(self.receipts - 1));
+        let receipt = self.receipts - 1;
+        let (account, token) = (Account::Call(self.sealed_index as u16, receipt), Some(receipt));
         let bytes = self.sealed.as_bytes();
         link.queue(Postage { stream: GAME_STREAM, channel, account, token }, bytes).map_err(
             |error| {

@@ -78,6 +78,16 @@ pub trait Transport: Send + Sync + 'static {
         None
     }
 
+    /// As [`sent_bytes`](Self::sent_bytes), for the bytes that came from `peer`.
+    fn received_bytes(&self, _peer: PeerId) -> Option<u64> {
+        None
+    }
+
+    /// The bytes taken from the network, whoever sent them.
+    fn total_received_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// Whether packets can be lost, which makes loss worth counting.
     fn is_lossy(&self) -> bool {
         true

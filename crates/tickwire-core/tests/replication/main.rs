@@ -16,6 +16,7 @@ mod roaming;
 #[path = "../seeds/mod.rs"]
 mod seeds;
 mod sharing;
+mod subfields;
 mod threads;
 mod together;
 mod tolerance;

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use tickwire_core::harness::Harness;
-use tickwire_core::schema::Access;
+use tickwire_core::prediction::Input;
+use tickwire_core::schema::{Access, SchemaBuilder};
 use tickwire_core::{
-    Client, ClientEvent, PlayerId, Replicate, Schema, Server, ServerBuilder, ServerEvent,
+    Client, ClientEvent, LedgerDetail, PlayerId, Replicate, Schema, Server, ServerBuilder,
+    ServerEvent,
 };
 
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
@@ -23,14 +25,35 @@ pub struct Health(pub u32);
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
 pub struct Cursor(pub i32);
 
-pub fn schema() -> Schema {
+#[derive(Replicate, Clone, Default)]
+pub struct Steer(pub i8);
+
+impl Input for Steer {}
+
+fn types() -> SchemaBuilder {
     let components =
         Schema::builder().component::<Health>().component_with::<Cursor>(Access::OwnerWritable);
-    components.message::<Count>().message::<Chat>().message::<Blob>().build().unwrap()
+    components.message::<Count>().message::<Chat>().message::<Blob>()
+}
+
+pub fn schema() -> Schema {
+    types().build().unwrap()
 }
 
 pub fn server() -> ServerBuilder {
     Server::builder(schema()).tick_rate(50)
+}
+
+/// Has a ledger too.
+pub fn server_with_input() -> ServerBuilder {
+    let schema = types().message::<Steer>().build().unwrap();
+    Server::builder(schema).tick_rate(50).ledger(LedgerDetail::Standard)
+}
+
+/// Plays an input of the first client's.
+pub fn steer(harness: &mut Harness) {
+    harness.clients[0].predict(&Steer(1), |_| {}).unwrap();
+    harness.server.simulate::<Steer, _>(|_| {}).unwrap();
 }
 
 pub fn start(server: ServerBuilder, link: &str) -> Harness {

@@ -16,6 +16,7 @@ const HANDSHAKE_BYTES: u64 = 1200;
 pub struct Controls {
     pub peers: Vec<PeerId>,
     pub sent_bytes: BTreeMap<PeerId, u64>,
+    pub received_bytes: BTreeMap<PeerId, u64>,
     /// Sends to this peer fail, as on a full socket buffer.
     pub jammed: Option<PeerId>,
     /// The next poll reports this peer as dead.
@@ -43,8 +44,8 @@ struct Tap {
 /// Joins this many clients through a tap on the server's end.
 pub fn join_through_tap(harness: &mut Harness, clients: usize) -> (Remote, Vec<PlayerId>) {
     let (inner, remote) = (InProcess::new(), Remote::default());
-    let connect =
-        |_| Client::builder(crate::game::schema()).connect(inner.connector().connect()).unwrap();
+    let schema = harness.server.schema().clone();
+    let connect = |_| Client::builder(schema.clone()).connect(inner.connector().connect()).unwrap();
     harness.clients.extend((0..clients).map(connect));
     harness.server.listen(Tap { inner, remote: remote.clone(), handshaking: Vec::new() });
     harness.run(40);
@@ -62,7 +63,12 @@ impl Transport for Tap {
             if let TransportEvent::Connected(peer) = event {
                 controls.peers.push(peer);
                 controls.sent_bytes.insert(peer, HANDSHAKE_BYTES);
+                controls.received_bytes.insert(peer, HANDSHAKE_BYTES);
                 return self.handshaking.push(peer);
+            }
+            if let TransportEvent::Packet(peer, packet) = event {
+                *controls.received_bytes.entry(peer).or_default() +=
+                    packet.len() as u64 + FRAMING_BYTES;
             }
             on_event(event);
         });
@@ -103,5 +109,13 @@ impl Transport for Tap {
 
     fn total_sent_bytes(&self) -> Option<u64> {
         Some(self.remote.controls().sent_bytes.values().sum())
+    }
+
+    fn received_bytes(&self, peer: PeerId) -> Option<u64> {
+        self.remote.controls().received_bytes.get(&peer).copied()
+    }
+
+    fn total_received_bytes(&self) -> Option<u64> {
+        Some(self.remote.controls().received_bytes.values().sum())
     }
 }

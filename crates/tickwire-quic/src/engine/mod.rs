@@ -66,6 +66,7 @@ pub(crate) struct Engine {
     /// quinn takes owned bytes. It drops them at once, so this one allocation is used again.
     pool: BytesMut,
     arrivals: Vec<Arrival>,
+    received_bytes: u64,
     /// `None` on one thread.
     shares: Option<Shares>,
 }
@@ -96,6 +97,7 @@ impl Engine {
             packet: Box::new([0; PACKET_BYTES]),
             pool: BytesMut::with_capacity(MAX_DATAGRAM_BYTES),
             arrivals: Vec::new(),
+            received_bytes: 0,
             shares: None,
         }
     }
@@ -145,6 +147,7 @@ impl Engine {
     }
 
     fn receive(&mut self, path: Path, datagram: &[u8], now: Instant, on_event: OnEvent) {
+        self.received_bytes += datagram.len() as u64;
         if datagram.len() > MAX_DATAGRAM_BYTES {
             return;
         }
@@ -315,11 +318,19 @@ impl Transport for Engine {
     }
 
     fn sent_bytes(&self, peer: PeerId) -> Option<u64> {
-        self.peers.sent_bytes(peer)
+        Some(self.peers.sent_and_received_bytes(peer)?.0)
     }
 
     fn total_sent_bytes(&self) -> Option<u64> {
         Some(self.outlet.sent_bytes)
+    }
+
+    fn received_bytes(&self, peer: PeerId) -> Option<u64> {
+        Some(self.peers.sent_and_received_bytes(peer)?.1)
+    }
+
+    fn total_received_bytes(&self) -> Option<u64> {
+        Some(self.received_bytes)
     }
 
     fn address(&self, peer: PeerId) -> Option<String> {

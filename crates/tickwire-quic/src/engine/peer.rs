@@ -48,6 +48,8 @@ pub(super) struct Peer {
     pub(super) id: PeerId,
     pub(super) connection: Connection,
     pub(super) sent_bytes: u64,
+    /// Without the datagrams that came before it was accepted.
+    pub(super) received_bytes: u64,
     /// Whom its handshake counts against, until that has ended.
     pub(super) source: Option<Source>,
     /// Its entry in the engine's timers.
@@ -73,6 +75,7 @@ impl Peer {
             empty_space: connection.datagrams().send_buffer_space(),
             connection,
             sent_bytes: 0,
+            received_bytes: 0,
             source: None,
             wake_at: None,
             is_heard: false,
@@ -101,6 +104,7 @@ impl Peer {
     ) -> bool {
         let (phase, address) = (self.phase, self.connection.remote_address());
         self.is_heard = true;
+        self.received_bytes += size_bytes as u64;
         self.connection.handle_event(event);
         self.report(now, on_event);
         // Only the handshake and the check of a new path are padded to full size.

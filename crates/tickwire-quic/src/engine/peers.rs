@@ -19,7 +19,7 @@ pub(super) struct Peers {
     serial: u64,
     timers: BTreeSet<(Instant, ConnectionHandle)>,
     /// The final byte counts of those removed since the last poll began.
-    removed: Vec<(PeerId, u64)>,
+    removed: Vec<(PeerId, (u64, u64))>,
 }
 
 fn handle_of(id: PeerId) -> ConnectionHandle {
@@ -48,7 +48,7 @@ impl Peers {
 
     pub(super) fn remove(&mut self, handle: ConnectionHandle) {
         if let Some(peer) = self.by_handle.get_mut(handle.0).and_then(Option::take) {
-            self.removed.push((peer.id, peer.sent_bytes));
+            self.removed.push((peer.id, (peer.sent_bytes, peer.received_bytes)));
             if let Some(wake_at) = peer.wake_at {
                 self.timers.remove(&(wake_at, handle));
             }
@@ -100,9 +100,9 @@ impl Peers {
         self.find_mut(id).filter(|(_, peer)| peer.is_open())
     }
 
-    pub(super) fn sent_bytes(&self, id: PeerId) -> Option<u64> {
+    pub(super) fn sent_and_received_bytes(&self, id: PeerId) -> Option<(u64, u64)> {
         let removed = || self.removed.iter().find(|(peer, _)| *peer == id).map(|(_, bytes)| *bytes);
-        self.find(id).map(|peer| peer.sent_bytes).or_else(removed)
+        self.find(id).map(|peer| (peer.sent_bytes, peer.received_bytes)).or_else(removed)
     }
 
     /// Makes the peer due no later than `at`. While packets flow it nearly always is already.

@@ -27,6 +27,7 @@ pub(super) struct State {
     pub(super) now: Time,
     pub(super) lines: Vec<Line>,
     pub(super) server_sent_bytes: u64,
+    pub(super) server_received_bytes: u64,
     /// What new lines start with.
     pub(super) spec: &'static str,
 }
@@ -100,6 +101,7 @@ impl Network for Net {
         for line in 0..count {
             let remote = self.state().lines[line].address;
             while let Some(datagram) = pop(self, line, Direction::Outbound) {
+                self.state().server_received_bytes += datagram.len() as u64;
                 on_datagram(Path { remote, local_ip: None }, &datagram);
             }
         }

@@ -189,6 +189,12 @@ fn the_ledger_totals_the_bytes_that_the_socket_sent_through_every_fault() {
             let ledger = game.server.ledger().unwrap();
             assert_eq!(ledger.total_bits(), 8 * game.net.state().server_sent_bytes);
             assert_eq!(ledger.connections().map(|row| row.bits).sum::<u64>(), ledger.total_bits());
+            let (received, bits) = (ledger.received(), 8 * game.net.state().server_received_bytes);
+            assert_eq!(received.kinds().map(|row| row.bits).sum::<u64>(), bits);
+            assert_eq!(received.connections().map(|(row, _)| row.bits).sum::<u64>(), bits);
+            for (_, mut kinds) in received.connections() {
+                assert!(kinds.any(|row| row.name == "transport overhead"));
+            }
         }
     };
     game.net.set_link(0, "rtt=60ms,loss=20%");

@@ -169,7 +169,7 @@ impl<'a> Record<'a> {
     ) {
         let motion = Motion::new(fold(base.wrapping_sub(older), lane.modulus), self.scale);
         sink.change(at, motion, fold(word.wrapping_sub(base), lane.modulus));
-        sink.charge(Cost::Field(lane.field));
+        sink.charge_lane(&self.world.layout, at, word);
     }
 
     fn write_with_masks(&self, sink: &mut impl Sink) {
@@ -249,39 +249,23 @@ impl<'a> Record<'a> {
 
     fn write_whole(&self, part: &Part, sink: &mut impl Sink) {
         sink.charge(Cost::Whole(part.component));
+        let layout = &self.world.layout;
         let (words, first) = (&self.row[part.words()], part.first_lane());
         if part.is_sized {
-            return self.write_by_schema(part, None, self.world.blobs.get(words[0]), sink);
+            return sink.value(layout, part.component, None, self.world.blobs.get(words[0]));
         }
         // Until a lane's values are learned, the ranges in the schema are the better guide.
         if !part.has_lines() && (words.is_empty() || !sink.has_learned(Context::whole(first))) {
-            return self.write_by_schema(part, None, words, sink);
+            return sink.value(layout, part.component, None, words);
         }
-        for (at, lane) in self.world.layout.lanes[first..][..words.len()].iter().enumerate() {
+        for (at, lane) in layout.lanes[first..][..words.len()].iter().enumerate() {
             let slope = if lane.is_intercept { words[at - 1] } else { 0 };
             sink.number(
                 Context::whole(first + at),
                 words[at].wrapping_add(slope.wrapping_mul(self.snapshot.0 as i64)),
             );
-            sink.charge(Cost::Field(lane.field));
+            sink.charge_lane(layout, first + at, words[at]);
         }
-    }
-
-    fn write_by_schema(
-        &self,
-        part: &Part,
-        base: Option<&[i64]>,
-        words: &[i64],
-        sink: &mut impl Sink,
-    ) {
-        let layout = &self.world.layout;
-        let first_field = layout.components[usize::from(part.component)].fields.start;
-        // The schema's codec needs the writer while the sink takes its charges.
-        let mut out = std::mem::take(sink.raw());
-        layout.info(part.component).encode(base, words, &mut out, &mut |field, bits| {
-            sink.charge_bits(Cost::Field((first_field + field) as u32), bits);
-        });
-        *sink.raw() = out;
     }
 
     fn write_woken(&self, part: &Part, base: &[i64], older: &[i64], sink: &mut impl Sink) {
@@ -289,7 +273,8 @@ impl<'a> Record<'a> {
         let (layout, words) = (&self.world.layout, &self.row[part.words()]);
         if part.is_sized {
             let blobs = &self.world.blobs;
-            return self.write_by_schema(part, Some(blobs.get(base[0])), blobs.get(words[0]), sink);
+            let (base, words) = (blobs.get(base[0]), blobs.get(words[0]));
+            return sink.value(layout, part.component, Some(base), words);
         }
         for bundle in layout.components[usize::from(part.component)].value_bundles.clone() {
             let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
@@ -326,7 +311,7 @@ impl<'a> Record<'a> {
                     .wrapping_add(turn.wrapping_mul(self.snapshot.0 as i64));
                 sink.change(lane, Motion::new(base[at], SLOPE_SCALE), turn);
                 sink.change(lane + 1, Motion::new(turn, INTERCEPT_SCALE), distance);
-                sink.charge(Cost::Field(layout.lanes[lane].field));
+                sink.charge_lane(layout, lane, words[at]);
             }
         }
     }

@@ -1,7 +1,10 @@
 //! Where a record's symbols go: into bits, or into the counts that codes are learned from.
 
+use std::cell::Cell;
+
 use super::model::{Context, Model};
 use super::residual::{Favourites, Motion, Tail, classify};
+use crate::replication::layout::RowLayout;
 use crate::wire::{BitWriter, PrefixCode};
 
 pub(crate) trait Sink {
@@ -20,8 +23,13 @@ pub(crate) trait Sink {
     /// Puts the bits written since the last charge down to `cost`.
     fn charge(&mut self, _cost: Cost) {}
 
-    /// As `charge`, for a known number of bits among those.
-    fn charge_bits(&mut self, _cost: Cost, _bits: usize) {}
+    /// Puts them down to a lane, which now holds `word`.
+    fn charge_lane(&mut self, _layout: &RowLayout, _lane: usize, _word: i64) {}
+
+    /// Writes a component with the schema's codec, and charges its fields.
+    fn value(&mut self, layout: &RowLayout, component: u16, base: Option<&[i64]>, words: &[i64]) {
+        layout.info(component).encode(base, words, self.raw(), &mut |_, _| {});
+    }
 }
 
 /// What some of a record's bits were spent on.
@@ -31,6 +39,9 @@ pub(crate) enum Cost {
     /// A component's record starts here, as a difference or whole. Its amount is a count of one.
     Difference(u16),
     Whole(u16),
+    /// Bits that are charged to their field as well, and how many values they were.
+    Subfield(u32),
+    SubfieldCount(u32),
     Field(u32),
     /// A bundle's change mask, which its fields share.
     Mask(u32),
@@ -41,7 +52,7 @@ pub(crate) enum Cost {
 pub(crate) struct CostKey(u32);
 
 impl CostKey {
-    pub(crate) const KINDS: usize = 5;
+    pub(crate) const KINDS: usize = 7;
     const KIND_SHIFT: u32 = 29;
 
     #[inline(always)]
@@ -62,8 +73,10 @@ impl From<Cost> for CostKey {
             Cost::Header => (0, 0),
             Cost::Difference(component) => (1, component.into()),
             Cost::Whole(component) => (2, component.into()),
-            Cost::Field(field) => (3, field),
-            Cost::Mask(bundle) => (4, bundle),
+            Cost::Subfield(subfield) => (3, subfield),
+            Cost::SubfieldCount(subfield) => (4, subfield),
+            Cost::Field(field) => (5, field),
+            Cost::Mask(bundle) => (6, bundle),
         };
         Self(kind << Self::KIND_SHIFT | at)
     }
@@ -121,18 +134,63 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     #[inline(always)]
     fn charge(&mut self, cost: Cost) {
         if LEDGER {
-            self.charge_bits(cost, self.out.len_bits() - self.charged_bits);
-        }
-    }
-
-    #[inline(always)]
-    fn charge_bits(&mut self, cost: Cost, bits: usize) {
-        if LEDGER {
+            let bits = self.out.len_bits() - self.charged_bits;
             let is_count = matches!(cost, Cost::Difference(_) | Cost::Whole(_));
             self.costs.push((cost.into(), if is_count { 1 } else { bits as u32 }));
             self.charged_bits += bits;
         }
     }
+
+    #[inline(always)]
+    fn charge_lane(&mut self, layout: &RowLayout, lane: usize, word: i64) {
+        if !LEDGER {
+            return;
+        }
+        if let Some(subfield) = layout.subfields.lanes[lane] {
+            let bits = self.out.len_bits() - self.charged_bits;
+            self.costs.extend(subfield_costs(subfield.holding(word), bits as u32, 1));
+        }
+        self.charge(Cost::Field(layout.lanes[lane].field));
+    }
+
+    fn value(&mut self, layout: &RowLayout, component: u16, base: Option<&[i64]>, words: &[i64]) {
+        let costs = LEDGER.then_some(&mut *self.costs);
+        write_value(layout, component, (base, words), self.out, costs);
+        self.charged_bits = self.out.len_bits();
+    }
+}
+
+fn subfield_costs(subfield: usize, bits: u32, count: u32) -> [(CostKey, u32); 2] {
+    let subfield = subfield as u32;
+    [(Cost::Subfield(subfield).into(), bits), (Cost::SubfieldCount(subfield).into(), count)]
+}
+
+/// Writes a component with the schema's codec, and lists in `costs` what its bits were for.
+pub(crate) fn write_value(
+    layout: &RowLayout,
+    component: u16,
+    (base, words): (Option<&[i64]>, &[i64]),
+    out: &mut BitWriter,
+    costs: Option<&mut Vec<(CostKey, u32)>>,
+) {
+    let (info, at) = (layout.info(component), usize::from(component));
+    let Some(costs) = costs else { return info.encode(base, words, out, &mut |_, _| {}) };
+    let (fields, subfields) = (&layout.components[at].fields, &layout.subfields.components[at]);
+    // Amounts are summed in place, so that a long list makes no more entries than a short one.
+    let start = costs.len();
+    costs.extend(fields.clone().map(|field| (Cost::Field(field as u32).into(), 0)));
+    costs.extend(subfields.clone().flat_map(|subfield| subfield_costs(subfield, 0, 0)));
+    let entries = Cell::from_mut(&mut costs[start..]).as_slice_of_cells();
+    let add = |entry: usize, more: u32| entries[entry].update(|(cost, sum)| (cost, sum + more));
+    let on_field = &mut |field, bits| add(field, bits as u32);
+    if subfields.is_empty() {
+        return info.encode(base, words, out, on_field);
+    }
+    info.itemize(base, words, out, on_field, &|subfield, bits, count| {
+        add(fields.len() + 2 * subfield, bits);
+        add(fields.len() + 2 * subfield + 1, count);
+    });
+    costs.extract_if(start.., |&mut (_, amount)| amount == 0).for_each(drop);
 }
 
 #[inline(always)]

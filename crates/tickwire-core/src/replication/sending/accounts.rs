@@ -93,12 +93,13 @@ pub(super) struct Accounts {
 impl Accounts {
     pub(super) fn new(layout: &RowLayout) -> Self {
         let (components, mut end) = (layout.components.len(), 0);
-        let starts =
-            [1, components, components, layout.field_count, layout.bundles.len()].map(|len| {
+        let (subfields, bundles) = (layout.subfields.count, layout.bundles.len());
+        let starts = [1, components, components, subfields, subfields, layout.field_count, bundles]
+            .map(|len| {
                 end += len;
                 end - len
             });
-        Self { starts, pending: vec![0; end], turns: vec![0; layout.bundles.len()] }
+        Self { starts, pending: vec![0; end], turns: vec![0; bundles] }
     }
 
     #[inline(always)]
@@ -161,14 +162,16 @@ impl Accounts {
 
     pub(super) fn post(&mut self, layout: &RowLayout, ledger: &mut Ledger) {
         for (at, bundle) in layout.bundles.iter().enumerate() {
-            let (bits, lanes) = (
-                std::mem::take(self.pending(Cost::Mask(at as u32))),
-                &layout.lanes[bundle.lanes.clone()],
-            );
+            let (bits, lanes) =
+                (std::mem::take(self.pending(Cost::Mask(at as u32))), &bundle.lanes);
             let (share, odd) = (bits / lanes.len() as u64, (bits % lanes.len() as u64) as usize);
             for turn in (0..lanes.len()).filter(|_| bits > 0) {
-                let lane = lanes[(self.turns[at] + turn) % lanes.len()];
-                *self.pending(Cost::Field(lane.field)) += share + u64::from(turn < odd);
+                let lane = lanes.start + (self.turns[at] + turn) % lanes.len();
+                let bits = share + u64::from(turn < odd);
+                *self.pending(Cost::Field(layout.lanes[lane].field)) += bits;
+                if let Some(subfield) = layout.subfields.lanes[lane] {
+                    *self.pending(Cost::Subfield(subfield.index as u32)) += bits;
+                }
             }
             self.turns[at] = (self.turns[at] + odd) % lanes.len();
         }
@@ -184,6 +187,13 @@ impl Accounts {
                 let bits = std::mem::take(self.pending(Cost::Field(field as u32)));
                 records.fields[field].add(bits, difference + whole);
                 records.components[at].add(bits, 0);
+            }
+            for subfield in
+                layout.subfields.components[at].clone().filter(|_| difference + whole > 0)
+            {
+                let [bits, count] = [Cost::Subfield, Cost::SubfieldCount]
+                    .map(|cost| std::mem::take(self.pending(cost(subfield as u32))));
+                records.subfields[subfield].add(bits, count);
             }
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::large::{LargeRecords, Payload};
 use super::scene::Scene;
-use crate::replication::codec::sink::Cost;
+use crate::replication::codec::sink::{Cost, write_value};
 use crate::replication::indexes::{Block, Index, IndexSet};
 use crate::replication::layout::Audience;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
@@ -120,11 +120,14 @@ fn write(
     out.write_bit(change.is_some());
     if let Some((old, words)) = change {
         let kind = if old.is_some() { Cost::Difference } else { Cost::Whole };
-        let first_field = layout.components[usize::from(component)].fields.start;
         let mut charges = vec![(kind(component).into(), 1)];
-        layout.info(component).encode(old, words, &mut out, &mut |field, bits| {
-            charges.push((Cost::Field((first_field + field) as u32).into(), bits as u32));
-        });
+        write_value(
+            layout,
+            component,
+            (old, words),
+            &mut out,
+            scene.has_ledger.then_some(&mut charges),
+        );
         costs.push((entity, charges));
     }
     Payload { bytes: out.as_bytes().to_vec(), costs }

@@ -295,6 +295,7 @@ impl Sender {
             cadence: self.cadence,
             stride,
             resend: self.options.resend,
+            has_ledger,
             refresh_snapshots: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_SNAPSHOTS)
                 as u64,
         };

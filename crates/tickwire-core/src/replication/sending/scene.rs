@@ -18,6 +18,7 @@ pub(super) struct Scene<'a> {
     pub(super) cadence: Cadence,
     pub(super) stride: Stride,
     pub(super) resend: Option<Resend>,
+    pub(super) has_ledger: bool,
     /// Movement is followed for each viewer in one snapshot of this many.
     pub(super) refresh_snapshots: u64,
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::encode;
+use super::subfields::Meter;
 use crate::schema::shape::Shape;
 use crate::schema::words::WordReader;
 use crate::wire::BitWriter;
@@ -70,6 +71,7 @@ pub(super) fn write_edits(
     mut new: ElementRun,
     key: Option<&Shape>,
     out: &mut BitWriter,
+    meter: impl Meter,
 ) {
     let (mut kept, mut is_first) = (0, true);
     while old.len > 0 || new.len > 0 {
@@ -86,15 +88,17 @@ pub(super) fn write_edits(
         out.write(edit, 2);
         out.write_unsigned(std::mem::take(&mut kept));
         if edit == CHANGE {
-            encode::changed(old.element, old.take(1), new.take(1), out);
+            meter.charge(out, 0);
+            encode::changed(old.element, old.take(1), new.take(1), out, meter.inner());
             continue;
         }
         out.write_unsigned(count as u64 - 1);
+        meter.charge(out, 0);
         if edit == REMOVE {
             old.take(count);
         } else {
             let mut inserted = WordReader::new(new.take(count));
-            (0..count).for_each(|_| encode::whole(new.element, &mut inserted, out));
+            (0..count).for_each(|_| encode::whole(new.element, &mut inserted, out, meter.inner()));
         }
     }
     out.write(END, 2);

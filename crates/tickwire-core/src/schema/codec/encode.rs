@@ -2,29 +2,35 @@
 
 use super::elements;
 use super::number::{self, low_bits, packed_bits, tag_bits};
-use crate::schema::shape::{Kind, Shape};
+use super::subfields::Meter;
+use crate::schema::shape::{Choice, Kind, Shape};
 use crate::schema::words::WordReader;
 use crate::wire::BitWriter;
 
-pub(super) fn whole(shape: &Shape, new: &mut WordReader, out: &mut BitWriter) {
+pub(super) fn whole(shape: &Shape, new: &mut WordReader, out: &mut BitWriter, meter: impl Meter) {
     match &*shape.kind {
-        Kind::Scalar(scalar) => number::write_whole(scalar, new.word(), out),
-        Kind::Record { members, .. } => members.iter().for_each(|m| whole(&m.shape, new, out)),
-        Kind::Choice(choice) => {
-            let (tag, mut payload) = new.variant(choice);
-            out.write(tag as u64, tag_bits(choice.variants.len()));
-            whole(&choice.variants[tag].shape, &mut payload, out);
+        Kind::Scalar(scalar) => {
+            number::write_whole(scalar, new.word(), out);
+            meter.charge(out, 1);
         }
-        Kind::Array { element, len } => (0..*len).for_each(|_| whole(element, new, out)),
+        Kind::Record { members, .. } => {
+            meter.members(members).for_each(|(shape, meter)| whole(shape, new, out, meter));
+        }
+        Kind::Choice(choice) => variant(choice, None, new, out, meter),
+        Kind::Array { element, len } => {
+            (0..*len).for_each(|_| whole(element, new, out, meter.inner()));
+        }
         Kind::List { element, max_len, .. } => {
             let len = new.length(*max_len, element.words);
             out.write_unsigned(len as u64);
-            (0..len).for_each(|_| whole(element, new, out));
+            meter.charge(out, 1);
+            (0..len).for_each(|_| whole(element, new, out, meter.inner()));
         }
         Kind::Bytes { max_len, .. } => {
             let (len, words) = new.packed(*max_len);
             out.write_unsigned(len as u64);
             packed(words, len, 0..words.len(), out);
+            meter.charge(out, 1);
         }
     }
 }
@@ -36,42 +42,65 @@ pub(super) fn part(
     old: &mut WordReader,
     new: &mut WordReader,
     out: &mut BitWriter,
+    meter: impl Meter,
 ) {
     let (old, new) = (old.take(shape), new.take(shape));
     if parts > 1 {
         out.write_bit(old != new);
+        meter.charge(out, 0);
     }
     if parts == 1 || old != new {
-        changed(shape, old, new, out);
+        changed(shape, old, new, out, meter);
     }
 }
 
-pub(super) fn changed(shape: &Shape, old: &[i64], new: &[i64], out: &mut BitWriter) {
+pub(super) fn changed(
+    shape: &Shape,
+    old: &[i64],
+    new: &[i64],
+    out: &mut BitWriter,
+    meter: impl Meter,
+) {
     let (mut old, mut new) = (WordReader::new(old), WordReader::new(new));
     match &*shape.kind {
         Kind::Scalar(scalar) => number::write_changed(scalar, old.word(), new.word(), out),
         Kind::Record { members, .. } => {
-            members.iter().for_each(|m| part(&m.shape, members.len(), &mut old, &mut new, out));
+            return meter.members(members).for_each(|(shape, meter)| {
+                part(shape, members.len(), &mut old, &mut new, out, meter);
+            });
         }
         Kind::Choice(choice) => {
-            let ((old_tag, old), (tag, mut new)) = (old.variant(choice), new.variant(choice));
-            out.write(tag as u64, tag_bits(choice.variants.len()));
-            let shape = &choice.variants[tag].shape;
-            if tag == old_tag {
-                changed(shape, old.words, new.words, out)
-            } else {
-                whole(shape, &mut new, out)
-            }
+            return variant(choice, Some(old.variant(choice)), &mut new, out, meter);
         }
-        Kind::Array { element, len } => changed_array(element, *len, &mut old, &mut new, out),
+        Kind::Array { element, len } => {
+            changed_array(element, *len, &mut old, &mut new, out, meter)
+        }
         Kind::List { element, max_len, is_map } => {
             let key = element.members().first().filter(|_| *is_map).map(|key| &key.shape);
             let run = |words| elements::ElementRun::new(element, *max_len, words);
-            elements::write_edits(run(old), run(new), key, out);
+            elements::write_edits(run(old), run(new), key, out, meter);
         }
         Kind::Bytes { max_len, .. } => {
             changed_bytes(old.packed(*max_len).1, new.packed(*max_len), out)
         }
+    }
+    meter.charge(out, 1);
+}
+
+fn variant(
+    choice: &Choice,
+    old: Option<(usize, WordReader)>,
+    new: &mut WordReader,
+    out: &mut BitWriter,
+    meter: impl Meter,
+) {
+    let (tag, mut new) = new.variant(choice);
+    out.write(tag as u64, tag_bits(choice.variants.len()));
+    meter.variant(tag).charge(out, 1);
+    let (shape, meter) = (&choice.variants[tag].shape, meter.payload(choice, tag));
+    match old {
+        Some((old_tag, old)) if old_tag == tag => changed(shape, old.words, new.words, out, meter),
+        _ => whole(shape, &mut new, out, meter),
     }
 }
 
@@ -82,6 +111,7 @@ fn changed_array(
     old: &mut WordReader,
     new: &mut WordReader,
     out: &mut BitWriter,
+    meter: impl Meter,
 ) {
     let mut kept = 0;
     for _ in 0..len {
@@ -90,7 +120,8 @@ fn changed_array(
             kept += 1;
         } else {
             out.write_unsigned(std::mem::take(&mut kept));
-            changed(element, old, new, out);
+            meter.charge(out, 0);
+            changed(element, old, new, out, meter.inner());
         }
     }
     if kept > 0 {

@@ -4,7 +4,12 @@ mod decode;
 mod elements;
 mod encode;
 mod number;
+mod subfields;
 
+use std::cell::Cell;
+
+pub(crate) use self::subfields::LaneSubfield;
+use self::subfields::{Charging, Meter};
 use super::Layout;
 use super::limits::MAX_VALUE_WORDS;
 use super::words::WordReader;
@@ -22,17 +27,45 @@ impl Layout {
         out: &mut BitWriter,
         on_field: &mut dyn FnMut(usize, usize),
     ) {
+        self.encode_metered(baseline, words, out, on_field, ());
+    }
+
+    /// As [`encode`](Self::encode), and tells `on_subfield` of every bit too, piece by piece: the
+    /// subfield's index, some of its bits, and how many of its values those were.
+    pub(crate) fn itemize(
+        &self,
+        baseline: Option<&[i64]>,
+        words: &[i64],
+        out: &mut BitWriter,
+        on_field: &mut dyn FnMut(usize, usize),
+        on_subfield: &dyn Fn(usize, u32, u32),
+    ) {
+        let charged_bits = &Cell::new(out.len_bits());
+        let meter = Charging { subfield: 0, charged_bits, on_subfield };
+        self.encode_metered(baseline, words, out, on_field, meter);
+    }
+
+    fn encode_metered(
+        &self,
+        baseline: Option<&[i64]>,
+        words: &[i64],
+        out: &mut BitWriter,
+        on_field: &mut dyn FnMut(usize, usize),
+        meter: impl Meter,
+    ) {
         let mut charged_bits = out.len_bits();
         let changed = baseline != Some(words);
         if baseline.is_some() && !self.fields().is_empty() {
             out.write_bit(changed);
+            meter.charge(out, 0);
         }
         let (mut old, mut new) = (baseline.map(WordReader::new), WordReader::new(words));
-        for (index, field) in self.fields().iter().enumerate() {
+        let fields = meter.along(self.fields().iter().map(|field| &field.shape));
+        for (index, (shape, meter)) in fields.enumerate() {
             match &mut old {
-                None => encode::whole(&field.shape, &mut new, out),
+                None => encode::whole(shape, &mut new, out, meter),
                 Some(_) if !changed => {}
-                Some(old) => encode::part(&field.shape, self.fields().len(), old, &mut new, out),
+                Some(old) => encode::part(shape, self.fields().len(), old, &mut new, out, meter),
             }
             on_field(index, out.len_bits() - charged_bits);
             charged_bits = out.len_bits();

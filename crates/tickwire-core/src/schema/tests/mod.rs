@@ -43,6 +43,14 @@ fn send_words(layout: &Layout, baseline: Option<&[i64]>, words: &[i64]) -> usize
     assert_eq!(read, written);
     assert_eq!(input.position_bits(), out.len_bits());
     assert_eq!(written.iter().map(|(_, bits)| bits).sum::<usize>(), out.len_bits());
+
+    let (mut again, itemized_bits) = (BitWriter::default(), std::cell::Cell::new(0));
+    assert_eq!(layout.subfield_names().count(), layout.subfield_count());
+    layout.itemize(baseline, words, &mut again, &mut |_, _| {}, &|subfield, bits, _| {
+        assert!(subfield < layout.subfield_count());
+        itemized_bits.update(|sum| sum + bits as usize);
+    });
+    assert_eq!((again.as_bytes(), itemized_bits.get()), (out.as_bytes(), out.len_bits()));
     out.len_bits()
 }
 

@@ -155,7 +155,12 @@ impl Server {
             .mailroom
             .gather_named(info, entity, |entity| self.replication.is_recent(entity));
         let envelope = Envelope { purpose, message_index: id.index(), tick: self.tick(), entity };
-        self.messages.mailroom.seal(&self.schema, &envelope, self.messages.max_message_bytes)
+        let mailroom = &mut self.messages.mailroom;
+        let receipt = mailroom.seal(&self.schema, &envelope, self.messages.max_message_bytes)?;
+        if self.ledger.is_some() {
+            self.transports.bills.add(receipt.0, (info, &mailroom.words), mailroom.sealed_bytes());
+        }
+        Ok(receipt)
     }
 
     fn post(&mut self, to: Recipients, channel: Channel) -> Result<(), SendError> {
@@ -216,6 +221,9 @@ impl Server {
         else {
             return;
         };
+        if let Some(ledger) = &mut self.ledger {
+            ledger.received.charge_call(envelope.message_index, bytes.len() as u64);
+        }
         if envelope.answers().is_some() {
             return self.messages.mailroom.calls.answer(
                 sender,

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
+use crate::ledger::Intake;
 use crate::link::{Budget, Link, LinkSimulation};
 use crate::session::{DisconnectReason, Farewell, Origin, ReconnectTicket};
 use crate::{PlayerId, Time, prefetch};
@@ -43,6 +44,8 @@ pub(in crate::server) struct ClientConnection {
     pub(super) intake: usize,
     /// How far the ledger has got with the link's and the transport's counts.
     pub(in crate::server) charged: Charged,
+    /// Made only if there is a ledger.
+    pub(super) meters: Option<Box<Meters>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +60,27 @@ pub(in crate::server) struct Charged {
     pub(in crate::server) unfiled_packets: u64,
 }
 
+/// What the ledger needs of a connection for what it sends, and for the forecast.
+#[derive(Debug, Default)]
+pub(in crate::server) struct Meters {
+    /// Its packets' bytes, and what the transport added that is charged.
+    pub(in crate::server) received_bytes: u64,
+    /// Those whose transport overhead is not.
+    pub(in crate::server) uncharged_packets: u64,
+    /// Charged while there was no player to charge.
+    pub(in crate::server) unfiled: Intake,
+    /// Whether this tick would have a packet without a snapshot.
+    pub(in crate::server) has_other_traffic: bool,
+    /// In the forecast, a change waits for the next snapshot.
+    pub(in crate::server) owes_snapshot: bool,
+    pub(in crate::server) forecast_sent_at: Time,
+}
+
 impl ClientConnection {
+    pub(in crate::server) fn meters(&mut self) -> &mut Meters {
+        self.meters.get_or_insert_default()
+    }
+
     /// The player, while this is a joined player's connection.
     pub(in crate::server) fn playing(&self) -> Option<PlayerId> {
         self.player.filter(|_| self.phase == ConnectionPhase::Playing)

@@ -45,6 +45,7 @@ impl Sessions {
             heard_at: self.uptime.awake,
             intake: 0,
             charged: Charged::default(),
+            meters: None,
         });
         self.slots.insert((listener, peer), slot);
         self.configure_link(slot);

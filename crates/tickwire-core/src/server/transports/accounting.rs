@@ -7,21 +7,10 @@ use crate::link::{Account, Charge};
 use crate::schema::Schema;
 use crate::server::config::LedgerDetail;
 use crate::server::sessions::{Charged, ClientConnection};
+use crate::session::GAME_STREAM;
 
 pub(in crate::server) fn new_ledger(schema: &Schema, detail: LedgerDetail) -> Option<Ledger> {
-    if detail == LedgerDetail::Off {
-        return None;
-    }
-    let components = schema.components();
-    let fields = components.iter().flat_map(|component| {
-        component.fields().iter().map(|field| format!("{}.{}", component.name(), field.name()))
-    });
-    Some(Ledger::new(
-        components.iter().map(|component| component.name().into()).collect(),
-        fields.collect(),
-        schema.messages().iter().map(|message| message.name().into()).collect(),
-        detail == LedgerDetail::WithEntities,
-    ))
+    (detail != LedgerDetail::Off).then(|| Ledger::new(schema, detail == LedgerDetail::WithEntities))
 }
 
 impl Transports {
@@ -31,12 +20,26 @@ impl Transports {
         connections: impl Iterator<Item = &'a mut ClientConnection>,
         ledger: &mut Ledger,
     ) {
-        connections.for_each(|connection| self.charge(connection, ledger));
+        let sweeps = self.bills.wants_sweep();
+        for connection in connections {
+            self.charge(connection, ledger);
+            if sweeps {
+                self.bills.queued.extend(queued_receipts(connection));
+            }
+        }
         for Charge { account, bytes, count } in self.workspace.take_charges() {
             match account {
                 Account::Overhead(row) => ledger.charge(row, bytes as u64 * 8, count),
-                Account::Call(index) => ledger.charge_call(index, bytes as u64 * 8, count),
+                Account::Call(index, receipt) => {
+                    ledger.charge_call(index.into(), bytes as u64 * 8, count);
+                    if count > 0 {
+                        self.bills.charge(receipt, index.into(), ledger);
+                    }
+                }
             }
+        }
+        if sweeps {
+            self.bills.sweep();
         }
         // What is left went to peers that are no longer, or never were, connections.
         for listener in &mut self.listeners {
@@ -81,9 +84,22 @@ impl Transports {
         if transport_bytes > 0 {
             ledger.charge(Overhead::Transport, added_bytes * 8, new_packets);
         }
+        if connection.viewer().is_some() {
+            ledger.forecast.transport.add(added_bytes * 8, new_packets);
+        }
         charged.file(ledger, connection.payer(), new_bytes, new_packets);
         connection.charged = charged;
+        listener.file_received(connection, ledger);
     }
+}
+
+/// Of the game's messages that a link may yet send.
+fn queued_receipts(connection: &ClientConnection) -> impl Iterator<Item = u64> {
+    let unreliable = connection.link.unreliable_accounts().filter_map(|account| match account {
+        Account::Call(_, receipt) => Some(receipt),
+        Account::Overhead(_) => None,
+    });
+    unreliable.chain(connection.link.undelivered(GAME_STREAM))
 }
 
 impl Charged {

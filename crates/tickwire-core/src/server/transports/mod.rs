@@ -1,8 +1,12 @@
 //! The transports that a server listens on.
 
 mod accounting;
+mod bills;
+mod intake;
 
 pub(super) use self::accounting::new_ledger;
+use self::bills::Bills;
+pub(super) use self::intake::charge_packet;
 use super::sessions::ClientConnection;
 use crate::Time;
 use crate::link::{Outlet, Round, Workspace};
@@ -14,6 +18,12 @@ struct Listener {
     accounted_bytes: u64,
     /// The part of that which was charged to no connection, such as handshakes under way.
     stray_bytes: u64,
+    /// The bytes of the packets that it has handed over, and what it added that is charged.
+    received_bytes: u64,
+    /// Those packets whose transport overhead is not.
+    uncharged_packets: u64,
+    /// What it added that no connection has claimed.
+    unfiled_received_bytes: u64,
 }
 
 #[derive(Default)]
@@ -21,6 +31,7 @@ pub(super) struct Transports {
     listeners: Vec<Listener>,
     local: Option<InProcessConnector>,
     workspace: Workspace,
+    pub(super) bills: Bills,
 }
 
 impl Transports {
@@ -29,7 +40,14 @@ impl Transports {
     }
 
     pub(super) fn listen(&mut self, transport: Box<dyn Transport>) {
-        self.listeners.push(Listener { transport, accounted_bytes: 0, stray_bytes: 0 });
+        self.listeners.push(Listener {
+            transport,
+            accounted_bytes: 0,
+            stray_bytes: 0,
+            received_bytes: 0,
+            uncharged_packets: 0,
+            unfiled_received_bytes: 0,
+        });
     }
 
     pub(super) fn connect_local(&mut self) -> InProcess {
@@ -45,7 +63,13 @@ impl Transports {
     /// Reports each event with the index of its listener.
     pub(super) fn poll(&mut self, now: Time, mut on_event: impl FnMut(usize, TransportEvent<'_>)) {
         for (index, listener) in self.listeners.iter_mut().enumerate() {
-            listener.transport.poll(now, &mut |event| on_event(index, event));
+            listener.transport.poll(now, &mut |event| {
+                if let TransportEvent::Packet(_, packet) = event {
+                    listener.received_bytes += packet.len() as u64;
+                    listener.uncharged_packets += 1;
+                }
+                on_event(index, event);
+            });
         }
     }
 
