@@ -1,4 +1,5 @@
-//! Views, rooms and teams, with a model of who may see what that shares no code with the server.
+//! Views, rooms, teams and families, with a model of who may see what that shares no code with the
+//! server.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +11,7 @@ use crate::run::Verdict;
 
 const MARGIN: f32 = 5.0;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Reach {
     #[default]
     Everyone,
@@ -18,12 +19,25 @@ enum Reach {
     Owner,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Traits {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Rule {
     reach: Reach,
     room: Option<u32>,
     team: Option<u32>,
-    position: [f32; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Traits {
+    rule: Rule,
+    position: Option<[f32; 2]>,
+    parent: Option<Entity>,
+    source: Option<Entity>,
+}
+
+impl Traits {
+    fn leader(&self) -> Option<Entity> {
+        self.parent.or(self.source)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -58,8 +72,8 @@ impl Interest {
         entity: Entity,
     ) -> Result<(), WorldError> {
         let traits = self.traits.entry(entity).or_default();
-        traits.position = moved(traits.position, rng);
-        server.set_position(entity, traits.position)?;
+        let position = moved(traits.position.unwrap_or_default(), rng);
+        server.set_position(entity, *traits.position.insert(position))?;
         if rng.bool() {
             return Ok(());
         }
@@ -70,9 +84,10 @@ impl Interest {
             (Reach::Nearby, Visibility::NEARBY),
             (Reach::Owner, Visibility::OWNER),
         ][rng.usize(..5)];
-        *traits = Traits { reach, room: maybe(rng), team: maybe(rng), ..*traits };
-        visibility = traits.room.map_or(visibility, |room| visibility.in_room(room));
-        visibility = traits.team.map_or(visibility, |team| visibility.or_team(team));
+        let rule = Rule { reach, room: maybe(rng), team: maybe(rng) };
+        (traits.rule, traits.source) = (rule, None);
+        visibility = rule.room.map_or(visibility, |room| visibility.in_room(room));
+        visibility = rule.team.map_or(visibility, |team| visibility.or_team(team));
         server.set_visibility(entity, visibility)
     }
 
@@ -103,36 +118,113 @@ impl Interest {
         }
     }
 
-    /// `None` in the margin of a view, where either is right.
-    fn is_visible(&self, player: PlayerId, entity: Entity) -> Option<bool> {
-        let (traits, blind) =
-            (self.traits.get(&entity).copied().unwrap_or_default(), &Sight::default());
-        let sight = self.sights.get(&player).unwrap_or(blind);
-        if traits.team.is_some() && traits.team == sight.team {
-            return Some(true);
+    /// Gives the entity another parent or none, which the server must refuse if that is a cycle.
+    pub fn set_parent(
+        &mut self,
+        server: &mut Server,
+        child: Entity,
+        parent: Option<Entity>,
+    ) -> Verdict {
+        let is_cycle = parent.is_some_and(|it| self.family_line(it).any(|it| it == child));
+        let line = std::iter::successors(parent, |&it| self.of(it).leader());
+        if !is_cycle && line.take(64).any(|it| it == child) {
+            return Ok(());
         }
-        match (traits.reach, sight.view) {
-            _ if traits.room.is_some_and(|room| !sight.rooms.contains(&room)) => Some(false),
-            (Reach::Everyone, _) => Some(true),
-            (Reach::Nearby, Some(([x, y], radius))) => {
-                let beyond = (traits.position[0] - x).hypot(traits.position[1] - y) - radius;
-                (!(-0.01..MARGIN + 0.01).contains(&beyond)).then_some(beyond < 0.0)
+        match (server.set_parent(child, parent), is_cycle) {
+            (Err(WorldError::Cycle(_)), true) => {}
+            (Ok(()), false) => {
+                let traits = self.traits.entry(child).or_default();
+                (traits.parent, traits.source) =
+                    (parent, traits.source.filter(|_| parent.is_none()));
             }
-            _ => Some(false),
+            (outcome, _) => return Err(format!("{child} under {parent:?} gave {outcome:?}")),
+        }
+        Ok(())
+    }
+
+    pub fn spawn_from(
+        &mut self,
+        server: &mut Server,
+        source: Entity,
+    ) -> Result<Entity, WorldError> {
+        let entity = server.spawn_from(source)?;
+        self.traits.insert(entity, Traits { source: Some(source), ..Traits::default() });
+        Ok(entity)
+    }
+
+    /// Forgets an entity that is despawned, and gives it with its descendants.
+    pub fn despawn(&mut self, entity: Entity) -> Vec<Entity> {
+        let children = self.traits.iter().filter(|it| it.1.parent == Some(entity));
+        let children: Vec<Entity> = children.map(|it| *it.0).collect();
+        let mut gone: Vec<Entity> = children.into_iter().flat_map(|it| self.despawn(it)).collect();
+        let source = self.traits.remove(&entity).unwrap_or_default();
+        for heir in self.traits.values_mut().filter(|it| it.source == Some(entity)) {
+            if heir.rule == Rule::default() {
+                heir.rule = source.rule;
+            } else if ![Rule::default(), heir.rule].contains(&source.rule) {
+                heir.rule = Rule { reach: Reach::Owner, ..Rule::default() };
+            }
+            (heir.position, heir.source) = (heir.position.or(source.position), source.leader());
+        }
+        gone.push(entity);
+        gone
+    }
+
+    fn of(&self, entity: Entity) -> Traits {
+        self.traits.get(&entity).copied().unwrap_or_default()
+    }
+
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.of(entity).parent
+    }
+
+    /// The entity and its ancestors.
+    fn family_line(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(entity), |&it| self.parent(it))
+    }
+
+    /// By its own rule, with the view made `slack` larger.
+    fn admits(&self, player: PlayerId, entity: Entity, slack: f32) -> bool {
+        let (Traits { rule, position, .. }, blind) = (self.of(entity), &Sight::default());
+        let sight = self.sights.get(&player).unwrap_or(blind);
+        match (rule.reach, sight.view, position) {
+            _ if rule.team.is_some() && rule.team == sight.team => true,
+            _ if rule.room.is_some_and(|room| !sight.rooms.contains(&room)) => false,
+            (Reach::Everyone, ..) => true,
+            (Reach::Nearby, Some(([x, y], radius)), Some(at)) => {
+                (at[0] - x).hypot(at[1] - y) < radius + slack
+            }
+            _ => false,
         }
     }
 
-    pub fn check(&self, server: &Server, player: PlayerId, entity: Entity) -> Verdict {
-        let is_shown = server.is_visible(player, entity);
-        let is_owned = server.owner(entity) == Some(player);
-        match if is_owned { Some(true) } else { self.is_visible(player, entity) } {
-            Some(should) if should != is_shown => Err(format!(
-                "{} see {entity}, with {:?} and {:?}",
-                if should { "cannot" } else { "can" },
-                self.traits.get(&entity),
-                self.sights.get(&player)
-            )),
-            _ => Ok(()),
+    fn sees(&self, server: &Server, player: PlayerId, slack: f32) -> impl Fn(Entity) -> bool {
+        let owned = server.owned_by(player);
+        let sure: BTreeSet<Entity> = owned.flat_map(|it| self.family_line(it)).collect();
+        move |entity| {
+            let line = std::iter::successors(Some(entity), |&it| self.of(it).leader());
+            line.take_while(|it| !sure.contains(it)).all(|it| self.admits(player, it, slack))
         }
+    }
+
+    /// In the margin of a view, a player may see an entity and need not.
+    pub fn may_see(&self, server: &Server, player: PlayerId) -> impl Fn(Entity) -> bool {
+        self.sees(server, player, MARGIN + 0.01)
+    }
+
+    pub fn check(&self, server: &Server, player: PlayerId, entities: &[Entity]) -> Verdict {
+        let (may, must) = (self.may_see(server, player), self.sees(server, player, -0.01));
+        let is_wrong = |&&it: &&Entity| match server.is_visible(player, it) {
+            true => !may(it),
+            false => must(it),
+        };
+        entities.iter().find(is_wrong).map_or(Ok(()), |&entity| {
+            Err(format!(
+                "{} see {entity}, with {:?} and {:?}",
+                if must(entity) { "cannot" } else { "can" },
+                self.of(entity),
+                self.sights.get(&player)
+            ))
+        })
     }
 }

@@ -4,6 +4,7 @@
 mod drawing;
 mod faults;
 mod interest;
+mod leaks;
 mod messages;
 mod mirror;
 mod players;

@@ -161,8 +161,12 @@ impl Prediction {
     }
 
     fn compare(&self, server: &Server, client: &Client, player: PlayerId) -> Verdict {
-        if !client.predicted_entities().eq(server.owned_by(player).collect::<BTreeSet<_>>()) {
-            return Err("predicts other entities than it owns".into());
+        let is_ours = |&entity: &Entity| {
+            let mut line = std::iter::successors(Some(entity), |&it| server.parent(it));
+            client.contains(entity) && line.any(|it| server.owner(it) == Some(player))
+        };
+        if !client.predicted_entities().eq(server.entities().filter(is_ours)) {
+            return Err("predicts other entities than it owns and their descendants".into());
         }
         if client.iter_drawn::<Dart>().next().is_some() {
             return Err("still draws a dart".into());

@@ -1,12 +1,14 @@
 //! A world of random components that changes in every way.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
 
 use fastrand::Rng;
 use tickwire_core::schema::{Access, ComponentId, Field, SchemaBuilder, Value};
 use tickwire_core::{Change, Client, Entity, PlayerId, Replicate, Server};
 
 use crate::interest::Interest;
+use crate::leaks::Leaks;
 use crate::run::{Module, Run, Verdict};
 
 /// Moves steadily, and is checked against the server's past on every tick.
@@ -81,24 +83,27 @@ pub struct World {
     size: usize,
     entities: Vec<Entity>,
     interest: Interest,
+    leaks: Leaks,
+    /// How many of the kinds of change are made. The last ones are to families.
+    change_kinds: u8,
     /// By client: what its changes have told of.
     told: BTreeMap<usize, BTreeSet<Entity>>,
 }
 
 impl World {
-    fn change(
-        &mut self,
-        run: &mut Run,
-        entity: Entity,
-    ) -> Result<(), tickwire_core::replication::WorldError> {
+    fn change(&mut self, run: &mut Run, entity: Entity) -> Result<(), Box<dyn Error>> {
         let players: Vec<PlayerId> = run.harness.server.players().collect();
         let (server, rng) = (&mut run.harness.server, &mut run.rng);
         let (name, kinds) = &self.kinds[rng.usize(..self.kinds.len())];
         let component = server.schema().component_named(name).unwrap();
-        match rng.u8(..28) {
+        match rng.u8(..self.change_kinds) {
             0 | 1 => {
-                self.entities.retain(|&other| other != entity);
+                let gone = self.interest.despawn(entity);
+                self.entities.retain(|other| !gone.contains(other));
                 server.despawn(entity);
+                if let Some(orphan) = gone.iter().find(|&&it| server.contains(it)) {
+                    return Err(format!("{orphan} outlives {entity}").into());
+                }
             }
             2 => _ = server.remove_by_id(entity, component),
             3 => server.set_owner(entity, rng.choice(players))?,
@@ -118,6 +123,11 @@ impl World {
                 entity,
                 &Place { x: rng.i32(-500..500), speed: rng.i8(-1..2) * rng.i8(0..9) },
             )?,
+            28 => self.entities.push(self.interest.spawn_from(server, entity)?),
+            29.. => {
+                let parent = rng.choice(&self.entities).copied().filter(|_| rng.u8(..4) > 0);
+                self.interest.set_parent(server, entity, parent)?;
+            }
             _ => {
                 let values: Vec<Value> =
                     kinds.iter().map(|kind| kind.value(rng, &self.entities)).collect();
@@ -127,7 +137,7 @@ impl World {
         Ok(())
     }
 
-    fn stir(&mut self, run: &mut Run) -> Result<(), tickwire_core::replication::WorldError> {
+    fn stir(&mut self, run: &mut Run) -> Result<(), Box<dyn Error>> {
         while self.entities.len() < self.size && !run.one_in(20) {
             self.entities.push(run.harness.server.spawn());
         }
@@ -150,16 +160,22 @@ impl World {
         let told = self.told.entry(index).or_default();
         while let Some(change) = client.poll_change() {
             let is_in_order = match change {
-                Change::Spawned(entity) => told.insert(entity),
+                Change::Spawned(entity) => {
+                    client.parent(entity).is_none_or(|it| told.contains(&it)) && told.insert(entity)
+                }
                 Change::Despawned(entity) | Change::Hidden(entity) => told.remove(&entity),
                 Change::Changed(entity, _)
                 | Change::Removed(entity, _)
+                | Change::ParentChanged(entity)
                 | Change::OwnerChanged(entity) => told.contains(&entity),
                 _ => true,
             };
             if !is_in_order {
                 return Err(format!("client {index} was told {change:?} out of order"));
             }
+        }
+        if *told != client.entities().collect() {
+            return Err(format!("client {index} was not told of every spawn and despawn"));
         }
         Ok(())
     }
@@ -169,6 +185,10 @@ impl World {
 fn check_confirmed(server: &Server, client: &Client, entity: Entity) -> Verdict {
     let is_remembered = |tick: &tickwire_core::Tick| *tick + 50 > server.tick();
     let Some(tick) = client.confirmed_tick(entity).filter(is_remembered) else { return Ok(()) };
+    // A child may have arrived first, and the client does not have it for the ticks between.
+    if client.parent(entity).is_some_and(|parent| client.entities_at(tick).all(|it| it != parent)) {
+        return Ok(());
+    }
     let (theirs, ours) =
         (client.get_at::<Place>(entity, tick), server.get_at::<Place>(entity, tick));
     if theirs != ours {
@@ -196,7 +216,7 @@ fn expected(
     Some(server.values(entity, component).filter(|_| !is_private)?.into_iter().map(seen).collect())
 }
 
-fn compare(server: &Server, client: &Client, player: PlayerId, told: &BTreeSet<Entity>) -> Verdict {
+fn compare(server: &Server, client: &Client, player: PlayerId) -> Verdict {
     let visible: BTreeSet<Entity> =
         server.entities().filter(|&entity| server.is_visible(player, entity)).collect();
     if let Some(entity) = visible.symmetric_difference(&client.entities().collect()).next() {
@@ -205,12 +225,14 @@ fn compare(server: &Server, client: &Client, player: PlayerId, told: &BTreeSet<E
             if visible.contains(entity) { "lacks" } else { "still has" }
         ));
     }
-    if *told != visible || client.singleton::<Score>() != server.singleton() {
-        return Err("has a wrong singleton, or was not told of every spawn and despawn".into());
+    if client.singleton::<Score>() != server.singleton() {
+        return Err("has a wrong singleton".into());
     }
     for entity in visible {
-        if client.owner(entity) != server.owner(entity) {
-            return Err(format!("has the wrong owner for {entity}"));
+        if client.owner(entity) != server.owner(entity)
+            || client.parent(entity) != server.parent(entity)
+        {
+            return Err(format!("has the wrong owner or parent for {entity}"));
         }
         for info in client.schema().unwrap().components() {
             let (theirs, ours) =
@@ -231,6 +253,7 @@ impl Module for World {
     fn declare(&mut self, mut schema: SchemaBuilder, rng: &mut Rng) -> SchemaBuilder {
         let most = [8, 30, 30, 150][rng.usize(..4)];
         self.size = rng.usize(1..most);
+        self.change_kinds = [28, 31, 34][rng.usize(..3)];
         for number in 0..rng.usize(1..6) {
             let kinds: Vec<Kind> = (0..rng.usize(..6)).map(|_| Kind::random(rng)).collect();
             let fields =
@@ -246,25 +269,33 @@ impl Module for World {
     }
 
     fn play(&mut self, run: &mut Run) -> Verdict {
+        if let Some(entity) = self.entities.iter().find(|&&it| !run.harness.server.contains(it)) {
+            return Err(format!("{entity} was despawned with what was not its ancestor"));
+        }
         for index in run.running() {
             self.follow_changes(index, &mut run.harness.clients[index])?;
+            self.leaks.check_client(&run.harness.clients[index])?;
             for _ in 0..3 {
                 if let Some(entity) = run.pick(&self.entities) {
                     check_confirmed(&run.harness.server, &run.harness.clients[index], entity)?;
                 }
             }
         }
-        if run.is_healing { Ok(()) } else { self.stir(run).map_err(|error| error.to_string()) }
+        let players: Vec<PlayerId> = run.harness.server.players().collect();
+        players.iter().try_for_each(|&it| self.leaks.check_wire(&mut run.harness.server, it))?;
+        if !run.is_healing {
+            self.stir(run).map_err(|error| error.to_string())?;
+            run.pick(&players).inspect(|&player| run.harness.server.keep_snapshot(player));
+        }
+        self.leaks.note(&run.harness.server, &self.interest, &self.entities);
+        Ok(())
     }
 
     fn check(&mut self, run: &mut Run) -> Verdict {
         for (index, player) in run.survivors() {
             let (server, client) = (&run.harness.server, &run.harness.clients[index]);
-            let verdict = (self.entities.iter())
-                .try_for_each(|&entity| self.interest.check(server, player, entity))
-                .and_then(|()| {
-                    compare(server, client, player, self.told.entry(index).or_default())
-                });
+            let verdict = self.interest.check(server, player, &self.entities);
+            let verdict = verdict.and_then(|()| compare(server, client, player));
             verdict.map_err(|cause| format!("client {index} {cause}"))?;
         }
         Ok(())
