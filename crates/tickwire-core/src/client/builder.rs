@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Client;
 use super::session::ClientConfig;
 use crate::link::LinkSimulation;
+use crate::predictor::{Near, Thresholds};
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
 use crate::schema::Schema;
 use crate::session::{
@@ -19,6 +20,8 @@ use crate::transport::Transport;
 #[must_use]
 pub struct ClientBuilder {
     config: ClientConfig,
+    thresholds: Thresholds,
+    near: Near,
 }
 
 impl ClientBuilder {
@@ -35,6 +38,8 @@ impl ClientBuilder {
                 reconnects: true,
                 max_world_bytes: DEFAULT_WORLD_BYTES,
             },
+            thresholds: Thresholds::default(),
+            near: Near::default(),
         }
     }
 
@@ -97,17 +102,47 @@ impl ClientBuilder {
         self
     }
 
+    /// Lets a predicted field be this far from the server's without a rollback, or a rotation this
+    /// many radians. What adds up to more is corrected.
+    ///
+    /// `field` is named as in a rollback's explanation, such as `Body.position.x`. `Body.position`
+    /// and `Body` stand for every number and rotation in them, and a later call overrides an earlier.
+    pub fn rollback_threshold(mut self, field: &str, difference: f64) -> Self {
+        self.thresholds.add(field.to_owned(), difference);
+        self
+    }
+
+    /// Also predicts each entity within `radius` of one that the player owns, until it is a tenth
+    /// further away. [`Client::set_predicted`] overrules this.
+    ///
+    /// `position` names one to three numbers, as in `["Position"]`, `["Body.position"]` or
+    /// `["Body.x", "Body.y"]`. An entity that lacks them is near to nothing.
+    pub fn predict_near<S: Into<String>>(
+        mut self,
+        position: impl IntoIterator<Item = S>,
+        radius: f64,
+    ) -> Self {
+        self.near = Near::new(position.into_iter().map(S::into).collect(), radius);
+        self
+    }
+
     /// Makes the client, which joins over its next calls to `receive` and `send`.
     ///
     /// An error names an option that is out of range. A failed join is a
     /// [`Disconnected`](super::ClientEvent::Disconnected) event.
     pub fn connect(self, transport: impl Transport) -> Result<Client, ConfigError> {
-        let ClientConfig { hello, simulation, timeout, .. } = &self.config;
+        let ClientConfig { schema, hello, simulation, timeout, .. } = &self.config;
         check_length("credentials", hello.credentials.len(), MAX_CREDENTIAL_BYTES)?;
         check_length("build_id", hello.build_id.as_ref().map_or(0, String::len), MAX_TEXT_BYTES)?;
         check_timeout("timeout", *timeout)?;
         simulation.check_available()?;
-        Ok(Client::new(self.config, Box::new(transport)))
+        if let Some(schema) = schema {
+            self.thresholds.check(schema)?;
+            self.near.check(schema)?;
+        }
+        let mut client = Client::new(self.config, Box::new(transport));
+        (client.predictor.thresholds, client.predictor.near) = (self.thresholds, self.near);
+        Ok(client)
     }
 }
 

@@ -37,6 +37,9 @@ impl Client {
         while let Some(((), feedback)) = self.services.inbox(Service::Inputs).pop() {
             self.predictor.take_feedback(known, feedback);
         }
+        while let Some(((), relayed)) = self.services.inbox(Service::RelayedInputs).pop() {
+            self.predictor.take_relayed::<I>(known, relayed);
+        }
         if let Some(packet) = self.predictor.record(known, input)? {
             Service::Inputs.send(self.session.playing()?.1, Channel::Unreliable, packet, None)?;
         }

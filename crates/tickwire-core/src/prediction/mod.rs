@@ -45,6 +45,6 @@ mod step;
 
 pub use self::step::Step;
 pub use crate::predictor::{
-    History, Input, InputBuffer, InputLog, InputStats, Mismatch, PredictionError,
+    History, Input, InputBuffer, InputDelay, InputLog, InputStats, Mismatch, PredictionError,
     PredictionOptions, Redundancy, Restore, Rollback, RollbackCause, Rollbacks, SpawnOutcome,
 };

@@ -139,7 +139,8 @@ impl<'a, I: Input> Step<'a, I> {
     }
 
     /// This tick's input from a player. `None` before their first, while they are reconnecting,
-    /// and on any other player's client.
+    /// and on another player's client unless the server
+    /// [relays](crate::ServerBuilder::relay_inputs) it.
     ///
     /// When it has not come, the server [repeats](Input::repeat) the last one, and after the
     /// [time-out](crate::ServerBuilder::input_timeout) gives the default.
@@ -148,7 +149,7 @@ impl<'a, I: Input> Step<'a, I> {
     }
 
     /// How many ticks old the [`input`](Self::input) for `entity` is: zero if it was made for this
-    /// tick, as on a client it always is.
+    /// tick, as a client takes it to be.
     pub fn input_age(&self, entity: Entity) -> Option<u64> {
         self.input_age_of(self.owner(entity)?)
     }
@@ -188,7 +189,10 @@ impl<'a, I: Input> Step<'a, I> {
     /// A client gives what it was drawing then, so both ends judge a shot alike.
     pub fn seen_by<T: Replicate>(&self, player: PlayerId, entity: Entity) -> Option<T> {
         self.found(
-            self.read(|server| server.seen_by(player, entity), |overlay| overlay.seen(entity)),
+            self.read(
+                |server| server.seen_by(player, entity),
+                |overlay| overlay.seen(player, entity),
+            ),
         )
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Redundancy;
+use super::{InputDelay, Redundancy};
 
 /// How a client predicts and draws. The defaults suit an action game.
 ///
@@ -19,6 +19,7 @@ pub struct PredictionOptions {
     pub(super) smoothing: Duration,
     pub(super) max_extrapolation: Duration,
     pub(super) redundancy: Redundancy,
+    pub(super) input_delay: InputDelay,
 }
 
 impl Default for PredictionOptions {
@@ -29,6 +30,7 @@ impl Default for PredictionOptions {
             smoothing: Duration::from_millis(50),
             max_extrapolation: Duration::from_millis(100),
             redundancy: Redundancy::Adaptive,
+            input_delay: InputDelay::Fixed(Duration::ZERO),
         }
     }
 }
@@ -60,5 +62,11 @@ impl PredictionOptions {
     /// How many earlier ticks each input packet repeats.
     pub fn redundancy(self, redundancy: Redundancy) -> Self {
         Self { redundancy, ..self }
+    }
+
+    /// How long the player's input waits before it shows: not at all unless set. A change during
+    /// play takes ten ticks for each tick of it.
+    pub fn input_delay(self, input_delay: InputDelay) -> Self {
+        Self { input_delay, ..self }
     }
 }

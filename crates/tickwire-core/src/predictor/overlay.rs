@@ -82,9 +82,11 @@ impl<'a> Overlay<'a> {
 
     pub(crate) fn input<I: Input>(self, player: PlayerId) -> Option<I> {
         let (log, tick) = (&self.predictor.sender.log, self.last()?.tick);
-        let entry = log.get(tick).filter(|_| player == self.known.player)?;
         let (_, projection) = self.known.projection.message::<I>()?;
-        let mut input: I = projection.read(&entry.words, &|_| true);
+        if player != self.known.player {
+            return self.predictor.relayed.input(projection, player, tick);
+        }
+        let mut input: I = projection.read(&log.get(tick)?.words, &|_| true);
         for late in log.presses().rev().filter(|it| self.predictor.late.is_due(it.tick, tick)) {
             input.merge(&projection.read(&late.words, &|_| true));
         }
@@ -98,10 +100,14 @@ impl<'a> Overlay<'a> {
         logged.unwrap_or(self.known.clock.drawn_tick())
     }
 
-    pub(crate) fn seen<T: Replicate>(self, entity: Entity) -> Option<T> {
-        match self.owner(entity) == Some(self.known.player) {
+    /// A player whose inputs are not relayed is taken to see what this client does.
+    pub(crate) fn seen<T: Replicate>(self, player: PlayerId, entity: Entity) -> Option<T> {
+        let relayed = self.last().and_then(|it| self.predictor.relayed.view_tick(player, it.tick));
+        let (player, view_tick) =
+            relayed.map_or_else(|| (self.known.player, self.view_tick()), |tick| (player, tick));
+        match self.owner(entity) == Some(player) {
             true => self.get(entity),
-            false => self.interpolated(entity, self.view_tick()),
+            false => self.interpolated(entity, view_tick),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::input::{Feedback, SpawnMatch, WordBuffer};
+use super::input::{Feedback, Relay, SpawnMatch, WordBuffer};
 use super::{Input, InputStats};
 use crate::link::LinkStats;
 use crate::schema::MessageInfo;
@@ -83,8 +83,10 @@ impl PlayerInputs {
         snapshot_ticks: u32,
     ) -> Option<f64> {
         let travel = link.rtt.unwrap_or_default() + 4 * link.rtt_deviation.unwrap_or_default();
+        // An input delay beyond the round trip keeps more in hand than is asked for.
+        let InputStats { target_ticks, in_hand_ticks, .. } = self.buffer.stats();
         let explained_ticks = travel.div_duration_f64(tick_interval)
-            + f64::from(self.buffer.stats().target_ticks)
+            + f64::from(target_ticks.max(in_hand_ticks.unwrap_or(0.0)))
             + MAX_INTERPOLATION_SNAPSHOTS * f64::from(snapshot_ticks)
             + CLAIM_SLACK_TICKS;
         Some(self.buffer.view_lag()?.ticks().min(explained_ticks))
@@ -100,12 +102,15 @@ pub(crate) struct Inputs {
     timeout: Duration,
     settled: Option<Tick>,
     packet: BitWriter,
+    /// `None` unless inputs are relayed.
+    relay: Option<Relay>,
 }
 
 impl Inputs {
-    pub(crate) fn new(timeout: Duration) -> Self {
+    pub(crate) fn new(timeout: Duration, relays: bool) -> Self {
         let (players, settled, packet) = Default::default();
-        Self { max_rewind: Duration::from_millis(400), players, timeout, settled, packet }
+        let relay = relays.then(Relay::default);
+        Self { max_rewind: Duration::from_millis(400), players, timeout, settled, packet, relay }
     }
 
     /// The last tick for which inputs were played.
@@ -143,6 +148,19 @@ impl Inputs {
             true
         });
         self.settled = Some(tick);
+        if let Some(relay) = &mut self.relay {
+            relay.open(info, tick);
+            self.players.iter().for_each(|(&player, it)| relay.add::<I>(info, player, &it.buffer));
+        }
+    }
+
+    /// What there is to relay on `tick`, and the players that it is from and for.
+    pub(crate) fn relay(
+        &mut self,
+        tick: Tick,
+    ) -> Option<(&mut Relay, impl Iterator<Item = PlayerId> + Clone)> {
+        let relay = self.relay.as_mut().filter(|_| self.settled == Some(tick))?;
+        Some((relay, self.players.keys().copied()))
     }
 
     pub(crate) fn played<I: Input>(&self, info: &MessageInfo, player: PlayerId) -> Option<I> {

@@ -4,8 +4,8 @@ use super::input::{MAX_CARRY_TICKS, RecentTicks};
 use super::known::{Known, NOW};
 use super::state::{self, PredictedEntity, PredictedState, Spawn};
 use super::ticks::Predictor;
-use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome};
-use crate::{Entity, Tick};
+use super::{Mismatch, Rollback, RollbackCause, SpawnOutcome, Thresholds};
+use crate::{Entity, PlayerId, Tick};
 
 /// How long a predicted spawn waits for word of it, and then for the server's copy.
 const SPAWN_PATIENCE_TICKS: u64 = 32;
@@ -30,6 +30,7 @@ impl Predictor {
             self.compared = self.reconciled_tick().unwrap_or(tick);
         }
         self.sender.reconcile_to(tick);
+        self.relayed.settle(tick);
         self.choices.retain(|&entity, _| known.world.exists(entity, NOW));
         self.departed.retain(|&(entity, tick)| {
             known.clock.drawn_tick() < tick.0 as f64 && !known.world.exists(entity, NOW)
@@ -43,11 +44,17 @@ impl Predictor {
         }
         let fell_behind = self.start_states_at(tick);
         self.match_spawns(tick);
-        let (entity, cause, mismatch) = self.correct_first_state(known)?;
+        self.near.update(known);
+        let finding = self.correct_first_state(known);
+        let suspect = finding.as_ref().and_then(|it| known.world.owner(it.0));
+        let input_guessed = self.relayed.take_misjudged(suspect);
+        let (entity, cause, mismatch) =
+            finding.or_else(|| self.blame_guess(known, input_guessed?))?;
         let input_missed = self.sender.was_missed(self.compared, tick);
         let cause = match cause {
             RollbackCause::Mispredicted if fell_behind => RollbackCause::FellBehind,
             RollbackCause::Mispredicted if input_missed => RollbackCause::InputMissed,
+            RollbackCause::Mispredicted if input_guessed.is_some() => RollbackCause::InputGuessed,
             cause => cause,
         };
         let replayed_ticks = self.states.len() as u64 - 1;
@@ -58,9 +65,18 @@ impl Predictor {
             cause,
             mismatch,
             input_missed,
+            input_guessed,
             replayed_ticks,
         });
         self.rollbacks.recent().next_back()
+    }
+
+    /// An input comes before its tick's snapshot, and the replay does not wait for that.
+    fn blame_guess(&self, known: Known<'_>, player: PlayerId) -> Finding {
+        let last = self.states.back().filter(|_| self.states.len() > 1)?;
+        let entities = last.members().iter().map(|member| member.entity);
+        let entity = entities.min_by_key(|&it| known.world.owner(it) != Some(player))?;
+        Some((entity, RollbackCause::InputGuessed, None))
     }
 
     /// Without the server's word, its copy of a spawn could not be told from a new entity.
@@ -131,7 +147,9 @@ impl Predictor {
     pub(super) fn is_wanted(&self, known: Known<'_>, entity: Entity) -> bool {
         let is_owned = || known.world.owner(entity) == Some(known.player);
         let choice = self.choices.get(&entity).copied();
-        choice.unwrap_or_else(|| is_owned() || self.has_wanted_parent(known, entity))
+        choice.unwrap_or_else(|| {
+            is_owned() || self.near.contains(entity) || self.has_wanted_parent(known, entity)
+        })
     }
 
     fn correct_first_state(&mut self, known: Known<'_>) -> Finding {
@@ -144,6 +162,7 @@ impl Predictor {
         }
         entities.clear();
         entities.extend(known.world.owned_by(known.player).chain(self.choices.keys().copied()));
+        entities.extend(self.near.entities().iter().filter(|&&it| known.world.exists(it, NOW)));
         for &entity in &entities {
             if self.states[0].member(entity).is_none() && self.is_wanted(known, entity) {
                 self.states[0].put_member(PredictedEntity {
@@ -192,7 +211,7 @@ impl Predictor {
         if !known.is_current(entity) {
             return None;
         }
-        let mismatch = correct_components(&mut self.states[0], known, entity);
+        let mismatch = correct_components(&mut self.states[0], known, &self.thresholds, entity);
         self.states[0].put_member(PredictedEntity { entity, is_alive: true, spawned: None });
         match member.is_alive {
             // What is predicted of a rider is not drawn, and may follow a parent that is behind.
@@ -203,10 +222,13 @@ impl Predictor {
     }
 }
 
-/// Gives an entity's predicted components the server's values, and names the first that differed.
+/// Gives an entity's predicted components the server's values, and names the first that differed
+/// by more than its threshold. The later ticks keep a smaller difference, so the next comparison
+/// sees all that has added up.
 fn correct_components(
     state: &mut PredictedState,
     known: Known<'_>,
+    thresholds: &Thresholds,
     entity: Entity,
 ) -> Option<Mismatch> {
     let mut first = None;
@@ -215,8 +237,9 @@ fn correct_components(
         let mut correct = |actual: Option<&[i64]>| {
             let predicted = state.get(entity, component).flatten();
             if predicted != actual {
-                let layout = &known.schema.components()[component.index()];
-                first.get_or_insert_with(|| Mismatch::new(layout, predicted, actual));
+                let info = &known.schema.components()[component.index()];
+                first =
+                    first.take().or_else(|| Mismatch::find(info, thresholds, predicted, actual));
                 state.set(entity, component, actual);
             }
         };

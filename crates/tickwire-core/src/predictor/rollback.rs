@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
-use crate::schema::{Layout, Value};
-use crate::{Entity, Tick};
+use super::Thresholds;
+use crate::schema::{ComponentInfo, Layout, Value};
+use crate::{Entity, PlayerId, Tick};
 
 const RECENT_ROLLBACKS: usize = 32;
 
@@ -27,6 +28,9 @@ pub enum RollbackCause {
     SpawnWithdrawn,
     /// The server's state was for a tick that the client had not reached, as after a pause.
     FellBehind,
+    /// Another player's [relayed](crate::ServerBuilder::relay_inputs) input was not the one that the
+    /// client had guessed.
+    InputGuessed,
 }
 
 impl fmt::Display for RollbackCause {
@@ -39,6 +43,7 @@ impl fmt::Display for RollbackCause {
             Self::Survived => "survived",
             Self::SpawnWithdrawn => "spawn withdrawn",
             Self::FellBehind => "fell behind",
+            Self::InputGuessed => "input guessed",
         })
     }
 }
@@ -56,19 +61,25 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
-    pub(super) fn new(layout: &Layout, predicted: Option<&[i64]>, actual: Option<&[i64]>) -> Self {
-        let differing = predicted.zip(actual).and_then(|(predicted, actual)| {
-            let index = layout.first_difference(predicted, actual)?;
-            Some(Self {
-                field: format!("{}.{}", layout.name(), layout.fields()[index].name()),
-                predicted: readable(layout, predicted, index),
-                actual: readable(layout, actual, index),
-            })
-        });
-        differing.unwrap_or_else(|| Self {
-            field: layout.name().to_owned(),
-            predicted: Value::Bool(predicted.is_some()),
-            actual: Value::Bool(actual.is_some()),
+    /// Of two values that differ. `None` if they do by no more than the thresholds.
+    pub(super) fn find(
+        info: &ComponentInfo,
+        thresholds: &Thresholds,
+        predicted: Option<&[i64]>,
+        actual: Option<&[i64]>,
+    ) -> Option<Self> {
+        let Some((predicted, actual)) = predicted.zip(actual) else {
+            return Some(Self {
+                field: info.name().to_owned(),
+                predicted: Value::Bool(predicted.is_some()),
+                actual: Value::Bool(actual.is_some()),
+            });
+        };
+        let index = thresholds.first_excess(info, predicted, actual)?;
+        Some(Self {
+            field: format!("{}.{}", info.name(), info.fields()[index].name()),
+            predicted: readable(info, predicted, index),
+            actual: readable(info, actual, index),
         })
     }
 }
@@ -98,6 +109,8 @@ pub struct Rollback {
     pub mismatch: Option<Mismatch>,
     /// Whether the server lacked the input of this tick, or of one since the last comparison.
     pub input_missed: bool,
+    /// A player whose input the client had guessed wrongly, since the last comparison.
+    pub input_guessed: Option<PlayerId>,
     /// How many ticks were simulated again.
     pub replayed_ticks: u64,
 }
@@ -110,6 +123,7 @@ impl fmt::Display for Rollback {
                 write!(f, "had {field} = {actual} on the server, predicted {predicted}")
             }
             (_, RollbackCause::Appeared) => f.write_str("began to be predicted"),
+            (_, RollbackCause::InputGuessed) => f.write_str("was predicted again"),
             (_, RollbackCause::Survived) => f.write_str("was not despawned by the server"),
             (_, RollbackCause::SpawnWithdrawn) => f.write_str("was not spawned by the server"),
             _ => f.write_str("was despawned or hidden by the server"),
@@ -120,7 +134,7 @@ impl fmt::Display for Rollback {
         if self.input_missed {
             f.write_str("; the server lacked an input")?;
         }
-        Ok(())
+        self.input_guessed.map_or(Ok(()), |player| write!(f, "; {player}'s input was guessed"))
     }
 }
 

@@ -4,10 +4,11 @@ use std::any::type_name;
 use std::cmp::Ordering;
 use std::time::Duration;
 
+use super::delay::Delay;
 use super::input::{Feedback, MAX_CARRY_TICKS, RecentTicks, SpawnMatch, ViewLag, WordLog};
 use super::known::Known;
 use super::lead::Lead;
-use super::{Input, PredictionError};
+use super::{Input, InputDelay, PredictionError};
 use crate::Tick;
 use crate::link::LinkStats;
 use crate::wire::{BitReader, BitWriter};
@@ -25,6 +26,9 @@ pub(super) struct InputSender {
     unplayed_words: Vec<i64>,
     has_unplayed: bool,
     lead: Lead,
+    delay: Delay,
+    /// The last tick that the present has reached.
+    reached: Tick,
     /// The tick of the newest feedback.
     pub(super) heard: Option<Tick>,
     /// The ticks on which the server played anything but the input that was recorded.
@@ -44,9 +48,19 @@ impl InputSender {
         *self = Self { log, ..Self::default() };
     }
 
+    /// The fractional tick that an input made now is for.
+    pub(super) fn input_tick(&self, known: Known<'_>) -> f64 {
+        (known.clock.predicted_tick() + self.lead.extra_ticks).max(0.0)
+    }
+
     /// The fractional tick that the player is living in.
     pub(super) fn present(&self, known: Known<'_>) -> f64 {
-        (known.clock.predicted_tick() + self.lead.extra_ticks).max(0.0)
+        (self.input_tick(known) - self.delay.ticks()).max(0.0)
+    }
+
+    /// The last tick whose input is recorded, and has waited out its delay.
+    pub(super) fn due(&self) -> Option<Tick> {
+        Some(self.log.newest()?.min(self.reached))
     }
 
     pub(super) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
@@ -91,8 +105,17 @@ impl InputSender {
         Some(RecentTicks { newest: tick, bits })
     }
 
-    pub(super) fn steer(&mut self, known: Known<'_>, link: &LinkStats, elapsed: Duration) {
+    pub(super) fn steer(
+        &mut self,
+        known: Known<'_>,
+        link: &LinkStats,
+        delay: InputDelay,
+        elapsed: Duration,
+    ) {
+        self.delay.follow(delay, known.clock, link, elapsed);
         self.lead.steer(known.clock, link.rtt.unwrap_or_default(), elapsed);
+        self.lead.extra_ticks =
+            self.lead.extra_ticks.max(self.delay.least_extra_ticks(known.clock));
         self.log.loss = link.recent_outbound_loss.unwrap_or(0.0);
     }
 
@@ -110,7 +133,8 @@ impl InputSender {
         }
         self.unplayed_words.clear();
         projection.write(&input, &mut self.unplayed_words)?;
-        let due = Tick(self.present(known) as u64);
+        self.reached = self.reached.max(Tick(self.present(known) as u64));
+        let due = Tick(self.input_tick(known) as u64);
         if Some(due) <= self.log.newest().max(self.reconciled) {
             self.has_unplayed = true;
             return Ok(false);

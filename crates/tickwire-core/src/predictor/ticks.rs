@@ -7,10 +7,11 @@ use super::families::Families;
 use super::handover::Handovers;
 use super::known::{Known, NOW};
 use super::late::LatePresses;
+use super::relayed::RelayedInputs;
 use super::sender::InputSender;
 use super::smoothing::Smoothing;
 use super::state::{self, PredictedState};
-use super::{Input, PredictionError, PredictionOptions, Rollbacks};
+use super::{Input, Near, PredictionError, PredictionOptions, Rollbacks, Thresholds};
 use crate::link::LinkStats;
 use crate::{Entity, Tick, Time};
 
@@ -41,8 +42,11 @@ pub(crate) struct Predictor {
     pub(crate) rollbacks: Rollbacks,
     /// Where the game has overruled "predict what is owned".
     pub(crate) choices: BTreeMap<Entity, bool>,
+    pub(crate) near: Near,
+    pub(crate) thresholds: Thresholds,
     pub(crate) outcomes: VecDeque<SpawnOutcome>,
     pub(super) sender: InputSender,
+    pub(super) relayed: RelayedInputs,
     /// Consecutive ticks. The first has been reconciled, and the last is being stepped or shown.
     pub(super) states: VecDeque<PredictedState>,
     spare_states: Vec<PredictedState>,
@@ -83,10 +87,12 @@ impl Predictor {
         let log = &self.sender.log;
         let is_new = self.connection.replace(connection) != Some(connection)
             || known.newest_tick() < newest_before
-            || log.newest() > Some(Tick((self.sender.present(known) + MAX_WAIT_TICKS) as u64));
+            || log.newest() > Some(Tick((self.sender.input_tick(known) + MAX_WAIT_TICKS) as u64));
         self.handovers.pass(elapsed.div_duration_f64(known.clock.tick_interval()));
         if is_new {
             self.sender.restart();
+            self.near.resolve(known.schema);
+            self.thresholds.resolve(known.schema);
             self.handovers = Handovers::default();
             self.forget_predictions();
         } else if !self.settings.is_enabled {
@@ -96,12 +102,18 @@ impl Predictor {
             self.forget_predictions();
         }
         self.sender.log.redundancy = self.settings.redundancy;
-        self.sender.steer(known, link, elapsed);
+        self.sender.steer(known, link, self.settings.input_delay, elapsed);
         self.smoothing.fade(elapsed, self.settings.smoothing);
     }
 
     pub(crate) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
         self.sender.take_feedback(known, bytes);
+    }
+
+    pub(crate) fn take_relayed<I: Input>(&mut self, known: Known<'_>, bytes: &[u8]) {
+        if self.settings.is_enabled {
+            self.relayed.take::<I>(known, self.states.back(), bytes);
+        }
     }
 
     /// The packet to send, if a tick has come due.
@@ -119,7 +131,7 @@ impl Predictor {
         self.shown.iter_mut().for_each(PredictedState::clear);
         self.smoothing.stop();
         self.departed.clear();
-        (self.late, self.effects, self.families) = Default::default();
+        (self.late, self.effects, self.families, self.relayed) = Default::default();
         self.replay_until = None;
     }
 
@@ -168,8 +180,7 @@ impl Predictor {
 
     fn open_tick(&mut self) -> Option<Tick> {
         let (first, last) = (self.states.front()?.tick, self.tick()?);
-        let due =
-            self.sender.log.newest().unwrap_or(last).min(first + self.settings.max_replay_ticks);
+        let due = self.sender.due().unwrap_or(last).min(first + self.settings.max_replay_ticks);
         if self.replay_until.is_some_and(|until| last >= until.min(due)) {
             self.end_replay();
         }

@@ -3,7 +3,7 @@
 use super::scalar::{Form, Scalar, round};
 use super::shape::{Kind, Role, Shape};
 use super::words::{WordReader, WordWriter};
-use super::{Layout, rotation};
+use super::{FieldInfo, Layout, rotation};
 
 /// `base + weight × (plus − minus)`. Floats move in a line, angles and rotations take the short
 /// way, and all else is as in `base`.
@@ -31,6 +31,33 @@ impl Layout {
     /// Whether a number moves further than its `snap` between two values.
     pub(crate) fn jumps(&self, a: &[i64], b: &[i64]) -> bool {
         jumps(&self.shape, &mut WordReader::new(a), &mut WordReader::new(b))
+    }
+}
+
+impl FieldInfo {
+    pub(crate) fn is_number(&self) -> bool {
+        matches!(&*self.shape.kind, Kind::Scalar(it) if it.is_float() || it.form == Form::Signed)
+    }
+
+    pub(crate) fn is_rotation(&self) -> bool {
+        matches!(&*self.shape.kind, Kind::Record { role: Role::Rotation(_), .. })
+    }
+
+    /// How far apart two values of a number are, or of a rotation in radians.
+    pub(crate) fn distance(&self, a: &[i64], b: &[i64]) -> Option<f64> {
+        let (mut a, mut b) = (WordReader::new(a), WordReader::new(b));
+        match &*self.shape.kind {
+            Kind::Scalar(scalar) if self.is_number() => {
+                Some(distance(scalar, a.word(), b.word()).abs())
+            }
+            Kind::Record { role: Role::Rotation(precision), .. } => {
+                let (a, b) = (a.rotation(*precision), b.rotation(*precision));
+                let dot = |a: [f64; 4], b: [f64; 4]| (0..4).map(|at| a[at] * b[at]).sum::<f64>();
+                let cosine = dot(a, b).abs() / (dot(a, a) * dot(b, b)).sqrt();
+                Some(2.0 * cosine.clamp(0.0, 1.0).acos())
+            }
+            _ => None,
+        }
     }
 }
 

@@ -47,6 +47,7 @@ impl ServerBuilder {
             load_timeout: Duration::from_secs(300),
             reconnect_grace: Duration::from_secs(30),
             input_timeout: Duration::from_millis(500),
+            relays_inputs: false,
         };
         Self { schema, config }
     }
@@ -161,6 +162,15 @@ impl ServerBuilder {
     /// the neutral, default one. The default is half a second, and `Duration::MAX` repeats for ever.
     pub fn input_timeout(mut self, timeout: Duration) -> Self {
         self.config.input_timeout = timeout;
+        self
+    }
+
+    /// Sends each client the inputs of the players whose entities it sees, as soon as they are
+    /// here, so that it can predict what they drive. The default is not to.
+    ///
+    /// [`Input::public`](crate::prediction::Input::public) keeps fields back.
+    pub fn relay_inputs(mut self, relays: bool) -> Self {
+        self.config.relays_inputs = relays;
         self
     }
 

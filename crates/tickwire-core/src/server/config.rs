@@ -41,4 +41,5 @@ pub(super) struct ServerConfig {
     pub(super) load_timeout: Duration,
     pub(super) reconnect_grace: Duration,
     pub(super) input_timeout: Duration,
+    pub(super) relays_inputs: bool,
 }

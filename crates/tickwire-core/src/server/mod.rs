@@ -11,6 +11,7 @@ mod messages;
 mod players;
 mod prediction;
 mod receiving;
+mod relay;
 mod sending;
 mod services;
 mod sessions;
@@ -26,6 +27,7 @@ pub use self::config::LedgerDetail;
 use self::config::ServerConfig;
 pub use self::event::{JoinId, JoinRequest, ServerEvent};
 use self::messages::ServerMessages;
+use self::relay::SeenOwners;
 use self::sessions::Sessions;
 use self::ticks::Ticks;
 use self::transports::Transports;
@@ -74,6 +76,7 @@ pub struct Server {
     replication: Sender,
     messages: ServerMessages,
     inputs: Inputs,
+    seen_owners: SeenOwners,
     services: Services<PlayerId>,
     events: Events<ServerEvent>,
     ledger: Option<Ledger>,
@@ -103,7 +106,8 @@ impl Server {
                 config.first_tick,
             ),
             messages: ServerMessages::new(&config),
-            inputs: Inputs::new(config.input_timeout),
+            inputs: Inputs::new(config.input_timeout, config.relays_inputs),
+            seen_owners: SeenOwners::default(),
             sessions: Sessions::new(schema.clone(), config),
             services: Services::default(),
             events: Events::default(),

@@ -140,7 +140,7 @@ impl Server {
         };
         match Service::of(stream) {
             Some(Service::OwnerWrites) => self.take_owner_write(sender, bytes),
-            Some(Service::CodeTables | Service::LargeRecords) => {
+            Some(Service::CodeTables | Service::LargeRecords | Service::RelayedInputs) => {
                 return Err(WireError::Invalid("a message that only a server sends"));
             }
             Some(service) => self.services.inbox(service).push(sender.player, bytes),

@@ -30,6 +30,7 @@ impl Server {
             let is_settled = self.sessions.leaver(slot).is_none_or(|it| self.has_last_state(it));
             self.with_sessions(|sessions, _| sessions.advance_farewell(slot, is_settled, interval));
         }
+        self.relay_inputs(round);
         self.ticks.telemetry.finish(timer);
         if self.is_snapshot_tick() {
             let timer = self.ticks.start(TickPhase::Snapshots);

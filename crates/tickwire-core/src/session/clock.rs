@@ -136,6 +136,11 @@ impl ClockSync {
         self.predicted.snaps
     }
 
+    /// How far from their mean time packets arrive.
+    pub(crate) fn scatter_ticks(&self) -> f64 {
+        self.scatter_ticks
+    }
+
     fn tick_seconds(&self) -> f64 {
         self.base_tick_seconds * f64::from(self.newest.multiplier)
     }

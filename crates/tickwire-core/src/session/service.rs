@@ -19,10 +19,11 @@ pub(crate) enum Service {
     OwnerWrites,
     Rota,
     Copies,
+    RelayedInputs,
 }
 
 impl Service {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::CodeTables,
         Self::LargeRecords,
         Self::Inputs,
@@ -32,6 +33,7 @@ impl Service {
         Self::OwnerWrites,
         Self::Rota,
         Self::Copies,
+        Self::RelayedInputs,
     ];
 
     pub(crate) fn of(stream: Stream) -> Option<Self> {
@@ -50,7 +52,7 @@ impl Service {
         match self {
             Self::CodeTables => Overhead::CodeTables,
             Self::LargeRecords | Self::OwnerWrites => Overhead::Messages,
-            Self::Inputs => Overhead::Inputs,
+            Self::Inputs | Self::RelayedInputs => Overhead::Inputs,
             Self::Edits => Overhead::Edits,
             Self::Hashes => Overhead::Hashes,
             Self::Repairs => Overhead::Repairs,

@@ -1,4 +1,5 @@
 use crate::game::{IDLE, Match, Pad};
+use crate::yard::{self, Stick, Yard};
 
 #[test]
 fn a_steady_predicted_tick_allocates_nothing() {
@@ -11,4 +12,12 @@ fn a_steady_predicted_tick_allocates_nothing() {
     };
     pace(900);
     assert_eq!(allocation_counter::measure(|| pace(120)).count_total, 0);
+}
+
+#[test]
+fn nor_does_one_with_relayed_inputs_and_a_neighbour() {
+    let mut yard = Yard::new(yard::relaying(), yard::client(), "off", &[0.0, 5.0]);
+    yard.play(900, |_| Stick::walking(0));
+    let play = || yard.play(120, |_| Stick::walking(0));
+    assert_eq!(allocation_counter::measure(play).count_total, 0);
 }

@@ -1,11 +1,14 @@
 //! A small game on a line, and a match of it for one player.
 
 use std::f32::consts::TAU;
+use std::time::Duration;
 
 use tickwire_core::harness::Harness;
 use tickwire_core::prediction::{Input, Rollback, Step};
 use tickwire_core::schema::Access;
-use tickwire_core::{Client, Entity, PlayerId, Replicate, Schema, Server, ServerBuilder};
+use tickwire_core::{
+    Client, ClientBuilder, Entity, PlayerId, Replicate, Schema, Server, ServerBuilder,
+};
 
 /// What a tick of walking covers. It is no whole number of steps, so every tick rounds.
 pub const STRIDE: f32 = 0.1037;
@@ -90,6 +93,14 @@ pub fn step(world: &mut Step<Pad>) -> u32 {
     sounds
 }
 
+pub fn join(harness: &mut Harness, client: ClientBuilder) -> PlayerId {
+    let index = harness.add_client(client).unwrap();
+    assert!(harness.run_until(Duration::from_secs(120), |harness| {
+        harness.clients[index].player().is_some_and(|player| harness.server.is_loaded(player))
+    }));
+    harness.clients[index].player().unwrap()
+}
+
 pub struct Match {
     pub harness: Harness,
     pub player: PlayerId,
@@ -102,11 +113,15 @@ impl Match {
         Self::with(Server::builder(schema()), link)
     }
 
-    /// A match that has run for two seconds.
     pub fn with(server: ServerBuilder, link: &str) -> Self {
+        Self::between(server, Client::builder(schema()), link)
+    }
+
+    /// A match that has run for two seconds.
+    pub fn between(server: ServerBuilder, client: ClientBuilder, link: &str) -> Self {
         let mut harness = Harness::new(server.build().unwrap(), 4);
         harness.set_link(link.parse().unwrap()).unwrap();
-        let player = harness.join();
+        let player = join(&mut harness, client);
         let avatar = harness.server.spawn();
         harness.server.set(avatar, &Body::default()).unwrap();
         harness.server.set_owner(avatar, Some(player)).unwrap();

@@ -199,6 +199,13 @@ impl WordBuffer {
         Some(read(layout, &self.played.as_ref()?.words))
     }
 
+    /// The inputs that wait behind `tick`, newest first, and then the one played on it.
+    pub(super) fn in_hand(&self, tick: Tick) -> impl Iterator<Item = &InputEntry> {
+        let later = (tick.0 + 1..=self.newest.map_or(0, |newest| newest.0)).rev();
+        let waiting = later.filter(|&it| self.is_waiting(Tick(it)));
+        waiting.map(|it| &self.slots[(it % WINDOW_TICKS) as usize]).chain(&self.played)
+    }
+
     pub(crate) fn view_lag(&self) -> Option<ViewLag> {
         self.played.as_ref().map(|played| played.view_lag)
     }

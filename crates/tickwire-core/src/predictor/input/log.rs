@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::packet::{self, InputEntry, MAX_PACKET_TICKS, ViewLag};
+use super::packet::{self, InputEntry, MAX_PACKET_BITS, MAX_PACKET_TICKS, ViewLag};
 use super::{MAX_CARRY_TICKS, RecentTicks};
 use crate::Tick;
 use crate::schema::Layout;
@@ -23,9 +23,6 @@ const PRESS_ECHO_TICKS: u64 = MAX_CARRY_TICKS - 2;
 
 /// The client leads, so the server may still take a press that the client knows as this old.
 const MAX_PRESS_AGE_TICKS: u64 = MAX_CARRY_TICKS + 4;
-
-/// Earlier ticks are left out of a packet that would grow past this, which every transport takes.
-const MAX_PACKET_BITS: usize = 400 * 8;
 
 /// How many earlier ticks each input packet repeats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

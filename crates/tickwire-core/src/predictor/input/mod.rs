@@ -4,6 +4,7 @@ mod buffer;
 mod feedback;
 mod log;
 mod packet;
+mod relay;
 mod steering;
 mod ticks;
 mod typed;
@@ -13,7 +14,8 @@ pub(crate) use buffer::{MAX_CARRY_TICKS, WordBuffer};
 pub(crate) use feedback::{Feedback, SpawnMatch};
 pub use log::Redundancy;
 pub(crate) use log::WordLog;
-pub(crate) use packet::ViewLag;
+pub(crate) use packet::{InputDecoder, InputEntry, ViewLag};
+pub(crate) use relay::{Relay, read_relayed};
 pub(crate) use ticks::RecentTicks;
 pub use typed::{InputBuffer, InputLog};
 
@@ -21,10 +23,10 @@ use crate::schema::Replicate;
 
 /// What one player does in one tick. Declare it in the schema as a message.
 ///
-/// An input made only of held state, such as a direction, needs neither method. One with a
-/// one-off press implements both, and the press then happens exactly once, at any frame rate and
-/// through an outage of up to 12 ticks. The default value must be neutral: the server plays it for
-/// a player who has gone silent.
+/// An input made only of held state, such as a direction, needs no method. One with a one-off
+/// press implements `repeat` and `merge`, and the press then happens exactly once, at any frame rate
+/// and through an outage of up to 12 ticks. The default value must be neutral: the server plays it
+/// for a player who has gone silent.
 ///
 /// ```
 /// # use tickwire_core::{prediction::Input, Replicate};
@@ -54,4 +56,10 @@ pub trait Input: Replicate + Clone + Default {
     /// Takes over the one-off presses of an earlier input that no tick played: its frame fell
     /// between two ticks, or it reached the server late.
     fn merge(&mut self, _unplayed: &Self) {}
+
+    /// What other players are sent when the server [relays](crate::ServerBuilder::relay_inputs)
+    /// inputs. Put the default in each field that is private, and it never leaves the server.
+    fn public(&self) -> Self {
+        self.clone()
+    }
 }

@@ -7,6 +7,9 @@ use crate::wire::{BitReader, BitWriter, WireError};
 /// The most ticks that one packet carries.
 pub(super) const MAX_PACKET_TICKS: usize = 64;
 
+/// Earlier ticks are left out of a packet that would grow past this, which every transport takes.
+pub(super) const MAX_PACKET_BITS: usize = 400 * 8;
+
 /// How far behind an input's tick its player was drawing the rest of the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ViewLag {
@@ -34,7 +37,7 @@ pub(crate) struct InputEntry {
 }
 
 impl InputEntry {
-    pub(super) fn assign(&mut self, tick: Tick, view_lag: ViewLag, words: &[i64]) {
+    pub(crate) fn assign(&mut self, tick: Tick, view_lag: ViewLag, words: &[i64]) {
         (self.tick, self.view_lag, self.has_press) = (tick, view_lag, false);
         self.words.clear();
         self.words.extend_from_slice(words);

@@ -43,7 +43,7 @@ use super::codec::learner::Learner;
 use super::codec::model::Model;
 use super::codec::residual::Baseline;
 use super::codec::step::RecordKind;
-use super::indexes::Index;
+use super::indexes::{Block, Index};
 use super::interest::{Interest, Reshaped, Sight};
 use super::kept::KeptSnapshot;
 use super::layout::RowLayout;
@@ -189,6 +189,11 @@ impl Sender {
         let before = &viewer.connection.copy.visible;
         !self.world.restricted.contains(Index::of(entity))
             || self.interest.shows(&self.world, (player, &viewer.sight), Index::of(entity), before)
+    }
+
+    /// The restricted entities that the player saw in the last snapshot.
+    pub(crate) fn restricted_seen_by(&self, player: PlayerId) -> &[Block] {
+        self.viewer(player).map_or(&[], |viewer| viewer.connection.copy.visible.blocks())
     }
 
     /// Whether the entity exists, or did in the last snapshot.
