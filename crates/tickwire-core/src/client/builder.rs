@@ -37,6 +37,7 @@ impl ClientBuilder {
                 timeout: DEFAULT_TIMEOUT,
                 reconnects: true,
                 max_world_bytes: DEFAULT_WORLD_BYTES,
+                is_host: false,
             },
             thresholds: Thresholds::default(),
             near: Near::default(),
@@ -102,6 +103,16 @@ impl ClientBuilder {
         self
     }
 
+    /// Makes this the client of a player at the server, for
+    /// [`connect_local`](crate::Server::connect_local).
+    ///
+    /// The server plays its input on the very next tick, and it draws the server's newest state. So
+    /// it predicts nothing and never rolls back: [`Client::predict`] only sends the input.
+    pub fn host(mut self, is_host: bool) -> Self {
+        self.config.is_host = is_host;
+        self
+    }
+
     /// Lets a predicted field be this far from the server's without a rollback, or a rotation this
     /// many radians. What adds up to more is corrected.
     ///
@@ -140,7 +151,9 @@ impl ClientBuilder {
             self.thresholds.check(schema)?;
             self.near.check(schema)?;
         }
+        let is_host = self.config.is_host;
         let mut client = Client::new(self.config, Box::new(transport));
+        client.predictor.is_host = is_host;
         (client.predictor.thresholds, client.predictor.near) = (self.thresholds, self.near);
         Ok(client)
     }

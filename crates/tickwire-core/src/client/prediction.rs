@@ -40,8 +40,11 @@ impl Client {
         while let Some(((), relayed)) = self.services.inbox(Service::RelayedInputs).pop() {
             self.predictor.take_relayed::<I>(known, relayed);
         }
+        // A host sends each input once.
+        let channel =
+            if self.predictor.is_host { Channel::ReliableOrdered } else { Channel::Unreliable };
         if let Some(packet) = self.predictor.record(known, input)? {
-            Service::Inputs.send(self.session.playing()?.1, Channel::Unreliable, packet, None)?;
+            Service::Inputs.send(self.session.playing()?.1, channel, packet, None)?;
         }
         Ok(())
     }

@@ -41,8 +41,14 @@ impl PlayerInputs {
     fn receive<I: Input>(&mut self, info: &MessageInfo, packet: &[u8], next: Tick) {
         let mut reader = BitReader::new(packet);
         if reader.read_unsigned() != Ok(info.id().index() as u64) {
-            self.buffer.refuse();
-        } else if let Err(error) = self.buffer.receive::<I>(info, &mut reader, next) {
+            return self.buffer.refuse();
+        }
+        self.buffer.is_host = reader.read_bit() == Ok(true);
+        let result = match self.buffer.is_host {
+            true => self.buffer.receive_for_next::<I>(info, &mut reader, next),
+            false => self.buffer.receive::<I>(info, &mut reader, next),
+        };
+        if let Err(error) = result {
             tracing::debug!("refused a packet of inputs: {error}");
         }
     }
@@ -222,6 +228,7 @@ mod tests {
             (&schema.messages()[0], WordLog::default(), BitWriter::default());
         log.record(Tick(500), ViewLag::from_ticks(claimed_ticks), &[1]);
         packet.write_unsigned(0);
+        packet.write_bit(false);
         log.write(info, &mut packet);
         let mut inputs = PlayerInputs::default();
         inputs.receive::<Fire>(info, packet.as_bytes(), Tick(500));

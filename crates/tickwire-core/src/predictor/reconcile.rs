@@ -35,7 +35,7 @@ impl Predictor {
         self.departed.retain(|&(entity, tick)| {
             known.clock.drawn_tick() < tick.0 as f64 && !known.world.exists(entity, NOW)
         });
-        if !self.settings.is_enabled {
+        if !self.is_predicting() {
             return None;
         }
         // A new correction starts from what would be drawn now, with the old one already faded.

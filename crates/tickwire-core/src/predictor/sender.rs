@@ -11,6 +11,7 @@ use super::lead::Lead;
 use super::{Input, InputDelay, PredictionError};
 use crate::Tick;
 use crate::link::LinkStats;
+use crate::schema::{LayoutProjection, MessageId};
 use crate::wire::{BitReader, BitWriter};
 
 /// A frame that covers more ticks than this records only its last ones. The server has long since
@@ -125,8 +126,7 @@ impl InputSender {
         known: Known<'_>,
         input: &I,
     ) -> Result<bool, PredictionError> {
-        let unknown = PredictionError::InputUnknownToServer(type_name::<I>());
-        let (id, projection) = known.projection.message::<I>().ok_or(unknown)?;
+        let (id, projection) = input_type::<I>(known)?;
         let mut input = input.clone();
         if std::mem::take(&mut self.has_unplayed) {
             input.merge(&projection.read(&self.unplayed_words, &|_| true));
@@ -152,10 +152,40 @@ impl InputSender {
         if *words != self.words {
             self.log.mark_press();
         }
-        self.packet.clear();
-        self.packet.write_unsigned(id.index() as u64);
+        self.start_packet(id, false);
         Ok(self.log.write(&known.schema.messages()[id.index()], &mut self.packet))
     }
+
+    /// Writes `packet` with a host's input, which is for whichever tick the server plays next.
+    pub(super) fn write_for_next_tick<I: Input>(
+        &mut self,
+        known: Known<'_>,
+        input: &I,
+    ) -> Result<(), PredictionError> {
+        let (id, projection) = input_type::<I>(known)?;
+        self.words.clear();
+        projection.write(input, &mut self.words)?;
+        let played =
+            known.newest_tick().unwrap_or_default().max(Tick(known.clock.server_tick() as u64));
+        let next = played.0 as f64 + 1.0;
+        self.start_packet(id, true);
+        ViewLag::from_ticks(next - known.clock.drawn_tick()).write(&mut self.packet);
+        let layout = &known.schema.messages()[id.index()];
+        layout.encode(None, &self.words, &mut self.packet, &mut |_, _| {});
+        Ok(())
+    }
+
+    fn start_packet(&mut self, id: MessageId, is_for_next_tick: bool) {
+        self.packet.clear();
+        self.packet.write_unsigned(id.index() as u64);
+        self.packet.write_bit(is_for_next_tick);
+    }
+}
+
+fn input_type<I: Input>(
+    known: Known<'_>,
+) -> Result<(MessageId, &LayoutProjection), PredictionError> {
+    known.projection.message::<I>().ok_or(PredictionError::InputUnknownToServer(type_name::<I>()))
 }
 
 /// The lag wobbles with the frame rate. An unchanged input keeps the old one while that is near,

@@ -39,6 +39,8 @@ pub enum SpawnOutcome {
 #[derive(Debug, Default)]
 pub(crate) struct Predictor {
     pub(crate) settings: PredictionOptions,
+    /// The server is in this process, and there is nothing to be ahead of.
+    pub(crate) is_host: bool,
     pub(crate) rollbacks: Rollbacks,
     /// Where the game has overruled "predict what is owned".
     pub(crate) choices: BTreeMap<Entity, bool>,
@@ -95,7 +97,7 @@ impl Predictor {
             self.thresholds.resolve(known.schema);
             self.handovers = Handovers::default();
             self.forget_predictions();
-        } else if !self.settings.is_enabled {
+        } else if !self.is_predicting() {
             for at in 0..self.states.back().map_or(0, |last| last.members().len()) {
                 self.hand_back(known, self.states[self.states.len() - 1].members()[at].entity);
             }
@@ -106,12 +108,16 @@ impl Predictor {
         self.smoothing.fade(elapsed, self.settings.smoothing);
     }
 
+    pub(super) fn is_predicting(&self) -> bool {
+        self.settings.is_enabled && !self.is_host
+    }
+
     pub(crate) fn take_feedback(&mut self, known: Known<'_>, bytes: &[u8]) {
         self.sender.take_feedback(known, bytes);
     }
 
     pub(crate) fn take_relayed<I: Input>(&mut self, known: Known<'_>, bytes: &[u8]) {
-        if self.settings.is_enabled {
+        if self.is_predicting() {
             self.relayed.take::<I>(known, self.states.back(), bytes);
         }
     }
@@ -122,7 +128,11 @@ impl Predictor {
         known: Known<'_>,
         input: &I,
     ) -> Result<Option<&[u8]>, PredictionError> {
-        Ok(self.sender.record(known, input)?.then(|| self.sender.packet.as_bytes()))
+        let is_due = match self.is_host {
+            true => self.sender.write_for_next_tick(known, input).map(|()| true),
+            false => self.sender.record(known, input),
+        };
+        Ok(is_due?.then(|| self.sender.packet.as_bytes()))
     }
 
     fn forget_predictions(&mut self) {

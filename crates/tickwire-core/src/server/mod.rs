@@ -127,6 +127,8 @@ impl Server {
     }
 
     /// Connects a client in this process, as for a host who also plays. It joins like any other.
+    ///
+    /// With [`ClientBuilder::host`] it plays with no delay and no rollback.
     pub fn connect_local(&mut self, client: ClientBuilder) -> Result<Client, ConfigError> {
         client.connect(self.transports.connect_local())
     }

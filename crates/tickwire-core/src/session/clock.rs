@@ -63,6 +63,7 @@ pub struct ClockSync {
     samples: u32,
     late_samples: u32,
     heavy_loss: bool,
+    is_host: bool,
     rtt_ticks: f64,
     predicted: Hand,
     drawn: Hand,
@@ -80,10 +81,16 @@ impl ClockSync {
             samples: 0,
             late_samples: 0,
             heavy_loss: false,
+            is_host: false,
             rtt_ticks: 0.0,
             predicted: Hand::default(),
             drawn: Hand::default(),
         }
+    }
+
+    /// A host's snapshots are never late, so it draws toward the newest.
+    pub(crate) fn for_host(self, is_host: bool) -> Self {
+        Self { is_host, ..self }
     }
 
     /// The server's ticks a second, when it is not overloaded.
@@ -181,13 +188,16 @@ impl ClockSync {
         self.drawn.follow(drawn, elapsed_ticks, tick_seconds);
     }
 
-    /// One interval to have a snapshot to draw toward, one or two to ride out losses, and jitter.
     /// Keeps drawing from falling so far behind the newest snapshot that its states are forgotten.
     pub(crate) fn draw_from(&mut self, oldest: Tick) {
         self.drawn.ticks = self.drawn.ticks.max(oldest.0 as f64);
     }
 
+    /// One interval to have a snapshot to draw toward, one or two to ride out losses, and jitter.
     fn wanted_delay_ticks(&mut self, link: &LinkStats) -> f64 {
+        if self.is_host {
+            return self.ticks_per_snapshot;
+        }
         let threshold = if self.heavy_loss { HEAVY_LOSS / 2.0 } else { HEAVY_LOSS };
         self.heavy_loss = link.recent_inbound_loss.is_some_and(|loss| loss > threshold);
         let intervals = if self.heavy_loss { 3.0 } else { 2.0 };

@@ -4,6 +4,7 @@ mod allocation;
 mod contact;
 mod drawing;
 mod game;
+mod host;
 mod input_buffer;
 mod input_delay;
 mod input_log;

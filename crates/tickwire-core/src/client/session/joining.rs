@@ -102,7 +102,8 @@ impl Session {
                 .collect(),
             schema,
             projection,
-            clock: ClockSync::new(welcome.tick_rate_hz, welcome.ticks_per_snapshot, welcome.tick),
+            clock: ClockSync::new(welcome.tick_rate_hz, welcome.ticks_per_snapshot, welcome.tick)
+                .for_host(self.config.is_host),
             max_message_bytes: welcome.max_message_bytes,
             reconnect_grace: welcome.reconnect_grace,
             // The world starts from nothing, so none of it is of an earlier level.

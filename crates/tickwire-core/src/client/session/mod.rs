@@ -27,6 +27,7 @@ pub(super) struct ClientConfig {
     pub(super) timeout: Duration,
     pub(super) reconnects: bool,
     pub(super) max_world_bytes: usize,
+    pub(super) is_host: bool,
 }
 
 /// Everything that must not outlive one connection.

@@ -52,6 +52,8 @@ pub(crate) struct WordBuffer {
     /// The presses of late inputs, waiting for the next tick.
     carried: Vec<i64>,
     is_carrying: bool,
+    /// The inputs are a host's: one for each frame, for no tick in particular.
+    pub(crate) is_host: bool,
     scratch: Vec<i64>,
     steering: Steering,
     stats: InputStats,
@@ -85,6 +87,28 @@ impl WordBuffer {
                     self.take_past::<I>(layout, entry);
                 }
             }
+        });
+        self.decoder = decoder;
+        result.inspect_err(|_| self.refuse())
+    }
+
+    /// Takes a host's input for `next`. It replaces an earlier frame's, and keeps its presses.
+    pub(crate) fn receive_for_next<I: Input>(
+        &mut self,
+        layout: &Layout,
+        reader: &mut BitReader<'_>,
+        next: Tick,
+    ) -> Result<(), WireError> {
+        let mut decoder = std::mem::take(&mut self.decoder);
+        let result = decoder.read_whole(layout, reader, next).map(|entry| {
+            if self.is_waiting(next) {
+                let (at, mut input) = (next.0 % WINDOW_TICKS, read::<I>(layout, &entry.words));
+                input.merge(&read(layout, &self.slots[at as usize].words));
+                write(layout, &input, &mut entry.words);
+                self.waiting &= !(1 << at);
+            }
+            self.note_newest(next);
+            self.keep(entry);
         });
         self.decoder = decoder;
         result.inspect_err(|_| self.refuse())
@@ -172,7 +196,7 @@ impl WordBuffer {
             let next =
                 if is_stale { I::default() } else { read::<I>(layout, &held.words).repeat() };
             write(layout, &next, &mut held.words);
-            self.stats.starved += 1;
+            self.stats.starved += u64::from(!self.is_host);
         }
         played.assign(tick, held.view_lag, &held.words);
         self.stats.age_ticks = tick.0 - held.tick.0;
@@ -232,7 +256,7 @@ impl WordBuffer {
     pub(crate) fn stats(&self) -> InputStats {
         InputStats {
             in_hand_ticks: self.steering.mean_ticks().map(|mean| (mean * 100.0).round() / 100.0),
-            target_ticks: self.steering.target_ticks(),
+            target_ticks: if self.is_host { 0.0 } else { self.steering.target_ticks() },
             ..self.stats
         }
     }

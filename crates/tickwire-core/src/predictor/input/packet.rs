@@ -24,6 +24,10 @@ impl ViewLag {
     pub(crate) fn ticks(self) -> f64 {
         f64::from(self.sixteenths) / 16.0
     }
+
+    pub(crate) fn write(self, out: &mut BitWriter) {
+        out.write_unsigned(self.sixteenths.into());
+    }
 }
 
 /// One tick's input.
@@ -53,7 +57,7 @@ pub(super) fn write<'a>(
     out: &mut BitWriter,
 ) {
     out.write_unsigned(newest.tick.0);
-    out.write_unsigned(newest.view_lag.sixteenths.into());
+    newest.view_lag.write(out);
     layout.encode(None, &newest.words, out, &mut |_, _| {});
     let mut later = newest;
     for entry in earlier.take(MAX_PACKET_TICKS - 1) {
@@ -104,10 +108,7 @@ impl InputDecoder {
         last_tick: Tick,
     ) -> Result<&[InputEntry], WireError> {
         let tick = Tick(reader.read_at_most(last_tick.0, "an input for a tick far ahead")?);
-        let sixteenths = reader.read_at_most(u16::MAX.into(), "a view too far behind")? as u16;
-        self.make_room(1);
-        self.entries[0].assign(tick, ViewLag { sixteenths }, &[]);
-        layout.decode(None, reader, &mut self.entries[0].words, &mut |_, _| {})?;
+        self.read_whole(layout, reader, tick)?;
         let (mut count, mut tick) = (1, tick);
         loop {
             let is_changed = reader.read_bit()?;
@@ -134,6 +135,21 @@ impl InputDecoder {
             }
             count += 1;
         }
+    }
+
+    /// One input that is written whole, after its view.
+    pub(super) fn read_whole(
+        &mut self,
+        layout: &Layout,
+        reader: &mut BitReader<'_>,
+        tick: Tick,
+    ) -> Result<&mut InputEntry, WireError> {
+        let sixteenths = reader.read_at_most(u16::MAX.into(), "a view too far behind")? as u16;
+        self.make_room(1);
+        let entry = &mut self.entries[0];
+        entry.assign(tick, ViewLag { sixteenths }, &[]);
+        layout.decode(None, reader, &mut entry.words, &mut |_, _| {})?;
+        Ok(entry)
     }
 
     fn make_room(&mut self, count: usize) {
