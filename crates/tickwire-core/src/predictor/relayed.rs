@@ -175,3 +175,54 @@ fn differ<I: Input>(
     }
     words[0] != words[1]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::Harness;
+    use crate::wire::BitWriter;
+    use crate::{Replicate, Schema, Server};
+
+    #[derive(Replicate, Clone, Debug, Default, PartialEq)]
+    struct Walk(i8);
+    impl Input for Walk {}
+
+    /// A message that gives a player one input for each of the 64 ticks after `tick`.
+    fn message(known: Known<'_>, tick: u64, player: u64) -> Vec<u8> {
+        let mut out = BitWriter::default();
+        [0, tick].into_iter().for_each(|number| out.write_unsigned(number));
+        out.write_bit(true);
+        out.write_unsigned(player);
+        out.write_bit(true);
+        [64, 0].into_iter().for_each(|number| out.write_unsigned(number));
+        known.schema.messages()[0].encode(None, &[1], &mut out, &mut |_, _| {});
+        (0..63).for_each(|_| out.write_bit(false));
+        out.write(0b011, 3);
+        out.as_bytes().to_vec()
+    }
+
+    #[test]
+    fn a_server_cannot_fill_a_client_with_ticks_or_players() {
+        let schema = Schema::builder().message::<Walk>().build().unwrap();
+        let mut harness = Harness::new(Server::builder(schema).build().unwrap(), 1);
+        harness.join();
+        let (known, mut relayed) =
+            (harness.clients[0].overlay().unwrap().known, RelayedInputs::default());
+        let held = |relayed: &RelayedInputs| -> usize {
+            relayed.players.values().map(|it| it.entries.len()).sum()
+        };
+        for tick in (0..100).map(|at| at * 64).chain([u64::MAX]) {
+            relayed.take::<Walk>(known, None, &message(known, tick, 2));
+        }
+        assert_eq!(held(&relayed), MAX_TICKS);
+        for player in 3..4000 {
+            relayed.take::<Walk>(known, None, &message(known, 1000, player));
+            if player % 500 == 0 {
+                relayed.settle(Tick(0));
+            }
+        }
+        assert!((100_000..MAX_WORDS / ENTRY_WORDS).contains(&held(&relayed)));
+        relayed.settle(Tick(1000 + FORGET_TICKS + 1));
+        assert_eq!(relayed.players.len(), 1);
+    }
+}
