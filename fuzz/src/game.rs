@@ -43,13 +43,18 @@ struct Aim {
 #[derive(Replicate, Clone, Default)]
 struct Drift(#[replicate(step = 0.01, tolerance = 0.05)] [f32; 2]);
 
-#[derive(Replicate, Clone, Copy, Default)]
+#[derive(Replicate, Clone, Default)]
 struct Stick {
     walk: i8,
     throws: bool,
+    gestures: Vec<u8>,
 }
 
-impl Input for Stick {}
+impl Input for Stick {
+    fn merge(&mut self, unplayed: &Self) {
+        self.gestures.extend(&unplayed.gestures);
+    }
+}
 
 pub fn schema() -> Schema {
     let components = Schema::builder().component::<Body>().component::<Note>().component::<Drift>();
@@ -71,6 +76,7 @@ fn step(world: &mut Step<Stick>) {
         let Some(stick) = world.input(entity) else { return };
         body.position[0] += f32::from(stick.walk) * 0.1;
         world.set(entity, &body);
+        world.owner(entity).map(|player| world.seen_by::<Body>(player, entity));
         if let Some(player) = world.owner(entity).filter(|_| stick.throws) {
             let thrown = world.spawn(player);
             world.set(thrown, &Note::Blank);
@@ -132,6 +138,11 @@ fn move_crowd(server: &mut Server, crowd: &mut Vec<Entity>, turn: usize) {
     }
 }
 
+pub fn steer(client: &mut Client, turn: usize) {
+    let (walk, throws) = ((turn % 7) as i8, turn.is_multiple_of(10));
+    client.predict(&Stick { walk, throws, gestures: vec![1; turn % 3] }, step).ok();
+}
+
 pub fn play_client(client: &mut Client, turn: usize) {
     from_fn(|| client.poll_event()).count();
     from_fn(|| client.poll_change()).count();
@@ -139,8 +150,7 @@ pub fn play_client(client: &mut Client, turn: usize) {
     while let Some(got) = client.poll_message::<Note>() {
         got.reply_to.map(|to| client.reply(to, &got.message));
     }
-    let stick = Stick { walk: (turn % 7) as i8, throws: turn.is_multiple_of(10) };
-    client.predict(&stick, step).ok();
+    steer(client, turn);
     look(client);
 
     let pawn = client.owned().next();
