@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use tickwire::link::{Budget, LinkSimulation};
 use tickwire::quic::{Fingerprint, JoinAddress, QuicClient, QuicClientBuilder};
+use tickwire::replication::{BaselineMode, ReplicationOptions};
 use tickwire::{LedgerDetail, Server, ServerBuilder};
 
 use crate::output::{note, say};
@@ -42,6 +43,9 @@ pub struct PlayArgs {
     /// What each client may be sent: `adaptive`, `unlimited`, or kbit/s
     #[arg(long, value_parser = parse_budget)]
     budget: Option<Budget>,
+    /// What snapshots are coded against [default: the cheapest that each client's link can bear]
+    #[arg(long, value_name = "acknowledged|two-back|one-back", value_parser = parse_baselines)]
+    baselines: Option<BaselineMode>,
     #[command(flatten)]
     pub link: LinkArgs,
 }
@@ -62,10 +66,12 @@ impl PlayArgs {
             ));
         }
         notes.iter().for_each(|text| note(format_args!("note: {text}")));
+        let options = ReplicationOptions::default();
         let server = Server::builder(player.schema.clone())
             .tick_rate(self.rate)
             .ledger(LedgerDetail::WithEntities)
             .budget(self.budget.unwrap_or(default_budget))
+            .replication(self.baselines.into_iter().fold(options, ReplicationOptions::baselines))
             .link_simulation(self.link.link.clone())
             .seed(self.link.seed);
         Ok((player, server))
@@ -137,6 +143,15 @@ fn parse_budget(text: &str) -> Result<Budget, &'static str> {
         ("unlimited", _) => Ok(Budget::Unlimited),
         (_, Ok(kbps @ 1..)) => Ok(Budget::BytesPerSecond(u64::from(kbps) * 125)),
         _ => Err("expected `adaptive`, `unlimited`, or a whole number of kbit/s"),
+    }
+}
+
+fn parse_baselines(text: &str) -> Result<BaselineMode, &'static str> {
+    match text {
+        "acknowledged" => Ok(BaselineMode::Acknowledged),
+        "two-back" => Ok(BaselineMode::TwoBack),
+        "one-back" => Ok(BaselineMode::OneBack),
+        _ => Err("expected `acknowledged`, `two-back` or `one-back`"),
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use tickwire::harness::Harness;
 use tickwire::link::LinkSimulation;
-use tickwire::{Client, Entity, Server, Tick};
+use tickwire::replication::{BaselineMode, ReplicationOptions};
+use tickwire::{Client, Entity, LedgerDetail, Server, Tick};
 
 use crate::Error;
 use crate::bot::{self, Bot};
@@ -31,6 +32,15 @@ pub struct Trial {
     pub seed: u64,
     /// Whether the server judges shots by what the shooter saw.
     pub rewinds: bool,
+}
+
+/// Features to switch off, to show what each is worth.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Switches {
+    /// Each bot waits for the server to show its own moves.
+    pub no_prediction: bool,
+    /// Each snapshot is coded against one that the bot has acknowledged.
+    pub acknowledged_baselines: bool,
 }
 
 /// Totals over all bots. Each bot draws one frame per tick.
@@ -63,6 +73,8 @@ pub struct Report {
     pub frames_extrapolated: u64,
     /// The longest that any frame was drawn behind the snapshots then arriving.
     pub interpolation_delay_ticks_max: f64,
+    /// What the bots' snapshots took, joining included.
+    pub snapshot_bits: u64,
 }
 
 struct Run {
@@ -77,14 +89,25 @@ struct Run {
 impl Trial {
     /// Plays it. The same trial always gives the same report.
     pub fn run(&self) -> Result<Report, Error> {
-        self.measure(self.start()?)
+        self.run_with(Switches::default())
     }
 
     /// Plays it with every bot's prediction off, which shows what prediction hides.
     pub fn run_without_prediction(&self) -> Result<Report, Error> {
-        let mut run = self.start()?;
-        for (client, (_, player)) in run.harness.clients.iter_mut().zip(&mut run.bots) {
-            player.set_predicting(client, false);
+        self.run_with(Switches { no_prediction: true, ..Switches::default() })
+    }
+
+    /// Plays it with some features off.
+    pub fn run_with(&self, switches: Switches) -> Result<Report, Error> {
+        let mut options = ReplicationOptions::default();
+        if switches.acknowledged_baselines {
+            options = options.baselines(BaselineMode::Acknowledged);
+        }
+        let mut run = self.start(options)?;
+        if switches.no_prediction {
+            for (client, (_, player)) in run.harness.clients.iter_mut().zip(&mut run.bots) {
+                player.set_predicting(client, false);
+            }
         }
         self.measure(run)
     }
@@ -103,6 +126,7 @@ impl Trial {
         let mut report = run.report;
         (report.inputs, report.inputs_missed) = (totals.0 - inputs, totals.1 - inputs_missed);
         report.rollbacks = rollbacks;
+        report.snapshot_bits = run.harness.server.ledger().map_or(0, |it| it.snapshot_bits());
         report.rollbacks_after_first_second = rollbacks - early_rollbacks;
         for client in &run.harness.clients {
             for (cause, count) in client.rollbacks().by_cause() {
@@ -113,8 +137,9 @@ impl Trial {
     }
 
     /// A match in which every bot has joined.
-    fn start(&self) -> Result<Run, Error> {
-        let mut server = host::server().build()?;
+    fn start(&self, options: ReplicationOptions) -> Result<Run, Error> {
+        let mut server =
+            host::server().replication(options).ledger(LedgerDetail::Standard).build()?;
         if !self.rewinds {
             server.set_max_rewind(std::time::Duration::ZERO);
         }

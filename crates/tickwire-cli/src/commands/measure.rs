@@ -8,7 +8,7 @@ use tickwire::link::Budget;
 use tickwire::{Client, Time};
 
 use crate::arguments::PlayArgs;
-use crate::hosting::{Guest, Host};
+use crate::hosting::{Freshness, Guest, Host};
 use crate::playback::{Player, SeenFile, has_last_tick};
 
 const MAX_CLIENTS: u16 = 4096;
@@ -47,12 +47,13 @@ pub fn run(args: Args) -> Result<()> {
     let mut host = Host::new(server, player, guests.len());
     let outcome = play(&mut host, &mut guests);
     guests[0].finish()?;
-    outcome?;
-    host.report()?.print(args.json)
+    let (freshness, mut report) = (outcome?, host.report()?);
+    freshness.amend(&mut report);
+    report.print(args.json)
 }
 
-fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<()> {
-    let rate_hz = host.server.tick_rate_hz();
+fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<Freshness> {
+    let (rate_hz, mut freshness) = (host.server.tick_rate_hz(), Freshness::default());
     let polls_per_tick = (POLL_RATE_HZ / rate_hz).ceil().max(2.0) as u64;
     for poll in 0u64.. {
         let seconds = poll as f64 / polls_per_tick as f64 / rate_hz;
@@ -65,6 +66,9 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<()> {
             guest.step(now, |_, _| {})?;
             check(&guest.client, host, seconds)?;
         }
+        if host.is_playing() {
+            freshness.observe(&guests[0].client, &guests[0].applied, seconds * rate_hz, rate_hz);
+        }
         if host.is_over(now) {
             break;
         }
@@ -74,7 +78,7 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<()> {
         is_delivered,
         "the last tick never reached a client; the link or the budget is too poor"
     );
-    Ok(())
+    Ok(freshness)
 }
 
 fn check(client: &Client, host: &Host<Player>, seconds: f64) -> Result<()> {

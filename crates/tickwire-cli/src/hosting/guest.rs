@@ -8,7 +8,8 @@ use crate::playback::{Seen, SeenFile};
 pub struct Guest {
     pub client: Client,
     seen: Option<Seen>,
-    applied: Vec<Tick>,
+    /// The ticks that the last frame had packets of.
+    pub applied: Vec<Tick>,
     /// How often the newest tick has advanced.
     pub snapshots: u64,
     newest: Option<Tick>,

@@ -1,5 +1,6 @@
 //! The one place where a server is stepped, and the one where a client is.
 
+mod freshness;
 mod guest;
 mod host;
 mod listening;
@@ -15,6 +16,7 @@ use signal_hook::flag;
 use tickwire::inspect::Inspector;
 use tickwire::{Server, ServerEvent};
 
+pub use self::freshness::Freshness;
 pub use self::guest::Guest;
 pub use self::host::Host;
 pub use self::listening::ListenArgs;

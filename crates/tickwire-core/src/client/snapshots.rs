@@ -2,8 +2,9 @@
 
 use super::Client;
 use super::session::HeldSeat;
-use crate::replication::receiving::{Receiver, Unapplied};
-use crate::replication::snapshots::Cadence;
+use crate::link::{Clock, ClockReport, Opened};
+use crate::replication::receiving::{Receiver, Taken, Unapplied};
+use crate::replication::snapshots::{Cadence, SnapshotId};
 use crate::session::{Service, Warning};
 use crate::wire::WireError;
 
@@ -22,18 +23,39 @@ impl Client {
         }
     }
 
-    /// Applies a state payload. Its packet is acknowledged only after `Ok(true)`.
-    pub(super) fn take_state(&mut self, payload: &[u8]) -> Result<bool, WireError> {
+    /// Applies a state payload, and any that waited for it. Only then is a packet acknowledged.
+    pub(super) fn take_state(
+        &mut self,
+        payload: &[u8],
+        packet: &Opened<'_>,
+    ) -> Result<(), WireError> {
         let is_ready = self.is_connected() && self.is_loaded();
-        let Some(world) = self.replication.as_mut().filter(|_| is_ready) else { return Ok(false) };
-        match world.read_packet(payload, false) {
-            Ok(()) => Ok(true),
-            Err(Unapplied::TooLarge) => Err(TOO_LARGE),
-            Err(Unapplied::Unusable(cause)) => {
-                self.warnings.add(Warning::UndecodedSnapshot, cause);
-                Ok(false)
+        let (Some(world), Some(link), true) =
+            (&mut self.replication, self.session.link_mut(), is_ready)
+        else {
+            return Ok(());
+        };
+        match world.take_packet(payload, packet.arrival, |kept| link.keep(kept)) {
+            Ok(Taken { snapshot, is_early }) => {
+                if is_early {
+                    link.set_aside(packet.arrival);
+                }
+                if packet.clock == Some(Clock::AtState) {
+                    let tick = world.cadence.tick_of(snapshot);
+                    self.session.take_clock(ClockReport { tick, multiplier: 1 });
+                }
             }
+            Err(Unapplied::TooLarge) => return Err(TOO_LARGE),
+            Err(Unapplied::Unusable(cause)) => self.warnings.add(Warning::UndecodedSnapshot, cause),
         }
+        Ok(())
+    }
+
+    pub(super) fn predicts_others(&self) -> bool {
+        let Some(world) = &self.replication else { return false };
+        self.predicted_entities().any(|entity| {
+            world.exists(entity, SnapshotId::MAX) && world.owner(entity) != self.player()
+        })
     }
 
     /// Takes a service's message. Replication's are read at once, as later packets rely on them.

@@ -2,7 +2,7 @@
 
 use super::Client;
 use crate::Time;
-use crate::link::{Channel, Deliveries, Stream, Workspace};
+use crate::link::{Channel, Clock, Deliveries, Stream, Workspace};
 use crate::session::{Control, DisconnectReason, GAME_STREAM, Service, Services};
 use crate::transport::{Transport, TransportEvent};
 use crate::wire::WireError;
@@ -116,9 +116,12 @@ impl Client {
         while let Some(((stream, channel), bytes)) = deliveries.pop() {
             self.take_message(stream, channel, bytes)?;
         }
-        let (is_kept, now) = (opened.state.map_or(Ok(true), |it| self.take_state(it))?, self.now());
-        if let Some(link) = self.session.link_mut().filter(|_| is_kept) {
-            link.keep(&opened, now);
+        if let Some(Clock::Reported(report)) = opened.clock {
+            self.session.take_clock(report);
+        }
+        match opened.state {
+            Some(payload) => self.take_state(payload, &opened)?,
+            None => self.session.link_mut().into_iter().for_each(|it| it.keep(opened.arrival)),
         }
         // Giving up on the world makes room, before a message would have to be dropped.
         if self.messages.is_full() {
@@ -159,6 +162,7 @@ impl Client {
     /// Sends acks, messages and inputs. Call it at the end of each frame.
     pub fn send(&mut self, now: Time) {
         self.session.uptime.advance(now);
+        self.session.set_predicts_others(self.predicts_others());
         if let Some(transport) = &mut self.traffic.transport {
             self.session.send(&mut **transport, &mut self.traffic.workspace);
         }

@@ -7,7 +7,7 @@ use crate::Time;
 const MAX_RUNS: usize = 32;
 
 /// With this much for ranges, a header stays within its limit.
-const MAX_RANGE_BYTES: usize = 64;
+const MAX_RANGE_BYTES: usize = 56;
 
 #[derive(Clone, Copy, Debug)]
 struct AckRun {
@@ -28,6 +28,23 @@ pub(super) struct Acks {
     heard_end: u64,
     /// Our packets from this one on would tell the peer something new.
     news_from: Option<u64>,
+    aside: Option<SetAside>,
+}
+
+/// Packets that arrived and could not be kept yet.
+#[derive(Clone, Copy, Debug)]
+struct SetAside {
+    /// Bit `n` stands for the packet `n + 1` below `end`.
+    bits: u32,
+    end: u64,
+    reported_from: u64,
+}
+
+impl SetAside {
+    /// Its bits, counted from a later end.
+    fn bits_below(&self, end: u64) -> u32 {
+        self.bits.unbounded_shl((end - self.end).min(32) as u32)
+    }
 }
 
 impl Acks {
@@ -58,10 +75,18 @@ impl Acks {
         }
     }
 
+    pub(super) fn set_aside(&mut self, sequence: u64, next_own: u64) {
+        let new = SetAside { bits: 1, end: sequence + 1, reported_from: next_own };
+        let end = self.aside.map_or(new.end, |old| old.end.max(new.end));
+        let bits = new.bits_below(end) | self.aside.map_or(0, |old| old.bits_below(end));
+        (self.aside, self.news_from) = (Some(SetAside { bits, end, ..new }), Some(next_own));
+    }
+
     /// The peer has acknowledged our packet `own`, which carried an ack that ended at `end`.
     pub(super) fn heard(&mut self, own: u64, end: u64) {
         self.heard_end = self.heard_end.max(end);
         self.news_from = self.news_from.filter(|&from| from > own);
+        self.aside = self.aside.filter(|aside| aside.reported_from > own);
         let newest_end = self.end();
         self.runs.retain(|run| run.reported_from > own || run.end == newest_end);
     }
@@ -73,11 +98,20 @@ impl Acks {
         out.low::<2>(newest.end - 1);
         let delay = (now - self.timed.0).as_micros() / ACK_DELAY_UNIT.as_micros();
         let offset = newest.end - 1 - self.timed.1;
-        if delay > 0 || offset > 0 {
-            out.varint(delay.min(u128::from(u32::MAX)) as u64 * 2 + u64::from(offset > 0));
+        let gap = self.aside.and_then(|aside| {
+            let end = aside.end.max(newest.end);
+            Some((u8::try_from(end - newest.end).ok()?, aside.bits_below(end)))
+        });
+        let has_offset = offset > 0 || gap.is_some();
+        if delay > 0 || has_offset {
+            out.varint(delay.min(u128::from(u32::MAX)) as u64 * 2 + u64::from(has_offset));
             flags |= ACK_DELAY;
         }
-        if offset > 0 {
+        if let Some((ahead, bits)) = gap {
+            out.bytes(&[0, ahead]);
+            out.varint(bits.into());
+        }
+        if has_offset {
             out.varint(offset);
         }
         let solid_start = newest.end.saturating_sub(SOLID_ACK_PACKETS);

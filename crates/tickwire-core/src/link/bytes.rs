@@ -89,9 +89,12 @@ impl<'a> ByteReader<'a> {
     }
 }
 
-/// The number nearest to `expected` whose low `bits` are `low`. `None` if that is negative.
+/// The greatest number up to `most` whose low `bits` are `low`. `None` if that is negative.
+pub(super) fn widen(low: u64, bits: u32, most: u64) -> Option<u64> {
+    most.checked_sub(most.wrapping_sub(low) % (1 << bits))
+}
+
+/// The same for the number that is nearest to `expected`.
 pub(super) fn nearest(low: u64, bits: u32, expected: u64) -> Option<u64> {
-    let unused = 64 - bits;
-    let distance = (low.wrapping_sub(expected) << unused) as i64 >> unused;
-    expected.checked_add_signed(distance)
+    widen(low, bits, expected + (1 << (bits - 1)) - 1)
 }

@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use super::acks::Acks;
 use super::arrivals::Arrivals;
-use super::bytes::{ByteReader, nearest};
+use super::bytes::{ByteReader, nearest, widen};
 use super::channel::{Account, Postage, Stream};
 use super::flight::{Flight, Outcome};
-use super::header::{ClockReport, MAX_HEADER_BYTES, PacketHeader, SEGMENTS, STATE};
+use super::header::{Clock, MAX_HEADER_BYTES, PacketHeader, SEGMENTS, SHORT_SEQUENCE_BITS, STATE};
 use super::incoming::{Deliveries, Incoming};
 use super::outgoing::{Outgoing, QueueError};
 use super::pacer::{Budget, SendPacer};
 use super::port::Port;
 use super::segment::{MAX_SEGMENT_HEADER_BYTES, Segments};
+use super::short::{AHEAD_PACKETS, Pace};
 use super::stats::{LinkStats, LossCounters, PeerReport};
 use crate::Time;
 use crate::transport::{MAX_PACKET_BYTES, MIN_PACKET_BYTES, PeerId, Transport};
@@ -30,10 +31,19 @@ pub(crate) struct LinkLimits {
 /// A new packet whose acks and messages have been taken. It is acknowledged only if it is kept.
 #[derive(Debug)]
 pub(crate) struct Opened<'a> {
-    sequence: u64,
-    wants_ack: bool,
-    pub(crate) clock: Option<ClockReport>,
+    pub(crate) arrival: Arrival,
+    pub(crate) clock: Option<Clock>,
     pub(crate) state: Option<&'a [u8]>,
+}
+
+/// All that it takes to acknowledge a packet, now or later.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Arrival {
+    pub(crate) sequence: u64,
+    at: Time,
+    wants_ack: bool,
+    /// The peer would take an ack for word that the ack in this packet was read.
+    has_unread_ack: bool,
 }
 
 /// A packet whose syntax is sound.
@@ -85,6 +95,10 @@ pub(crate) struct Link {
     pub(super) arrivals: Arrivals,
     pub(super) pacer: SendPacer,
     incoming: Incoming,
+    /// The peer has this version of the protocol. Another knows only the full header.
+    pub(crate) knows_short_headers: bool,
+    pub(super) outbound_pace: Pace,
+    inbound_pace: Pace,
     /// The path's limit when it was last asked.
     pub(super) packet_bytes: usize,
     pub(super) owes_ack: bool,
@@ -108,6 +122,9 @@ impl Link {
             arrivals: Arrivals::default(),
             pacer: SendPacer::default(),
             incoming: Incoming::default(),
+            knows_short_headers: false,
+            outbound_pace: Pace::default(),
+            inbound_pace: Pace::default(),
             packet_bytes: MIN_PACKET_BYTES,
             owes_ack: false,
             sent_at: None,
@@ -201,13 +218,15 @@ impl Link {
             self.stats.malformed_packets += 1;
             return Ok(None);
         };
-        if !self.arrivals.admit(sequence) {
+        let is_ambiguous = self.inbound_pace.is_ambiguous(self.arrivals.end, now)
+            && parsed.header.sequence_bits == SHORT_SEQUENCE_BITS;
+        if is_ambiguous || !self.arrivals.admit(sequence) {
             return Ok(None);
         }
         self.stats.received_packets += 1;
         self.stats.received_bytes += packet.len() as u64;
         let Parsed { header, mut segments, state } = parsed;
-        self.take_header(&header, acked, now);
+        let has_unread_ack = self.take_header(&header, sequence, acked, now).is_none();
         while let Some(segment) = segments.read()? {
             self.incoming.accept(sequence, segment, self.limits.queue_bytes, out)?;
         }
@@ -216,14 +235,19 @@ impl Link {
         }
         let wants_ack = header.flags & (STATE | SEGMENTS) != 0;
         let state = (!state.is_empty()).then_some(state);
-        Ok(Some(Opened { sequence, wants_ack, clock: header.clock, state }))
+        let arrival = Arrival { sequence, at: now, wants_ack, has_unread_ack };
+        Ok(Some(Opened { arrival, clock: header.clock, state }))
     }
 
     /// A packet with its own number and that of the packet it acknowledges, if both can be.
     fn check<'a>(&self, packet: &'a [u8]) -> Option<(Parsed<'a>, u64, Option<u64>)> {
         let parsed = Parsed::read(packet).ok()?;
         let header = &parsed.header;
-        let sequence = nearest(header.sequence_low, header.sequence_bits, self.arrivals.end);
+        let (low, expected) = (header.sequence_low, self.arrivals.end);
+        let sequence = match header.sequence_bits {
+            bits @ SHORT_SEQUENCE_BITS => widen(low, bits, expected + AHEAD_PACKETS - 1),
+            bits => nearest(low, bits, expected),
+        };
         let acked = match &header.ack {
             Some(ack) => Some(self.flight.newest_acked(ack)?),
             None => None,
@@ -231,7 +255,14 @@ impl Link {
         Some((parsed, sequence.filter(|&sequence| sequence < 1 << 62)?, acked))
     }
 
-    fn take_header(&mut self, header: &PacketHeader<'_>, acked: Option<u64>, now: Time) {
+    /// `None` if its ack could not be read.
+    fn take_header(
+        &mut self,
+        header: &PacketHeader<'_>,
+        sequence: u64,
+        acked: Option<u64>,
+        now: Time,
+    ) -> Option<()> {
         if let Some(report) = header.loss {
             let follows =
                 |old: PeerReport| report.expected >= old.expected && report.missing >= old.missing;
@@ -241,8 +272,8 @@ impl Link {
                 self.stats.peer_report = Some(report);
             }
         }
-        let (Some(ack), Some(newest)) = (&header.ack, acked) else { return };
-        let news = self.flight.take_ack(ack, newest, &mut self.outgoing, now);
+        let (Some(ack), Some(newest)) = (&header.ack, acked) else { return Some(()) };
+        let news = self.flight.take_ack(ack, (sequence, newest), &mut self.outgoing, now)?;
         if let Some((own, end)) = news.heard {
             self.acks.heard(own, end);
         }
@@ -254,12 +285,23 @@ impl Link {
             let loss = self.flight.recent_loss.get().unwrap_or(0.0);
             self.pacer.control.note_rtt(rtt, sent_at, loss, now);
         }
+        Some(())
     }
 
     /// Acknowledges a packet: the layers above have kept all that was in it.
-    pub(crate) fn keep(&mut self, packet: &Opened<'_>, now: Time) {
-        self.acks.keep(packet.sequence, self.flight.next_sequence(), now);
-        self.owes_ack |= packet.wants_ack;
+    pub(crate) fn keep(&mut self, packet: Arrival) {
+        if !packet.has_unread_ack {
+            self.acks.keep(packet.sequence, self.flight.next_sequence(), packet.at);
+            self.owes_ack |= packet.wants_ack;
+        }
+    }
+
+    /// Tells the peer at once that a packet has come whose state waits for an earlier one.
+    pub(crate) fn set_aside(&mut self, packet: Arrival) {
+        if !packet.has_unread_ack {
+            self.acks.set_aside(packet.sequence, self.flight.next_sequence());
+            self.owes_ack = true;
+        }
     }
 
     /// Asks the transport what its path takes. `false` when the peer is gone.

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::arrivals::LossShare;
 use super::byte_queue::shrink;
+use super::bytes::widen;
 use super::channel::Stream;
 use super::header::Ack;
 use super::outgoing::{ChunkRef, Outgoing};
 use super::rtt::RttEstimator;
+use super::short;
 use crate::{Time, prefetch};
 
 /// Beyond this many remembered packets, the oldest counts as lost.
@@ -22,13 +24,23 @@ const MAX_ACK_WAIT: Duration = Duration::from_millis(250);
 
 const MIN_STALL: Duration = Duration::from_millis(500);
 
+/// What became of a state payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    /// A later packet arrived before it. This one alone is not final.
+    Overtaken,
+    Kept,
+    /// It arrived, and was never kept since it relied on one that did not.
+    SetAside,
+    /// It was lost or refused, or its ack is too late to count.
+    Lost,
+}
+
 /// What became of something sent with a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
-    /// The peer kept a state payload.
-    StateAcked(u64),
-    /// A state payload was lost or refused, or its ack is too late to count.
-    StateLost(u64),
+    /// Each token has one of these that is final.
+    State(u64, Fate),
     /// A reliable message has arrived.
     Delivered(Stream, u64),
 }
@@ -68,8 +80,13 @@ pub(super) struct Flight {
     first: u64,
     chunks: VecDeque<ChunkRef>,
     first_chunk: u64,
-    /// One past the newest acknowledged packet.
+    /// One past the newest packet that is known to have arrived, and when that was sent.
     pub(super) acked_end: u64,
+    acked_at: Time,
+    /// The peer's newest packet whose ack was taken, and the packet that it named.
+    last_ack: (u64, u64),
+    /// State below this has arrived, or has been reported as overtaken.
+    overtaken_cursor: u64,
     /// Reliable data below this has been acknowledged or queued again. That happens early, as a
     /// needless resend is cheap.
     resend_cursor: u64,
@@ -129,42 +146,57 @@ impl Flight {
 
     /// The packet that an ack names. `None` when no such packet was sent.
     pub(super) fn newest_acked(&self, ack: &Ack<'_>) -> Option<u64> {
-        let last = self.next_sequence().checked_sub(1)?;
-        last.checked_sub(last.wrapping_sub(ack.newest_low) & 0xffff)
+        let bits = if ack.is_short { short::ACK_PACKETS.ilog2() } else { 16 };
+        widen(ack.newest_low, bits, self.next_sequence().checked_sub(1)?)
     }
 
+    /// Takes the ack in the peer's packet `sequence`. `None` if it is too short to be sure of.
     pub(super) fn take_ack(
         &mut self,
         ack: &Ack<'_>,
-        newest: u64,
+        (sequence, newest): (u64, u64),
         outgoing: &mut Outgoing,
         now: Time,
-    ) -> AckNews {
+    ) -> Option<AckNews> {
         let mut news = AckNews::default();
+        let is_overtaken = sequence < self.last_ack.0;
+        if ack.is_short && is_overtaken {
+            // It says nothing that the later one did not, and how old it is can only be guessed.
+            let is_recent = self.last_ack.0 - sequence < 32 && newest <= self.last_ack.1;
+            news.sample = is_recent.then(|| self.take_sample(ack, newest, now)).flatten();
+            return Some(news);
+        } else if ack.is_short && self.next_sequence() - self.last_ack.1 > short::ACK_PACKETS {
+            return None;
+        } else if !is_overtaken {
+            self.last_ack = (sequence, newest);
+        }
+        let kept = ack.runs(newest).flat_map({
+            let first = self.first;
+            move |(start, end)| (start.max(first)..end).rev()
+        });
+        let set_aside = (0..u32::BITS - ack.gap.set_aside.leading_zeros())
+            .filter(|below| ack.gap.set_aside >> below & 1 == 1)
+            .filter_map(|below| (newest + u64::from(ack.gap.ahead)).checked_sub(below.into()));
         let mut oldest_wanted = None;
-        for (start, end) in ack.runs(newest) {
-            for sequence in (start.max(self.first)..end).rev() {
-                let Some(packet) = self.acknowledge(sequence, outgoing) else { continue };
-                news.acked_bytes += packet.bytes;
-                news.heard = news.heard.or(packet.ack_end.map(|end| (sequence, end)));
-                oldest_wanted = packet.wants_ack.then_some(packet.at).or(oldest_wanted);
+        for (own, is_kept) in set_aside.map(|it| (it, false)).chain(kept.map(|it| (it, true))) {
+            let Some(packet) = self.acknowledge(own, is_kept, outgoing) else { continue };
+            news.acked_bytes += packet.bytes;
+            news.heard = news.heard.max(packet.ack_end.map(|end| (own, end)));
+            if is_kept && packet.wants_ack {
+                oldest_wanted = Some(packet.at);
             }
         }
         news.sample = self.take_sample(ack, newest, now);
-        if let Some((sample, _)) = news.sample {
-            self.rtt.record(sample);
-            if let Some(at) = oldest_wanted {
-                let wait = (now - at).saturating_sub(sample).min(MAX_ACK_WAIT);
-                self.ack_wait = (self.ack_wait * 3 + wait) / 4;
-            }
+        if let (Some((sample, _)), Some(at)) = (news.sample, oldest_wanted) {
+            let wait = (now - at).saturating_sub(sample).min(MAX_ACK_WAIT);
+            self.ack_wait = (self.ack_wait * 3 + wait) / 4;
         }
         if news.acked_bytes > 0 {
-            self.acked_end = self.acked_end.max(newest + 1);
             let later = self.records.range(self.acked_end.saturating_sub(self.first) as usize..);
             self.waiting_since =
                 later.into_iter().any(|record| record.packet.wants_ack).then_some(now);
         }
-        news
+        Some(news)
     }
 
     fn take_sample(&mut self, ack: &Ack<'_>, newest: u64, now: Time) -> Option<(Duration, Time)> {
@@ -173,8 +205,12 @@ impl Flight {
         record.timed = true;
         let sent_at = record.packet.at;
         self.notice_pause(now);
-        let counts = sent_at >= self.woke_at || self.rtt.mean().is_none();
-        counts.then(|| ((now - sent_at).saturating_sub(ack.delay), sent_at))
+        if sent_at < self.woke_at && self.rtt.mean().is_some() {
+            return None;
+        }
+        let sample = (now - sent_at).saturating_sub(ack.delay);
+        self.rtt.record(sample);
+        Some((sample, sent_at))
     }
 
     fn notice_pause(&mut self, now: Time) {
@@ -183,12 +219,23 @@ impl Flight {
         }
     }
 
-    fn acknowledge(&mut self, sequence: u64, outgoing: &mut Outgoing) -> Option<SentPacket> {
-        let record = &mut self.records[(sequence - self.first) as usize];
+    /// Gives the packet, the first time that it is known to have arrived.
+    #[inline]
+    fn acknowledge(
+        &mut self,
+        sequence: u64,
+        is_kept: bool,
+        outgoing: &mut Outgoing,
+    ) -> Option<SentPacket> {
+        let record = self.records.get_mut(sequence.checked_sub(self.first)? as usize)?;
+        if let Some(token) = record.packet.token.take_if(|_| is_kept) {
+            self.outcomes.push_back(Outcome::State(token, Fate::Kept));
+        }
         if std::mem::replace(&mut record.acked, true) {
             return None;
         }
-        self.outcomes.extend(record.packet.token.take().map(Outcome::StateAcked));
+        (self.acked_end, self.acked_at) =
+            (self.acked_end, self.acked_at).max((sequence + 1, record.packet.at));
         let start = (record.first_chunk - self.first_chunk) as usize;
         for &chunk in self.chunks.range(start..start + record.chunk_count) {
             outgoing.note_acked(chunk, |stream, token| {
@@ -239,19 +286,34 @@ impl Flight {
             }
             self.resend_cursor += 1;
         }
+        self.report_overtaken();
         self.settle_state(now - (overdue_after + MIN_STALL) * 2, oldest_kept);
         self.forget(now - overdue_after, oldest_kept);
     }
 
+    /// Packets that left together may arrive in any order, so only a later round's count.
+    fn report_overtaken(&mut self) {
+        self.overtaken_cursor = self.overtaken_cursor.max(self.first);
+        while let Some(record) = self.records.get((self.overtaken_cursor - self.first) as usize)
+            && record.packet.at < self.acked_at
+        {
+            let token = record.packet.token.filter(|_| !record.acked);
+            self.outcomes.extend(token.map(|token| Outcome::State(token, Fate::Overtaken)));
+            self.overtaken_cursor += 1;
+        }
+    }
+
     fn settle_state(&mut self, hopeless_before: Time, oldest_kept: u64) {
         while self.outcome_cursor < self.resend_cursor {
-            let packet = &mut self.records[(self.outcome_cursor - self.first) as usize].packet;
+            let FlightRecord { packet, acked, .. } =
+                &mut self.records[(self.outcome_cursor - self.first) as usize];
             if self.outcome_cursor >= self.acked_end.max(oldest_kept)
                 && packet.at >= hopeless_before
             {
                 break;
             }
-            self.outcomes.extend(packet.token.take().map(Outcome::StateLost));
+            let fate = if *acked { Fate::SetAside } else { Fate::Lost };
+            self.outcomes.extend(packet.token.take().map(|token| Outcome::State(token, fate)));
             self.outcome_cursor += 1;
         }
     }

@@ -11,6 +11,7 @@ use super::header::{
 };
 use super::outgoing::ChunkRef;
 use super::reliable::Written;
+use super::short;
 use crate::Time;
 use crate::ledger::Overhead;
 use crate::transport::Transport;
@@ -26,7 +27,7 @@ const BUSY_INTERVAL: Duration = Duration::from_millis(120);
 const MIN_PATIENCE: Duration = Duration::from_millis(150);
 
 /// With this many packets unacknowledged, 16 bits might soon not tell the peer which is meant.
-const SHORT_SEQUENCE_PACKETS: u64 = 1 << 14;
+const LONG_SEQUENCE_PACKETS: u64 = 1 << 14;
 
 /// Less than this is left to add up, rather than spent on a packet that is mostly header.
 const MIN_ALLOWANCE_BYTES: usize = 48;
@@ -40,6 +41,8 @@ pub(crate) struct Round {
     /// State will want most of the credit in a later round.
     pub(crate) saves_for_state: bool,
     pub(crate) clock: Option<ClockReport>,
+    /// The round starts with a state payload, which tells the clock's tick.
+    pub(crate) has_state: bool,
 }
 
 /// Bytes that have been sent, apart from state payloads.
@@ -91,6 +94,9 @@ impl Workspace {
 struct NextHeader {
     bytes: [u8; MAX_HEADER_BYTES],
     len: usize,
+    /// Those of its full form, which room is always left for.
+    flags: u8,
+    full_len: usize,
 }
 
 /// Sends a round's state payloads, if it has any, and at [`finish`](Self::finish) the rest.
@@ -119,9 +125,9 @@ impl Link {
         self.pacer.fill(round.now, round.burst, self.stats.stalled);
         let reserved_bytes =
             self.outgoing.waiting_bytes().min(self.pacer.credit_bytes().div_ceil(4));
-        let header = NextHeader { bytes: [0; _], len: 0 };
+        let header = NextHeader { bytes: [0; _], len: 0, flags: 0, full_len: 0 };
         let long_sequence =
-            self.flight.next_sequence() - self.flight.acked_end >= SHORT_SEQUENCE_PACKETS;
+            self.flight.next_sequence() - self.flight.acked_end >= LONG_SEQUENCE_PACKETS;
         let mut outlet = Outlet {
             link: self,
             transport,
@@ -136,8 +142,13 @@ impl Link {
         outlet
     }
 
-    /// On a busy link these take turns where they can, which keeps the largest header small.
-    fn write_ack_and_reports(&self, Round { now, clock, .. }: Round, out: &mut ByteWriter<'_>) {
+    /// On a busy link these take turns where they can, which keeps the largest header small. It
+    /// gives the header's length before the reports.
+    fn write_ack_and_reports(
+        &self,
+        Round { now, clock, .. }: Round,
+        out: &mut ByteWriter<'_>,
+    ) -> usize {
         let is_busy = self.ack_sent_at.is_some_and(|at| now - at < BUSY_INTERVAL);
         let reports_loss = self.counts_loss && now - self.loss_sent_at >= LOSS_REPORT_INTERVAL;
         let clock_due = self.clock_sent_at.is_none_or(|at| now - at >= CLOCK_INTERVAL);
@@ -146,6 +157,7 @@ impl Link {
             let flags = self.acks.write(now, out);
             out.flag(0, flags);
         }
+        let acked_len = out.len();
         if let Some(clock) = clock {
             out.flag(0, CLOCK);
             clock.write(out);
@@ -155,6 +167,7 @@ impl Link {
             out.varint(self.arrivals.expected);
             out.varint(self.arrivals.missing);
         }
+        acked_len
     }
 
     /// Runs the timers: gives up on overdue packets, in both directions.
@@ -169,15 +182,18 @@ impl Link {
 impl Outlet<'_> {
     /// How many more bytes of state should be sent in this round. An overshoot is taken from later rounds.
     pub(crate) fn allowance_bytes(&self) -> usize {
-        let bytes =
-            self.link.pacer.credit_bytes().saturating_sub(self.reserved_bytes + self.header.len);
+        let bytes = self
+            .link
+            .pacer
+            .credit_bytes()
+            .saturating_sub(self.reserved_bytes + self.header.full_len);
         if bytes < MIN_ALLOWANCE_BYTES { 0 } else { bytes }
     }
 
     /// The largest state payload that the next packet takes. Never under 400 bytes, and never
     /// less for a later packet of the round.
     pub(crate) fn room_bytes(&self) -> usize {
-        self.link.packet_bytes.saturating_sub(self.header.len)
+        self.link.packet_bytes.saturating_sub(self.header.full_len)
     }
 
     /// Sends a payload that is not empty, with as many messages as fit beside it.
@@ -219,7 +235,7 @@ impl Outlet<'_> {
 
     /// Acks and reports ride in the first packet of a round only.
     fn prepare_header(&mut self) {
-        let link = &*self.link;
+        let (link, round) = (&mut *self.link, self.round);
         let mut out = ByteWriter::new(&mut self.header.bytes);
         let sequence = link.flight.next_sequence();
         if !self.long_sequence {
@@ -229,10 +245,28 @@ impl Outlet<'_> {
             out.byte(LONG_SEQUENCE);
             out.low::<4>(sequence);
         }
-        if self.sent_packets == 0 {
-            link.write_ack_and_reports(self.round, &mut out);
+        let acked_len = match self.sent_packets {
+            0 => link.write_ack_and_reports(round, &mut out),
+            _ => out.len(),
+        };
+        let (len, header) = (out.len(), &mut self.header);
+        (header.flags, header.len, header.full_len) = (header.bytes[0], len, len);
+        let is_clock_plain = round.has_state && round.clock.is_some_and(|it| it.multiplier == 1);
+        if link.outbound_pace.allows_short(sequence, round.now)
+            && link.knows_short_headers
+            && !link.stats.stalled
+            && sequence - link.flight.acked_end < short::AHEAD_PACKETS
+            && (header.flags & CLOCK == 0 || is_clock_plain)
+            && let Some(first) = short::first_byte(header.flags, sequence)
+        {
+            // Each number loses its high byte.
+            (header.bytes[0], header.len) = (first, 2);
+            if header.flags & ACK != 0 {
+                header.bytes[2] = header.bytes[3];
+                header.bytes.copy_within(5..acked_len, 3);
+                header.len = acked_len - 2;
+            }
         }
-        self.header.len = out.len();
     }
 
     fn send(
@@ -270,7 +304,7 @@ impl Outlet<'_> {
                 .for_each(|chunk| outgoing.note_lost(chunk));
             return false;
         }
-        let flags = header[0];
+        let flags = self.header.flags;
         self.note_sent(SentPacket {
             at: self.round.now,
             bytes: self.header.len + segment_bytes + payload.len(),
@@ -302,10 +336,10 @@ impl Outlet<'_> {
         if packet.ack_end.is_some() {
             link.ack_sent_at = Some(packet.at);
         }
-        if self.header.bytes[0] & CLOCK != 0 {
+        if self.header.flags & CLOCK != 0 {
             link.clock_sent_at = Some(packet.at);
         }
-        if self.header.bytes[0] & LOSS != 0 {
+        if self.header.flags & LOSS != 0 {
             link.loss_sent_at = packet.at;
         }
         self.sent_packets += 1;

@@ -90,6 +90,11 @@ impl Coverage {
         self.spans.iter().zip(ends).map(|(span, end)| (span.start..end, span.known))
     }
 
+    /// Whether all of a snapshot has arrived.
+    pub(crate) fn is_whole(&self, snapshot: SnapshotId) -> bool {
+        self.spans.iter().all(|span| span.known.contains(snapshot))
+    }
+
     /// The newest snapshot of the indexes that are furthest behind.
     pub(crate) fn oldest_known(&self) -> SnapshotId {
         self.spans.iter().map(|span| span.known.newest()).min().unwrap_or(SnapshotId::NEVER)

@@ -11,6 +11,7 @@ const WORLD_BYTES: usize = 4 << 20;
 #[doc(hidden)]
 pub fn fuzz_snapshots(schema: &Schema, mut input: &[u8]) {
     let mut receiver = Receiver::new(schema, Cadence { ticks_per_snapshot: 2 }, WORLD_BYTES);
+    let mut arrival = crate::link::Arrival::default();
     while let [kind, length, rest @ ..] = input {
         let bytes;
         (bytes, input) = rest.split_at(rest.len().min(usize::from(*length)));
@@ -20,7 +21,10 @@ pub fn fuzz_snapshots(schema: &Schema, mut input: &[u8]) {
             1 if receiver.read_large_part(bytes).is_err() => return,
             0 | 1 => {}
             2 => receiver.restart(),
-            _ => _ = receiver.read_packet(bytes, false),
+            _ => {
+                arrival.sequence = (arrival.sequence + u64::from(kind % 16)).saturating_sub(6);
+                _ = receiver.take_packet(bytes, arrival, drop);
+            }
         }
         if kind & 16 == 0 {
             while receiver.poll_change().is_some() {}

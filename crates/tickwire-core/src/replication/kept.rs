@@ -127,7 +127,7 @@ impl KeptSnapshot {
         decoded: &mut DecodedSnapshot,
     ) -> Result<(), WireError> {
         let mut reader = BitReader::new(packet);
-        let mut header = Header::read_start(&mut reader, self.snapshot)?;
+        let mut header = Header::read_start(&mut reader, Some(self.snapshot))?;
         decoded.tick = Some(self.cadence.tick_of(header.snapshot));
         let (mut scratch, mut records) = (Scratch::default(), Vec::new());
         let mut decoder = Decoder {
@@ -142,7 +142,7 @@ impl KeptSnapshot {
             observer: Charges::default(),
             room_words: DEFAULT_WORLD_BYTES / 8,
         };
-        let result = decoder.read_records(&mut header, &self.baselines, &mut records);
+        let result = decoder.read_records(&mut header, &self.baselines, true, &mut records);
         let receipt = decoder.observer.0;
         // The first entry is the packet's header, and each other's bits start where the last ended.
         let mut costs = receipt.windows(2).map(|pair| (pair[1].0, pair[0].1, pair[1].1)).peekable();

@@ -30,6 +30,6 @@ pub use error::WorldError;
 pub use fuzzing::fuzz_snapshots;
 pub use interest::{Point, View, Visibility};
 pub use kept::KeptSnapshot;
-pub use options::{ReplicationOptions, Resend};
+pub use options::{BaselineMode, ReplicationOptions, Resend};
 pub use receiving::Change;
 pub use sending::{ReplicationStats, Unshared, UnsharedCounts};

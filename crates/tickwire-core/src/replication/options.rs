@@ -13,6 +13,19 @@ pub enum Resend {
     OnLoss,
 }
 
+/// What a player's snapshots are coded against. A newer baseline takes fewer bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BaselineMode {
+    /// The newest snapshot that the player has acknowledged. A loss costs that snapshot alone.
+    #[default]
+    Acknowledged,
+    /// The second snapshot before. A loss halves the rate of snapshots for a round trip.
+    TwoBack,
+    /// The snapshot before. A loss stops them for a round trip.
+    OneBack,
+}
+
 /// How a server replicates. The defaults suit most games.
 ///
 /// ```
@@ -23,13 +36,14 @@ pub enum Resend {
 pub struct ReplicationOptions {
     pub(super) resend: Option<Resend>,
     pub(super) learns_codes: bool,
+    pub(super) baselines: Option<BaselineMode>,
     pub(crate) threads: usize,
     pub(super) apart: Vec<ComponentId>,
 }
 
 impl Default for ReplicationOptions {
     fn default() -> Self {
-        Self { resend: None, learns_codes: true, threads: 1, apart: Vec::new() }
+        Self { resend: None, learns_codes: true, baselines: None, threads: 1, apart: Vec::new() }
     }
 }
 
@@ -48,6 +62,15 @@ impl ReplicationOptions {
     #[must_use]
     pub fn learn_codes(self, learns_codes: bool) -> Self {
         Self { learns_codes, ..self }
+    }
+
+    /// One mode for every player. By default the server picks the cheapest that each player's link
+    /// can bear, and [`Acknowledged`](BaselineMode::Acknowledged) turns that off.
+    ///
+    /// A client that predicts entities which it does not own has acknowledged baselines anyway.
+    #[must_use]
+    pub fn baselines(self, mode: BaselineMode) -> Self {
+        Self { baselines: Some(mode), ..self }
     }
 
     /// Sends a component apart from the rest of its entity, so that a large change to it, such as

@@ -20,6 +20,7 @@ impl Server {
             now: self.sessions.uptime.now,
             burst: (interval * 2 * self.ticks_per_snapshot()).max(MIN_BURST),
             saves_for_state: false,
+            has_state: false,
             clock: Some(ClockReport { tick: self.tick(), multiplier: self.tick_multiplier() }),
         };
         for slot in self.sessions.slots() {

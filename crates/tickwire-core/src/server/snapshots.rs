@@ -15,8 +15,10 @@ impl Server {
         for slot in self.sessions.slots() {
             let Some(connection) = self.sessions.visit(slot) else { continue };
             let Some(viewer) = connection.viewer() else { continue };
+            let predicts_others = connection.predicts_others;
             let outlet = self.transports.outlet(connection, round);
             if let Some(viewer) = self.replication.viewer_mut(viewer) {
+                viewer.predicts_others = predicts_others;
                 viewer.room = Some(Room {
                     packet_bytes: outlet.room_bytes(),
                     budget_bytes: outlet.allowance_bytes(),
@@ -44,6 +46,7 @@ impl Server {
             .and_then(|player| sender.position(player));
         let link = &mut connection.link;
         if let Some(at) = viewer {
+            round.has_state = sender.viewers[at].has_packets();
             if sender.viewers[at].connection.take_level_arrival() {
                 Control::WorldSent { level_number }.send(link);
             }
@@ -114,8 +117,7 @@ pub(super) fn take_outcome(
 ) -> bool {
     let Some(at) = sender.position(player) else { return false };
     match *outcome {
-        Outcome::StateAcked(token) => sender.viewers[at].connection.settle(token, true),
-        Outcome::StateLost(token) => sender.viewers[at].connection.settle(token, false),
+        Outcome::State(token, fate) => sender.viewers[at].settle(token, fate),
         Outcome::Delivered(stream, token) => match Service::of(stream) {
             Some(Service::CodeTables) => sender.viewers[at].connection.tables_arrived(),
             Some(Service::LargeRecords) => sender.large_record_arrived(at, token, ledger),

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::limits::{
-    MAX_CREDENTIAL_BYTES, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES, MAX_TICKS_PER_SNAPSHOT, TICK_RATES_HZ,
+    MAX_CREDENTIAL_BYTES, MAX_MESSAGE_BYTES, MAX_TICKS_PER_SNAPSHOT, TICK_RATES_HZ,
 };
+use super::text::{read_blob, read_text, write_blob, write_text};
 use super::{DisconnectReason, ReconnectTicket};
 use crate::Tick;
 use crate::ledger::Overhead;
@@ -60,6 +61,8 @@ pub(crate) enum Control {
     WorldSent {
         level_number: u64,
     },
+    /// Whether the client now predicts entities that it does not own.
+    PredictsOthers(bool),
 }
 
 impl Control {
@@ -112,6 +115,7 @@ impl Control {
                 out.write(6, 8);
                 out.write_unsigned(*level_number);
             }
+            Self::PredictsOthers(predicts) => out.write(7 | u64::from(*predicts) << 8, 9),
         }
     }
 
@@ -135,6 +139,7 @@ impl Control {
                 tick: Tick(reader.read_unsigned()?),
             },
             6 => Self::WorldSent { level_number: reader.read_unsigned()? },
+            7 => Self::PredictsOthers(reader.read_bit()?),
             _ => return Err(WireError::Invalid("an unknown session message")),
         })
     }
@@ -202,27 +207,4 @@ fn read_ticket(reader: &mut BitReader<'_>) -> Result<ReconnectTicket, WireError>
     let mut bytes = [0; _];
     reader.read_bytes(&mut bytes)?;
     Ok(ReconnectTicket::from_wire(bytes))
-}
-
-fn write_blob(bytes: &[u8], out: &mut BitWriter) {
-    out.write_unsigned(bytes.len() as u64);
-    out.write_bytes(bytes);
-}
-
-fn read_blob(reader: &mut BitReader<'_>, limit_bytes: usize) -> Result<Vec<u8>, WireError> {
-    let limit_bytes = limit_bytes.min(reader.remaining_bits() / 8);
-    let mut bytes =
-        vec![0; reader.read_at_most(limit_bytes as u64, "a length over its limit")? as usize];
-    reader.read_bytes(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Cuts text that is too long.
-pub(super) fn write_text(text: &str, out: &mut BitWriter) {
-    write_blob(&text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_BYTES)], out);
-}
-
-pub(super) fn read_text(reader: &mut BitReader<'_>) -> Result<String, WireError> {
-    String::from_utf8(read_blob(reader, MAX_TEXT_BYTES)?)
-        .map_err(|_| WireError::Invalid("text that is not UTF-8"))
 }

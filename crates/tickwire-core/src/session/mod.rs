@@ -16,6 +16,7 @@ mod mailroom;
 mod message;
 mod reason;
 mod service;
+mod text;
 mod ticket;
 mod uptime;
 mod warning;

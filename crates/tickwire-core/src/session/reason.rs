@@ -1,6 +1,6 @@
 //! Why a connection ended.
 
-use super::control::{read_text, write_text};
+use super::text::{read_text, write_text};
 use crate::wire::{BitReader, BitWriter, WireError};
 
 /// Why a connection ended or a join failed. Both ends see the same reason, if the link lets them.

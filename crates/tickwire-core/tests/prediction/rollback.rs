@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use tickwire_core::prediction::{History, PredictionOptions, Restore, RollbackCause, Step};
+use tickwire_core::replication::BaselineMode;
 use tickwire_core::{Server, Tick};
 
 use crate::game::{self, Body, Health, IDLE, JUMP, Match, Pad, STRIDE, WALK};
@@ -164,6 +165,19 @@ fn an_entity_that_is_opted_in_runs_ahead_of_the_server() {
     let predicted: game::Bolt = game.client().predicted(bolt).unwrap();
     assert!(predicted.x > game.server().get::<game::Bolt>(bolt).unwrap().x);
     assert_eq!(game.rollbacks(), rollbacks);
+}
+
+#[test]
+fn no_snapshot_relies_on_another_while_a_client_predicts_what_it_does_not_own() {
+    let mut game = Match::on("rtt=60ms");
+    let bolt = game.server().spawn();
+    game.play(20, IDLE);
+    for (is_predicted, mode) in [(true, BaselineMode::Acknowledged), (false, BaselineMode::OneBack)]
+    {
+        game.client().set_predicted(bolt, is_predicted);
+        game.play(20, IDLE);
+        assert_eq!(game.harness.server.replication_stats(game.player).unwrap().baseline_mode, mode);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use tickwire_core::replication::{ReplicationOptions, Resend};
+use tickwire_core::replication::{BaselineMode, ReplicationOptions, Resend};
 
 use crate::game::*;
 
@@ -28,7 +28,8 @@ fn smooth_motion_costs_a_few_bits_an_axis_and_less_once_codes_are_learned() {
 
 #[test]
 fn random_loss_adds_little_to_snapshots() {
-    let clean = circling_bits(ReplicationOptions::default(), "rtt=100ms");
+    let acknowledged = ReplicationOptions::default().baselines(BaselineMode::Acknowledged);
+    let clean = circling_bits(acknowledged, "rtt=100ms");
     let lossy = circling_bits(ReplicationOptions::default(), "rtt=100ms,loss=5%");
     assert!(lossy * 100 <= clean * 115, "{lossy} against {clean}");
 }
@@ -36,11 +37,8 @@ fn random_loss_adds_little_to_snapshots() {
 #[test]
 fn sending_once_halves_the_cost_of_rare_changes() {
     let [repeated, once] = [Resend::UntilAcknowledged, Resend::OnLoss].map(|resend| {
-        let mut harness = start(
-            builder().replication(ReplicationOptions::default().resend(resend)),
-            "rtt=100ms",
-            1,
-        );
+        let options = ReplicationOptions::default().baselines(BaselineMode::Acknowledged);
+        let mut harness = start(builder().replication(options.resend(resend)), "rtt=100ms", 1);
         let entities: Vec<_> = (0..200).map(|_| spawn_at(&mut harness.server, 0.0, 0.0)).collect();
         settle(&mut harness);
         cost_bits(&mut harness, 200, |server| {

@@ -1,6 +1,7 @@
 //! Replication, as a game sees it.
 
 mod bandwidth;
+mod baselines;
 mod budget;
 mod changes;
 mod churn;

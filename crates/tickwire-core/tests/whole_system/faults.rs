@@ -11,6 +11,8 @@ use crate::run::{Module, Run, Verdict};
 pub struct Faults {
     /// By client: when its link changes next.
     changes_at: Vec<Time>,
+    /// Whether most links of this run are fair ones.
+    is_fair: Option<bool>,
 }
 
 fn bad_link(run: &mut Run) -> LinkSimulation {
@@ -23,6 +25,15 @@ fn bad_link(run: &mut Run) -> LinkSimulation {
         .with_burst_packets([1.0, 1.0, 5.0][rng.usize(..3)])
         .with_duplicate_percent([0.0, 5.0, 30.0][rng.usize(..3)])
         .with_rate_kbps([0.0, 0.0, 0.0, 200.0][rng.usize(..4)])
+}
+
+/// One on which snapshots rely on each other, and a loss now and then changes the mode.
+fn fair_link(run: &mut Run) -> LinkSimulation {
+    let rng = &mut run.rng;
+    LinkSimulation::OFF
+        .with_latency_ms(rng.f64() * 400.0)
+        .with_jitter_ms([0.0, 0.0, 100.0][rng.usize(..3)])
+        .with_loss_percent([0.0, 1.0, 4.0][rng.usize(..3)])
 }
 
 /// In both directions or in one.
@@ -49,6 +60,8 @@ impl Module for Faults {
                 LinkSimulation::OFF
             } else if now < *changes_at {
                 continue;
+            } else if *self.is_fair.get_or_insert_with(|| run.one_in(3)) && !run.one_in(8) {
+                fair_link(run)
             } else if run.one_in(4) {
                 outage(run)
             } else {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use tickwire_core::harness::Harness;
 use tickwire_core::link::Budget;
-use tickwire_core::replication::{ReplicationOptions, Resend};
+use tickwire_core::replication::{BaselineMode, ReplicationOptions, Resend};
 use tickwire_core::schema::SchemaBuilder;
 use tickwire_core::{ClientEvent, LedgerDetail, PlayerId, Schema, Server, ServerEvent, Tick};
 
@@ -151,6 +151,12 @@ fn new_server(schema: Schema, rng: &mut Rng) -> Server {
     let options = match rng.u8(..4) {
         0 => options.resend(Resend::OnLoss),
         1 => options.resend(Resend::UntilAcknowledged),
+        _ => options,
+    };
+    // A server that chooses would soon give up on links as bad as these.
+    let options = match rng.u8(..5) {
+        0 => options.baselines(BaselineMode::OneBack),
+        1 => options.baselines(BaselineMode::TwoBack),
         _ => options,
     };
     let random = schema.components().iter().filter(|info| info.name().starts_with("Random"));

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use arena::Error;
-use arena::trial::Trial;
+use arena::trial::{Switches, Trial};
 use clap::{Args, Parser, Subcommand, value_parser};
 use tickwire::link::LinkSimulation;
 
@@ -101,6 +101,9 @@ enum Command {
         /// Has each bot wait for the server to show its own moves
         #[arg(long)]
         no_prediction: bool,
+        /// Codes each snapshot against one that the bot has acknowledged
+        #[arg(long)]
+        acknowledged_baselines: bool,
         /// Prints one JSON object
         #[arg(long)]
         json: bool,
@@ -126,10 +129,19 @@ fn run(cli: Cli) -> Result<(), Error> {
             open_window(&address, inspect.as_deref(), window)
         }
         Some(Command::Bots { address, bots, link }) => Bots::connect(&address, bots, &link)?.run(),
-        Some(Command::Trial { link, seconds, bots, seed, no_rewind, no_prediction, json }) => {
+        Some(Command::Trial {
+            link,
+            seconds,
+            bots,
+            seed,
+            no_rewind,
+            no_prediction,
+            acknowledged_baselines,
+            json,
+        }) => {
             let (seconds, bots) = (seconds.into(), bots.into());
             let trial = Trial { link, seconds, bots, seed, rewinds: !no_rewind };
-            let report = if no_prediction { trial.run_without_prediction() } else { trial.run() }?;
+            let report = trial.run_with(Switches { no_prediction, acknowledged_baselines })?;
             println!("{}", if json { report::json(&report) } else { report::text(&report) });
             Ok(())
         }

@@ -17,6 +17,7 @@ pub fn json(report: &Report) -> String {
         "frames": report.frames,
         "frames_extrapolated": report.frames_extrapolated,
         "interpolation_delay_ticks_max": (report.interpolation_delay_ticks_max * 100.0).round() / 100.0,
+        "snapshot_bits": report.snapshot_bits,
     })
     .to_string()
 }
@@ -41,6 +42,7 @@ pub fn text(report: &Report) -> String {
             "interpolation delay",
             format!("{:.2} ticks at most", report.interpolation_delay_ticks_max),
         ),
+        ("snapshot bits", format!("{} a frame", report.snapshot_bits / report.frames.max(1))),
         ("rollbacks", format!("{}, {later} after the first second", report.rollbacks)),
     ];
     let rows = rows.iter().map(|(name, value)| format!("{name:<21}{value}"));

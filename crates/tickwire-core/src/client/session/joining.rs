@@ -22,6 +22,7 @@ impl Session {
             id,
             link,
             is_welcomed: false,
+            predicts_others: false,
             heard_at,
             clock_report: None,
             farewell: None,
@@ -110,7 +111,7 @@ impl Session {
             level: LevelLoad::new(welcome.level, welcome.level_number, Tick(0), is_changing),
         });
         if let Some(connection) = &mut self.connection {
-            connection.is_welcomed = true;
+            (connection.is_welcomed, connection.link.knows_short_headers) = (true, true);
             connection.link.limits = link_limits(welcome.max_message_bytes);
             Control::Ready.send(&mut connection.link);
         }

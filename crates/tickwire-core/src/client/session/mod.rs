@@ -35,6 +35,8 @@ struct ServerConnection {
     id: u64,
     link: Link,
     is_welcomed: bool,
+    /// What the server was last told.
+    predicts_others: bool,
     /// By uptime.
     heard_at: Time,
     /// The newest clock report that the seat's clock has not yet taken.

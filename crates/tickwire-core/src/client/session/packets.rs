@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Session;
-use crate::link::{Deliveries, Opened, Round, Workspace};
-use crate::session::DisconnectReason;
+use crate::link::{ClockReport, Deliveries, Opened, Round, Workspace};
+use crate::session::{Control, DisconnectReason};
 use crate::transport::Transport;
 use crate::wire::WireError;
 
@@ -27,13 +27,26 @@ impl Session {
             return Ok(None);
         };
         connection.heard_at = self.uptime.awake;
-        if opened
-            .clock
-            .is_some_and(|new| connection.clock_report.is_none_or(|old| new.tick > old.tick))
-        {
-            connection.clock_report = opened.clock;
-        }
         Ok(Some(opened))
+    }
+
+    pub(in crate::client) fn take_clock(&mut self, report: ClockReport) {
+        if let Some(connection) = &mut self.connection
+            && connection.clock_report.is_none_or(|old| report.tick > old.tick)
+        {
+            connection.clock_report = Some(report);
+        }
+    }
+
+    /// The server then sends no snapshot that the loss of another could make unreadable.
+    pub(in crate::client) fn set_predicts_others(&mut self, predicts: bool) {
+        if let Some(connection) = &mut self.connection
+            && connection.is_welcomed
+            && connection.predicts_others != predicts
+            && Control::PredictsOthers(predicts).send(&mut connection.link)
+        {
+            connection.predicts_others = predicts;
+        }
     }
 
     pub(in crate::client) fn is_welcomed(&self) -> bool {
@@ -63,7 +76,8 @@ impl Session {
         if connection.farewell.as_mut().is_some_and(|it| it.advance(link, true, interval, awake)) {
             connection.ending = Some(DisconnectReason::Left);
         }
-        let round = Round { now, burst: BURST, saves_for_state: false, clock: None };
+        let round =
+            Round { now, burst: BURST, saves_for_state: false, clock: None, has_state: false };
         link.outlet(transport, workspace, round).finish();
     }
 }

@@ -11,9 +11,7 @@ fn each_token_comes_back_once_and_is_acked_only_if_its_payload_was_kept() {
         .outcomes
         .iter()
         .map(|outcome| match outcome {
-            Outcome::StateAcked(token)
-            | Outcome::StateLost(token)
-            | Outcome::Delivered(_, token) => *token,
+            Outcome::State(token, _) | Outcome::Delivered(_, token) => *token,
         })
         .collect();
     settled.sort_unstable();
@@ -65,14 +63,14 @@ fn a_client_at_five_frames_a_second_acknowledges_every_packet() {
 }
 
 #[test]
-fn a_steady_tick_is_one_packet_with_at_most_six_bytes_of_header() {
+fn a_steady_tick_is_one_packet_with_at_most_four_bytes_of_header() {
     let mut pair = Pair::new("rtt=120ms");
     pair.run(200, 300);
     let before = pair.server.link.stats();
     pair.run(500, 300);
     let after = pair.server.link.stats();
     assert_eq!(after.sent_packets - before.sent_packets, 500);
-    assert!(after.sent_bytes - before.sent_bytes <= 500 * 306);
+    assert!(after.sent_bytes - before.sent_bytes <= 500 * 304);
 }
 
 #[test]
@@ -130,4 +128,28 @@ fn reordering_is_not_counted_as_loss() {
     assert!(!pair.client.states.is_sorted());
     assert!(pair.client.link.arrivals.expected > 950);
     assert_eq!(pair.client.link.arrivals.missing, 0);
+}
+
+#[test]
+fn a_short_number_is_never_misread_however_the_pace_and_the_delay_change() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut pair = Pair::new("off");
+    pair.server.link.set_budget(Budget::Unlimited);
+    pair.payload_bytes = 8;
+    for _ in 0..40 {
+        let links = ["off", "rtt=5000ms,jitter=5000ms,duplicate=20%", "loss=30%", "down.loss=100%"];
+        pair.set(rng.choice(links).unwrap());
+        pair.run(rng.u64(1..600), 8 * rng.usize(1..3));
+        pair.run(rng.u64(..3), 8 * rng.usize(..700));
+    }
+    pair.set("off");
+    pair.run(600, 8);
+    let mut kept = pair.client.states.clone();
+    kept.sort_unstable();
+    assert!(kept.is_sorted_by(|a, b| a < b), "a repeat was handed on");
+    assert!(pair.server.acked().iter().all(|token| kept.binary_search(token).is_ok()));
+    assert!(pair.client.link.arrivals.end <= pair.server.link.flight.next_sequence());
+    let before = pair.server.link.stats().sent_bytes;
+    pair.run(100, 8);
+    assert!(pair.server.link.stats().sent_bytes - before <= 100 * 12, "headers stayed long");
 }

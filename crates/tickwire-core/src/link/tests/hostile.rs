@@ -32,7 +32,7 @@ fn no_mangled_packet_panics_or_takes_unbounded_memory() {
             if let Ok(Some(opened)) =
                 pair.client.link.open(&packet, pair.now, &mut pair.client.messages)
             {
-                pair.client.link.keep(&opened, pair.now);
+                pair.client.link.keep(opened.arrival);
             }
             pair.now += TICK;
             pair.client.send(0, 0, pair.now);
@@ -76,7 +76,10 @@ fn the_documented_packet_reads_as_documented() {
         [0x4b, 0x07, 0x00, 0x00, 0x00, 0x54, 0x31, 0x9c, 0xff, 0xff, 0x05, b'h', b'i', 0xaa, 0xbb];
     let opened =
         pair.client.link.open(&packet, pair.now, &mut pair.client.messages).unwrap().unwrap();
-    assert_eq!(opened.clock, Some(ClockReport { tick: crate::Tick(42), multiplier: 1 }));
+    assert_eq!(
+        opened.clock,
+        Some(Clock::Reported(ClockReport { tick: crate::Tick(42), multiplier: 1 }))
+    );
     assert_eq!(opened.state, Some(&[0xaa, 0xbb][..]));
     assert_eq!(
         pair.client.messages.pop(),

@@ -44,8 +44,10 @@ impl End {
                 peer = connected;
             }
         });
+        let mut link = Link::new(peer, 0, link_limits(1 << 20), Time::ZERO);
+        link.knows_short_headers = true;
         Self {
-            link: Link::new(peer, 0, link_limits(1 << 20), Time::ZERO),
+            link,
             transport,
             workspace: Workspace::default(),
             messages: Deliveries::default(),
@@ -82,15 +84,18 @@ impl End {
                 }
                 None => {}
             }
-            self.link.keep(&opened, now);
+            self.link.keep(opened.arrival);
         }
     }
 
     /// Sends up to `wanted_bytes` of state, in payloads of at most `payload_bytes`.
     fn send(&mut self, mut wanted_bytes: usize, payload_bytes: usize, now: Time) {
         self.link.detect_losses(TICK, now);
-        self.outcomes.extend(std::iter::from_fn(|| self.link.poll_outcome()));
-        let round = Round { now, burst: TICK * 2, saves_for_state: false, clock: None };
+        let outcomes = std::iter::from_fn(|| self.link.poll_outcome());
+        self.outcomes
+            .extend(outcomes.filter(|it| !matches!(it, Outcome::State(_, Fate::Overtaken))));
+        let round =
+            Round { now, burst: TICK * 2, saves_for_state: false, clock: None, has_state: false };
         let mut outlet = self.link.outlet(&mut self.transport, &mut self.workspace, round);
         loop {
             let len = wanted_bytes
@@ -111,7 +116,7 @@ impl End {
 
     fn acked(&self) -> Vec<u64> {
         let tokens = self.outcomes.iter().filter_map(|outcome| match outcome {
-            Outcome::StateAcked(token) => Some(*token),
+            Outcome::State(token, Fate::Kept) => Some(*token),
             _ => None,
         });
         tokens.collect()

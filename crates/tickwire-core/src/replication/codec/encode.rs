@@ -96,10 +96,14 @@ impl<'a> Record<'a> {
         record
     }
 
-    /// Whether a client can tell from its baseline that the entity is moving.
+    /// Whether a client can tell from its baseline that the entity is moving. It looks among the
+    /// records of that one snapshot.
     #[inline(always)]
-    pub(crate) fn is_mover(&self, baseline: Baseline) -> bool {
-        baseline.gap == 1 && self.scale != 0 && self.shape.moved(self.base, self.older)
+    pub(crate) fn is_mover(&self, index: Index, baseline: Baseline) -> bool {
+        let has_record = || self.world.changes.in_snapshot(baseline.snapshot).contains(index);
+        (baseline.gap == 1 || baseline.has_movers() && has_record())
+            && self.scale != 0
+            && self.shape.moved(self.base, self.older)
     }
 
     /// Whether it carries large blobs, whole or as a difference.

@@ -43,6 +43,18 @@ impl Baseline {
         self.snapshot - u64::from(self.gap)
     }
 
+    /// Whether a step can name the next entity that moved between the two states.
+    #[inline(always)]
+    pub(crate) fn has_movers(self) -> bool {
+        matches!(self.gap, 1 | 2)
+    }
+
+    /// A change from this snapshot on may make an entity such a mover.
+    #[inline(always)]
+    pub(crate) fn first_motion(self) -> SnapshotId {
+        if self.has_movers() { self.older() + 1 } else { self.snapshot }
+    }
+
     /// Turns motion over the gap into motion from the baseline to `snapshot`, in 256ths.
     #[inline]
     pub(crate) fn scale(self, snapshot: SnapshotId) -> u64 {

@@ -4,6 +4,7 @@ mod apart;
 mod changes;
 mod departures;
 mod families;
+mod order;
 pub(crate) mod packet;
 mod reading;
 mod references;
@@ -16,14 +17,16 @@ use std::collections::{BTreeSet, VecDeque};
 use super::archetype::{Archetypes, generation_of, owner_of};
 use super::blobs::Blobs;
 use super::codec::decode::{Decoder, Scratch};
-use super::codec::header::{Absence, Header, LargePart};
+use super::codec::header::{Absence, Header, LargePart, TOO_LATE};
 use super::codec::model::Model;
+use super::codec::residual::Baseline;
 use super::codec::step::RecordKind;
 use super::coverage::Coverage;
 use super::indexes::Index;
 use super::layout::RowLayout;
 use super::shrink::shrink;
 use super::snapshots::{Cadence, HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
+use crate::link::Arrival;
 use crate::schema::Schema;
 use crate::wire::{BitReader, WireError};
 use crate::{Entity, PlayerId};
@@ -31,14 +34,12 @@ use apart::ApartStore;
 pub use changes::Change;
 use departures::Departures;
 use families::Families;
+use order::{Early, Landmarks, MAX_LATENESS_SNAPSHOTS};
 use packet::ReadRecord;
 use references::References;
 use replica::Handle;
 use table::Replicas;
 use tables::Tables;
-
-/// A packet this many snapshots behind the newest is of no use, and is treated as lost.
-const MAX_LATENESS_SNAPSHOTS: u64 = HISTORY_SNAPSHOTS / 2;
 
 /// The default limit on the memory that a client's world and its history take.
 pub(crate) const DEFAULT_WORLD_BYTES: usize = 512 << 20;
@@ -58,6 +59,14 @@ impl From<WireError> for Unapplied {
     }
 }
 
+/// A packet that could be read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Taken {
+    pub(crate) snapshot: SnapshotId,
+    /// It waits for its baseline. Only the player's own entities were taken from it.
+    pub(crate) is_early: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Receiver {
     pub(crate) layout: RowLayout,
@@ -74,6 +83,8 @@ pub(crate) struct Receiver {
     tables: Tables,
     built_in: Model,
     newest: SnapshotId,
+    landmarks: Landmarks,
+    early: Early,
     /// Snapshots of which a packet was applied, and that the game has not been told of.
     unpolled: SnapshotSet,
     owned: BTreeSet<(PlayerId, Index)>,
@@ -114,6 +125,8 @@ impl Receiver {
             tables: Tables::new(&built_in),
             built_in,
             newest: SnapshotId::NEVER,
+            landmarks: Landmarks::default(),
+            early: Early::new(),
             unpolled: SnapshotSet::default(),
             owned: BTreeSet::new(),
             families: Families::default(),
@@ -147,7 +160,8 @@ impl Receiver {
         (self.coverage, self.rationed, self.unpolled, self.departures) = Default::default();
         self.exact_coverage.iter_mut().for_each(|it| *it = Coverage::default());
         self.references.iter_mut().for_each(|it| *it = References::default());
-        (self.newest, self.next_sweep) = Default::default();
+        (self.newest, self.next_sweep, self.landmarks) = Default::default();
+        self.early.give_up(SnapshotId::MAX);
         self.owned.clear();
         self.large = Vec::new();
     }
@@ -173,7 +187,7 @@ impl Receiver {
         }
         let message = std::mem::take(&mut self.large);
         if kind != LargePart::ENDS_VALUE {
-            return self.read_packet(&message, true);
+            return self.read_packet(&message, None).map(drop);
         }
         let index = self.apart.read(&message, &self.layout, self.references.as_mut())?;
         if let Some(at) = self.replicas.position(index.into())
@@ -184,17 +198,53 @@ impl Receiver {
         if self.size_words() > self.limit_words { Err(Unapplied::TooLarge) } else { Ok(()) }
     }
 
-    /// Applies all of a packet or none of it. A large record is read with the built-in tables.
-    pub(crate) fn read_packet(&mut self, bytes: &[u8], is_large: bool) -> Result<(), Unapplied> {
-        let mut reader = BitReader::new(bytes);
-        let mut header = Header::read_start(&mut reader, self.newest)?;
+    /// Applies a packet and those that waited for it, and tells `keep` of each.
+    pub(crate) fn take_packet(
+        &mut self,
+        bytes: &[u8],
+        arrival: Arrival,
+        mut keep: impl FnMut(Arrival),
+    ) -> Result<Taken, Unapplied> {
+        let (snapshot, lacking) = self.read_packet(bytes, Some(arrival.sequence))?;
+        if let Some(baseline) = lacking {
+            self.early.push(arrival, baseline, bytes);
+            return Ok(Taken { snapshot, is_early: true });
+        }
+        keep(arrival);
+        let (mut early, mut result) = (std::mem::take(&mut self.early), Ok(()));
+        while let Some((arrival, bytes)) = early.pop(|it| self.has(it))
+            && result.is_ok()
+        {
+            result = self.read_packet(bytes, Some(arrival.sequence)).map(|_| keep(arrival));
+        }
+        early.give_up(self.newest);
+        self.early = early;
+        result.map(|()| Taken { snapshot, is_early: false })
+    }
+
+    fn has(&self, baseline: Baseline) -> bool {
+        self.coverage.is_whole(baseline.snapshot) && self.coverage.is_whole(baseline.older())
+    }
+
+    /// Applies all of a packet or none of it, and gives its snapshot. If it relies on a baseline
+    /// that has not come, that is given too, and only its leading records are applied. A large
+    /// record has no `sequence`, and is read with the built-in tables.
+    fn read_packet(
+        &mut self,
+        bytes: &[u8],
+        sequence: Option<u64>,
+    ) -> Result<(SnapshotId, Option<Baseline>), Unapplied> {
+        let (mut reader, is_large) = (BitReader::new(bytes), sequence.is_none());
+        let earliest = sequence.and_then(|it| self.landmarks.earliest(it));
+        let mut header = Header::read_start(&mut reader, earliest)?;
+        let lacking = header.relied_on().filter(|&it| !self.has(it));
         let room_words = self.limit_words.saturating_sub(self.size_words());
         let tables = match is_large {
             true => Some(&self.built_in),
             false if header.snapshot + MAX_LATENESS_SNAPSHOTS < self.newest => None,
             false => self.tables.get(header.tables, header.snapshot),
         };
-        let tables = tables.ok_or(WireError::Invalid("a snapshot that came too late"))?;
+        let tables = tables.ok_or(TOO_LATE)?;
         if header.snapshot > self.newest {
             self.replicas.prefetch_lists(header.snapshot);
             tables.prefetch();
@@ -213,20 +263,44 @@ impl Receiver {
             observer: (),
             room_words,
         };
-        let result = decoder.read_records(&mut header, &self.replicas, &mut self.incoming);
+        let result = decoder.read_records(
+            &mut header,
+            &self.replicas,
+            lacking.is_none(),
+            &mut self.incoming,
+        );
         let has_room = decoder.check_room().is_ok();
         self.peak_scratch_words = self.peak_scratch_words.max(self.scratch.rows.len());
-        if result.is_ok() {
-            self.apply(&header, is_large);
+        if result.is_ok() && lacking.is_none() {
+            self.apply(header.snapshot);
+            self.cover(&header, sequence);
+        } else if result.is_ok() && !self.incoming.is_empty() {
+            self.apply(header.snapshot);
         }
         self.scratch.new_blobs.drain(..).for_each(|blob| self.blobs.release(blob));
-        result.map_err(
-            |cause| if has_room { Unapplied::Unusable(cause) } else { Unapplied::TooLarge },
-        )
+        match result {
+            Ok(()) => Ok((header.snapshot, lacking)),
+            Err(cause) if has_room => Err(Unapplied::Unusable(cause)),
+            Err(_) => Err(Unapplied::TooLarge),
+        }
     }
 
-    fn apply(&mut self, header: &Header, is_large: bool) {
+    /// Notes what a whole packet says of the entities that it has no record of.
+    fn cover(&mut self, header: &Header, sequence: Option<u64>) {
         let snapshot = header.snapshot;
+        if header.absence != Absence::Unknown {
+            self.coverage.insert(header.indexes.clone(), snapshot, header.absence.is_chained());
+            if let Some(exact) = &mut self.exact_coverage {
+                exact.insert(header.indexes.clone(), snapshot, header.absence == Absence::Chained);
+            }
+        } else if sequence.is_some() {
+            self.rationed.insert(snapshot);
+        }
+        sequence.inspect(|&it| self.landmarks.add(it, snapshot));
+        self.unpolled.insert(snapshot);
+    }
+
+    fn apply(&mut self, snapshot: SnapshotId) {
         self.replicas.advance(snapshot, &self.archetypes, &mut self.blobs);
         for record in &self.incoming {
             let (at, row) = (
@@ -269,15 +343,6 @@ impl Receiver {
         self.replicas.sort(snapshot);
         self.settle_families();
         self.note_turnover();
-        if header.absence != Absence::Unknown {
-            self.coverage.insert(header.indexes.clone(), snapshot, header.absence.is_chained());
-            if let Some(exact) = &mut self.exact_coverage {
-                exact.insert(header.indexes.clone(), snapshot, header.absence == Absence::Chained);
-            }
-        } else if !is_large {
-            self.rationed.insert(snapshot);
-        }
-        self.unpolled.insert(snapshot);
         self.departures.arrivals += u64::from(snapshot > self.newest);
         self.newest = self.newest.max(snapshot);
         if self.newest >= self.next_sweep {

@@ -33,14 +33,19 @@ type Rows<'a> = [&'a [i64]; 2];
 
 impl<O: Observer> Decoder<'_, '_, O> {
     /// Reads what follows the start of `header`, and completes that. On an error, `records` has
-    /// those before it.
+    /// those before it. Without `has_baseline` it reads only the records that lead the packet,
+    /// which have baselines of their own.
     pub(crate) fn read_records(
         &mut self,
         header: &mut Header,
         replicas: &Replicas,
+        has_baseline: bool,
         records: &mut Vec<ReadRecord>,
     ) -> Result<(), WireError> {
-        let mut common = step::read_baseline(self.model, &mut self.reader, self.snapshot)?;
+        let mut common = match header.relied_on() {
+            Some(baseline) => baseline,
+            None => step::read_baseline(self.model, &mut self.reader, self.snapshot)?,
+        };
         self.charge(Cost::Header);
         let mut next = header.indexes.start;
         if next == Index::FIRST {
@@ -72,6 +77,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
                     continue;
                 }
             };
+            if !has_baseline && !is_aside {
+                return Ok(());
+            }
             self.charge(Cost::Header);
             kind = if is_predicted { RecordKind::Predicted } else { kind };
             let (start, mut baseline) = (self.scratch.rows.len(), own.take().unwrap_or(common));
@@ -161,6 +169,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
 
 /// The entities from index `next` on that may have moved at `baseline`.
 fn movers_among(replicas: &Replicas, baseline: Baseline, next: Index) -> &[Handle] {
-    let received = if baseline.gap == 1 { replicas.received_in(baseline.snapshot) } else { &[] };
+    let received =
+        if baseline.has_movers() { replicas.received_in(baseline.snapshot) } else { &[] };
     &received[received.partition_point(|handle| handle.index < next)..]
 }

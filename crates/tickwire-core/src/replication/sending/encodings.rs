@@ -54,7 +54,7 @@ impl Encodings {
         record: Option<&Record<'_>>,
     ) -> usize {
         let kind = record.map_or(RecordKind::Despawned, |it| it.kind);
-        let is_mover = record.is_some_and(|it| it.is_mover(recipe.baseline));
+        let is_mover = record.is_some_and(|it| it.is_mover(index, recipe.baseline));
         let skip = if is_mover && is_in_step { Skip::ToNextMover } else { Skip::Indexes(skipped) };
         step::write(&mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs), kind, skip);
         let pushed =
@@ -116,7 +116,7 @@ impl Encodings {
             false => self.push::<false>(index, record.kind, recipe, body, model.version),
         };
         pushed.next = latest;
-        pushed.mark_motion(record.is_mover(recipe.baseline), false);
+        pushed.mark_motion(record.is_mover(index, recipe.baseline), false);
         self.latest[index.slot()] = at;
         at
     }

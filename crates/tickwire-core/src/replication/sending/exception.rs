@@ -4,6 +4,7 @@ use super::baseline::{self, Stride};
 use super::entries::Entry;
 use super::scene::Scene;
 use super::stats::Unshared;
+use super::viewer::Terms;
 use crate::PlayerId;
 use crate::replication::archetype::owner_of;
 use crate::replication::codec::encode::Recipe;
@@ -32,9 +33,11 @@ pub(super) struct Exception {
     pub(super) cause: Unshared,
     pub(super) group: Option<Group>,
     pub(super) is_owned: bool,
+    /// It goes at the head of the first packet, where it can be read whatever was lost before.
+    pub(super) leads: bool,
     pub(super) removal: Option<RecordKind>,
     pub(super) recipe: Recipe,
-    /// The newest snapshot whose state of the index the viewer has.
+    /// The newest snapshot whose state of the index the viewer has acknowledged.
     pub(super) known: SnapshotId,
     /// The viewer has had this entity, without a break, from `known` on.
     pub(super) has_entity: bool,
@@ -49,11 +52,14 @@ pub(super) struct Case<'a> {
     pub(super) scene: &'a Scene<'a>,
     pub(super) player: PlayerId,
     pub(super) first_snapshot: SnapshotId,
-    pub(super) absence: Absence,
-    /// The snapshots that were acknowledged for the index, and the baseline that they give.
+    pub(super) terms: Terms,
+    /// The snapshots that were acknowledged for the index, and its stream's baseline.
     pub(super) covered: SnapshotSet,
     pub(super) common: Baseline,
     pub(super) entry: &'a mut Entry,
+    pub(super) leads: bool,
+    /// Its stream takes it for too large to share.
+    pub(super) is_large: bool,
 }
 
 pub(super) enum Finding {
@@ -87,25 +93,34 @@ impl Case<'_> {
         let (known, last_held) = (entry.delay.known(self.covered), entry.delay.held.newest());
         // A group's member is sent until it is acknowledged, so that it is there beside any other.
         let was_sent = changed < snapshot && last_held + 1 < snapshot && group.is_none();
-        let is_chained = match self.absence {
+        let is_chained = match self.terms.absence {
             Absence::Chained => was_sent,
             Absence::ChainedLines if is_shown && !is_owned => {
                 was_sent && since.max(last.beyond_lines()) <= known.newest()
             }
             _ => false,
         };
-        let action = match changed <= known.newest() || is_chained {
+        // What was held back, or may have to go reliably, is not in step with the other snapshots.
+        let relied_on = self.terms.relied_on.filter(|_| {
+            !(self.leads
+                || last_held > SnapshotId::NEVER
+                || is_shown && world.has_large_value(index))
+        });
+        let newest = relied_on.map_or(known.newest(), |it| it.snapshot.max(known.newest()));
+        let action = match changed <= newest || is_chained {
             _ if entry.is_in_transit => Action::Hold,
             false => Action::Send,
             true if is_awaited => Action::Confirm,
             true => {
                 entry.delay.release(snapshot);
-                let newest = changed.max(entry.since).max(last_held + 1);
-                return Finding::UpToDate { may_be_mover: newest >= self.common.snapshot };
+                let last_event = changed.max(entry.since).max(last_held + 1);
+                return Finding::UpToDate {
+                    may_be_mover: last_event >= self.common.first_motion(),
+                };
             }
         };
 
-        let mut baseline = match known == self.covered {
+        let mut baseline = match relied_on == self.terms.relied_on && known == self.covered {
             true => self.common,
             false => baseline::choose(known, snapshot, Stride::Every),
         };
@@ -123,10 +138,13 @@ impl Case<'_> {
             () if !is_shown => Unshared::Leaving,
             () if entry.is_in_transit => Unshared::Large,
             () if for_owner => Unshared::Private,
+            () if self.leads => Unshared::Owned,
             () if group.is_some() => Unshared::Grouped,
             () if last_held > SnapshotId::NEVER => Unshared::HeldBack,
+            () if relied_on != self.terms.relied_on => Unshared::Large,
             () if baseline != self.common || !has_entity => Unshared::Arriving,
-            () => Unshared::Large,
+            () if self.is_large => Unshared::Large,
+            () => Unshared::HeldBack,
         };
         let exception = Exception {
             index,
@@ -134,6 +152,7 @@ impl Case<'_> {
             cause,
             group: group.filter(|_| action != Action::Confirm),
             is_owned,
+            leads: self.leads,
             removal: (!is_shown).then_some(if is_hidden {
                 RecordKind::Hidden
             } else {

@@ -130,7 +130,7 @@ impl Fit<'_> {
         for at in 0..self.exceptions.len() {
             let is_silence_enough = absence != Absence::Unknown;
             if self.exceptions[at].action == Action::Confirm
-                && !is_silence_enough
+                && (!is_silence_enough || self.exceptions[at].leads)
                 && self.encode(at) <= self.room.record_bits()
             {
                 self.exceptions[at].action = Action::Send;
@@ -147,6 +147,7 @@ impl Fit<'_> {
             );
             let item = &mut items[it.item as usize];
             item.records = record.map_or(0..0, |at| at..at + 1);
+            item.leads = it.leads && it.action == Action::Send;
             item.group = it.group.filter(|_| it.action == Action::Send);
         }
     }

@@ -146,10 +146,11 @@ fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encod
     let (Scene { world, snapshot, built_in: model, .. }, mut items, mut costs) =
         (*scene, Vec::new(), Vec::new());
     for member in members {
-        let baseline = match world.first_change_after(member.index, member.recipe.baseline.snapshot)
-        {
+        let baseline = Baseline { gap: 0, ..member.recipe.baseline };
+        let baseline = match world.first_change_after(member.index, baseline.snapshot) {
+            _ if baseline.snapshot > member.known => Baseline::default(),
             Some(changed) if changed < snapshot => Baseline::default(),
-            _ => Baseline { gap: 0, ..member.recipe.baseline },
+            _ => baseline,
         };
         let Exception { index, removal, recipe, .. } = member.against(baseline, scene);
         let at = match removal {
@@ -161,6 +162,7 @@ fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encod
             common: baseline,
             group: None,
             passes_no_mover: false,
+            leads: false,
         });
         let entity = world.entity(index).filter(|_| removal.is_none());
         costs.extend(entity.map(|entity| (entity, encodings.costs_of(at as usize).to_vec())));
@@ -169,6 +171,7 @@ fn write_records(scene: &Scene<'_>, members: &[Exception], encodings: &mut Encod
         snapshot,
         tables: 0,
         absence: Absence::Unknown,
+        reliance: 0,
         indexes: Index::FIRST..Index::FIRST,
     };
     let framing =

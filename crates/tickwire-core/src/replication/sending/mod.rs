@@ -3,12 +3,13 @@
 //! | Stage | Module | Gives |
 //! |---|---|---|
 //! | Who sees what | `refresh` | each viewer's set of restricted entities |
+//! | Which baseline | `risk`, `chain`, `owned`, `baseline` | what each viewer has, or is trusted to have |
 //! | What changed | `streams` | the changes since each baseline that is in use |
 //! | Who needs it | `needs` | which of those changes some viewer sees |
 //! | Encode | `streams` | each of them once, in order of index |
 //! | Plan | `plan`, `exception` | one viewer's runs of those records, and its exceptions |
 //! | What fits | `fit`, `large` | which exceptions go, wait, or go reliably |
-//! | Pack | `pack` | packets that each stand alone |
+//! | Pack | `pack` | packets, each for a range of indexes |
 //! | Account | `viewer`, `accounts` | what an ack will mean, and who spent which bit |
 //!
 //! `worker` runs them in this order.
@@ -17,6 +18,7 @@ mod accounts;
 mod apart;
 mod awaited;
 mod baseline;
+mod chain;
 mod encoded;
 mod encodings;
 mod entries;
@@ -25,9 +27,11 @@ mod families;
 mod fit;
 mod large;
 mod needs;
+mod owned;
 mod pack;
 mod plan;
 mod refresh;
+mod risk;
 mod sample;
 mod scene;
 mod stats;
@@ -51,6 +55,7 @@ use super::options::ReplicationOptions;
 use super::snapshots::{Cadence, HISTORY_SNAPSHOTS, SnapshotId};
 use super::world::{EntityStore, SINGLETONS};
 use crate::ledger::Ledger;
+use crate::link::Fate;
 use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId, Tick};
@@ -155,20 +160,7 @@ impl Sender {
         match self.players.binary_search(&player) {
             Ok(at) => (self.viewers[at].connection, self.viewers[at].is_stale) = (connection, true),
             Err(at) => {
-                let (sight, stats) = (Sight::default(), ReplicationStats::default());
-                let viewer = Viewer {
-                    player,
-                    sight,
-                    is_stale: true,
-                    room: None,
-                    wants_kept: false,
-                    kept: None,
-                    stats,
-                    connection,
-                    packets: 0..0,
-                    splits_groups: false,
-                };
-                self.viewers.insert(at, viewer);
+                self.viewers.insert(at, Viewer::new(player, connection));
                 self.players.insert(at, player);
             }
         }
@@ -299,7 +291,7 @@ impl Sender {
             snapshot,
             cadence: self.cadence,
             stride,
-            resend: self.options.resend,
+            options: &self.options,
             has_ledger,
             refresh_snapshots: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_SNAPSHOTS)
                 as u64,
@@ -357,7 +349,7 @@ impl Sender {
         let bytes = |packet: &pack::Packet| &outbox.bits.as_bytes()[packet.bytes.clone()];
         for packet in packets {
             if !send(bytes(packet), packet.token) {
-                viewer.connection.settle(packet.token, false);
+                viewer.settle(packet.token, Fate::Lost);
                 if ledger.is_some() {
                     uses.count(encodings, &outbox.pieces[packet.pieces.clone()], -1);
                 }

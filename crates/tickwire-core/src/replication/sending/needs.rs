@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::scene::Scene;
 use super::streams::{StreamId, StreamKey, Streams};
-use super::viewer::Connection;
-use crate::replication::codec::header::Absence;
+use super::viewer::{Connection, Terms};
 use crate::replication::indexes::{self, Block, Index};
 use crate::replication::shrink::shrink;
 
@@ -42,12 +41,11 @@ impl Needs {
         &mut self,
         scene: &Scene<'_>,
         connection: &Connection,
-        absence: Absence,
+        terms: Terms,
         streams: &mut Streams,
     ) -> Range<usize> {
         let (first, model) = (self.all.len(), &connection.tables.model);
-        let key_of =
-            |known| StreamKey::new(scene, known, connection.first_snapshot, absence, model);
+        let key_of = |known| StreamKey::new(scene, known, connection.first_snapshot, terms, model);
         let spans = connection.coverage.spans().map(|(indexes, known)| (indexes, key_of(known)));
         let mut spans = spans.peekable();
         while let Some((mut indexes, key)) = spans.next() {

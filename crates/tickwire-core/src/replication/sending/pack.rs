@@ -1,4 +1,4 @@
-//! Copies a plan's records into packets that each stand alone.
+//! Copies a plan's records into packets, none of which needs another of its snapshot.
 
 use std::ops::Range;
 
@@ -75,6 +75,7 @@ pub(super) struct Item {
     pub(super) group: Option<Group>,
     /// Nothing between the item before and this one may have moved at their common baseline.
     pub(super) passes_no_mover: bool,
+    pub(super) leads: bool,
 }
 
 /// Records that were copied in one go, and the bits written before the first.
@@ -83,6 +84,7 @@ pub(super) struct Piece {
     records: Range<u32>,
     pub(super) step_bits: u16,
     pub(super) is_next_mover: bool,
+    pub(super) is_aside: bool,
 }
 
 impl Piece {
@@ -108,6 +110,7 @@ pub(super) struct Packet {
     pub(super) pieces: Range<usize>,
     pub(super) token: u64,
     pub(super) first_index: Index,
+    pub(super) relied_on: Option<Baseline>,
     /// Filled only while there is a ledger.
     pub(super) shares: Shares,
 }
@@ -205,9 +208,11 @@ impl<'a> Packer<'a> {
         let start_bits = self.outbox.bits.len_bits();
         self.is_in_step = true;
         self.open(Index::FIRST, items.first().map(|item| item.common).unwrap_or_default());
+        let mut has_leaders = self.header.reliance > 0 && self.write_leaders(items);
         for item in items {
-            // A member that went aside with its group leaves the cursor behind it.
+            // A record that went aside leaves the cursor behind it.
             if item.records.is_empty()
+                || item.leads && has_leaders
                 || item.group.is_some_and(|it| self.outbox.groups.contains(&it))
             {
                 self.is_in_step = false;
@@ -238,10 +243,23 @@ impl<'a> Packer<'a> {
                 let index = self.encodings.records[records.start as usize].index;
                 self.close(index);
                 self.open(index, item.common);
+                has_leaders = false;
             }
         }
         self.close(Index::END);
         (self.outbox.bits.len_bits() - start_bits) / 8
+    }
+
+    /// Writes the records that lead the first packet. `false` if they do not all fit.
+    fn write_leaders(&mut self, items: &[Item]) -> bool {
+        let before_bits = self.outbox.bits.len_bits();
+        items.iter().filter(|it| it.leads).for_each(|it| self.write_aside(it.records.start));
+        let fits = self.outbox.bits.len_bits() <= self.limit_bits();
+        if !fits {
+            self.outbox.bits.truncate(before_bits);
+            self.outbox.pieces.truncate(self.first_piece);
+        }
+        fits
     }
 
     fn limit_bits(&self) -> usize {
@@ -256,12 +274,15 @@ impl<'a> Packer<'a> {
     fn open(&mut self, start: Index, baseline: Baseline) {
         (self.start_bits, self.first_piece) =
             (self.outbox.bits.len_bits(), self.outbox.pieces.len());
-        (self.header.indexes.start, self.next, self.baseline) = (start, start, baseline);
+        (self.header.indexes.start, self.next) = (start, start);
+        self.baseline = self.header.relied_on().unwrap_or(baseline);
         self.outbox.groups.clear();
         self.is_in_step &= start == Index::FIRST;
         self.header.write_start(self.has_short_snapshot, &mut self.outbox.bits);
-        let snapshot = self.header.snapshot;
-        self.write(|sink| step::write_baseline(sink, baseline, snapshot));
+        if self.header.reliance == 0 {
+            let snapshot = self.header.snapshot;
+            self.write(|sink| step::write_baseline(sink, baseline, snapshot));
+        }
     }
 
     fn close(&mut self, end: Index) {
@@ -276,6 +297,7 @@ impl<'a> Packer<'a> {
             pieces: self.first_piece..self.outbox.pieces.len(),
             token: Token { snapshot, indexes, is_chained: self.is_chained }.to_bits(),
             first_index: self.header.indexes.start,
+            relied_on: self.header.relied_on(),
             shares: Shares::default(),
         });
     }
@@ -312,7 +334,7 @@ impl<'a> Packer<'a> {
         let taken =
             1 + run[1..].partition_point(|record| record.end() - first.start() <= room_bits);
         self.next = run[taken - 1].index + 1;
-        self.copy(records.start..records.start + taken as u32, before_bits, is_next_mover);
+        self.copy(records.start..records.start + taken as u32, before_bits, is_next_mover, false);
         self.is_in_step = true;
         taken as u32
     }
@@ -328,15 +350,26 @@ impl<'a> Packer<'a> {
             step::write_mark(sink, Mark::Aside);
             step::write(sink, record.kind, Skip::Indexes(record.index.0));
         });
-        self.copy(at..at + 1, before_bits, false);
+        self.copy(at..at + 1, before_bits, false, true);
     }
 
     #[inline(always)]
-    fn copy(&mut self, records: Range<u32>, step_start_bits: usize, is_next_mover: bool) {
+    fn copy(
+        &mut self,
+        records: Range<u32>,
+        step_start_bits: usize,
+        is_next_mover: bool,
+        is_aside: bool,
+    ) {
         let step_bits = self.outbox.bits.len_bits() - step_start_bits;
         let bits = self.encodings.records[records.start as usize].start()
             ..self.encodings.records[records.end as usize - 1].end();
         self.outbox.bits.append(&self.encodings.bits, bits);
-        self.outbox.pieces.push(Piece { records, step_bits: step_bits as u16, is_next_mover });
+        self.outbox.pieces.push(Piece {
+            records,
+            step_bits: step_bits as u16,
+            is_next_mover,
+            is_aside,
+        });
     }
 }

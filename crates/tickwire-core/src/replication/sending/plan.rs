@@ -8,15 +8,13 @@ use std::ops::Range;
 
 use super::encoded::Encoded;
 use super::entries::Entry;
-use super::exception::{Case, Exception, Finding};
+use super::exception::{Action, Case, Exception, Finding};
 use super::needs::{Need, Needs};
 use super::pack::Item;
 use super::scene::Scene;
-use super::stats::Unshared;
 use super::streams::{StreamBlock, StreamKey, Streams};
-use super::viewer::{Connection, Viewer};
+use super::viewer::{Connection, Terms, Viewer};
 use crate::PlayerId;
-use crate::replication::codec::header::Absence;
 use crate::replication::indexes::{self, Block, Index, IndexSet};
 use crate::replication::shrink::shrink;
 
@@ -37,7 +35,7 @@ pub(super) struct Sources<'a> {
     pub(super) streams: &'a Streams,
     pub(super) needs: &'a Needs,
     pub(super) records: &'a [Encoded],
-    pub(super) absence: Absence,
+    pub(super) terms: Terms,
     pub(super) scrutiny: Scrutiny,
 }
 
@@ -81,6 +79,11 @@ impl SnapshotPlan {
         }
     }
 
+    pub(super) fn has_news(&self) -> bool {
+        self.items.len() > self.exceptions.len()
+            || self.exceptions.iter().any(|it| it.action != Action::Confirm)
+    }
+
     fn find_own(&mut self, from: Sources<'_>, need: &Need, viewer: &Viewer) {
         let (Scene { world, interest, .. }, connection) = (from.scene, &viewer.connection);
         let (key, _, public) = from.streams.get(need.stream);
@@ -94,6 +97,9 @@ impl SnapshotPlan {
         }
         if is_over_budget {
             connection.awaited.named().for_each(|index| self.own.insert(index));
+        }
+        if from.terms.relied_on.is_some() {
+            connection.owned.indexes().for_each(|index| self.own.insert(index));
         }
         if let Some(view) = viewer.sight.view.filter(|view| view.slows_the_distant()) {
             let seen =
@@ -174,13 +180,14 @@ impl Walk<'_> {
     #[inline(always)]
     fn push(&mut self, records: Range<u32>) {
         let (common, passes_no_mover) = (self.key.baseline, self.is_in_step);
-        self.items.push(Item { records, common, group: None, passes_no_mover });
+        self.items.push(Item { records, common, group: None, passes_no_mover, leads: false });
     }
 
     #[inline(never)]
     fn take_exception(&mut self, index: Index, block: &StreamBlock) {
-        let Connection { copy, coverage, awaited, first_snapshot, .. } = &mut *self.connection;
-        let Sources { scene, absence, scrutiny, .. } = self.from;
+        let Connection { copy, coverage, awaited, owned, first_snapshot, .. } =
+            &mut *self.connection;
+        let Sources { scene, terms, scrutiny, .. } = self.from;
         self.next_entry +=
             copy.entries[self.next_entry..].iter().take_while(|it| it.index < index).count();
         let mut blank;
@@ -194,30 +201,30 @@ impl Walk<'_> {
             }
         };
         let (player, covered, common) = (self.player, coverage.known(index), self.key.baseline);
-        let is_awaited = scrutiny == Scrutiny::All
-            && (awaited.is_named(index) || scene.world.owner(index) == Some(player));
+        let (bit, leads) =
+            (Block::of(index).bits, terms.relied_on.is_some() && owned.contains(index));
+        let is_awaited = scrutiny == Scrutiny::All && awaited.is_named(index)
+            || (leads || scrutiny == Scrutiny::All) && scene.world.owner(index) == Some(player);
         let case = Case {
             scene,
             player,
             first_snapshot: *first_snapshot,
-            absence,
+            terms,
             covered,
             common,
             entry,
+            leads,
+            is_large: block.exceptions & bit != 0,
         };
         let mut exception = match case.examine(is_awaited) {
             Finding::Owed(exception) => exception,
             Finding::UpToDate { may_be_mover } => return self.is_in_step &= !may_be_mover,
         };
-        let bit = Block::of(index).bits;
         if block.needed & bit != 0
             && exception.removal.is_none()
             && exception.recipe == self.key.recipe()
         {
             exception.record = Some(block.position(bit));
-            if exception.cause == Unshared::Large && block.exceptions & bit == 0 {
-                exception.cause = Unshared::HeldBack;
-            }
         }
         exception.item = self.items.len() as u32;
         self.exceptions.push(exception);

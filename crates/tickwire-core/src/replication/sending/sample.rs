@@ -39,24 +39,28 @@ pub(super) fn observe(
         pieces.iter().flat_map(|piece| {
             let records = encodings.records[piece.records()].iter().enumerate();
             records.map(|(at, it)| {
-                (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover() })
+                (it, if at == 0 { piece.is_next_mover } else { it.is_next_mover() }, piece.is_aside)
             })
         })
     };
     let mut next =
-        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |(it, _)| it.index.0 + 1);
-    let mut baseline = None;
-    for (record, is_next_mover) in records().skip(skipped).take(wanted) {
+        skipped.checked_sub(1).and_then(|at| records().nth(at)).map_or(0, |it| it.0.index.0 + 1);
+    let mut common = first.relied_on;
+    for (record, is_next_mover, is_aside) in records().skip(skipped).take(wanted) {
         let recipe = encodings.recipe(record);
-        if record.needs_baseline() && baseline != Some(recipe.baseline) {
-            if baseline.replace(recipe.baseline).is_some() {
-                step::write_mark(learner, Mark::OwnBaseline);
+        if record.needs_baseline() && common != Some(recipe.baseline) {
+            match common {
+                Some(_) => step::write_mark(learner, Mark::OwnBaseline),
+                None => common = Some(recipe.baseline),
             }
             step::write_baseline(learner, recipe.baseline, snapshot);
         }
-        let skip = Skip::Indexes(record.index.0.saturating_sub(next));
+        if is_aside {
+            step::write_mark(learner, Mark::Aside);
+        }
+        let from = if is_aside { 0 } else { std::mem::replace(&mut next, record.index.0 + 1) };
+        let skip = Skip::Indexes(record.index.0.saturating_sub(from));
         step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
-        next = record.index.0 + 1;
         if record.has_body() && record.kind != RecordKind::Renewed {
             Record::new(world, record.index, recipe).write(learner);
         }

@@ -3,7 +3,7 @@
 use super::baseline::Stride;
 use crate::replication::codec::model::Model;
 use crate::replication::interest::{Interest, Reshaped};
-use crate::replication::options::Resend;
+use crate::replication::options::ReplicationOptions;
 use crate::replication::snapshots::{Cadence, SnapshotId};
 use crate::replication::world::EntityStore;
 
@@ -17,7 +17,7 @@ pub(super) struct Scene<'a> {
     pub(super) snapshot: SnapshotId,
     pub(super) cadence: Cadence,
     pub(super) stride: Stride,
-    pub(super) resend: Option<Resend>,
+    pub(super) options: &'a ReplicationOptions,
     pub(super) has_ledger: bool,
     /// Movement is followed for each viewer in one snapshot of this many.
     pub(super) refresh_snapshots: u64,

@@ -1,5 +1,7 @@
 //! What one player is being sent, and what is waiting.
 
+use crate::replication::options::BaselineMode;
+
 /// Why an entity could not go to a player in a run that others share.
 ///
 /// Each such exception costs the server several times what a shared record does.
@@ -8,6 +10,8 @@
 pub enum Unshared {
     /// The player owns it, and it has components that only its owner is sent.
     Private,
+    /// The player owns it, so it has an acknowledged baseline where the rest have a newer one.
+    Owned,
     /// It has come into the player's sight, and the player has yet to acknowledge it.
     Arriving,
     /// It has left the player's sight, likewise.
@@ -26,6 +30,7 @@ impl Unshared {
     /// Every cause.
     pub const ALL: &[Self] = &[
         Self::Private,
+        Self::Owned,
         Self::Arriving,
         Self::Leaving,
         Self::Grouped,
@@ -66,4 +71,12 @@ pub struct ReplicationStats {
     pub shared_records: u64,
     /// Entities that were worked out for this player alone.
     pub unshared: UnsharedCounts,
+    /// What snapshots are coded against at present.
+    pub baseline_mode: BaselineMode,
+    /// How often that has changed.
+    pub baseline_switches: u64,
+    /// Snapshots of which a packet was lost.
+    pub snapshots_lost: u64,
+    /// Snapshots that arrived and could not be read, because their baseline was lost.
+    pub snapshots_orphaned: u64,
 }

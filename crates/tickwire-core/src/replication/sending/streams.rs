@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::baseline;
 use super::encodings::Encodings;
 use super::scene::Scene;
+use super::viewer::Terms;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
@@ -42,10 +43,11 @@ impl StreamKey {
         scene: &Scene<'_>,
         known: SnapshotSet,
         first_snapshot: SnapshotId,
-        absence: Absence,
+        Terms { absence, relied_on }: Terms,
         model: &Model,
     ) -> Self {
-        let baseline = baseline::choose(known, scene.snapshot, scene.stride);
+        let baseline =
+            relied_on.unwrap_or_else(|| baseline::choose(known, scene.snapshot, scene.stride));
         let known =
             if baseline.snapshot > SnapshotId::NEVER { baseline.snapshot } else { known.newest() };
         let since = if absence == Absence::Chained { scene.snapshot - 1 } else { known };
@@ -67,7 +69,7 @@ impl StreamKey {
 /// What a stream says of one block of indexes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct StreamBlock {
-    /// They changed in the baseline's snapshot or later, so a client may take them to be moving.
+    /// They changed between the baseline's two states or later, so a client may take them to be moving.
     pub(super) changed: u64,
     /// Those of them that a viewer who sees them is owed a record of.
     pub(super) due: u64,
@@ -152,8 +154,10 @@ impl Streams {
 
     fn find_changes(&mut self, world: &EntityStore, key: StreamKey) {
         let (snapshot, everything) = (world.open_snapshot(), Index::FIRST..world.index_end());
-        let oldest =
-            if key.baseline.snapshot > SnapshotId::NEVER { key.known } else { key.known + 1 };
+        let oldest = match key.baseline.snapshot {
+            SnapshotId::NEVER => key.known + 1,
+            _ => key.baseline.first_motion(),
+        };
         let is_recent = key.known > SnapshotId::NEVER && oldest + MAX_AGE_SNAPSHOTS >= snapshot;
         self.due.clear();
         self.changed.clear();

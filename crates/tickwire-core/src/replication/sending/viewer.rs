@@ -5,23 +5,28 @@ use std::sync::Arc;
 
 use super::apart::ApartSender;
 use super::awaited::Awaited;
+use super::chain::Chain;
 use super::entries::RemoteCopy;
 use super::exception::{Action, Exception};
 use super::large::{LargeRecords, Payload};
+use super::owned::Owned;
 use super::pack::{Room, Token};
+use super::risk::Risk;
 use super::scene::Scene;
 use super::stats::ReplicationStats;
 use crate::PlayerId;
+use crate::link::Fate;
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
+use crate::replication::codec::residual::Baseline;
 use crate::replication::coverage::Coverage;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
-use crate::replication::options::Resend;
-use crate::replication::snapshots::SnapshotId;
+use crate::replication::options::{BaselineMode, Resend};
+use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId};
 use crate::wire::BitWriter;
 
-/// A chain is broken this often anyway, which bounds what any mishap can cost.
+/// A run of chained absences is broken this often anyway, which bounds what any mishap can cost.
 const MAX_CHAIN_SNAPSHOTS: u64 = 128;
 
 /// After a loss, corrections of lines are sent until acknowledged for this many snapshots.
@@ -30,6 +35,20 @@ const WARY_SNAPSHOTS: u64 = 512;
 /// How often a viewer's entries are looked through for those that have served their purpose.
 const SETTLE_SNAPSHOTS: u64 = 4;
 
+/// What one viewer's snapshot takes for granted.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub(super) absence: Absence,
+    /// The baseline, if it is one that the viewer has not acknowledged.
+    pub(super) relied_on: Option<Baseline>,
+}
+
+impl Terms {
+    pub(super) fn reliance(self) -> u8 {
+        self.relied_on.map_or(0, |baseline| baseline.gap)
+    }
+}
+
 pub(crate) struct Viewer {
     pub(crate) player: PlayerId,
     pub(crate) sight: Sight,
@@ -37,6 +56,7 @@ pub(crate) struct Viewer {
     pub(crate) is_stale: bool,
     /// Set before each snapshot. `None` sends nothing.
     pub(crate) room: Option<Room>,
+    pub(crate) predicts_others: bool,
     pub(crate) wants_kept: bool,
     pub(crate) kept: Option<KeptSnapshot>,
     pub(crate) stats: ReplicationStats,
@@ -48,8 +68,28 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
+    pub(super) fn new(player: PlayerId, connection: Connection) -> Self {
+        Self {
+            player,
+            sight: Sight::default(),
+            is_stale: true,
+            room: None,
+            predicts_others: false,
+            wants_kept: false,
+            kept: None,
+            stats: ReplicationStats::default(),
+            connection,
+            packets: 0..0,
+            splits_groups: false,
+        }
+    }
+
+    pub(crate) fn has_packets(&self) -> bool {
+        !self.packets.is_empty()
+    }
+
     /// `None` if the viewer is not sent this snapshot.
-    pub(super) fn start_snapshot(&mut self, scene: &Scene<'_>) -> Option<(Room, Absence)> {
+    pub(super) fn start_snapshot(&mut self, scene: &Scene<'_>) -> Option<(Room, Terms)> {
         self.packets = 0..0;
         let (room, connection) = (self.room.take()?, &mut self.connection);
         if connection.first_snapshot == SnapshotId::NEVER {
@@ -65,7 +105,42 @@ impl Viewer {
         if (scene.snapshot + self.player.0).is_multiple_of(SETTLE_SNAPSHOTS) {
             connection.copy.settle(scene.snapshot, acknowledged);
         }
-        Some((room, connection.choose_absence(scene)))
+        let mode = scene.options.baselines.unwrap_or(connection.risk.choose());
+        let mode = if self.predicts_others { BaselineMode::Acknowledged } else { mode };
+        let last_mode = std::mem::replace(&mut self.stats.baseline_mode, mode);
+        self.stats.baseline_switches += u64::from(mode != last_mode);
+        Some((room, connection.choose_terms(scene, self.player, mode, acknowledged)))
+    }
+
+    /// Takes the fate of a packet, named by its [`Token`].
+    pub(crate) fn settle(&mut self, token: u64, fate: Fate) {
+        let (connection, stats) = (&mut self.connection, &mut self.stats);
+        let Token { snapshot, indexes, is_chained } =
+            Token::from_bits(token, connection.last_snapshot);
+        match fate {
+            Fate::Kept => {
+                connection.risk.note_ack(connection.last_snapshot + 1 - snapshot);
+                return connection.coverage.insert(indexes, snapshot, is_chained);
+            }
+            Fate::Overtaken => {
+                connection.risk.note_overtaken();
+                if stats.baseline_mode == BaselineMode::Acknowledged {
+                    return;
+                }
+            }
+            Fate::SetAside => {
+                stats.snapshots_orphaned += u64::from(snapshot > connection.last_missed)
+            }
+            Fate::Lost => {
+                stats.snapshots_lost += u64::from(snapshot > connection.last_missed);
+                connection.risk.note_loss(snapshot);
+                connection.lossy_until = connection.last_snapshot + WARY_SNAPSHOTS;
+            }
+        }
+        if fate != Fate::Overtaken {
+            connection.last_missed = connection.last_missed.max(snapshot);
+        }
+        connection.chain.cut(snapshot);
     }
 
     /// Notes who is waiting, and what the viewer's ack of this snapshot will mean.
@@ -73,7 +148,7 @@ impl Viewer {
         &mut self,
         scene: &Scene<'_>,
         exceptions: &[Exception],
-        absence: Absence,
+        terms: Terms,
     ) {
         let (Connection { copy, awaited, .. }, stats) = (&mut self.connection, &mut self.stats);
         exceptions.iter().for_each(|it| stats.unshared.0[it.cause as usize] += 1);
@@ -91,7 +166,7 @@ impl Viewer {
         });
         stats.held_back_total += stats.held_back;
         stats.snapshots += 1;
-        self.connection.note_prepared(scene.snapshot, absence);
+        self.connection.note_prepared(scene.snapshot, terms);
     }
 }
 
@@ -103,14 +178,17 @@ pub(crate) struct Connection {
     pub(super) apart: ApartSender,
     pub(super) tables: ViewerTables,
     pub(super) awaited: Awaited,
+    pub(super) owned: Owned,
+    chain: Chain,
+    risk: Risk,
     /// The first and last snapshots that were prepared. Zero before any.
     pub(super) first_snapshot: SnapshotId,
     last_snapshot: SnapshotId,
     /// The last snapshot in which anything was due, and the last that was not chained.
     last_due: SnapshotId,
     last_unchained: SnapshotId,
-    /// The snapshot that may rely on the one before it.
-    chainable: SnapshotId,
+    /// The last that was counted as lost or orphaned.
+    last_missed: SnapshotId,
     /// Until this snapshot, the link counts as one that loses packets.
     lossy_until: SnapshotId,
 }
@@ -127,16 +205,53 @@ impl Connection {
             last_snapshot: SnapshotId::NEVER,
             last_due: SnapshotId::NEVER,
             last_unchained: SnapshotId::NEVER,
-            chainable: SnapshotId::NEVER,
+            last_missed: SnapshotId::NEVER,
             lossy_until: SnapshotId::NEVER,
             awaited: Awaited::default(),
+            owned: Owned::default(),
+            chain: Chain::default(),
+            risk: Risk::new(),
         }
     }
 
+    fn choose_terms(
+        &mut self,
+        scene: &Scene<'_>,
+        player: PlayerId,
+        mode: BaselineMode,
+        acknowledged: SnapshotId,
+    ) -> Terms {
+        let snapshot = scene.snapshot;
+        let reliance = match mode {
+            BaselineMode::Acknowledged => 0,
+            BaselineMode::OneBack => 1,
+            BaselineMode::TwoBack => 2,
+        };
+        // An ack that is overdue tells of a loss a snapshot sooner than the client can.
+        let overdue = snapshot.saturating_sub(self.risk.lag().unwrap_or(0));
+        if reliance > 0 && self.chain.is_sound(overdue) && !self.coverage.is_whole(overdue) {
+            self.chain.cut(overdue);
+        }
+        let absence = self.choose_absence(scene);
+        let is_worthwhile = reliance > 0
+            && self.owned.update(scene, player, acknowledged)
+            && (u64::from(reliance) + 1..MAX_AGE_SNAPSHOTS).contains(&(snapshot - acknowledged))
+            && acknowledged > SnapshotId::NEVER
+            // Two back, each change would go twice, where a chained absence sends it once.
+            && (reliance == 1 || !absence.is_chained());
+        let is_usable = |age: u8| {
+            let earlier = snapshot.saturating_sub(age.into());
+            self.chain.is_sound(earlier) || self.coverage.is_whole(earlier)
+        };
+        let relies = is_worthwhile && is_usable(reliance) && is_usable(2 * reliance);
+        let relied_on = Baseline::relied_on(snapshot, if relies { reliance } else { 0 });
+        Terms { absence: if relies { Absence::Unchanged } else { absence }, relied_on }
+    }
+
     /// Which of the changes that earlier snapshots carried are left out of this one.
-    fn choose_absence(&self, &Scene { world, snapshot, resend, .. }: &Scene<'_>) -> Absence {
-        match resend {
-            _ if self.chainable != snapshot
+    fn choose_absence(&self, &Scene { world, snapshot, options, .. }: &Scene<'_>) -> Absence {
+        match options.resend {
+            _ if !self.chain.is_sound(snapshot - 1)
                 || snapshot - self.last_unchained >= MAX_CHAIN_SNAPSHOTS =>
             {
                 Absence::Unchanged
@@ -169,15 +284,17 @@ impl Connection {
             && self.acknowledged() >= self.last_due.max(self.awaited.snapshot);
         if is_quiet {
             self.awaited.note_empty();
-            self.note_prepared(scene.snapshot, Absence::Unknown);
+            self.last_snapshot = scene.snapshot;
         }
         is_quiet
     }
 
-    fn note_prepared(&mut self, snapshot: SnapshotId, absence: Absence) {
+    fn note_prepared(&mut self, snapshot: SnapshotId, terms: Terms) {
         self.last_snapshot = snapshot;
-        self.chainable = if absence == Absence::Unknown { SnapshotId::NEVER } else { snapshot + 1 };
-        if absence == Absence::Unchanged {
+        if terms.absence != Absence::Unknown {
+            self.chain.push(snapshot, terms.reliance(), terms.absence.is_chained());
+        }
+        if terms.absence == Absence::Unchanged {
             self.last_unchained = snapshot;
         }
     }
@@ -200,18 +317,6 @@ impl Connection {
             && self.last_snapshot == committed
             && self.last_due < committed
             && self.acknowledged() >= self.last_due
-    }
-
-    /// Takes the fate of a packet, named by its [`Token`].
-    pub(crate) fn settle(&mut self, token: u64, arrived: bool) {
-        let Token { snapshot, indexes, is_chained } = Token::from_bits(token, self.last_snapshot);
-        if arrived {
-            return self.coverage.insert(indexes, snapshot, is_chained);
-        }
-        self.lossy_until = self.last_snapshot + WARY_SNAPSHOTS;
-        if snapshot >= self.last_unchained {
-            self.chainable = SnapshotId::NEVER;
-        }
     }
 
     /// Notes that the code tables last offered have arrived.

@@ -13,7 +13,7 @@ use super::plan::{Scrutiny, SnapshotPlan, Sources};
 use super::refresh::Refresher;
 use super::scene::Scene;
 use super::streams::{MAX_SHARED_BITS, Streams};
-use super::viewer::Viewer;
+use super::viewer::{Terms, Viewer};
 use crate::replication::codec::header::{Absence, Header, SHORT_SNAPSHOT_REACH};
 use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
@@ -24,7 +24,7 @@ use crate::replication::snapshots::SnapshotId;
 struct Turn {
     viewer: usize,
     room: Room,
-    absence: Absence,
+    terms: Terms,
     needs: Range<usize>,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Worker {
     pub(super) encodings: Encodings,
     pub(super) outbox: Outbox,
     pub(super) uses: Uses,
-    /// A bit for each number of snapshots that some viewer's acks were behind.
+    /// A bit for each number of snapshots that an acknowledged baseline was behind.
     pub(super) lags: u64,
     /// How many records its viewers were sent, in all.
     pub(super) records_sent: usize,
@@ -58,9 +58,9 @@ impl Worker {
     pub(super) fn prepare(&mut self, scene: &Scene<'_>, viewers: &mut [Viewer]) {
         for (at, viewer) in viewers.iter_mut().enumerate() {
             self.refresher.refresh(scene, viewer);
-            let Some((room, absence)) = viewer.start_snapshot(scene) else { continue };
-            let needs = self.needs.add(scene, &viewer.connection, absence, &mut self.streams);
-            self.turns.push(Turn { viewer: at, room, absence, needs });
+            let Some((room, terms)) = viewer.start_snapshot(scene) else { continue };
+            let needs = self.needs.add(scene, &viewer.connection, terms, &mut self.streams);
+            self.turns.push(Turn { viewer: at, room, terms, needs });
         }
         self.streams.encode(scene.world, &mut self.encodings);
         for at in 0..self.turns.len() {
@@ -74,14 +74,14 @@ impl Worker {
             turn.room.record_bits() >= MAX_SHARED_BITS,
             "a shared record must fit a packet"
         );
-        let (first_packet, mut absence) = (self.outbox.packets.len(), turn.absence);
+        let (first_packet, mut absence) = (self.outbox.packets.len(), turn.terms.absence);
         let mut scrutiny = if viewer.splits_groups { Scrutiny::Groups } else { Scrutiny::None };
         // Nearly always runs will do, and packing them is the cheapest way to be sure.
         loop {
             let (streams, needs, records) = (&self.streams, &self.needs, &self.encodings.records);
-            let from = Sources { scene, streams, needs, records, absence, scrutiny };
+            let from = Sources { scene, streams, needs, records, terms: turn.terms, scrutiny };
             self.plan.draw_up(from, turn.needs.clone(), viewer);
-            if viewer.connection.goes_quiet(scene, !self.plan.items.is_empty()) {
+            if viewer.connection.goes_quiet(scene, self.plan.has_news()) {
                 return;
             }
             let (mut fit, _) = self.fit(scene, viewer, turn);
@@ -103,7 +103,7 @@ impl Worker {
             self.outbox.truncate(first_packet);
         }
         viewer.packets = first_packet..self.outbox.packets.len();
-        self.account(scene, viewer, absence);
+        self.account(scene, viewer, Terms { absence, ..turn.terms });
     }
 
     /// Whether a group in runs would not arrive together.
@@ -142,11 +142,12 @@ impl Worker {
                 snapshot: scene.snapshot,
                 tables: tables.slot,
                 absence,
+                reliance: turn.terms.reliance(),
                 indexes: Index::FIRST..Index::FIRST,
             },
             has_short_snapshot: acknowledged > SnapshotId::NEVER
                 && scene.snapshot - acknowledged < SHORT_SNAPSHOT_REACH,
-            is_chained: turn.absence.is_chained(),
+            is_chained: turn.terms.absence.is_chained(),
             packet_bytes: turn.room.packet_bytes,
         };
         let members =
@@ -156,7 +157,7 @@ impl Worker {
     }
 
     /// Notes what the packets hold and what they leave out.
-    fn account(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, absence: Absence) {
+    fn account(&mut self, scene: &Scene<'_>, viewer: &mut Viewer, terms: Terms) {
         let SnapshotPlan { items, exceptions, .. } = &mut self.plan;
         if exceptions.iter().any(|it| it.action == Action::SendReliably) {
             let large = &mut viewer.connection.large;
@@ -167,8 +168,11 @@ impl Worker {
         let unshared = exceptions.iter().filter(|it| !items[it.item as usize].records.is_empty());
         viewer.stats.shared_records += (records - unshared.count()) as u64;
         self.records_sent += records;
-        viewer.end_snapshot(scene, exceptions, absence);
-        self.lags |= 1 << (scene.snapshot - viewer.connection.acknowledged()).min(63);
+        viewer.connection.owned.note_records(records);
+        viewer.end_snapshot(scene, exceptions, terms);
+        if terms.relied_on.is_none() {
+            self.lags |= 1 << (scene.snapshot - viewer.connection.acknowledged()).min(63);
+        }
         if self.encodings.has_ledger {
             for packet in &mut self.outbox.packets[viewer.packets.clone()] {
                 let pieces = &self.outbox.pieces[packet.pieces.clone()];

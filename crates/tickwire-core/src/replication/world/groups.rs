@@ -1,7 +1,6 @@
 //! Entities whose changes must arrive together.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
@@ -15,8 +14,8 @@ pub(crate) type Group = std::num::NonZeroU32;
 pub(crate) struct Groups {
     pub(crate) members: Bitmap,
     by_member: FxHashMap<Index, Group>,
-    /// By group number less one: how many members it has, and a range that holds their indexes.
-    extents: Vec<(u32, RangeInclusive<Index>)>,
+    /// By group number less one, its members in order.
+    lists: Vec<Vec<Index>>,
     free: Vec<Group>,
     /// A despawned member stays, and keeps its index, while its removal is on its way.
     leaving: VecDeque<(SnapshotId, Index)>,
@@ -28,24 +27,26 @@ impl Groups {
         self.members.contains(index).then(|| self.by_member[&index])
     }
 
+    pub(crate) fn members_of(&self, group: Group) -> &[Index] {
+        &self.lists[group.get() as usize - 1]
+    }
+
     /// Makes a group of these indexes, each of which leaves any group that it was in.
     pub(crate) fn form(&mut self, indexes: impl Iterator<Item = Index>) {
         let mut formed = None;
         for index in indexes {
+            if formed.is_some() && self.of(index) == formed {
+                continue;
+            }
+            self.leave(index);
             let group = *formed.get_or_insert_with(|| {
                 self.free.pop().unwrap_or_else(|| {
-                    self.extents.push((0, index..=index));
-                    Group::MIN.saturating_add(self.extents.len() as u32 - 1)
+                    self.lists.push(Vec::new());
+                    Group::MIN.saturating_add(self.lists.len() as u32 - 1)
                 })
             });
-            let (size, range) = &mut self.extents[group.get() as usize - 1];
-            *range = if *size == 0 {
-                index..=index
-            } else {
-                index.min(*range.start())..=index.max(*range.end())
-            };
-            *size += 1;
-            self.leave(index);
+            let list = &mut self.lists[group.get() as usize - 1];
+            list.insert(list.partition_point(|&it| it < index), index);
             self.by_member.insert(index, group);
             self.members.set(index, true);
         }
@@ -54,18 +55,18 @@ impl Groups {
     pub(crate) fn leave(&mut self, index: Index) {
         let Some(group) = self.by_member.remove(&index) else { return };
         self.members.set(index, false);
-        let (size, _) = &mut self.extents[group.get() as usize - 1];
-        *size -= 1;
-        if *size == 0 {
+        let list = &mut self.lists[group.get() as usize - 1];
+        list.remove(list.partition_point(|&it| it < index));
+        if list.is_empty() {
             self.free.push(group);
         }
     }
 
-    /// Whether a group may have members both before this index and from it on.
+    /// Whether a group has members both before this index and from it on.
     pub(crate) fn straddles(&self, index: Index) -> bool {
-        self.extents
+        self.lists
             .iter()
-            .any(|(size, range)| *size > 1 && *range.start() < index && index <= *range.end())
+            .any(|list| matches!(list[..], [first, .., last] if first < index && index <= last))
     }
 
     pub(super) fn leave_later(&mut self, index: Index, snapshot: SnapshotId) {

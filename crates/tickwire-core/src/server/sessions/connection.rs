@@ -36,6 +36,8 @@ pub(in crate::server) struct ClientConnection {
     pub(super) player: Option<PlayerId>,
     pub(super) is_loaded: bool,
     pub(super) loads_manually: bool,
+    /// The client predicts entities that it does not own.
+    pub(in crate::server) predicts_others: bool,
     pub(super) farewell: Option<Farewell>,
     /// Both by the server's uptime.
     pub(super) opened_at: Time,

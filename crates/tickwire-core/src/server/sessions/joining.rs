@@ -40,6 +40,7 @@ impl Sessions {
             player: None,
             is_loaded: false,
             loads_manually: false,
+            predicts_others: false,
             farewell: None,
             opened_at: self.uptime.awake,
             heard_at: self.uptime.awake,
@@ -79,6 +80,9 @@ impl Sessions {
             (ConnectionPhase::Playing, Control::Loaded { level_number }) => {
                 self.take_loaded(slot, level_number)
             }
+            (ConnectionPhase::Playing, Control::PredictsOthers(predicts)) => {
+                self.connections[slot].predicts_others = predicts
+            }
             _ => return Err(WireError::Invalid("a session message out of turn")),
         }
         Ok(())
@@ -86,6 +90,7 @@ impl Sessions {
 
     fn take_hello(&mut self, slot: usize, hello: Hello, tick: Tick) {
         self.connections[slot].loads_manually = hello.loads_manually;
+        self.connections[slot].link.knows_short_headers = true;
         if let Some(reason) = self.objection(&hello) {
             self.dismiss(slot, reason);
         } else if let Some(ticket) = hello.ticket {

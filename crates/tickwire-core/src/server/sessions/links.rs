@@ -23,7 +23,7 @@ impl Sessions {
             return Ok(false);
         }
         let Some(opened) = connection.link.open(packet, now, deliveries)? else { return Ok(false) };
-        connection.link.keep(&opened, now);
+        connection.link.keep(opened.arrival);
         connection.heard_at = self.uptime.awake;
         connection.intake += deliveries.len();
         Ok(true)
