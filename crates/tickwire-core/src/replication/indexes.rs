@@ -1,6 +1,6 @@
 //! Entity indexes, and sets of them in blocks of 64 so that one operation speaks for many entities.
 
-use std::ops::{Add, Range, Sub};
+use std::ops::{Add, Range, RangeInclusive, Sub};
 
 use super::shrink::shrink;
 use crate::Entity;
@@ -27,6 +27,11 @@ impl Index {
     #[inline(always)]
     pub(crate) fn slot(self) -> usize {
         self.0 as usize
+    }
+
+    /// Its keys in a map by index and component.
+    pub(crate) fn component_keys(self) -> RangeInclusive<(Self, u16)> {
+        (self, 0)..=(self, u16::MAX)
     }
 
     /// How many blocks hold the indexes before this one.

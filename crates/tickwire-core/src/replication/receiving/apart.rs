@@ -1,7 +1,6 @@
 //! The values of components that the server sends apart from their entities' snapshots.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use super::references::References;
 use crate::Entity;
@@ -30,10 +29,6 @@ pub(super) struct ApartStore {
     pub(super) size_words: usize,
 }
 
-fn keys(index: Index) -> RangeInclusive<(Index, u16)> {
-    (index, 0)..=(index, u16::MAX)
-}
-
 impl ApartStore {
     #[inline]
     pub(super) fn is_in_use(&self) -> bool {
@@ -46,7 +41,8 @@ impl ApartStore {
     }
 
     pub(super) fn components(&self, entity: Entity) -> impl Iterator<Item = u16> {
-        let components = self.values.range(keys(Index::of(entity))).map(|(key, _)| key.1);
+        let components =
+            self.values.range(Index::of(entity).component_keys()).map(|(key, _)| key.1);
         components.filter(move |&component| self.get(entity, component).is_some())
     }
 
@@ -97,7 +93,7 @@ impl ApartStore {
         (generation, is_known): (Option<u32>, bool),
         mut tell: impl FnMut(u16, bool),
     ) {
-        let removed = self.values.extract_if(keys(index), |&(_, component), value| {
+        let removed = self.values.extract_if(index.component_keys(), |&(_, component), value| {
             let is_its = Some(value.generation) == generation;
             let was_told = value.is_told && is_its && is_known;
             value.is_told = is_its && value.words.is_some();

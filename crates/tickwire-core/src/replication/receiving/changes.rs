@@ -4,12 +4,10 @@
 //! grows, and one that asks late hears of each component once.
 
 use super::Receiver;
+use super::news::News;
 use super::replica::Handle;
 use crate::Entity;
-use crate::replication::archetype::{
-    ArchetypeId, Archetypes, EMPTY, archetype_of, differ, generation_of, parent_of,
-};
-use crate::replication::blobs::Blobs;
+use crate::replication::archetype::{EMPTY, archetype_of, generation_of};
 use crate::replication::indexes::Index;
 use crate::replication::world::SINGLETONS;
 use crate::schema::ComponentId;
@@ -42,52 +40,6 @@ pub enum Change {
     ParentChanged(Entity),
 }
 
-/// What the game has yet to hear of one replica.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct News {
-    /// The generation, archetype and owner that the game last heard of.
-    pub(super) told: Option<(u32, ArchetypeId, i64)>,
-    /// A bit per part of the newest row. The last bit stands for all later parts too.
-    changed: u64,
-    is_reparented: bool,
-    pub(super) is_queued: bool,
-}
-
-impl News {
-    pub(super) fn note_all(&mut self) {
-        self.changed = u64::MAX;
-    }
-
-    /// Notes that `new` is about to replace `old` as the newest row.
-    #[inline]
-    pub(super) fn note(
-        &mut self,
-        old: &[i64],
-        new: &[i64],
-        archetypes: &Archetypes,
-        blobs: &Blobs,
-    ) {
-        self.is_reparented |= parent_of(old) != parent_of(new);
-        if new.is_empty() || old.is_empty() || generation_of(old) != generation_of(new) {
-            self.changed = u64::MAX;
-            return;
-        }
-        let is_same_shape = archetype_of(old) == archetype_of(new);
-        if !is_same_shape && self.changed != 0 {
-            self.changed = u64::MAX;
-        }
-        for (at, part) in archetypes.of(new).parts.iter().enumerate() {
-            let before =
-                if is_same_shape { Some(part) } else { archetypes.of(old).part(part.component) };
-            let is_changed = before.is_none_or(|before| {
-                let (old, new) = (&old[before.words()], &new[part.words()]);
-                differ(old, new) && (!part.is_sized || blobs.get(old[0]) != blobs.get(new[0]))
-            });
-            self.changed |= u64::from(is_changed) << at.min(63);
-        }
-    }
-}
-
 impl Receiver {
     /// A component that names an entity which has come or gone reads differently.
     pub(super) fn note_turnover(&mut self) {
@@ -103,9 +55,7 @@ impl Receiver {
             }
             let news = &mut self.replicas.all[at].news;
             news.changed |= part.map_or(0, |part| 1 << part.min(63));
-            if !std::mem::replace(&mut news.is_queued, true) {
-                self.unread.push_back(index.into());
-            }
+            news.queue(&mut self.unread, index);
         }
     }
 

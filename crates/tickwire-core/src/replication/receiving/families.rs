@@ -107,9 +107,7 @@ impl Receiver {
             if old_depth.is_some() != depth.is_some() {
                 self.turnover.extend(entity);
                 replica.news.note_all();
-                if !std::mem::replace(&mut replica.news.is_queued, true) {
-                    self.unread.push_back(index.into());
-                }
+                replica.news.queue(&mut self.unread, index);
             }
         }
     }

@@ -4,6 +4,7 @@ mod apart;
 mod changes;
 mod departures;
 mod families;
+mod news;
 mod order;
 pub(crate) mod packet;
 mod reading;
@@ -152,9 +153,7 @@ impl Receiver {
         self.replicas.forget_states();
         (self.blobs, self.apart, self.families) = Default::default();
         for replica in &mut self.replicas.all {
-            if !std::mem::replace(&mut replica.news.is_queued, true) {
-                self.unread.push_back(replica.index.into());
-            }
+            replica.news.queue(&mut self.unread, replica.index);
         }
         self.tables = Tables::new(&self.built_in);
         (self.coverage, self.rationed, self.unpolled, self.departures) = Default::default();
@@ -190,10 +189,8 @@ impl Receiver {
             return self.read_packet(&message, None).map(drop);
         }
         let index = self.apart.read(&message, &self.layout, self.references.as_mut())?;
-        if let Some(at) = self.replicas.position(index.into())
-            && !std::mem::replace(&mut self.replicas.all[at].news.is_queued, true)
-        {
-            self.unread.push_back(index.into());
+        if let Some(at) = self.replicas.position(index.into()) {
+            self.replicas.all[at].news.queue(&mut self.unread, index);
         }
         if self.size_words() > self.limit_words { Err(Unapplied::TooLarge) } else { Ok(()) }
     }
@@ -332,9 +329,7 @@ impl Receiver {
                     references.replace(stores, index, [old, row]);
                 }
                 news.note(old, row, &self.archetypes, &self.blobs);
-                if !std::mem::replace(&mut news.is_queued, true) {
-                    self.unread.push_back(Handle { index, position: at as u32 });
-                }
+                news.queue(&mut self.unread, Handle { index, position: at as u32 });
                 let replica = &mut self.replicas.all[at];
                 (replica.news, replica.is_hidden) = (news, record.kind == RecordKind::Hidden);
             }

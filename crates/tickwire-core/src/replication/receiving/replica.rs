@@ -1,6 +1,6 @@
 //! What a client keeps for one entity index.
 
-use super::changes::News;
+use super::news::News;
 use crate::replication::indexes::Index;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
 

@@ -77,7 +77,7 @@ impl ApartSender {
         seen: Option<(Entity, Audience)>,
         large: &mut LargeRecords,
     ) -> bool {
-        let (world, keys) = (scene.world, (index, 0)..=(index, u16::MAX));
+        let (world, keys) = (scene.world, index.component_keys());
         let wanted = |component: u16| {
             let (entity, audience) = seen?;
             let is_shown = world.layout.components[usize::from(component)].apart? <= audience;

@@ -4,7 +4,7 @@ use super::baseline::{self, Stride};
 use super::entries::Entry;
 use super::scene::Scene;
 use super::stats::Unshared;
-use super::viewer::Terms;
+use super::terms::Terms;
 use crate::PlayerId;
 use crate::replication::archetype::owner_of;
 use crate::replication::codec::encode::Recipe;

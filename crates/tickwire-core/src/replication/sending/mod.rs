@@ -36,6 +36,7 @@ mod sample;
 mod scene;
 mod stats;
 mod streams;
+mod terms;
 mod viewer;
 mod worker;
 
@@ -48,7 +49,7 @@ use super::codec::model::Model;
 use super::codec::residual::Baseline;
 use super::codec::step::RecordKind;
 use super::indexes::{Block, Index};
-use super::interest::{Interest, Reshaped, Sight};
+use super::interest::{Interest, Reshaped};
 use super::kept::KeptSnapshot;
 use super::layout::RowLayout;
 use super::options::ReplicationOptions;

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::scene::Scene;
 use super::streams::{StreamId, StreamKey, Streams};
-use super::viewer::{Connection, Terms};
+use super::terms::Terms;
+use super::viewer::Connection;
 use crate::replication::indexes::{self, Block, Index};
 use crate::replication::shrink::shrink;
 

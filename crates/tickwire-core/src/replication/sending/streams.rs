@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::baseline;
 use super::encodings::Encodings;
 use super::scene::Scene;
-use super::viewer::Terms;
+use super::terms::Terms;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;

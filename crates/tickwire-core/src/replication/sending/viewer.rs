@@ -14,6 +14,7 @@ use super::pack::{Room, Token};
 use super::risk::Risk;
 use super::scene::Scene;
 use super::stats::ReplicationStats;
+use super::terms::Terms;
 use crate::PlayerId;
 use crate::link::Fate;
 use crate::replication::codec::header::Absence;
@@ -34,20 +35,6 @@ const WARY_SNAPSHOTS: u64 = 512;
 
 /// How often a viewer's entries are looked through for those that have served their purpose.
 const SETTLE_SNAPSHOTS: u64 = 4;
-
-/// What one viewer's snapshot takes for granted.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Terms {
-    pub(super) absence: Absence,
-    /// The baseline, if it is one that the viewer has not acknowledged.
-    pub(super) relied_on: Option<Baseline>,
-}
-
-impl Terms {
-    pub(super) fn reliance(self) -> u8 {
-        self.relied_on.map_or(0, |baseline| baseline.gap)
-    }
-}
 
 pub(crate) struct Viewer {
     pub(crate) player: PlayerId,

@@ -23,8 +23,7 @@ impl ApartValues {
         index: Index,
         present: impl Iterator<Item = (u16, &'a [i64])>,
     ) {
-        let old: Vec<_> =
-            self.values.extract_if((index, 0)..=(index, u16::MAX), |_, _| true).collect();
+        let old: Vec<_> = self.values.extract_if(index.component_keys(), |_, _| true).collect();
         for (component, words) in present {
             let same = old.iter().find(|it| it.0.1 == component && *it.1 == *words);
             let value = same.map_or_else(|| words.into(), |it| Arc::clone(&it.1));

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::EntityStore;
+use super::apart::ApartValues;
 use super::changes::LastChange;
 use crate::replication::archetype::{generation_of, owner_of};
 use crate::replication::indexes::{Block, Index};
@@ -34,7 +35,8 @@ impl EntityStore {
             self.public.set(index, is_public);
         }
         let mut apart = std::mem::take(&mut self.apart);
-        for index in apart.changed.clone().blocks().iter().flat_map(|block| block.indexes()) {
+        let changed = std::mem::take(&mut apart.changed);
+        for index in changed.blocks().iter().flat_map(|block| block.indexes()) {
             let row = self.row_now(index);
             let parts = self.archetypes.parts_of(row);
             let components = parts.iter().map(|part| part.component);
@@ -42,7 +44,7 @@ impl EntityStore {
                 components.filter(|&it| self.layout.components[usize::from(it)].apart.is_some());
             apart.update(index, sent_apart.filter_map(|it| Some((it, self.value(row, it)?))));
         }
-        self.apart = apart;
+        self.apart = ApartValues { changed, ..apart };
         self.is_dirty = false;
     }
 
