@@ -98,7 +98,7 @@ fn the_mode_follows_the_link_down_and_up_again_without_flapping() {
         ("rtt=100ms", 100, BaselineMode::OneBack),
         ("rtt=100ms,loss=1%", 2000, BaselineMode::TwoBack),
         ("rtt=100ms,loss=4%,burst=4", 2000, BaselineMode::Acknowledged),
-        ("rtt=100ms", 6000, BaselineMode::OneBack),
+        ("rtt=100ms", 7000, BaselineMode::OneBack),
     ] {
         game.set_link(link);
         game.run(ticks);
@@ -110,7 +110,7 @@ fn the_mode_follows_the_link_down_and_up_again_without_flapping() {
 #[test]
 fn a_long_round_trip_is_not_trusted_at_first() {
     let mut game = Match::new(None, "rtt=600ms", 10);
-    game.run(600);
+    game.run(300);
     assert_eq!(game.stats().baseline_mode, BaselineMode::Acknowledged);
 }
 
@@ -122,9 +122,9 @@ fn a_loss_stops_the_world_one_back_and_only_thins_it_two_back() {
         let [standstill] = game.standstills_after_a_loss([game.entities[0]]);
         (standstill, game.stats().snapshots_lost, game.stats().snapshots_orphaned)
     };
-    assert_eq!(cost(BaselineMode::OneBack), (7, 1, 6));
-    assert_eq!(cost(BaselineMode::TwoBack), (1, 1, 3));
-    assert_eq!(cost(BaselineMode::Acknowledged), (1, 1, 0));
+    // The round trip is six snapshots.
+    let modes = [BaselineMode::OneBack, BaselineMode::TwoBack, BaselineMode::Acknowledged];
+    assert_eq!(modes.map(cost), [(6, 1, 5), (1, 1, 2), (1, 1, 0)]);
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn what_a_player_owns_and_its_group_never_wait_for_a_lost_baseline() {
         [pawn, still].into_iter().for_each(|it| server.set_owner(it, Some(game.player)).unwrap());
         server.group(&[pawn, car]).unwrap();
         game.run(200);
-        assert_eq!(game.standstills_after_a_loss([other, pawn, car, still]), [7, 1, 1, 1]);
+        assert_eq!(game.standstills_after_a_loss([other, pawn, car, still]), [6, 1, 1, 1]);
     }
 }
 

@@ -48,7 +48,7 @@ fn a_kept_snapshot_opens_after_its_baselines_have_expired() {
     assert_eq!(snapshot.removals.iter().map(|it| it.index).collect::<Vec<_>>(), [leaver.index()]);
     let records: Vec<_> =
         snapshot.records.iter().map(|it| (it.entity, it.component.as_str(), it.baseline)).collect();
-    let baseline = Some(tick - 4);
+    let baseline = Some(tick - 1);
     assert_eq!(
         records,
         [

@@ -5,7 +5,7 @@ use tickwire_core::{Entity, PlayerId, Server};
 
 use crate::game::*;
 
-const ENTITIES: u64 = 1500;
+const ENTITIES: u64 = 3000;
 const TICKS: u64 = 20;
 
 /// The records that one player was sent in runs, and its exceptions by cause, in each tick.
@@ -31,7 +31,7 @@ fn work(set_up: impl Fn(&mut Server, &[Entity], PlayerId)) -> (u64, Vec<(Unshare
 fn a_group_is_an_exception_only_where_packets_would_split_it() {
     let near = work(|server, entities, _| server.group(&entities[..2]).unwrap());
     assert_eq!(near, (ENTITIES, vec![]));
-    let far = work(|server, entities, _| server.group(&[entities[0], entities[1499]]).unwrap());
+    let far = work(|server, entities, _| server.group(&[entities[0], entities[2999]]).unwrap());
     assert_eq!(far, (ENTITIES - 2, vec![(Unshared::Grouped, 2)]));
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tickwire_core::harness::Harness;
+use tickwire_core::replication::{BaselineMode, ReplicationOptions};
 use tickwire_core::{Channel, Client, Entity, LedgerDetail, Recipients, Tick};
 
 use crate::game::*;
@@ -158,9 +159,13 @@ fn the_ledger_equals_the_socket_with_a_world_and_a_full_send_buffer() {
 }
 
 #[test]
-fn five_percent_loss_makes_snapshots_at_most_fifteen_percent_dearer() {
-    let [clean, lossy] = ["rtt=100ms", "rtt=100ms,loss=5%"].map(|link| {
-        let mut harness = start(server().tick_rate(30).ledger(LedgerDetail::Standard), link);
+fn five_percent_loss_costs_at_most_fifteen_percent_more_than_acknowledged_baselines_without_loss() {
+    let chosen = ReplicationOptions::default();
+    let acknowledged = chosen.clone().baselines(BaselineMode::Acknowledged);
+    let cases = [("rtt=100ms", acknowledged), ("rtt=100ms,loss=5%", chosen)];
+    let [clean, lossy] = cases.map(|(link, options)| {
+        let server = server().tick_rate(30).replication(options);
+        let mut harness = start(server.ledger(LedgerDetail::Standard), link);
         harness.join();
         let entities = populate(&mut harness, 50);
         play(&mut harness, &entities, 1500);

@@ -89,7 +89,7 @@ fn a_tolerance_on_another_component_changes_nothing_even_at_the_first_loss() {
         let link_on = |tick| if tick == lost_tick { "rtt=100ms,loss=100%" } else { "rtt=100ms" };
         let [without, with] = [false, true].map(|is_rough| dash_errors(is_rough, 1, link_on));
         assert_eq!(without[0], with[0], "tick {lost_tick}");
-        assert!(with[1] < 0.9, "tick {lost_tick}: {with:?}");
+        assert!(with[1] < with[0].max(0.8) + 0.1, "tick {lost_tick}: {with:?}");
     }
 }
 

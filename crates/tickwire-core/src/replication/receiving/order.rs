@@ -10,9 +10,6 @@ use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
 /// A packet this many snapshots behind the newest is of no use, and is treated as lost.
 pub(super) const MAX_LATENESS_SNAPSHOTS: u64 = HISTORY_SNAPSHOTS / 2;
 
-/// A baseline that has not come after this many snapshots is no longer waited for.
-const PATIENCE_SNAPSHOTS: u64 = 8;
-
 /// Room for early packets. An ordinary loss finds the first part ready, and allocates nothing.
 const FIRST_BYTES: usize = 4 << 10;
 const MAX_BYTES: usize = 64 << 10;
@@ -74,7 +71,7 @@ impl Early {
     }
 
     pub(super) fn give_up(&mut self, newest: SnapshotId) {
-        self.waiting.retain(|it| newest <= it.baseline.snapshot + PATIENCE_SNAPSHOTS);
+        self.waiting.retain(|it| newest <= it.baseline.snapshot + MAX_LATENESS_SNAPSHOTS);
     }
 
     pub(super) fn pop(&mut self, has: impl Fn(Baseline) -> bool) -> Option<(Arrival, &[u8])> {
