@@ -161,3 +161,15 @@ fn a_packet_that_waits_in_vain_is_not_counted_as_lost_or_sent_again() {
     assert!(link.recent_outbound_loss.unwrap() < 0.06, "{link:?}");
     assert!(game.harness.clients[0].warnings().iter().next().is_none());
 }
+
+#[test]
+fn a_player_who_owns_much_of_what_moves_pays_no_more_than_with_acknowledged_baselines() {
+    for (link, count) in [("rtt=50ms", 6), ("rtt=200ms", 2)] {
+        let [chosen, acknowledged] = [None, Some(BaselineMode::Acknowledged)].map(|mode| {
+            let mut game = Match::new(mode, link, count);
+            game.harness.server.set_owner(game.entities[0], Some(game.player)).unwrap();
+            game.run(600)
+        });
+        assert_eq!(chosen, acknowledged, "on {link}");
+    }
+}

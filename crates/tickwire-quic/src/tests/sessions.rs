@@ -114,7 +114,7 @@ impl Match {
 }
 
 #[test]
-fn a_tick_is_one_datagram_with_at_most_40_bytes_beside_its_snapshot() {
+fn a_tick_is_one_datagram_with_a_mean_of_30_bytes_beside_its_snapshot() {
     for spec in ["off", "rtt=100ms"] {
         let mut game = Match::new(1, 60, 40, spec);
         let mut beside = Vec::new();
@@ -126,7 +126,7 @@ fn a_tick_is_one_datagram_with_at_most_40_bytes_beside_its_snapshot() {
         let (mean, most) =
             (beside.iter().sum::<usize>() as f64 / 600.0, *beside.iter().max().unwrap());
         println!("{spec}: mean {mean:.1}, most {most}");
-        assert!(most <= 40);
+        assert!(mean <= 30.0 && most <= 40);
     }
 }
 

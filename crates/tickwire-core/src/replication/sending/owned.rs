@@ -8,8 +8,12 @@ use crate::PlayerId;
 use crate::replication::indexes::Index;
 use crate::replication::snapshots::SnapshotId;
 
-/// Leading one entity costs about what relying saves on this many records.
-const RECORDS_PER_ENTITY: f32 = 3.0;
+/// Leading one entity costs about what this many records save when their baseline is a snapshot
+/// newer.
+const LEADING_COST: f32 = 20.0;
+
+/// A baseline that is newer by more snapshots saves little more.
+const MAX_GAIN_SNAPSHOTS: u64 = 10;
 
 /// More might not fit the first packet.
 const MAX_ENTITIES: usize = 32;
@@ -36,16 +40,20 @@ impl Owned {
         self.records = (self.records * 0.875).max(records as f32);
     }
 
-    fn is_worth(&self, entities: usize) -> bool {
-        entities <= MAX_ENTITIES && self.records > 0.25 + RECORDS_PER_ENTITY * entities as f32
+    fn is_worth(&self, entities: usize, gain_snapshots: u64) -> bool {
+        let saving =
+            (self.records - entities as f32) * gain_snapshots.min(MAX_GAIN_SNAPSHOTS) as f32;
+        entities <= MAX_ENTITIES && saving > 1.0 + LEADING_COST * entities as f32
     }
 
-    /// Brings the list up to date, and says whether relying would save anything.
+    /// Brings the list up to date, and says whether a baseline that is `gain_snapshots` newer than
+    /// the acknowledged one would save anything.
     pub(super) fn update(
         &mut self,
         &Scene { world, interest, snapshot, .. }: &Scene<'_>,
         player: PlayerId,
         acknowledged: SnapshotId,
+        gain_snapshots: u64,
     ) -> bool {
         self.indexes.retain(|&(index, until)| until > acknowledged && index < world.index_end());
         for owned in interest.owned_by(player) {
@@ -53,11 +61,13 @@ impl Owned {
             for &index in group.unwrap_or(&[owned]) {
                 match self.indexes.binary_search_by_key(&index, |it| it.0) {
                     Ok(at) => self.indexes[at].1 = snapshot + 1,
-                    Err(_) if !self.is_worth(self.indexes.len() + 1) => return false,
+                    Err(_) if !self.is_worth(self.indexes.len() + 1, gain_snapshots) => {
+                        return false;
+                    }
                     Err(at) => self.indexes.insert(at, (index, snapshot + 1)),
                 }
             }
         }
-        self.is_worth(self.indexes.len())
+        self.is_worth(self.indexes.len(), gain_snapshots)
     }
 }

@@ -215,13 +215,14 @@ impl Connection {
             BaselineMode::TwoBack => 2,
         };
         // An ack that is overdue tells of a loss a snapshot sooner than the client can.
-        let overdue = snapshot.saturating_sub(self.risk.lag().unwrap_or(0));
+        let lag = self.risk.lag().unwrap_or(0);
+        let overdue = snapshot.saturating_sub(lag);
         if reliance > 0 && self.chain.is_sound(overdue) && !self.coverage.is_whole(overdue) {
             self.chain.cut(overdue);
         }
         let absence = self.choose_absence(scene);
         let is_worthwhile = reliance > 0
-            && self.owned.update(scene, player, acknowledged)
+            && self.owned.update(scene, player, acknowledged, lag.saturating_sub(reliance.into()))
             && (u64::from(reliance) + 1..MAX_AGE_SNAPSHOTS).contains(&(snapshot - acknowledged))
             && acknowledged > SnapshotId::NEVER
             // Two back, each change would go twice, where a chained absence sends it once.
