@@ -307,3 +307,54 @@ impl Shape {
         }
     }
 }
+
+impl<'a> WordReader<'a> {
+    /// The words of the next value.
+    #[inline]
+    pub(super) fn take(&mut self, shape: &Shape) -> &'a [i64] {
+        if shape.flat {
+            return self.skip(shape.words);
+        }
+        let before = self.words;
+        self.pass(shape);
+        &before[..before.len() - self.words.len()]
+    }
+
+    fn pass(&mut self, shape: &Shape) {
+        match &*shape.kind {
+            Kind::Record { members, .. } => members.iter().for_each(|m| _ = self.take(&m.shape)),
+            Kind::Choice(choice) => _ = self.variant(choice),
+            Kind::Array { element, len } => (0..*len).for_each(|_| _ = self.take(element)),
+            Kind::List { element, max_len, .. } => {
+                let len = self.length(*max_len, element.words);
+                self.take_many(element, len);
+            }
+            Kind::Bytes { max_len, .. } => _ = self.packed(*max_len),
+            Kind::Scalar(_) => _ = self.word(),
+        }
+    }
+
+    pub(super) fn take_many(&mut self, element: &Shape, count: usize) -> &'a [i64] {
+        if element.flat {
+            return self.skip(element.words.saturating_mul(count));
+        }
+        let before = self.words;
+        (0..count).for_each(|_| self.pass(element));
+        &before[..before.len() - self.words.len()]
+    }
+
+    /// A reader of the next value alone.
+    pub(super) fn split(&mut self, shape: &Shape) -> Self {
+        Self { words: self.take(shape), ..*self }
+    }
+
+    /// Takes a whole enum, and gives its tag and a reader of that variant.
+    pub(super) fn variant(&mut self, choice: &Choice) -> (usize, Self) {
+        let tag = self.tag(choice.variants.len());
+        let (before, after) = choice.padding(tag);
+        self.skip(before);
+        let payload = self.split(&choice.variants[tag].shape);
+        self.skip(after);
+        (tag, payload)
+    }
+}

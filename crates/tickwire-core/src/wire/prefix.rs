@@ -1,7 +1,6 @@
 //! Canonical Huffman codes over a small alphabet.
 
 use super::{BitReader, BitWriter, WireError};
-use crate::prefetch;
 
 /// How many symbols a code has.
 pub(crate) const ALPHABET: usize = 128;
@@ -96,13 +95,6 @@ impl PrefixCode {
         };
         reader.skip(length)?;
         Ok(symbol)
-    }
-
-    /// Asks for what reading the common symbols takes.
-    #[inline]
-    pub(crate) fn prefetch(&self) {
-        prefetch::all_of(&self.lookup);
-        prefetch::all_of(&self.lengths);
     }
 
     fn find_long(&self, next: u32, remaining_bits: usize) -> Result<usize, WireError> {

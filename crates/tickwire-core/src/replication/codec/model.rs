@@ -3,22 +3,22 @@
 use std::sync::LazyLock;
 
 use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
-use super::step;
-use crate::prefetch;
 use crate::replication::layout::{MASK_WIDTH, RowLayout};
 use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
 /// The most contexts that get a table of their own. The rest keep a built-in one.
 pub(super) const MAX_TABLES: usize = 2048;
 
-/// With more tables than this, one snapshot uses few of them.
-const MAX_PREFETCHED_TABLES: usize = 64;
-
 const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
 const PART_MASK_KINDS: usize = 16;
 
 /// One for each class of motion, and one for the lane's value in a whole record.
 const LANE_CONTEXTS: usize = MOTION_CLASSES + 1;
+
+/// A step's symbols are one set of skips for a predicted record, one for any other, and the marks.
+pub(super) const SKIP_SYMBOLS: usize = 40;
+pub(super) const NEXT_MOVER: usize = SKIP_SYMBOLS - 1;
+pub(super) const FIRST_MARK: usize = 2 * SKIP_SYMBOLS;
 
 /// Which table codes a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,12 +82,24 @@ static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
     let masks =
         (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0) << 8));
     let others =
-        [step::expected_counts(), falling(4, 4), falling(1, 1), falling(0, 3), falling(0, 3)];
+        [expected_steps(), falling(4, 4), falling(1, 1), falling(0, 3), falling(0, 3)];
     let residuals = (0..MOTION_CLASSES)
         .map(|class| falling((7 * class).clamp(4, 50), 8))
         .chain([falling(0, 24)]);
     masks.chain(others).chain(residuals).map(table).collect()
 });
+
+fn expected_steps() -> Counts {
+    let mut counts = [0; _];
+    for skips in counts[..FIRST_MARK].chunks_mut(SKIP_SYMBOLS) {
+        skips[..24].fill(4);
+        skips[NEXT_MOVER] = 128;
+        skips[..3].copy_from_slice(&[128, 32, 16]);
+    }
+    let marks = [32, 4, 2, 64, 4, 2, 4, 2, 2, 1];
+    counts[FIRST_MARK..][..marks.len()].copy_from_slice(&marks);
+    counts
+}
 
 #[derive(Debug)]
 pub(crate) struct Model {
@@ -143,16 +155,6 @@ impl Model {
     #[inline(always)]
     pub(crate) fn table(&self, context: Context) -> &Table {
         &self.tables[usize::from(self.positions[context.0])]
-    }
-
-    /// Asks for the learned tables. A game's frame between two snapshots has pushed them out.
-    pub(crate) fn prefetch(&self) {
-        prefetch::all_of(&self.positions[..]);
-        prefetch::all_of(&self.favourites[..]);
-        for table in self.tables[BUILT_IN.len()..].iter().take(MAX_PREFETCHED_TABLES) {
-            table.code.prefetch();
-            prefetch::start_of(&table.weight);
-        }
     }
 
     pub(crate) fn has_learned(&self, context: Context) -> bool {

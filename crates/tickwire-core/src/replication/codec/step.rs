@@ -3,19 +3,14 @@
 //! The usual step, to a difference for the next moving entity or a few indexes on, is one symbol.
 //! Any other kind of record puts a symbol of its own before that one.
 
-use super::model::{Context, Model};
+use super::model::{Context, FIRST_MARK, Model, NEXT_MOVER, SKIP_SYMBOLS};
 use super::residual::Baseline;
 use super::sink::Sink;
 use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId};
-use crate::wire::{BitReader, Counts, WireError};
+use crate::wire::{BitReader, WireError};
 
 /// Skips below this have a symbol each. Longer ones go by bit length.
 const EXACT_SKIPS: u32 = 16;
-
-/// There is one set of skips for a predicted record, and one for any other.
-const SKIP_SYMBOLS: usize = 40;
-const NEXT_MOVER: usize = SKIP_SYMBOLS - 1;
-const FIRST_MARK: usize = 2 * SKIP_SYMBOLS;
 
 /// How a step names its entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,17 +68,6 @@ const MARKS: [Mark; 11] = [
     Mark::Aside,
     Mark::RecordKind(RecordKind::Renewed),
 ];
-
-pub(super) fn expected_counts() -> Counts {
-    let mut counts = [0; _];
-    for skips in counts[..FIRST_MARK].chunks_mut(SKIP_SYMBOLS) {
-        skips[..24].fill(4);
-        skips[NEXT_MOVER] = 128;
-        skips[..3].copy_from_slice(&[128, 32, 16]);
-    }
-    counts[FIRST_MARK..][..MARKS.len()].copy_from_slice(&[32, 4, 2, 64, 4, 2, 4, 2, 2, 1, 0]);
-    counts
-}
 
 /// The two usual kinds have no mark.
 #[inline(always)]

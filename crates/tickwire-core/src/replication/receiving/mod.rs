@@ -244,7 +244,6 @@ impl Receiver {
         let tables = tables.ok_or(TOO_LATE)?;
         if header.snapshot > self.newest {
             self.replicas.prefetch_lists(header.snapshot);
-            tables.prefetch();
         }
         self.scratch.rows.clear();
         self.incoming.clear();
