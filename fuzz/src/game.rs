@@ -26,6 +26,21 @@ pub struct Body {
     wide: i64,
 }
 
+/// With every kind of guide, within a component and across two.
+#[derive(Replicate, Clone, Copy, Default)]
+struct Motion {
+    #[replicate(step = 0.1, rate_of = Body.position, scale = 0.5)]
+    velocity: [f32; 2],
+    #[replicate(rate_of = Body.yaw, scale = 0.1)]
+    turning: i64,
+    #[replicate(quaternion, bits = 10)]
+    rotation: [f32; 4],
+    #[replicate(rate_of = rotation, scale = 0.01)]
+    spin: [i64; 3],
+    #[replicate(step = 0.002, unit_quaternion)]
+    turret: [f32; 4],
+}
+
 #[derive(Replicate, Clone, Default)]
 enum Note {
     #[default]
@@ -59,6 +74,7 @@ impl Input for Stick {
 pub fn schema() -> Schema {
     let components = Schema::builder().component::<Body>().component::<Note>().component::<Drift>();
     let all = components.component_with::<Aim>(Access::OwnerWritable);
+    let all = all.component::<Motion>().rate_of(["Motion.turret"], ["Motion.spin"], 0.01);
     all.message::<Note>().message::<Stick>().build().unwrap()
 }
 
@@ -129,6 +145,14 @@ fn move_crowd(server: &mut Server, crowd: &mut Vec<Entity>, turn: usize) {
             wide: turn as i64 * 1000,
         };
         server.set(entity, &body).unwrap();
+        if index % 3 > 0 {
+            let rotation = [(along * 0.05).sin(), 0.0, 0.0, (along * 0.05).cos()];
+            let (velocity, turning) = ([index as f32 * 0.5, 0.0], index as i64);
+            let spin = [10 * turning, 0, 0];
+            server
+                .set(entity, &Motion { velocity, turning, rotation, spin, turret: rotation })
+                .unwrap();
+        }
     }
     server.set(crowd[5], &Drift([turn as f32 * 0.2, (turn as f32).sin()])).unwrap();
     server.set(crowd[2], &note(turn, Some(crowd[1]))).unwrap();

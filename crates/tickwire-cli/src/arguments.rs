@@ -79,10 +79,7 @@ impl PlayArgs {
 }
 
 fn set_tolerance(spec: &mut Spec, name: &str, amount: f64) -> Result<()> {
-    let exact = spec.fields().position(|field| field.name == name);
-    let similar =
-        || spec.fields().position(|field| field.name.to_lowercase() == name.to_lowercase());
-    let index = exact.or_else(similar).unwrap_or(usize::MAX);
+    let index = spec.position(name).unwrap_or(usize::MAX);
     let mut fields = spec.components.iter_mut().flat_map(|component| &mut component.fields);
     match fields.nth(index) {
         Some(field) if field.kind == Kind::Exact => {

@@ -2,13 +2,20 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
+use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, Lit, LitStr, Path, RangeLimits, Result, Token, Type};
+use syn::{
+    Attribute, Error, Expr, Ident, Lit, LitStr, Member, Path, RangeLimits, Result, Token, Type,
+};
 
 /// The attributes that say how a value is sent, and pass on to what it contains.
 const SETTINGS: [&str; 9] =
     ["step", "range", "wrap", "bits", "quaternion", "tolerance", "snap", "max_len", "item_max_len"];
+
+/// Those that say how a struct or field follows from others.
+pub const RELATIONS: [&str; 3] = ["rate_of", "scale", "unit_quaternion"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -35,7 +42,9 @@ impl Place {
             Self::Variant => &["rename", "default"],
             Self::Field => &["rename", "default", "skip", "with", "serde"],
         };
-        [&SETTINGS[..], own].concat()
+        let relations =
+            if matches!(self, Self::Struct | Self::Field) { &RELATIONS[..] } else { &[] };
+        [&SETTINGS[..], own, relations].concat()
     }
 }
 
@@ -55,6 +64,9 @@ pub struct Attributes {
     pub default: Option<Option<Expr>>,
     pub with: Option<Type>,
     pub root: Option<Path>,
+    /// The first two arguments of the core's `rate_of`.
+    rate_of: Option<TokenStream>,
+    scale: Option<TokenStream>,
     keys: Vec<(&'static str, Span)>,
 }
 
@@ -89,6 +101,13 @@ impl Attributes {
         inherited.chain(&self.settings).cloned().collect()
     }
 
+    /// Adds the relations to an expression for a `Result<Shape, Problem>`.
+    pub fn relate(&self, shape: TokenStream) -> TokenStream {
+        let unit = self.has("unit_quaternion").then(|| quote!(.map(|it| it.unit_quaternion())));
+        let (of, scale) = (self.rate_of.iter(), self.scale.iter());
+        quote!(#shape #unit #(.map(|__shape| __shape.rate_of(#of, #scale)))*)
+    }
+
     fn parse_one(&mut self, meta: &ParseNestedMeta, place: Place) -> Result<()> {
         let key = known_key(meta, place)?;
         if self.has(key) {
@@ -97,14 +116,16 @@ impl Attributes {
         let span = meta.path.span();
         self.keys.push((key, span));
         let has_value = meta.input.peek(Token![=]);
-        let is_flag = matches!(key, "skip" | "serde" | "quaternion")
+        let is_flag = matches!(key, "skip" | "serde" | "quaternion" | "unit_quaternion")
             || key == "default" && (place != Place::Field || !has_value);
         if has_value == is_flag {
             let fix = if is_flag { "takes no value here" } else { "needs a value after `=`" };
             return Err(meta.error(format!("`{key}` {fix}")));
         }
         match key {
-            "skip" | "serde" => {}
+            "skip" | "serde" | "unit_quaternion" => {}
+            "rate_of" => self.rate_of = Some(target(meta.value()?)?),
+            "scale" => self.scale = Some(float(&meta.value()?.parse()?)),
             "default" => self.default = Some(has_value.then(|| meta.value()?.parse()).transpose()?),
             "rename" => self.rename = Some(meta.value()?.parse::<LitStr>()?.value()),
             "with" => self.with = Some(meta.value()?.parse()?),
@@ -128,6 +149,16 @@ impl Attributes {
                 return Err(Error::new(span, format!("`{first}` and `{second}` {why}")));
             }
         }
+        match (self.span_of("rate_of"), self.span_of("scale")) {
+            (Some(span), None) => {
+                let fix = "`rate_of` needs a `scale`: for a rate per second, the seconds in a tick";
+                return Err(Error::new(span, fix));
+            }
+            (None, Some(span)) => {
+                return Err(Error::new(span, "`scale` is for a field with `rate_of`"));
+            }
+            _ => {}
+        }
         match self.keys.iter().find(|(key, _)| !matches!(*key, "skip" | "default")) {
             Some((key, span)) if self.has("skip") => {
                 Err(Error::new(*span, format!("`{key}` has no effect on a field with `skip`")))
@@ -150,8 +181,33 @@ fn known_key(meta: &ParseNestedMeta, place: Place) -> Result<&'static str> {
     })
 }
 
+/// Reads `position`, `Position` or `Body.position`. As Rust has it, a field starts in lower case.
+fn target(input: ParseStream) -> Result<TokenStream> {
+    if input.peek(LitStr) {
+        return Err(input.error("write `rate_of` without the quotes"));
+    }
+    let name = |input: ParseStream| {
+        input.parse().map(|member| match member {
+            Member::Named(ident) => ident.unraw().to_string(),
+            Member::Unnamed(index) => index.index.to_string(),
+        })
+    };
+    let is_lower = name(&input.fork()).is_ok_and(|it| !it.starts_with(char::is_uppercase));
+    let (component, mut path) = if is_lower && !input.peek2(Token![::]) {
+        (quote!(::core::option::Option::None), vec![name(input)?])
+    } else {
+        let ty: Type = input.parse()?;
+        (quote!(::core::option::Option::Some(__tickwire::__private::name_of::<#ty>())), Vec::new())
+    };
+    while input.parse::<Option<Token![.]>>()?.is_some() {
+        path.push(name(input)?);
+    }
+    let path = path.join(".");
+    Ok(quote!(#component, #path))
+}
+
 fn call(key: &str, value: &Expr) -> Result<TokenStream> {
-    let method = syn::Ident::new(key, Span::call_site());
+    let method = Ident::new(key, Span::call_site());
     let end = |end: &Option<Box<Expr>>, open| end.as_deref().map_or(open, float);
     let arguments = match (key, value) {
         // A value that came through a `macro_rules!` is wrapped.

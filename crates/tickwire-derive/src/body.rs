@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Fields, Ident, Member, Result, Type};
 
-use crate::attributes::{Attributes, Place, Setting};
+use crate::attributes::{Attributes, Place, RELATIONS, Setting};
 
 pub struct Body {
     fields: Vec<Field>,
@@ -65,7 +65,8 @@ impl Field {
 
     fn describe(&self) -> TokenStream {
         let (handler, options, scope) = (self.handler(), &self.options, local("__scope"));
-        quote!(|#scope| #handler::shape(#options, #scope))
+        let shape = self.attributes.relate(quote!(#handler::shape(#options, #scope)));
+        quote!(|#scope| #shape)
     }
 
     fn member(&self) -> TokenStream {
@@ -114,6 +115,13 @@ impl Body {
 
     fn sent(&self) -> impl Iterator<Item = &Field> {
         self.fields.iter().filter(|field| !field.attributes.has("skip"))
+    }
+
+    /// Where a field says how it follows from others, if one does.
+    pub fn relation(&self) -> Option<Span> {
+        self.fields
+            .iter()
+            .find_map(|it| RELATIONS.iter().find_map(|key| it.attributes.span_of(key)))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -56,6 +56,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 fn implement(input: &DeriveInput, attributes: &Attributes, parts: &Parts) -> TokenStream {
     let Parts { words, is_entity, shape, write, read, .. } = parts;
     let (ident, keys) = (&input.ident, keys(attributes));
+    let shape = attributes.relate(shape.clone());
     let root = attributes.root.as_ref().map_or_else(find_root, ToTokens::to_token_stream);
     let (generics, arguments, _) = input.generics.split_for_impl();
     let bounds = bounds(&input.generics, attributes, &parts.bodies);
@@ -167,6 +168,9 @@ fn parse_variants(data: &DataEnum, outer: &Attributes) -> Result<Vec<Variant>> {
         }
         let body =
             Body::parse(&variant.fields, &attributes.settings_within(&outer.settings), false)?;
+        if let Some(span) = body.relation() {
+            return Err(Error::new(span, "a variant's fields are not predicted: use a struct"));
+        }
         variants.push(Variant { ident, name, attributes, body });
     }
     Ok(variants)

@@ -34,6 +34,8 @@ use proc_macro::TokenStream;
 /// | `skip` | field | Is not sent, and reads as its default. |
 /// | `with = MyAdapter` | field | Sends another crate's type through an `Adapter`. |
 /// | `serde` | field | Sends it as bytes through serde, with the feature `serde`. |
+/// | `rate_of = position`, `scale = 1.0 / 60.0` | field, struct | It is how fast another field changes, which then costs fewer bits. That is a field beside it, a component such as `Position`, or a field of one such as `Body.rotation`. `scale` is how far that moves, or how many radians it turns, in a tick at a rate of 1. |
+/// | `unit_quaternion` | field, struct | Its four floats, which have a `step`, are a unit quaternion. |
 /// | `crate = path` | type | Where Tickwire is, if another crate re-exports it. |
 #[proc_macro_derive(Replicate, attributes(replicate))]
 pub fn derive_replicate(input: TokenStream) -> TokenStream {
@@ -60,6 +62,10 @@ mod tests {
             ("struct A { a: u8, #[replicate(rename = \"a\")] b: u8 }", "two fields are named `a`"),
             ("enum A { B, #[replicate(rename = \"B\")] C }", "two variants are named `B`"),
             ("enum A { #[replicate(default)] B, #[replicate(default)] C }", "only one variant"),
+            ("struct A(#[replicate(rate_of = B)] f32);", "`rate_of` needs a `scale`"),
+            ("struct A(#[replicate(scale = 1)] f32);", "for a field with `rate_of`"),
+            ("struct A(#[replicate(rate_of = \"B\", scale = 1)] f32);", "without the quotes"),
+            ("enum A { B(#[replicate(unit_quaternion)] [f32; 4]) }", "use a struct"),
             ("enum A {}", "needs a variant"),
             ("union A { b: u8 }", "use an enum"),
             ("struct A<'a>(&'a str);", "must own its data"),

@@ -11,10 +11,16 @@ use crate::recording::Recording;
 pub struct Args {
     /// The recording: CSV, plain or gzip, with `tick`, `entity` and a column per field
     file: PathBuf,
+    /// Keep this schema's components and steps, and add the rates and quaternions that are found
+    #[arg(long, value_name = "TOML")]
+    schema: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let recording = Recording::open(&args.file, None, None)?;
+    let mut recording = Recording::open(&args.file, args.schema.as_deref(), None)?;
+    if !recording.is_inferred {
+        recording.find_relations();
+    }
     recording.survey.column_notes().iter().for_each(|text| note(format_args!("note: {text}")));
     say(recording.spec.to_string().trim_end());
     Ok(())

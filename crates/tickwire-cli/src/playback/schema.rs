@@ -7,7 +7,7 @@ use tickwire::schema::Field;
 use super::clock::Clock;
 use super::columns::Layout;
 use super::{CLOCK_COMPONENT, ID_COMPONENT};
-use crate::recording::{Column, FieldSpec, Kind, Recording};
+use crate::recording::{Column, FieldSpec, Kind, Recording, RelationSpec};
 
 pub fn build(recording: &Recording) -> Result<Schema> {
     let mut columns = recording.survey.columns.iter();
@@ -15,6 +15,18 @@ pub fn build(recording: &Recording) -> Result<Schema> {
     for component in &recording.spec.components {
         let fields = component.fields.iter().zip(&mut columns);
         builder = builder.dynamic_component(&component.name, fields.map(field));
+    }
+    let paths = |names: &[String]| -> Vec<String> {
+        let components = &recording.spec.components;
+        let holder =
+            |name: &str| components.iter().find(|it| it.fields.iter().any(|it| it.name == name));
+        names.iter().filter_map(|name| Some(format!("{}.{name}", holder(name)?.name))).collect()
+    };
+    for RelationSpec { columns, rates, scale } in &recording.spec.relations {
+        builder = match rates.is_empty() {
+            true => builder.unit_quaternion(paths(columns)),
+            false => builder.rate_of(paths(columns), paths(rates), *scale),
+        };
     }
     let builder = builder
         .dynamic_component(ID_COMPONENT, [Field::integer("entity")])

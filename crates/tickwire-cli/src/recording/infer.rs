@@ -130,5 +130,5 @@ pub(super) fn schema(survey: &Survey) -> Spec {
             components.push(ComponentSpec { name, fields: fields.to_vec() });
         }
     }
-    Spec { origin: "the inferred schema".to_owned(), components }
+    Spec { origin: "the inferred schema".to_owned(), components, relations: Vec::new() }
 }

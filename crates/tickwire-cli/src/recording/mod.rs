@@ -5,6 +5,8 @@ mod header;
 mod infer;
 mod number;
 mod reader;
+mod relate;
+mod samples;
 mod schema_file;
 mod source;
 mod spec;
@@ -17,7 +19,7 @@ use anyhow::Result;
 pub use number::Number;
 pub use reader::{Cell, Frame, Reader};
 use source::Source;
-pub use spec::{FieldSpec, Kind, Spec};
+pub use spec::{FieldSpec, Kind, RelationSpec, Spec};
 pub use survey::{Column, Survey, ticks_between};
 
 /// A recording that has been read through once and found sound, so that playing it cannot fail
@@ -45,7 +47,16 @@ impl Recording {
             let place = |name: &str| spec.fields().position(|field| field.name == name);
             survey.columns.sort_by_cached_key(|column| place(&column.name));
         }
-        Ok(Self { source, spec, survey, is_inferred })
+        let mut recording = Self { source, spec, survey, is_inferred };
+        if is_inferred {
+            recording.find_relations();
+        }
+        Ok(recording)
+    }
+
+    /// Adds the rates and quaternions that the values show to the schema.
+    pub fn find_relations(&mut self) {
+        relate::add_relations(&mut self.spec, &self.survey);
     }
 
     /// Starts again from the first tick. A row's values come in the order of the schema's fields.

@@ -9,11 +9,11 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::source::Source;
-use super::spec::{ComponentSpec, FieldSpec, Kind, MAX_STEPS, RESERVED_PREFIX, Spec};
+use super::spec::{ComponentSpec, FieldSpec, Kind, MAX_STEPS, RESERVED_PREFIX, RelationSpec, Spec};
 
 const MAX_FILE_MIB: u64 = 1;
-/// The second adds `type`.
-const FORMAT_VERSIONS: [f64; 2] = [1.0, 2.0];
+/// The second adds `type`, and the third `[[rate]]` and `[[quaternion]]`.
+const FORMAT_VERSIONS: [f64; 3] = [1.0, 2.0, 3.0];
 const EXAMPLE: &str = "`[Position]` and under it `x = { step = 0.01 }`";
 
 type Key<'a> = Spanned<DeString<'a>>;
@@ -47,7 +47,9 @@ impl SchemaFile<'_> {
             let cause = format!("this is not valid TOML: {}", error.message());
             self.error(error.span().unwrap_or(0..0), cause)
         })?;
-        let mut spec = Spec { origin: self.name.to_owned(), components: Vec::new() };
+        let mut spec =
+            Spec { origin: self.name.to_owned(), components: Vec::new(), relations: Vec::new() };
+        let mut lists = Vec::new();
         for (key, item) in table.get_ref() {
             match number(item).filter(|_| key.get_ref() == "version") {
                 Some(version) if FORMAT_VERSIONS.contains(&version) => {}
@@ -56,7 +58,10 @@ impl SchemaFile<'_> {
                     return Err(self.error(key.span(), cause));
                 }
                 None if key.get_ref() == "version" && !item.get_ref().is_table() => {
-                    return Err(self.error(key.span(), "`version` must be the number 1 or 2"));
+                    return Err(self.error(key.span(), "`version` must be the number 1, 2 or 3"));
+                }
+                None if item.get_ref().is_array() && relation_keys(key).is_some() => {
+                    lists.push((key, item))
                 }
                 None => spec.components.push(self.component(key, item)?),
             }
@@ -65,7 +70,50 @@ impl SchemaFile<'_> {
         if spec.components.is_empty() {
             bail!("{} lists no columns; a schema has tables such as {EXAMPLE}", self.name);
         }
+        for (key, list) in lists {
+            for item in list.get_ref().as_array().into_iter().flatten() {
+                spec.relations.push(self.relation(key, item, &spec)?);
+            }
+        }
         Ok(spec)
+    }
+
+    fn relation(&self, heading: &Key, item: &Item, spec: &Spec) -> Result<RelationSpec> {
+        let keys = relation_keys(heading).unwrap_or_default();
+        let takes = format!("`[[{heading}]]` takes `{}`", keys.join("`, `"));
+        let mut values = [None; 3];
+        for (key, value) in item.get_ref().as_table().into_iter().flatten() {
+            let at = keys.iter().position(|known| key.get_ref().eq_ignore_ascii_case(known));
+            let unknown = || self.error(key.span(), format!("{takes}, and not `{key}`"));
+            values[at.ok_or_else(unknown)?] = Some(value);
+        }
+        let value = |at: usize| {
+            let missing = || self.error(item.span(), format!("{takes}, and lacks `{}`", keys[at]));
+            values[at].ok_or_else(missing)
+        };
+        let columns = self.columns(value(0)?, spec)?;
+        if keys.len() == 1 {
+            return Ok(RelationSpec { columns, rates: Vec::new(), scale: 0.0 });
+        }
+        let (of, scale) = (self.columns(value(1)?, spec)?, value(2)?);
+        let wrong = || self.error(scale.span(), "`scale` must be a number other than zero");
+        let scale = number(scale).filter(|it| it.is_normal()).ok_or_else(wrong)?;
+        Ok(RelationSpec { columns: of, rates: columns, scale })
+    }
+
+    /// One name or a list of them, each as the schema's components spell it.
+    fn columns(&self, item: &Item, spec: &Spec) -> Result<Vec<String>> {
+        let list = item.get_ref().as_array().filter(|list| !list.is_empty());
+        let column = |item: &Item| {
+            let Some(name) = item.get_ref().as_str().map(str::trim) else {
+                return Err(self.error(item.span(), "expected columns, as in `[\"x\", \"y\"]`"));
+            };
+            let unknown =
+                || self.error(item.span(), format!("no component has the column `{name}`"));
+            let field = spec.position(name).and_then(|at| spec.fields().nth(at));
+            field.map(|field| field.name.clone()).ok_or_else(unknown)
+        };
+        list.map_or(std::slice::from_ref(item), |list| list).iter().map(column).collect()
     }
 
     fn component(&self, key: &Key, item: &Item) -> Result<ComponentSpec> {
@@ -77,6 +125,9 @@ impl SchemaFile<'_> {
         if name.starts_with(RESERVED_PREFIX) {
             let cause = format!("names that start with `{RESERVED_PREFIX}` are reserved");
             return Err(self.error(key.span(), cause));
+        }
+        if relation_keys(key).is_some() && table.values().any(|it| it.get_ref().is_array()) {
+            return Err(self.error(key.span(), format!("write `[[{name}]]`, with two brackets")));
         }
         let fields = table.iter().map(|(key, item)| self.field(key, item));
         Ok(ComponentSpec { name, fields: fields.collect::<Result<_>>()? })
@@ -125,6 +176,15 @@ impl SchemaFile<'_> {
         };
         let kind = kind.map_err(|cause| self.error(key.span(), format!("`{name}` {cause}")))?;
         Ok(FieldSpec { name, kind, tolerance, line: self.line(key.span()) })
+    }
+}
+
+/// The keys under a heading that stands for a relation.
+fn relation_keys(heading: &Key) -> Option<&'static [&'static str]> {
+    match heading.get_ref().to_lowercase().as_str() {
+        "rate" => Some(&["columns", "of", "scale"]),
+        "quaternion" => Some(&["columns"]),
+        _ => None,
     }
 }
 

@@ -14,6 +14,20 @@ pub struct Spec {
     /// The file that it came from.
     pub origin: String,
     pub components: Vec<ComponentSpec>,
+    pub relations: Vec<RelationSpec>,
+}
+
+/// Columns and their rates; without any rates, the four columns of a unit quaternion.
+pub struct RelationSpec {
+    pub columns: Vec<String>,
+    pub rates: Vec<String>,
+    pub scale: f64,
+}
+
+impl RelationSpec {
+    pub fn names(&self, column: &str) -> bool {
+        self.columns.iter().chain(&self.rates).any(|name| name == column)
+    }
 }
 
 pub struct ComponentSpec {
@@ -49,6 +63,13 @@ impl Spec {
     pub fn fields(&self) -> impl Iterator<Item = &FieldSpec> {
         self.components.iter().flat_map(|component| &component.fields)
     }
+
+    /// A column's place among the fields, by its exact name or else in any case.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let lower = name.to_lowercase();
+        let exact = self.fields().position(|field| field.name == name);
+        exact.or_else(|| self.fields().position(|field| field.name.to_lowercase() == lower))
+    }
 }
 
 impl Kind {
@@ -76,34 +97,48 @@ impl Kind {
 /// As TOML that reads back as the same schema.
 impl fmt::Display for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Without `type`, it is a schema of the first version, which need not say so.
-        if !self.fields().all(|field| field.kind.is_number()) {
+        // It has the oldest version that can say it all, and the first need not be named.
+        if !self.relations.is_empty() {
+            writeln!(f, "version = 3\n")?;
+        } else if !self.fields().all(|field| field.kind.is_number()) {
             writeln!(f, "version = 2\n")?;
         }
         for (index, component) in self.components.iter().enumerate() {
             let gap = if index == 0 { "" } else { "\n" };
             writeln!(f, "{gap}[{}]", key(&component.name))?;
             for field in &component.fields {
-                writeln!(f, "{} = {}", key(&field.name), field.kind)?;
+                writeln!(f, "{} = {field}", key(&field.name))?;
+            }
+        }
+        // JSON's lists of strings are valid in TOML.
+        let list = |names: &[String]| serde_json::Value::from(names);
+        for RelationSpec { columns, rates, scale } in &self.relations {
+            match rates.is_empty() {
+                true => writeln!(f, "\n[[quaternion]]\ncolumns = {}", list(columns))?,
+                false => {
+                    let (rates, columns) = (list(rates), list(columns));
+                    writeln!(f, "\n[[rate]]\ncolumns = {rates}\nof = {columns}\nscale = {scale:?}")?
+                }
             }
         }
         Ok(())
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for FieldSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer { wrap: None } => write!(f, "{{}}"),
-            Self::Integer { wrap: Some(wrap) } => write!(f, "{{ wrap = {wrap} }}"),
-            Self::Stepped { step, wrap: None } => write!(f, "{{ step = {step:?} }}"),
-            Self::Stepped { step, wrap: Some(wrap) } => {
-                write!(f, "{{ step = {step:?}, wrap = {wrap:?} }}")
+        let mut keys = match self.kind {
+            Kind::Integer { wrap } => Vec::from_iter(wrap.map(|wrap| format!("wrap = {wrap}"))),
+            Kind::Stepped { step, wrap: None } => vec![format!("step = {step:?}")],
+            Kind::Stepped { step, wrap: Some(wrap) } => {
+                vec![format!("step = {step:?}, wrap = {wrap:?}")]
             }
-            Self::Exact => write!(f, "{{ exact = true }}"),
-            Self::Bool => write!(f, "{{ type = \"bool\" }}"),
-            Self::Text => write!(f, "{{ type = \"text\" }}"),
-        }
+            Kind::Exact => vec!["exact = true".into()],
+            Kind::Bool => vec!["type = \"bool\"".into()],
+            Kind::Text => vec!["type = \"text\"".into()],
+        };
+        keys.extend(self.tolerance.map(|tolerance| format!("tolerance = {tolerance:?}")));
+        if keys.is_empty() { write!(f, "{{}}") } else { write!(f, "{{ {} }}", keys.join(", ")) }
     }
 }
 

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::infer::Contents;
 use super::reader::{Cell, Frame, Reader};
+use super::samples::{Run, Sampler};
 use crate::progress::Progress;
 
 /// A longer run of ticks without rows is played as this many, so that no gap hangs the command.
@@ -23,6 +24,7 @@ pub struct Column {
     pub min: f64,
     pub max: f64,
     pub(super) contents: Contents,
+    pub(super) runs: Vec<Run>,
 }
 
 #[derive(Default)]
@@ -48,7 +50,7 @@ impl Survey {
     pub(super) fn take(reader: &mut Reader, max_ticks: Option<u64>) -> Result<Self> {
         let mut survey = Self::of_header(reader);
         let mut progress = Progress::new("checking", None);
-        let mut frame = Frame::default();
+        let (mut frame, mut sampler) = (Frame::default(), Sampler::default());
         let max_ticks = max_ticks.unwrap_or(u64::MAX);
         while let Some(tick) = reader.peek_tick()? {
             if survey.ticks == 0 {
@@ -61,9 +63,11 @@ impl Survey {
             }
             reader.read(&mut frame)?;
             survey.add(&frame);
+            sampler.add(&frame);
             progress.show(survey.ticks);
         }
         reader.finish()?;
+        (0..).zip(&mut survey.columns).for_each(|(at, column)| column.runs = sampler.runs_of(at));
         if survey.ticks == 0 {
             bail!("{} has a header on line {} but no rows", reader.name, reader.header.line);
         }
@@ -81,6 +85,7 @@ impl Survey {
             min: f64::INFINITY,
             max: f64::NEG_INFINITY,
             contents: Contents::default(),
+            runs: Vec::new(),
         };
         let left_out = header.values().filter(|(index, _)| !reader.columns.contains(index));
         let left_out: Vec<_> = left_out.map(|(_, name)| name.as_str()).collect();

@@ -9,6 +9,7 @@ mod inference;
 mod inspect;
 mod measure;
 mod pipes;
+mod relations;
 mod saved_files;
 mod serve;
 mod text_and_flags;

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::guides::Guides;
 use super::layout::{Audience, RowLayout};
 use crate::{Entity, PlayerId};
 
@@ -116,6 +117,7 @@ pub(crate) struct Archetype {
     pub(crate) is_plain: bool,
     /// The same on both ends, unlike the id. It picks the code for the change mask.
     pub(crate) fingerprint: usize,
+    pub(crate) guides: Guides,
 }
 
 impl Archetype {
@@ -191,7 +193,7 @@ impl Archetypes {
         let id = self.all.len() as ArchetypeId;
         self.all.push(lay_out(layout, components, id));
         self.by_components.insert(components.to_vec(), id);
-        self.size_words += 16 + 3 * components.len();
+        self.size_words += 16 + 3 * components.len() + self.get(id).guides.size_words();
         self.all[id as usize].seen_as = [Audience::Everyone, Audience::Owner].map(|widest| {
             let seen = components.partition_point(|component| audience(component) <= widest);
             self.intern(layout, &mut components[..seen])
@@ -230,5 +232,11 @@ fn lay_out(layout: &RowLayout, components: &[u16], id: ArchetypeId) -> Archetype
     });
     let parts: Vec<_> = parts.collect();
     let is_plain = parts.iter().all(|part| part.predicted() == part.words());
-    Archetype { parts, sent_width, width: width as usize, seen_as: [id; 2], is_plain, fingerprint }
+    let guides = Guides::place(&layout.guides, |component| {
+        let key = |component| (of(component).audience, component);
+        let at = components.binary_search_by_key(&key(component), |&it| key(it));
+        at.ok().map(|at| parts[at].words().start)
+    });
+    let (width, seen_as) = (width as usize, [id; 2]);
+    Archetype { parts, sent_width, width, seen_as, is_plain, fingerprint, guides }
 }

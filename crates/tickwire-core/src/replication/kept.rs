@@ -147,9 +147,11 @@ impl KeptSnapshot {
         // The first entry is the packet's header, and each other's bits start where the last ended.
         let mut costs = receipt.windows(2).map(|pair| (pair[1].0, pair[0].1, pair[1].1)).peekable();
         for record in &records {
-            // A cost of no bits at a record's end is its own, as the next record starts with a
-            // step.
-            let own = std::iter::from_fn(|| costs.next_if(|&(_, _, end)| end <= record.end_bits));
+            // A cost of no bits at a record's end is its own, unless it is the next record's step.
+            let is_own = |&(cost, start, end): &(Cost, usize, usize)| {
+                end <= record.end_bits && (cost != Cost::Header || start < record.end_bits)
+            };
+            let own = std::iter::from_fn(|| costs.next_if(is_own));
             let own: Vec<_> = own.map(|(cost, start, end)| (cost, end - start)).collect();
             match record.kind {
                 RecordKind::Held => decoded.held_back += 1,
@@ -175,9 +177,8 @@ impl KeptSnapshot {
         costs: &[(Cost, usize)],
         decoded: &mut DecodedSnapshot,
     ) {
-        let starts_record = |cost: &Cost| matches!(cost, Cost::Difference(_) | Cost::Whole(_));
-        for costs in costs.chunk_by(|_, next| !starts_record(&next.0)) {
-            let (component, baseline) = match costs[0].0 {
+        for &(cost, _) in costs {
+            let (component, baseline) = match cost {
                 Cost::Difference(component) => {
                     (component, Some(self.cadence.tick_of(record.baseline)))
                 }
@@ -197,8 +198,12 @@ impl KeptSnapshot {
             let mut field_bits = vec![0; layout.fields.len()];
             for &(cost, bits) in costs {
                 match cost {
-                    Cost::Field(field) => field_bits[field as usize - layout.fields.start] += bits,
-                    Cost::Mask(bundle) => {
+                    Cost::Field(field) if layout.fields.contains(&(field as usize)) => {
+                        field_bits[field as usize - layout.fields.start] += bits
+                    }
+                    Cost::Mask(bundle)
+                        if self.layout.bundles[bundle as usize].component == component =>
+                    {
                         let lanes =
                             &self.layout.lanes[self.layout.bundles[bundle as usize].lanes.clone()];
                         let takers = lanes.iter().cycle().take(bits);

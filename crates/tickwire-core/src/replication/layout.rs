@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::guides::{self, Guide};
+use super::snapshots::Cadence;
 use super::subfields::SubfieldLayout;
 use crate::schema::{ComponentId, ComponentInfo, Schema};
 
 /// The most lanes, or components, whose "changed" marks make one symbol.
-pub(crate) const MASK_WIDTH: usize = 6;
+pub(crate) const MASK_WIDTH: usize = 7;
 
 /// Who is sent a part. Rows are sorted by this, so each viewer's share is a prefix of the row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,10 +93,11 @@ pub(crate) struct RowLayout {
     pub(crate) lanes: Vec<WireLane>,
     pub(crate) field_count: usize,
     pub(crate) subfields: SubfieldLayout,
+    pub(crate) guides: Vec<Guide>,
 }
 
 impl RowLayout {
-    pub(crate) fn new(schema: &Schema) -> Self {
+    pub(crate) fn new(schema: &Schema, cadence: Cadence) -> Self {
         let mut layout = Self {
             schema: schema.clone(),
             components: Vec::new(),
@@ -102,8 +105,11 @@ impl RowLayout {
             lanes: Vec::new(),
             field_count: 0,
             subfields: SubfieldLayout::default(),
+            guides: Vec::new(),
         };
         schema.components().iter().for_each(|info| layout.add(info));
+        let first_lane = |component: usize| layout.components[component].first_lane;
+        layout.guides = guides::of_schema(schema, cadence.ticks_per_snapshot, first_lane);
         layout
     }
 

@@ -11,6 +11,7 @@ mod decoded;
 mod error;
 #[cfg(fuzzing)]
 mod fuzzing;
+mod guides;
 pub(crate) mod indexes;
 pub(crate) mod interest;
 mod kept;

@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use super::limits::MAX_SCHEMA_BYTES;
 use super::registry::Declaration;
+use super::relation::{self, Relation};
 use super::shape::Shape;
 use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
 
@@ -15,6 +16,7 @@ pub struct SchemaBuilder {
     components: Vec<Result<Declaration, SchemaError>>,
     messages: Vec<Result<Declaration, SchemaError>>,
     annotation: String,
+    relations: Vec<Relation<String>>,
 }
 
 impl SchemaBuilder {
@@ -57,6 +59,42 @@ impl SchemaBuilder {
         self
     }
 
+    /// Says that `rates` are how fast `fields` change, so that those cost fewer bits. The derive's
+    /// `rate_of` attribute says the same.
+    ///
+    /// A name is a component, or a path in one such as `Body.position`, and stands for all the
+    /// fields under it. There is one rate for each field, or three for a rotation or the x, y, z and
+    /// w of a unit quaternion: its angular velocity about the world's axes. `scale` is how far a
+    /// field moves, or how many radians it turns, in one tick at a rate of 1.
+    ///
+    /// ```
+    /// # use tickwire_core::{Schema, schema::Field};
+    /// let plane = |step| ["x", "y"].map(|axis| Field::float(axis).step(step));
+    /// let schema = Schema::builder()
+    ///     .dynamic_component("Position", plane(0.01))
+    ///     .dynamic_component("Velocity", plane(0.05))
+    ///     .rate_of(["Position"], ["Velocity"], 1.0 / 60.0)
+    ///     .build()?;
+    /// # Ok::<(), tickwire_core::schema::SchemaError>(())
+    /// ```
+    pub fn rate_of(
+        mut self,
+        fields: impl IntoIterator<Item: Into<String>>,
+        rates: impl IntoIterator<Item: Into<String>>,
+        scale: f64,
+    ) -> Self {
+        let fields = fields.into_iter().map(Into::into).collect();
+        let rates = rates.into_iter().map(Into::into).collect();
+        self.relations.push(Relation { fields, rates, scale });
+        self
+    }
+
+    /// Says that four floats with the same step are a unit quaternion, so that the largest costs
+    /// next to nothing. They are named as for [`rate_of`](Self::rate_of).
+    pub fn unit_quaternion(self, fields: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.rate_of(fields, None::<String>, 0.0)
+    }
+
     /// Sets free text that travels with the schema, for tools. It takes no part in matching.
     pub fn annotation(self, text: impl Into<String>) -> Self {
         Self { annotation: text.into(), ..self }
@@ -69,7 +107,10 @@ impl SchemaBuilder {
     pub fn build(self) -> Result<Schema, SchemaError> {
         let components = self.components.into_iter().collect::<Result<_, _>>()?;
         let messages = self.messages.into_iter().collect::<Result<_, _>>()?;
-        let schema = Schema::new(components, messages, self.annotation)?;
+        let schema = Schema::new(components, messages, self.annotation, |components| {
+            let named = self.relations.iter().map(|relation| relation.resolve(components));
+            named.chain(relation::of_attributes(components)?.into_iter().map(Ok)).collect()
+        })?;
         if schema.to_bytes().len() > MAX_SCHEMA_BYTES {
             return Err(SchemaError::TooLarge("takes more than 256 KiB to describe"));
         }

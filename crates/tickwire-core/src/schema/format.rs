@@ -1,15 +1,20 @@
 //! A schema as bytes. `docs/schema.md` specifies the format.
 
-use super::limits::{MAX_DEPTH, MAX_FIELDS, MAX_LEN, MAX_NAME_BYTES, MAX_SCHEMA_BYTES, MAX_TYPES};
+use super::limits::{
+    MAX_DEPTH, MAX_FIELDS, MAX_LEN, MAX_NAME_BYTES, MAX_RELATED_FIELDS, MAX_SCHEMA_BYTES, MAX_TYPES,
+};
 use super::registry::{Declaration, check_words};
+use super::relation::{FieldId, Relation};
 use super::rotation::Precision;
 use super::scalar::{Form, Scalar};
 use super::scope::Problem;
 use super::shape::{Kind, Member, Role, Shape};
-use super::{Access, Layout, Schema, SchemaError};
+use super::{Access, ComponentInfo, Layout, Schema, SchemaError};
 use crate::wire::{BitReader, BitWriter, WireError};
 
-const VERSION: u8 = 1;
+/// The second adds relations. A schema without any is written in the first, since saves and
+/// mirrored worlds know a schema by its bytes.
+const VERSIONS: [u8; 2] = [1, 2];
 
 /// A form's index is its kind of node.
 const FORMS: [Form; 6] =
@@ -38,7 +43,8 @@ impl Schema {
     /// The schema as a server sends it, which leaves out the server-only components.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = BitWriter::default();
-        out.write(VERSION.into(), 8);
+        let has_relations = !self.relations().is_empty();
+        out.write(VERSIONS[usize::from(has_relations)].into(), 8);
         let sent = self.components().iter().filter_map(|info| {
             Some((info, ACCESSES.iter().position(|&access| access == info.access)?))
         });
@@ -50,6 +56,9 @@ impl Schema {
         out.write_unsigned(self.messages().len() as u64);
         self.messages().iter().for_each(|info| write_layout(info, &mut out));
         write_text(self.annotation(), &mut out);
+        if has_relations {
+            write_relations(self.relations(), &mut out);
+        }
         out.as_bytes().to_vec()
     }
 
@@ -59,11 +68,15 @@ impl Schema {
     /// # Errors
     /// If the bytes are damaged, past a limit, or in a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SchemaError> {
-        read_all(bytes, |input| {
+        read_all(bytes, |input, has_relations| {
             let mut words = 0;
             let components = read_entries(input, true, &mut words)?;
             let messages = read_entries(input, false, &mut words)?;
-            Self::new(components, messages, read_text(input, MAX_SCHEMA_BYTES).map_err(damaged)?)
+            let annotation = read_text(input, MAX_SCHEMA_BYTES).map_err(damaged)?;
+            Self::new(components, messages, annotation, |components| match has_relations {
+                true => read_relations(input, components).map_err(damaged),
+                false => Ok(Vec::new()),
+            })
         })
     }
 }
@@ -153,23 +166,35 @@ fn write_members(members: &[Member], out: &mut BitWriter) {
     }
 }
 
+fn write_relations(relations: &[Relation], out: &mut BitWriter) {
+    out.write_unsigned(relations.len() as u64);
+    for Relation { fields, rates, scale } in relations {
+        for ids in [fields, rates] {
+            out.write_unsigned(ids.len() as u64);
+            let numbers = ids.iter().flat_map(|id| [id.component, id.field]);
+            numbers.for_each(|number| out.write_unsigned(number as u64));
+        }
+        out.write(scale.to_bits(), 64);
+    }
+}
+
 fn damaged(problem: impl Into<Problem>) -> SchemaError {
     SchemaError::Damaged(problem.into().cause)
 }
 
 fn read_all<T>(
     bytes: &[u8],
-    read: impl FnOnce(&mut BitReader) -> Result<T, SchemaError>,
+    read: impl FnOnce(&mut BitReader, bool) -> Result<T, SchemaError>,
 ) -> Result<T, SchemaError> {
     if bytes.len() > MAX_SCHEMA_BYTES {
         return Err(SchemaError::TooLarge("takes more than 256 KiB to describe"));
     }
     let mut input = BitReader::new(bytes);
     let version = input.read(8).map_err(damaged)? as u8;
-    if version != VERSION {
+    if !VERSIONS.contains(&version) {
         return Err(SchemaError::UnknownFormat(version));
     }
-    let result = read(&mut input)?;
+    let result = read(&mut input, version == VERSIONS[1])?;
     if input.remaining_bits() >= 8 {
         return Err(damaged("bytes follow its end"));
     }
@@ -270,4 +295,25 @@ fn read_members(input: &mut BitReader, depth: usize) -> Result<Vec<Member>, Prob
         Ok(member)
     };
     (0..count).map(member).collect()
+}
+
+fn read_relations(
+    input: &mut BitReader,
+    components: &[ComponentInfo],
+) -> Result<Vec<Relation>, WireError> {
+    let read_id = |input: &mut BitReader| {
+        let (component, field) = (read_count(input, MAX_TYPES)?, read_count(input, MAX_FIELDS)?);
+        let is_known = components.get(component).is_some_and(|it| field < it.fields().len());
+        let unknown = WireError::Invalid("a rate or quaternion of a field that is not there");
+        is_known.then_some(FieldId { component, field }).ok_or(unknown)
+    };
+    let read_ids = |input: &mut BitReader| -> Result<Vec<_>, _> {
+        (0..read_count(input, MAX_RELATED_FIELDS)?).map(|_| read_id(input)).collect()
+    };
+    let count = read_count(input, MAX_RELATED_FIELDS)?;
+    let relation = |_| {
+        let (fields, rates) = (read_ids(input)?, read_ids(input)?);
+        Ok(Relation { fields, rates, scale: f64::from_bits(input.read(64)?) })
+    };
+    (0..count).map(relation).collect()
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::limits::{MAX_FIELDS, MAX_NAME_BYTES, MAX_VALUE_WORDS};
 use super::options::Options;
+use super::rotation::{self, Precision};
 use super::scope::{Problem, Scope};
-use super::shape::{Kind, Role, Shape, check_name};
+use super::shape::{Kind, RelationAttribute, Role, Shape, check_name};
 use super::words::{ValueRefusal, WordReader, WordWriter};
 use super::{Replicate, SchemaError, ValueError, rust};
 use crate::Entity;
@@ -57,6 +58,16 @@ impl FieldInfo {
         }
     }
 
+    /// What one step of a number, or of a rotation's components, stands for.
+    pub(crate) fn unit(&self) -> f64 {
+        match *self.shape.kind {
+            Kind::Record { role: Role::Rotation(Precision::Bits(bits)), .. } => {
+                rotation::step(bits)
+            }
+            _ => self.step().unwrap_or(1.0),
+        }
+    }
+
     /// The period of a number that wraps.
     pub fn wrap(&self) -> Option<f64> {
         match &*self.shape.kind {
@@ -80,7 +91,7 @@ impl Layout {
     pub(super) fn new(name: &str, shape: Shape) -> Result<Self, SchemaError> {
         let mut fields = Vec::new();
         check_name(name)
-            .and_then(|()| list_fields("", &shape, &mut fields))
+            .and_then(|()| list_fields(&shape, &mut fields))
             .map_err(|problem| problem.in_type(name))?;
         let lanes = shape.flat.then(|| {
             let mut lanes = Vec::with_capacity(shape.words);
@@ -106,6 +117,16 @@ impl Layout {
     /// come and go, although it has not changed.
     pub fn has_references(&self) -> bool {
         self.shape.has_references
+    }
+
+    /// Each with the path of the part that it stands on.
+    pub(super) fn relation_attributes(&self) -> Vec<(String, &RelationAttribute)> {
+        let mut found = Vec::new();
+        _ = walk("", &self.shape, &mut |path, shape, _| {
+            found.extend(shape.relations.iter().map(|it| (path.into(), it)));
+            Ok(())
+        });
+        found
     }
 
     /// One for each word, if the type is flat.
@@ -186,23 +207,38 @@ impl Layout {
     }
 }
 
-fn list_fields(path: &str, shape: &Shape, fields: &mut Vec<FieldInfo>) -> Result<(), Problem> {
-    if path.len() > MAX_NAME_BYTES || fields.len() >= MAX_FIELDS {
-        return Err("has more than 4,096 fields, or one whose path is over 255 bytes".into());
-    }
+/// Calls `visit` with the path and shape of the type itself, and of each part down to its fields.
+/// The last argument is whether that part is a field.
+fn walk<'a>(
+    path: &str,
+    shape: &'a Shape,
+    visit: &mut impl FnMut(&str, &'a Shape, bool) -> Result<(), Problem>,
+) -> Result<(), Problem> {
     let dot = if path.is_empty() { "" } else { "." };
     match &*shape.kind {
-        Kind::Record { role: Role::Struct, members } => members.iter().try_for_each(|member| {
-            list_fields(&format!("{path}{dot}{}", member.name), &member.shape, fields)
-        }),
-        Kind::Array { element, len: len @ ..=MAX_VECTOR_LEN } => (0..*len)
-            .try_for_each(|index| list_fields(&format!("{path}{dot}{index}"), element, fields)),
-        _ => {
-            let name = if path.is_empty() { "value" } else { path };
-            fields.push(FieldInfo { name: name.into(), shape: shape.clone() });
-            Ok(())
+        Kind::Record { role: Role::Struct, members } => {
+            visit(path, shape, false)?;
+            members
+                .iter()
+                .try_for_each(|it| walk(&format!("{path}{dot}{}", it.name), &it.shape, visit))
         }
+        Kind::Array { element, len: len @ ..=MAX_VECTOR_LEN } => {
+            visit(path, shape, false)?;
+            (0..*len).try_for_each(|index| walk(&format!("{path}{dot}{index}"), element, visit))
+        }
+        _ => visit(path, shape, true),
     }
+}
+
+fn list_fields(shape: &Shape, fields: &mut Vec<FieldInfo>) -> Result<(), Problem> {
+    walk("", shape, &mut |path, shape, is_field| {
+        if path.len() > MAX_NAME_BYTES || fields.len() >= MAX_FIELDS {
+            return Err("has more than 4,096 fields, or one whose path is over 255 bytes".into());
+        }
+        let name = if path.is_empty() { "value" } else { path };
+        fields.extend(is_field.then(|| FieldInfo { name: name.into(), shape: shape.clone() }));
+        Ok(())
+    })
 }
 
 fn list_lanes(field: u16, shape: &Shape, lanes: &mut Vec<Lane>) {

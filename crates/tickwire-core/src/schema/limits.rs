@@ -11,6 +11,8 @@ pub(super) const MAX_TYPE_WORDS: usize = 1 << 14;
 /// The sum of that over a schema.
 pub(super) const MAX_SCHEMA_WORDS: usize = 1 << 17;
 pub(super) const MAX_SCHEMA_BYTES: usize = 1 << 18;
+/// Fields that rates and quaternions name, counted each time.
+pub(super) const MAX_RELATED_FIELDS: usize = 1024;
 /// Words of one value: 16 MiB in memory.
 pub(super) const MAX_VALUE_WORDS: usize = 1 << 21;
 /// The highest `max_len`.

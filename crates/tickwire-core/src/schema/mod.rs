@@ -22,6 +22,7 @@ mod plan;
 mod projection;
 mod references;
 mod registry;
+mod relation;
 mod rotation;
 mod rounding;
 mod rust;
@@ -44,6 +45,7 @@ pub use info::{Access, ComponentId, ComponentInfo, MessageId, MessageInfo};
 pub use layout::{FieldInfo, Layout};
 pub(crate) use projection::{LayoutProjection, Projection};
 pub use registry::Schema;
+pub(crate) use relation::{FieldId, Relation};
 pub use rust::{Adapter, Replicate};
 pub use tickwire_derive::Replicate;
 pub use value::Value;
@@ -52,7 +54,7 @@ pub use value::Value;
 #[doc(hidden)]
 pub mod __private {
     pub use super::options::Options;
-    pub use super::rust::{Adapted, Serde, SerdeField};
+    pub use super::rust::{Adapted, Serde, SerdeField, name_of};
     pub use super::scope::{Problem, Scope};
     pub use super::shape::{Member, Shape};
     pub use super::words::{WordReader, WordWriter};

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::limits::{MAX_SCHEMA_WORDS, MAX_TYPES};
 use super::options::Options;
+use super::relation::{self, Relation};
 use super::scope::Problem;
 use super::words::{WordReader, WordWriter};
 use super::{
@@ -51,6 +52,7 @@ struct Registry {
     component_ids: FxHashMap<TypeId, ComponentId>,
     message_ids: FxHashMap<TypeId, MessageId>,
     annotation: String,
+    relations: Vec<Relation>,
 }
 
 /// A component or message before it has an id.
@@ -67,10 +69,12 @@ impl Schema {
         SchemaBuilder::default()
     }
 
+    /// `relate` gives the relations, once the components have their ids.
     pub(super) fn new(
         mut components: Vec<Declaration>,
         messages: Vec<Declaration>,
         annotation: String,
+        relate: impl FnOnce(&[ComponentInfo]) -> Result<Vec<Relation>, SchemaError>,
     ) -> Result<Self, SchemaError> {
         check_entries(&components)?;
         check_entries(&messages)?;
@@ -89,6 +93,10 @@ impl Schema {
             tables.messages.push(MessageInfo { id, layout });
             tables.message_ids.extend(rust_type.map(|rust_type| (rust_type, id)));
         }
+        tables.relations = relate(&tables.components)?;
+        relation::check(&tables.relations, &tables.components)?;
+        let is_sent = |id: relation::FieldId| !tables.components[id.component].is_server_only();
+        tables.relations.retain(|relation| relation.members().all(is_sent));
         Ok(Self(Arc::new(tables)))
     }
 
@@ -107,6 +115,11 @@ impl Schema {
     /// The text given to [`SchemaBuilder::annotation`], or none.
     pub fn annotation(&self) -> &str {
         &self.0.annotation
+    }
+
+    /// The rates and quaternions among the components that are sent.
+    pub(crate) fn relations(&self) -> &[Relation] {
+        &self.0.relations
     }
 
     /// The component that was added as `T`.

@@ -11,7 +11,7 @@ use super::words::{WordReader, WordWriter};
 
 /// A checked tree. Every member of a record and element of a list takes at least one word, so
 /// that the time to walk a value is bounded by its words times the depth.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct Shape {
     pub(super) kind: Arc<Kind>,
@@ -21,6 +21,26 @@ pub struct Shape {
     pub(super) has_references: bool,
     pub(super) subfields: u32,
     depth: usize,
+    pub(super) relations: Vec<RelationAttribute>,
+}
+
+/// Relations say nothing of what the words mean.
+impl PartialEq for Shape {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+/// What the derive says of a whole shape, for the schema to resolve once it has every component.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum RelationAttribute {
+    UnitQuaternion,
+    /// `path` starts in `component`, or without one, in the struct that holds this shape.
+    RateOf {
+        component: Option<String>,
+        path: &'static str,
+        scale: f64,
+    },
 }
 
 #[derive(Debug, PartialEq)]
@@ -145,7 +165,18 @@ impl Kind {
 impl Shape {
     fn leaf(kind: Kind, words: usize, flat: bool) -> Self {
         let (has_references, subfields) = (kind.has_references(), kind.subfields());
-        Self { has_references, subfields, kind: Arc::new(kind), words, flat, depth: 0 }
+        let relations = Vec::new();
+        Self { has_references, subfields, kind: Arc::new(kind), words, flat, depth: 0, relations }
+    }
+
+    pub fn unit_quaternion(mut self) -> Self {
+        self.relations.push(RelationAttribute::UnitQuaternion);
+        self
+    }
+
+    pub fn rate_of(mut self, component: Option<String>, path: &'static str, scale: f64) -> Self {
+        self.relations.push(RelationAttribute::RateOf { component, path, scale });
+        self
     }
 
     fn branch(kind: Kind, words: usize, flat: bool, inner_depth: usize) -> Result<Self, Problem> {

@@ -84,17 +84,23 @@ impl PrefixCode {
 
     #[inline]
     pub(crate) fn read_symbol(&self, reader: &mut BitReader<'_>) -> Result<usize, WireError> {
-        let next = reader.peek() as u32;
-        let mut symbol = usize::from(self.lookup[next as usize % (1 << LOOKUP_BITS)]);
-        let length = match self.lengths.get(symbol) {
-            Some(&length) => length.into(),
-            None => {
-                symbol = self.find_long(next, reader.remaining_bits())?;
-                self.code(symbol).1
-            }
-        };
+        let (symbol, length) = self.symbol_at(reader.peek(), reader.remaining_bits())?;
         reader.skip(length)?;
         Ok(symbol)
+    }
+
+    /// The symbol that the `next` bits start with, and how many of them it takes.
+    #[inline(always)]
+    pub(crate) fn symbol_at(
+        &self,
+        next: u64,
+        remaining_bits: usize,
+    ) -> Result<(usize, u32), WireError> {
+        let symbol = usize::from(self.lookup[next as usize % (1 << LOOKUP_BITS)]);
+        match self.lengths.get(symbol) {
+            Some(&length) => Ok((symbol, length.into())),
+            None => self.find_long(next as u32, remaining_bits).map(|it| (it, self.code(it).1)),
+        }
     }
 
     fn find_long(&self, next: u32, remaining_bits: usize) -> Result<usize, WireError> {

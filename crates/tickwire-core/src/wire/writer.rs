@@ -27,6 +27,12 @@ impl BitWriter {
         &self.bytes[..self.len_bits.div_ceil(8)]
     }
 
+    /// At least 56 bits from `position_bits` on. Those past the content are anything.
+    #[inline(always)]
+    pub(crate) fn peek(&self, position_bits: usize) -> u64 {
+        super::reader::load(&self.bytes, position_bits)
+    }
+
     pub(crate) fn clear(&mut self) {
         self.len_bits = 0;
         self.partial = 0;
@@ -118,7 +124,7 @@ impl BitWriter {
         let rest = if bits.len() > 256 { self.append_words(source, bits) } else { bits };
         for at in rest.clone().step_by(SHORT_BITS as usize) {
             let count = (rest.end - at).min(SHORT_BITS as usize);
-            let word = super::reader::load(&source.bytes, at);
+            let word = source.peek(at);
             self.write_short(word & ((1 << count) - 1), count as u32);
         }
     }

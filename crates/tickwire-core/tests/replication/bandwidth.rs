@@ -72,3 +72,32 @@ fn a_baseline_that_has_expired_gives_way_to_a_whole_record() {
     settle(&mut harness);
     assert!(harness.server.ledger().unwrap().whole_records() > whole_before);
 }
+
+/// The bits of a record, besides its fields', while each entity creeps by `steps` a tick.
+fn creeping_header_bits(steps: f32) -> f64 {
+    let mut harness = start(builder(), "rtt=10ms", 1);
+    let entities: Vec<_> = (0..200).map(|_| harness.server.spawn()).collect();
+    let [before, after] = [(); 2].map(|()| {
+        cost_bits(&mut harness, 200, |server| {
+            for (number, &entity) in entities.iter().enumerate() {
+                let along = server.tick().0 as f32 * (1.0 + number as f32 / 400.0) / 100.0;
+                server.set(entity, &Position { x: 7.0 * along, y: steps * along }).unwrap();
+            }
+        });
+        let mut rows = harness.server.ledger().unwrap().fields();
+        rows.find(|row| row.name == "(record headers)").unwrap().bits
+    });
+    (after - before) as f64 / 200.0 / 200.0
+}
+
+#[test]
+fn the_step_from_one_mover_to_the_next_takes_less_than_a_bit() {
+    let bits = creeping_header_bits(3.0);
+    assert!(bits < 0.3, "{bits}");
+}
+
+#[test]
+fn a_lane_that_moves_every_other_tick_does_not_wake_each_time() {
+    let bits = creeping_header_bits(0.4);
+    assert!(bits < 0.3, "{bits}");
+}

@@ -64,7 +64,7 @@ fn a_field_that_never_changes_shows_the_cost_of_its_marks() {
     });
     let ledger = harness.server.ledger().unwrap();
     let team = ledger.fields().find(|row| row.name == "Stats.team").unwrap();
-    assert!((0.3..1.5).contains(&team.mean_bits().unwrap()), "{team:?}");
+    assert!((0.1..1.5).contains(&team.mean_bits().unwrap()), "{team:?}");
     assert_eq!(team.count, ledger.difference_records() + ledger.whole_records());
 }
 

@@ -13,6 +13,7 @@ mod interest;
 mod large;
 mod ledger;
 mod memory;
+mod rates;
 mod roaming;
 #[path = "../seeds/mod.rs"]
 mod seeds;

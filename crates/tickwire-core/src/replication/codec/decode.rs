@@ -1,26 +1,23 @@
 //! Reads one entity's record into a new row.
 
-use super::masks::{mask, moving_parts, set_bits};
+use super::guided::Past;
+use super::lanes::LaneReader;
+pub(crate) use super::lanes::Observer;
+use super::masks::moving_parts;
 use super::model::{Context, Model};
-use super::residual::{Favourites, INTERCEPT_SCALE, Motion, SLOPE_SCALE, read_number};
+use super::residual::{Baseline, Favourites, read_number};
 use super::sink::Cost;
 use super::step::RecordKind;
 use crate::Entity;
 use crate::replication::archetype::{
-    self, Archetypes, HEADER_WORDS, Part, archetype_of, generation_of,
+    self, Archetype, ArchetypeId, Archetypes, EMPTY, HEADER_WORDS, Part, archetype_of,
+    generation_of,
 };
 use crate::replication::blobs::Blobs;
 use crate::replication::indexes::Index;
-use crate::replication::layout::{Bundle, MASK_WIDTH, RowLayout, WireLane, fold};
+use crate::replication::layout::{MASK_WIDTH, RowLayout, WireLane};
 use crate::replication::snapshots::SnapshotId;
 use crate::wire::{BitReader, WireError};
-
-/// Told what the bits just read were for, given the reader's position.
-pub(crate) trait Observer {
-    fn charge(&mut self, _cost: Cost, _position_bits: usize) {}
-}
-
-impl Observer for () {}
 
 /// What reading a packet adds to. Nothing in it is part of the world until the packet is applied.
 #[derive(Debug, Default)]
@@ -47,7 +44,7 @@ pub(crate) struct Decoder<'a, 'b, O> {
     pub(crate) room_words: usize,
 }
 
-impl<O: Observer> Decoder<'_, '_, O> {
+impl<'b, O: Observer> Decoder<'_, 'b, O> {
     #[inline(always)]
     pub(crate) fn charge(&mut self, cost: Cost) {
         self.observer.charge(cost, self.reader.position_bits());
@@ -68,90 +65,76 @@ impl<O: Observer> Decoder<'_, '_, O> {
         kind: RecordKind,
         base: &[i64],
         older: &[i64],
-        scale: u64,
+        baseline: Baseline,
     ) -> Result<(), WireError> {
         let (start, id) = (self.scratch.rows.len(), archetype_of(base));
         self.scratch.rows.extend_from_slice(base);
-        let (part_count, mut woken) =
-            (self.archetypes.get(id).parts.len(), usize::from(kind != RecordKind::Predicted));
-        for at in 0..part_count {
-            if kind != RecordKind::Predicted && part_count > 1 && at % MASK_WIDTH == 0 {
-                let shape = self.archetypes.get(id);
-                let parts = &shape.parts[at..part_count.min(at + MASK_WIDTH)];
-                let context = Context::part_mask(
-                    shape.fingerprint + at / MASK_WIDTH,
-                    moving_parts(parts, base, older),
-                );
-                woken = self.read_mask(context, parts.len())?;
-                self.charge(Cost::Header);
+        let scale = baseline.scale(self.snapshot);
+        if kind == RecordKind::Predicted {
+            let (mut lanes, shape) = self.lanes(start, id, scale);
+            for part in &shape.parts {
+                lanes.read_moving(part, &base[part.words()], &older[part.predicted()])?;
             }
-            let part = self.archetypes.get(id).parts[at];
+        } else {
+            self.read_with_masks(start, base, older, scale)?;
+        }
+        let age_snapshots = (self.snapshot - baseline.snapshot) as i64;
+        let (mut lanes, shape) = self.lanes(start, id, scale);
+        match &shape.guides.all[..] {
+            [] => Ok(()),
+            guides => lanes.read_guided(guides, Past { base, older, age_snapshots, scale }),
+        }
+    }
+
+    fn read_with_masks(
+        &mut self,
+        start: usize,
+        base: &[i64],
+        older: &[i64],
+        scale: u64,
+    ) -> Result<(), WireError> {
+        let (id, mut woken) = (archetype_of(base), 1);
+        for at in 0..self.archetypes.get(id).parts.len() {
+            let (mut lanes, Archetype { parts, fingerprint, .. }) = self.lanes(start, id, scale);
+            if parts.len() > 1 && at % MASK_WIDTH == 0 {
+                let parts = &parts[at..parts.len().min(at + MASK_WIDTH)];
+                let moving = moving_parts(parts, base, older);
+                let context = Context::part_mask(fingerprint + at / MASK_WIDTH, moving);
+                woken = lanes.read_mask(context, parts.len())?;
+                lanes.charge(Cost::Header);
+            }
+            let part = parts[at];
             match woken >> (at % MASK_WIDTH) & 1 {
-                1 => {
-                    self.read_woken(start, &part, &base[part.words()], &older[part.words()], scale)?
+                0 => lanes.read_moving(&part, &base[part.words()], &older[part.predicted()])?,
+                _ if part.is_sized => {
+                    self.read_by_schema(start, &part, Some(base[part.words().start]))?
                 }
-                _ => self.read_moving(
-                    start,
-                    &part,
-                    &base[part.words()],
-                    &older[part.predicted()],
-                    scale,
-                )?,
+                _ => lanes.read_woken(&part, &base[part.words()], &older[part.words()])?,
             }
         }
         Ok(())
     }
 
+    /// A reader into the new row at `start`, which has the guides of archetype `id`.
     #[inline(always)]
-    fn read_moving(
+    fn lanes(
         &mut self,
         start: usize,
-        part: &Part,
-        base: &[i64],
-        older: &[i64],
+        id: ArchetypeId,
         scale: u64,
-    ) -> Result<(), WireError> {
-        let mut is_counted = part.has_lines();
-        if is_counted {
-            self.charge(Cost::Difference(part.component));
-        }
-        for (at, (&base, &older)) in
-            base.iter().zip(older).enumerate().filter(|(_, (base, older))| base != older)
-        {
-            if !std::mem::replace(&mut is_counted, true) {
-                self.charge(Cost::Difference(part.component));
-            }
-            self.scratch.rows[start + part.words().start + at] =
-                self.read_lane(part.first_lane() + at, base, older, scale)?;
-        }
-        if part.has_lines() { self.read_lines(start, part, base) } else { Ok(()) }
-    }
-
-    #[inline(always)]
-    fn read_lane(
-        &mut self,
-        lane: usize,
-        base: i64,
-        older: i64,
-        scale: u64,
-    ) -> Result<i64, WireError> {
-        let WireLane { modulus, field, .. } = self.layout.lanes[lane];
-        let word = base.wrapping_add(
-            self.read_change(lane, Motion::new(fold(base.wrapping_sub(older), modulus), scale))?,
-        );
-        self.charge(Cost::Field(field));
-        Ok(if modulus > 0 && !(0..modulus).contains(&word) {
-            word.rem_euclid(modulus)
-        } else {
-            word
-        })
-    }
-
-    #[inline(always)]
-    fn read_change(&mut self, lane: usize, motion: Motion) -> Result<i64, WireError> {
-        let table = self.model.table(Context::residual(lane, motion.class()));
-        let residual = read_number(&table.code, self.model.favourites(lane), &mut self.reader)?;
-        Ok(motion.change(residual, table.weight))
+    ) -> (LaneReader<'_, 'b, O>, &Archetype) {
+        let shape = self.archetypes.get(id);
+        let lanes = LaneReader {
+            layout: self.layout,
+            model: self.model,
+            reader: &mut self.reader,
+            observer: &mut self.observer,
+            row: &mut self.scratch.rows[start..],
+            is_guided: &shape.guides.is_guided,
+            snapshot: self.snapshot,
+            scale,
+        };
+        (lanes, shape)
     }
 
     fn read_number(&mut self, context: Context) -> Result<i64, WireError> {
@@ -197,8 +180,11 @@ impl<O: Observer> Decoder<'_, '_, O> {
             self.scratch.rows[start..][part.words()].copy_from_slice(old);
             let is_changed = self.reader.read_bit()?;
             self.charge(Cost::Header);
-            if is_changed {
-                self.read_woken(start, &part, old, old, 0)?;
+            if is_changed && part.is_sized {
+                self.read_by_schema(start, &part, Some(old[0]))?;
+            } else if is_changed {
+                // Guides are for a row that keeps its archetype.
+                self.lanes(start, EMPTY, 0).0.read_woken(&part, old, old)?;
             }
         }
         Ok(())
@@ -266,6 +252,9 @@ impl<O: Observer> Decoder<'_, '_, O> {
         part: &Part,
         base_blob: Option<i64>,
     ) -> Result<(), WireError> {
+        if base_blob.is_some() {
+            self.charge(Cost::Difference(part.component));
+        }
         let first_field = self.layout.components[usize::from(part.component)].fields.start;
         let (words, mut position_bits) = (&mut self.scratch.words, self.reader.position_bits());
         words.clear();
@@ -286,69 +275,6 @@ impl<O: Observer> Decoder<'_, '_, O> {
             return self.check_room();
         }
         place.iter_mut().zip(words).for_each(|(place, word)| *place = *word);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn read_mask(&mut self, context: Context, width: usize) -> Result<usize, WireError> {
-        match self.model.table(context).code.read_symbol(&mut self.reader)? {
-            mask if mask >> width == 0 => Ok(mask),
-            _ => Err(WireError::Invalid("a change to something that is not there")),
-        }
-    }
-
-    /// The new row, from `start`, must already hold `base`.
-    fn read_woken(
-        &mut self,
-        start: usize,
-        part: &Part,
-        base: &[i64],
-        older: &[i64],
-        scale: u64,
-    ) -> Result<(), WireError> {
-        self.charge(Cost::Difference(part.component));
-        if part.is_sized {
-            return self.read_by_schema(start, part, Some(base[0]));
-        }
-        let layout = self.layout;
-        for bundle in layout.components[usize::from(part.component)].value_bundles.clone() {
-            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
-            let (start, [base, older]) = (
-                start + part.words().start + offset,
-                [base, older].map(|row| &row[offset..][..lanes.len()]),
-            );
-
-            let moving = mask(base.iter().zip(older).map(|(base, older)| base != older));
-            let woken = self.read_mask(Context::lane_mask(layout, bundle, moving), lanes.len())?;
-            self.charge(Cost::Mask(bundle as u32));
-            for at in set_bits(moving | woken) {
-                self.scratch.rows[start + at] =
-                    self.read_lane(lanes.start + at, base[at], older[at], scale)?;
-            }
-        }
-        self.read_lines(start, part, base)
-    }
-
-    fn read_lines(&mut self, start: usize, part: &Part, base: &[i64]) -> Result<(), WireError> {
-        let layout = self.layout;
-        for bundle in layout.components[usize::from(part.component)].line_bundles.clone() {
-            let Bundle { offset, ref lanes, .. } = layout.bundles[bundle];
-            let (start, base) =
-                (start + part.words().start + offset, &base[offset..][..lanes.len()]);
-            let changed =
-                self.read_mask(Context::lane_mask(self.layout, bundle, 0), base.len() / 2)?;
-            self.charge(Cost::Mask(bundle as u32));
-            for at in set_bits(changed).map(|line| 2 * line) {
-                let lane = lanes.start + at;
-                let turn = self.read_change(lane, Motion::new(base[at], SLOPE_SCALE))?;
-                let distance = self.read_change(lane + 1, Motion::new(turn, INTERCEPT_SCALE))?;
-                self.scratch.rows[start + at] = base[at].wrapping_add(turn);
-                self.scratch.rows[start + at + 1] = base[at + 1]
-                    .wrapping_add(distance)
-                    .wrapping_sub(turn.wrapping_mul(self.snapshot.0 as i64));
-                self.charge(Cost::Field(self.layout.lanes[lane].field));
-            }
-        }
         Ok(())
     }
 }

@@ -1,17 +1,20 @@
 //! Writes one entity's record.
 
-use super::masks::{mask, moving_parts, set_bits};
-use super::model::Context;
+use super::guided::{Coder, EVEN_PACE, Guess, Past, SLOWEST_PACE};
+use super::masks::{mask, moving_lanes, moving_parts, set_bits};
+use super::model::{Context, Habits};
 use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE};
 use super::sink::{Cost, Sink};
 use super::step::RecordKind;
 use crate::replication::archetype::{
     Archetype, HEADER_WORDS, Part, differ, generation_of, parent_of,
 };
+use crate::replication::guides::Slot;
 use crate::replication::indexes::Index;
 use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane, fold};
 use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::EntityStore;
+use crate::wire::{WireError, bit_length};
 
 /// Everything that a record's bits depend on, besides the world and the code tables. Viewers
 /// who need the same recipe share the bits.
@@ -34,8 +37,13 @@ pub(crate) struct Record<'a> {
     /// For a whole record, these two are `row`.
     base: &'a [i64],
     older: &'a [i64],
+    /// By lane.
+    habits: &'a [Habits],
+    /// By word. Empty unless the record is a difference that has guides.
+    is_guided: &'a [bool],
     for_owner: bool,
     snapshot: SnapshotId,
+    baseline: SnapshotId,
     scale: u64,
     /// The same as the recipe's, and whether the owner may have changed since.
     kept_from: SnapshotId,
@@ -48,6 +56,7 @@ impl<'a> Record<'a> {
         world: &'a EntityStore,
         index: Index,
         Recipe { baseline, for_owner, kept_from }: Recipe,
+        habits: &'a [Habits],
     ) -> Self {
         let (snapshot, row, born) =
             (world.open_snapshot(), world.row_now(index), world.born(index));
@@ -62,8 +71,11 @@ impl<'a> Record<'a> {
             row,
             base: row,
             older: row,
+            habits,
+            is_guided: &[],
             for_owner,
             snapshot,
+            baseline: baseline.snapshot,
             scale: 0,
             kept_from,
             is_reborn: born > kept_from,
@@ -77,9 +89,12 @@ impl<'a> Record<'a> {
         }
         record.base = world.row_in(index, baseline.snapshot);
         record.older = record.base;
-        record.kind = if !has_shape(record.base) {
-            RecordKind::Reshaped
-        } else if baseline.gap == 0 {
+        if !has_shape(record.base) {
+            record.kind = RecordKind::Reshaped;
+            return record;
+        }
+        record.is_guided = &shape.guides.is_guided;
+        record.kind = if baseline.gap == 0 {
             RecordKind::Difference
         } else if baseline.older() >= born
             && let older = world.row_in(index, baseline.older())
@@ -118,10 +133,45 @@ impl<'a> Record<'a> {
     #[inline(always)]
     fn has_woken(&self) -> bool {
         let rows = [self.row, self.base, self.older];
-        match self.shape.is_plain {
-            true => any_woke(rows.map(|row| &row[HEADER_WORDS..self.shape.sent_width])),
-            false => self.shape.parts.iter().any(|part| part_woke(part, rows)),
+        (!self.shape.is_plain
+            || any_woke(rows.map(|row| &row[HEADER_WORDS..self.shape.sent_width])))
+            && self.shape.parts.iter().any(|part| self.part_woke(part))
+    }
+
+    fn part_woke(&self, part: &Part) -> bool {
+        let rows = [self.row, self.base, self.older];
+        if part.is_sized {
+            return rows[0][part.words()] != rows[1][part.words()];
         }
+        let [words, base, older] = rows.map(|row| &row[part.predicted()]);
+        let habits = &self.habits[part.first_lane()..][..words.len()];
+        (0..words.len())
+            .any(|at| words[at] != base[at] && base[at] == older[at] && !habits[at].is_restless)
+    }
+
+    /// The lanes that the baseline shows to be still, and whether each has changed.
+    pub(super) fn still_lanes(&self) -> impl Iterator<Item = (usize, bool)> {
+        let parts = self.shape.parts.iter().filter(|_| self.scale != 0);
+        let lanes = parts.flat_map(|part| part.predicted().zip(part.first_lane()..));
+        let still = lanes.filter(|&(at, _)| self.base[at] == self.older[at]);
+        still.map(|(at, lane)| (lane, self.row[at] != self.base[at]))
+    }
+
+    /// The lane whose habit says whether the record has a pace, and about how many bits one would
+    /// save and cost.
+    pub(super) fn worth_of_pace(&self) -> Option<(usize, [u32; 2])> {
+        let past = (!self.is_guided.is_empty()).then(|| self.past())?;
+        let (guides, lanes) = (&self.shape.guides.all, &self.world.layout.lanes);
+        let pacer = past.pacer(guides)?;
+        let pace = past.pace(pacer, self.row, lanes);
+        let [even, paced] = [EVEN_PACE, pace].map(|pace| past.bits(guides, pace, self.row, lanes));
+        let spent = bit_length(pace.abs_diff(EVEN_PACE)).max(1) + paced.saturating_sub(even);
+        Some((pacer.lanes[0].lane, [even.saturating_sub(paced), spent]))
+    }
+
+    fn past(&self) -> Past<'a> {
+        let age_snapshots = (self.snapshot - self.baseline) as i64;
+        Past { base: self.base, older: self.older, age_snapshots, scale: self.scale }
     }
 
     #[inline(always)]
@@ -133,6 +183,22 @@ impl<'a> Record<'a> {
             RecordKind::Difference | RecordKind::Unpredicted => self.write_with_masks(sink),
             _ => self.write_with_shape(sink),
         }
+        if !self.is_guided.is_empty() {
+            self.write_guided(sink);
+        }
+    }
+
+    #[inline(never)]
+    fn write_guided(&self, sink: &mut impl Sink) {
+        let (past, guides, mut pace) = (self.past(), &self.shape.guides.all, EVEN_PACE);
+        if let Some(pacer) = past.pacer(guides)
+            && self.habits[pacer.lanes[0].lane].is_uneven
+        {
+            pace = past.pace(pacer, self.row, &self.world.layout.lanes);
+            sink.symbol(Context::PACE, (pace - SLOWEST_PACE) as usize);
+            sink.charge(Cost::Header);
+        }
+        _ = past.code(guides, pace, &mut (self, sink));
     }
 
     /// Writes a part in which no lane woke.
@@ -141,17 +207,18 @@ impl<'a> Record<'a> {
         let [words, base, older] =
             [self.row, self.base, self.older].map(|row| &row[part.predicted()]);
         let lanes = &self.world.layout.lanes[part.first_lane()..][..words.len()];
+        let habits = &self.habits[part.first_lane()..][..words.len()];
         let mut is_counted = part.has_lines();
         if is_counted {
             sink.charge(Cost::Difference(part.component));
         }
         for at in 0..words.len() {
-            if base[at] != older[at] {
+            if base[at] != older[at] || habits[at].is_restless {
                 if !std::mem::replace(&mut is_counted, true) {
                     sink.charge(Cost::Difference(part.component));
                 }
                 self.write_lane(
-                    part.first_lane() + at,
+                    (part.first_lane() + at, part.words().start + at),
                     &lanes[at],
                     [words[at], base[at], older[at]],
                     sink,
@@ -163,26 +230,29 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// The lane's number comes with its word's place in the row.
     #[inline(always)]
     fn write_lane(
         &self,
-        at: usize,
+        (at, in_row): (usize, usize),
         lane: &WireLane,
         [word, base, older]: [i64; 3],
         sink: &mut impl Sink,
     ) {
+        if self.is_guided.get(in_row) == Some(&true) {
+            return;
+        }
         let motion = Motion::new(fold(base.wrapping_sub(older), lane.modulus), self.scale);
         sink.change(at, motion, fold(word.wrapping_sub(base), lane.modulus));
         sink.charge_lane(&self.world.layout, at, word);
     }
 
     fn write_with_masks(&self, sink: &mut impl Sink) {
-        let rows = [self.row, self.base, self.older];
         for (chunk, parts) in self.shape.parts.chunks(MASK_WIDTH).enumerate() {
             // A lone component has no mask: the record would hardly be here if it had not woken.
             let mut woken = 1;
             if self.shape.parts.len() > 1 {
-                woken = mask(parts.iter().map(|part| part_woke(part, rows)));
+                woken = mask(parts.iter().map(|part| self.part_woke(part)));
                 let moving = moving_parts(parts, self.base, self.older);
                 sink.symbol(Context::part_mask(self.shape.fingerprint + chunk, moving), woken);
                 sink.charge(Cost::Header);
@@ -285,13 +355,20 @@ impl<'a> Record<'a> {
             let [words, base, older] =
                 [words, base, older].map(|row| &row[offset..][..lanes.len()]);
 
-            let moving = mask(base.iter().zip(older).map(|(base, older)| base != older));
+            let moving = moving_lanes(base, older, &self.habits[lanes.clone()]);
             let woken = mask(words.iter().zip(base).map(|(word, base)| word != base)) & !moving;
-            sink.symbol(Context::lane_mask(layout, bundle, moving), woken);
-            sink.charge(Cost::Mask(bundle as u32));
+            if moving + 1 != 1 << lanes.len() {
+                sink.symbol(Context::lane_mask(layout, bundle, moving), woken);
+                sink.charge(Cost::Mask(bundle as u32));
+            }
             for at in set_bits(moving | woken) {
-                let lane = lanes.start + at;
-                self.write_lane(lane, &layout.lanes[lane], [words[at], base[at], older[at]], sink);
+                let place = (lanes.start + at, part.words().start + offset + at);
+                self.write_lane(
+                    place,
+                    &layout.lanes[place.0],
+                    [words[at], base[at], older[at]],
+                    sink,
+                );
             }
         }
         self.write_lines(part, base, sink);
@@ -327,9 +404,22 @@ fn any_woke([words, base, older]: [&[i64]; 3]) -> bool {
     lanes.fold(false, |any, ((word, base), older)| any | (word != base) & (base == older))
 }
 
-fn part_woke(part: &Part, rows: [&[i64]; 3]) -> bool {
-    match part.is_sized {
-        true => rows[0][part.words()] != rows[1][part.words()],
-        false => any_woke(rows.map(|row| &row[part.predicted()])),
+impl<S: Sink> Coder for (&Record<'_>, &mut S) {
+    #[inline(always)]
+    fn row(&self) -> &[i64] {
+        self.0.row
+    }
+
+    #[inline(always)]
+    fn code(&mut self, slot: &Slot, guess: Guess) -> Result<(), WireError> {
+        let (record, sink) = self;
+        let [word, base, older] = [record.row, record.base, record.older].map(|row| row[slot.word]);
+        if word != base || base != older || record.habits[slot.lane].is_restless {
+            let layout = &record.world.layout;
+            let change = guess.nearest(word.wrapping_sub(base), layout.lanes[slot.lane].modulus);
+            sink.change(slot.lane, guess, change);
+            sink.charge_lane(layout, slot.lane, word);
+        }
+        Ok(())
     }
 }

@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
-use super::model::{Context, MAX_TABLES, Model};
-use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MIN_FAVOURITE, Motion, classify};
+use super::encode::{Recipe, Record};
+use super::model::{Context, Habits, MAX_TABLES, Model};
+use super::residual::{
+    FULL_WEIGHT, Favourites, MAX_FAVOURITES, MIN_FAVOURITE, MOTION_CLASSES, Prediction, classify,
+};
 use super::sink::Sink;
+use super::step::{self, MAX_GUARD_BITS, Skip};
+use crate::replication::indexes::Index;
 use crate::replication::layout::RowLayout;
+use crate::replication::world::EntityStore;
 use crate::wire::{BitWriter, Counts, PrefixCode, bit_length};
 
 /// Tables are reviewed after this many sampled snapshots, then at longer and longer intervals.
@@ -17,6 +23,9 @@ const MEMORY_SYMBOLS: u32 = 1 << 14;
 
 /// A table is sent when it would have saved this many times its own size.
 const PAYBACK: u64 = 2;
+
+/// About what it takes to say that a lane woke. A restless one takes a bit to say that it did not.
+const WAKING_BITS: u32 = 3;
 
 #[derive(Clone, Debug)]
 struct Statistics {
@@ -61,6 +70,27 @@ impl Candidates {
     }
 }
 
+/// About how many bits a habit would have saved, and cost.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    saved: u32,
+    spent: u32,
+}
+
+impl Tally {
+    fn add(&mut self, [saved, spent]: [u32; 2]) {
+        (self.saved, self.spent) = (self.saved + saved, self.spent + spent);
+        if self.saved.max(self.spent) > MEMORY_SYMBOLS {
+            (self.saved, self.spent) = (self.saved / 2, self.spent / 2);
+        }
+    }
+
+    /// One that is known already is kept for longer.
+    fn is_habit(self, was: bool) -> bool {
+        self.spent >= 16 && self.saved * if was { 5 } else { 3 } > 3 * self.spent
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Learner {
     /// By context, one more than its position in `statistics`.
@@ -68,6 +98,11 @@ pub(crate) struct Learner {
     statistics: Vec<Statistics>,
     /// By lane. `None` for lanes whose values only an owner may know.
     candidates: Vec<Option<Candidates>>,
+    /// By lane, for being restless and for being uneven.
+    tallies: Vec<[Tally; 2]>,
+    /// The habits that the sample is written with. They are published a review later, with tables
+    /// that were learned under them.
+    habits: Vec<Habits>,
     /// The newest is last. Older ones are kept to be written over once no viewer uses them.
     models: Vec<Arc<Model>>,
     discarded: BitWriter,
@@ -86,6 +121,8 @@ impl Learner {
             positions: vec![0; Context::count(layout)],
             statistics: Vec::with_capacity((64 + 16 * layout.lanes.len()).min(MAX_TABLES)),
             candidates,
+            tallies: vec![Default::default(); layout.lanes.len()],
+            habits: built_in.habits().to_vec(),
             models: (0..3).map(|_| Arc::new(built_in.clone())).collect(),
             discarded: BitWriter::default(),
             snapshots_to_review: FIRST_INTERVAL_SNAPSHOTS,
@@ -117,6 +154,27 @@ impl Learner {
         self.statistics.get_mut(usize::from(self.positions[context.0]).checked_sub(1)?)
     }
 
+    /// Counts a living entity's record, and the step to it.
+    pub(crate) fn observe(
+        &mut self,
+        world: &EntityStore,
+        index: Index,
+        recipe: Recipe,
+        skip: Skip,
+    ) {
+        let habits = std::mem::take(&mut self.habits);
+        let record = Record::new(world, index, recipe, &habits);
+        step::write(self, record.kind, skip);
+        record.write(self);
+        for (lane, woke) in record.still_lanes() {
+            self.tallies[lane][0].add([WAKING_BITS * u32::from(woke), 1]);
+        }
+        if let Some((lane, worth)) = record.worth_of_pace() {
+            self.tallies[lane][1].add(worth);
+        }
+        self.habits = habits;
+    }
+
     /// Ends a snapshot in which records were sampled, and now and then publishes a new model.
     pub(crate) fn end_snapshot(&mut self) {
         self.discarded.clear();
@@ -142,34 +200,57 @@ impl Learner {
         for statistics in self.statistics.iter_mut().filter(|it| it.is_fresh) {
             is_better |= statistics.improve(model, &mut self.discarded);
         }
-        for (lane, candidates) in self.candidates.iter().enumerate() {
-            if let Some(it) =
-                candidates.as_ref().filter(|it| it.favourites != *newest.favourites(lane))
-            {
-                model.set_favourites(lane, it.favourites);
+        for (lane, habits) in self.habits.iter_mut().enumerate() {
+            let favourites =
+                self.candidates[lane].as_ref().map_or(Favourites::NONE, |it| it.favourites);
+            let has_changed = *habits != newest.habits()[lane];
+            if has_changed || favourites != *newest.favourites(lane) {
+                model.set_lane(lane, favourites, *habits);
             }
+            is_better |= has_changed;
+            let [woke, uneven] = self.tallies[lane];
+            habits.is_restless = woke.is_habit(habits.is_restless);
+            habits.is_uneven = uneven.is_habit(habits.is_uneven);
         }
         self.models.insert(if is_better { self.models.len() } else { 0 }, spare);
     }
 }
 
 impl Statistics {
-    fn weigh(&mut self, motion: Motion, change: i64) {
+    fn weigh(&mut self, prediction: impl Prediction, change: i64) {
         for (weight, score) in (0..).zip(&mut self.scores) {
-            let length = bit_length(motion.residual(change, weight).unsigned_abs());
+            let length = bit_length(prediction.residual(change, weight).unsigned_abs());
             *score += length + u32::from(length > 0);
         }
         let best = (0..=FULL_WEIGHT).min_by_key(|&weight| self.scores[usize::from(weight)]);
         self.best_weight = best.unwrap_or(0);
     }
 
+    /// The symbols that a table of this weight would have coded, and what else it would have cost.
+    fn with_weight(&self, weight: u8) -> (Counts, u64) {
+        match self.context {
+            Context::STEP => step::under_guard(&self.counts, weight),
+            _ => (self.counts, self.scores[usize::from(weight)].into()),
+        }
+    }
+
+    fn cost_bits(&self, code: &PrefixCode, weight: u8) -> u64 {
+        let (counts, other_bits) = self.with_weight(weight);
+        code.cost_bits(&counts) + other_bits
+    }
+
     /// Puts a new table into `model` if that is worth sending.
     fn improve(&mut self, model: &mut Model, scratch: &mut BitWriter) -> bool {
         self.is_fresh = false;
-        let (old, new) = (model.table(self.context), PrefixCode::for_counts(&self.counts));
-        let score = |weight: u8| u64::from(self.scores[usize::from(weight)]);
-        let before_bits = old.code.cost_bits(&self.counts) + score(old.weight);
-        let after_bits = new.cost_bits(&self.counts) + score(self.best_weight);
+        let code = |weight| PrefixCode::for_counts(&self.with_weight(weight).0);
+        let weight = match self.context {
+            Context::STEP => (0..=MAX_GUARD_BITS).min_by_key(|&it| self.cost_bits(&code(it), it)),
+            _ => None,
+        };
+        let weight = weight.unwrap_or(self.best_weight);
+        let (old, new) = (model.table(self.context), code(weight));
+        let before_bits = self.cost_bits(&old.code, old.weight);
+        let after_bits = self.cost_bits(&new, weight);
         scratch.clear();
         new.write(scratch);
         let total = self.counts.iter().sum::<u32>();
@@ -177,7 +258,7 @@ impl Statistics {
             self.counts.iter_mut().chain(&mut self.scores).for_each(|count| *count /= 2);
         }
         before_bits > after_bits + PAYBACK * (scratch.len_bits() as u64 + 8)
-            && model.set_table(self.context, new, self.best_weight)
+            && model.set_table(self.context, new, weight)
     }
 }
 
@@ -189,13 +270,13 @@ impl Sink for Learner {
         }
     }
 
-    fn change(&mut self, lane: usize, motion: Motion, change: i64) {
-        let context = Context::residual(lane, motion.class());
+    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64) {
+        let context = Context::residual(lane, prediction.class());
         let Some(statistics) = self.statistics(context) else { return };
-        if motion.class() > 0 {
-            statistics.weigh(motion, change);
+        if !prediction.class().is_multiple_of(MOTION_CLASSES) {
+            statistics.weigh(prediction, change);
         }
-        let residual = motion.residual(change, statistics.best_weight);
+        let residual = prediction.residual(change, statistics.best_weight);
         let mut favourites = &Favourites::NONE;
         if let Some(candidates) = &mut self.candidates[lane] {
             if (MIN_FAVOURITE..=u32::MAX.into()).contains(&residual.unsigned_abs()) {

@@ -1,5 +1,6 @@
-//! Sets of up to six lanes or components, as one symbol.
+//! Sets of up to seven lanes or components, as one symbol.
 
+use super::model::Habits;
 use crate::replication::archetype::{Part, differ};
 
 #[inline(always)]
@@ -14,6 +15,17 @@ pub(super) fn set_bits(mut mask: usize) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(at)
     })
+}
+
+/// The lanes that have a residual without waking.
+#[inline(always)]
+pub(super) fn moving_lanes(base: &[i64], older: &[i64], habits: &[Habits]) -> usize {
+    mask(
+        base.iter()
+            .zip(older)
+            .zip(habits)
+            .map(|((base, older), it)| (base != older) | it.is_restless),
+    )
 }
 
 pub(super) fn moving_parts(parts: &[Part], base: &[i64], older: &[i64]) -> usize {

@@ -2,7 +2,9 @@
 
 pub(crate) mod decode;
 pub(crate) mod encode;
+mod guided;
 pub(crate) mod header;
+mod lanes;
 pub(crate) mod learner;
 pub(crate) mod masks;
 pub(crate) mod model;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::residual::{FULL_WEIGHT, Favourites, MAX_FAVOURITES, MOTION_CLASSES};
+use super::residual::{Favourites, MAX_FAVOURITES, MOTION_CLASSES, PREDICTION_CLASSES};
 use crate::replication::layout::{MASK_WIDTH, RowLayout};
 use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
@@ -12,8 +12,8 @@ pub(super) const MAX_TABLES: usize = 2048;
 const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
 const PART_MASK_KINDS: usize = 16;
 
-/// One for each class of motion, and one for the lane's value in a whole record.
-const LANE_CONTEXTS: usize = MOTION_CLASSES + 1;
+/// One for each class of prediction, and one for the lane's value in a whole record.
+const LANE_CONTEXTS: usize = PREDICTION_CLASSES + 1;
 
 /// A step's symbols are one set of skips for a predicted record, one for any other, and the marks.
 pub(super) const SKIP_SYMBOLS: usize = 40;
@@ -30,7 +30,8 @@ impl Context {
     pub(crate) const GAP: Self = Self(2);
     pub(crate) const GENERATION: Self = Self(3);
     pub(crate) const SHAPE: Self = Self(4);
-    const FIRST_PART_MASK: usize = 5;
+    pub(crate) const PACE: Self = Self(5);
+    const FIRST_PART_MASK: usize = 6;
     const FIRST_LANE: usize = Self::FIRST_PART_MASK + PART_MASK_KINDS * MASK_CONTEXTS;
 
     /// For which components have a lane that woke, given which were `moving`.
@@ -40,12 +41,12 @@ impl Context {
     }
 
     #[inline(always)]
-    pub(crate) fn residual(lane: usize, motion_class: usize) -> Self {
-        Self(Self::FIRST_LANE + lane * LANE_CONTEXTS + motion_class)
+    pub(crate) fn residual(lane: usize, class: usize) -> Self {
+        Self(Self::FIRST_LANE + lane * LANE_CONTEXTS + class)
     }
 
     pub(crate) fn whole(lane: usize) -> Self {
-        Self::residual(lane, MOTION_CLASSES)
+        Self::residual(lane, PREDICTION_CLASSES)
     }
 
     /// For which lanes woke, given which were `moving`.
@@ -65,14 +66,15 @@ impl Context {
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct Table {
-    /// For a residual, how much of the recent motion is expected to go on.
+    /// For a residual, how much of the recent motion is expected to go on. For steps, the
+    /// length of their guard.
     pub(crate) weight: u8,
     /// The version that last changed it. Zero for a built-in table.
     version: u32,
     pub(crate) code: PrefixCode,
 }
 
-/// Masks of 1 to 6 bits, steps, ages, gaps, generations, shapes, and then a lane's contexts.
+/// Masks of 1 to 7 bits, steps, ages, gaps, generations, shapes, paces, and then a lane's contexts.
 static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
     let table =
         |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
@@ -81,12 +83,14 @@ static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
     };
     let masks =
         (1..=MASK_WIDTH).map(|bits| std::array::from_fn(|mask| u32::from(mask >> bits == 0) << 8));
-    let others =
-        [expected_steps(), falling(4, 4), falling(1, 1), falling(0, 3), falling(0, 3)];
-    let residuals = (0..MOTION_CLASSES)
-        .map(|class| falling((7 * class).clamp(4, 50), 8))
+    let others = [(4, 4), (1, 1), (0, 3), (0, 3), (64, 8)].map(|(peak, per)| falling(peak, per));
+    let residuals = (0..PREDICTION_CLASSES)
+        .map(|class| falling((7 * (class % MOTION_CLASSES)).clamp(4, 50), 8))
         .chain([falling(0, 24)]);
-    masks.chain(others).chain(residuals).map(table).collect()
+    let all = masks.chain([expected_steps()]).chain(others).chain(residuals);
+    let mut tables: Vec<_> = all.map(table).collect();
+    tables[MASK_WIDTH + Context::STEP.0].weight = 0;
+    tables
 });
 
 fn expected_steps() -> Counts {
@@ -101,21 +105,30 @@ fn expected_steps() -> Counts {
     counts
 }
 
-#[derive(Debug)]
+/// What a lane has been seen to do, as far as that decides which symbols a record has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Habits {
+    /// It is seldom still for long, so it has a residual in every difference and never wakes.
+    pub(crate) is_restless: bool,
+    /// The ticks in which its rate carries it differ in length, so records say their pace.
+    pub(crate) is_uneven: bool,
+}
+
+#[derive(Debug, Default)]
 pub(crate) struct Model {
     /// Zero until something is learned.
     pub(crate) version: u32,
     /// By context, its position in `tables`.
     positions: Vec<u16>,
     tables: Vec<Table>,
-    /// By lane, with the version that last changed them.
+    /// By lane, with the version that last changed them or the lane's habits.
     favourites: Vec<(Favourites, u32)>,
+    habits: Vec<Habits>,
 }
 
 impl Clone for Model {
     fn clone(&self) -> Self {
-        let mut copy =
-            Self { version: 0, positions: Vec::new(), tables: Vec::new(), favourites: Vec::new() };
+        let mut copy = Self::default();
         copy.clone_from(self);
         copy
     }
@@ -127,6 +140,7 @@ impl Clone for Model {
         self.tables.reserve_exact(source.tables.capacity());
         self.tables.extend_from_slice(&source.tables);
         self.favourites.clone_from(&source.favourites);
+        self.habits.clone_from(&source.habits);
     }
 }
 
@@ -149,7 +163,8 @@ impl Model {
         let mut tables = Vec::with_capacity(BUILT_IN.len() + expected);
         tables.extend_from_slice(&BUILT_IN);
         let favourites = vec![Default::default(); layout.lanes.len()];
-        Self { version: 0, positions, tables, favourites }
+        let habits = vec![Habits::default(); layout.lanes.len()];
+        Self { version: 0, positions, tables, favourites, habits }
     }
 
     #[inline(always)]
@@ -164,6 +179,18 @@ impl Model {
     #[inline(always)]
     pub(crate) fn favourites(&self, lane: usize) -> &Favourites {
         &self.favourites[lane].0
+    }
+
+    /// By lane.
+    #[inline(always)]
+    pub(crate) fn habits(&self) -> &[Habits] {
+        &self.habits
+    }
+
+    /// How many ones come before a step's symbols, so that the usual step can be left out.
+    #[inline(always)]
+    pub(crate) fn guard_bits(&self) -> u32 {
+        self.table(Context::STEP).weight.into()
     }
 
     /// `false` when there is no room for another table.
@@ -181,7 +208,8 @@ impl Model {
         true
     }
 
-    pub(super) fn set_favourites(&mut self, lane: usize, favourites: Favourites) {
+    pub(super) fn set_lane(&mut self, lane: usize, favourites: Favourites, habits: Habits) {
+        self.habits[lane] = habits;
         self.favourites[lane] = (favourites, self.version);
     }
 
@@ -192,8 +220,11 @@ impl Model {
             out.write(u64::from(table.weight), 3);
             table.code.write(out);
         });
-        let lanes = self.favourites.iter().enumerate().filter(|(_, (_, version))| *version > since);
-        write_sparse(out, lanes, |(favourites, _), out| {
+        let lanes = self.favourites.iter().zip(&self.habits).enumerate();
+        let lanes = lanes.filter(|(_, ((_, version), _))| *version > since);
+        write_sparse(out, lanes, |((favourites, _), habits), out| {
+            out.write_bit(habits.is_restless);
+            out.write_bit(habits.is_uneven);
             out.write_unsigned(u64::from(favourites.len));
             favourites.as_slice().iter().for_each(|&it| out.write_unsigned(u64::from(it)));
         });
@@ -201,17 +232,18 @@ impl Model {
 
     pub(crate) fn read_update(&mut self, reader: &mut BitReader<'_>) -> Result<(), WireError> {
         read_sparse(reader, self.positions.len(), |at, reader| {
-            let weight = (reader.read(3)? as u8).min(FULL_WEIGHT);
+            let weight = reader.read(3)? as u8;
             let has_room = self.set_table(Context(at), PrefixCode::read(reader)?, weight);
             has_room.then_some(()).ok_or(WireError::Invalid("more code tables than the limit"))
         })?;
         read_sparse(reader, self.favourites.len(), |lane, reader| {
+            let habits = Habits { is_restless: reader.read_bit()?, is_uneven: reader.read_bit()? };
             let len = reader.read_at_most(MAX_FAVOURITES as u64, "too many frequent values")? as u8;
             let mut favourites = Favourites { len, ..Favourites::default() };
             for magnitude in &mut favourites.magnitudes[..usize::from(len)] {
                 *magnitude = reader.read_unsigned()? as u32;
             }
-            self.set_favourites(lane, favourites);
+            self.set_lane(lane, favourites, habits);
             Ok(())
         })
     }

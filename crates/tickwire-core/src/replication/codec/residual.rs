@@ -8,6 +8,9 @@ use crate::wire::{BitReader, PrefixCode, WireError, bit_length};
 /// How many classes of recent motion a lane has a code for.
 pub(crate) const MOTION_CLASSES: usize = 10;
 
+/// Those, as many for a lane that a rate guides, and one for a quaternion's largest part.
+pub(crate) const PREDICTION_CLASSES: usize = 2 * MOTION_CLASSES + 1;
+
 /// A prediction is the recent motion times a weight of 0 to this many quarters.
 pub(crate) const FULL_WEIGHT: u8 = 4;
 
@@ -66,6 +69,21 @@ impl Baseline {
     }
 }
 
+/// What is expected of a lane's change, given the weight in its table.
+pub(crate) trait Prediction: Copy {
+    /// Which of the lane's tables applies.
+    fn class(self) -> usize;
+
+    fn residual(self, change: i64, weight: u8) -> i64;
+
+    fn change(self, residual: i64, weight: u8) -> i64;
+}
+
+#[inline(always)]
+pub(super) fn class_of(magnitude: u64) -> usize {
+    (bit_length(magnitude) as usize).div_ceil(2).min(MOTION_CLASSES - 1)
+}
+
 /// How far a lane is expected to move. Residuals are measured along its direction, so that
 /// "slowed down" is one symbol whichever way the lane was going.
 #[derive(Clone, Copy, Debug)]
@@ -82,11 +100,6 @@ impl Motion {
     }
 
     #[inline(always)]
-    pub(crate) fn class(self) -> usize {
-        (bit_length(self.magnitude) as usize).div_ceil(2).min(MOTION_CLASSES - 1)
-    }
-
-    #[inline(always)]
     fn along(self, value: i64) -> i64 {
         (value ^ self.sign).wrapping_sub(self.sign)
     }
@@ -95,14 +108,21 @@ impl Motion {
     fn predicted(self, weight: u8) -> i64 {
         ((self.magnitude * u64::from(weight)) >> 2) as i64
     }
+}
+
+impl Prediction for Motion {
+    #[inline(always)]
+    fn class(self) -> usize {
+        class_of(self.magnitude)
+    }
 
     #[inline(always)]
-    pub(crate) fn residual(self, change: i64, weight: u8) -> i64 {
+    fn residual(self, change: i64, weight: u8) -> i64 {
         self.along(change).wrapping_sub(self.predicted(weight))
     }
 
     #[inline(always)]
-    pub(crate) fn change(self, residual: i64, weight: u8) -> i64 {
+    fn change(self, residual: i64, weight: u8) -> i64 {
         self.along(residual.wrapping_add(self.predicted(weight)))
     }
 }
@@ -155,17 +175,21 @@ pub(crate) fn read_number(
     favourites: &Favourites,
     reader: &mut BitReader<'_>,
 ) -> Result<i64, WireError> {
-    let symbol = code.read_symbol(reader)?;
+    let next = reader.peek();
+    let (symbol, code_bits) = code.symbol_at(next, reader.remaining_bits())?;
     let magnitude = match symbol as u32 / 2 {
         class @ ..LONG_CLASS => {
             let low_bits = (class / 2).saturating_sub(1);
-            u64::from(class - 2 * low_bits) << low_bits | reader.read(low_bits)?
+            reader.skip(code_bits + low_bits)?;
+            u64::from(class - 2 * low_bits) << low_bits | next >> code_bits & ((1 << low_bits) - 1)
         }
         LONG_CLASS => {
+            reader.skip(code_bits)?;
             let low_bits = reader.read(6)? as u32;
             1 << low_bits | reader.read(low_bits)?
         }
         _ => {
+            reader.skip(code_bits)?;
             let favourite = favourites.as_slice().get((symbol - FIRST_FAVOURITE) / 2);
             u64::from(*favourite.ok_or(WireError::Invalid("a frequent value that is in no table"))?)
         }

@@ -3,15 +3,18 @@
 use std::cell::Cell;
 
 use super::model::{Context, Model};
-use super::residual::{Favourites, Motion, Tail, classify};
+use super::residual::{Favourites, Prediction, Tail, classify};
 use crate::replication::layout::RowLayout;
 use crate::wire::{BitWriter, PrefixCode};
 
 pub(crate) trait Sink {
     fn symbol(&mut self, context: Context, symbol: usize);
 
+    /// Tells a reader that a step's symbols follow, and not the body of a record without them.
+    fn guard(&mut self) {}
+
     /// Takes a lane's change since the baseline.
-    fn change(&mut self, lane: usize, motion: Motion, change: i64);
+    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64);
 
     fn number(&mut self, context: Context, number: i64);
 
@@ -108,12 +111,18 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     }
 
     #[inline(always)]
-    fn change(&mut self, lane: usize, motion: Motion, change: i64) {
-        let table = self.model.table(Context::residual(lane, motion.class()));
+    fn guard(&mut self) {
+        let count = self.model.guard_bits();
+        self.out.write_short((1 << count) - 1, count);
+    }
+
+    #[inline(always)]
+    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64) {
+        let table = self.model.table(Context::residual(lane, prediction.class()));
         write_number(
             &table.code,
             self.model.favourites(lane),
-            motion.residual(change, table.weight),
+            prediction.residual(change, table.weight),
             self.out,
         );
     }

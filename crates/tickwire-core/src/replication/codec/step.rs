@@ -2,12 +2,21 @@
 //!
 //! The usual step, to a difference for the next moving entity or a few indexes on, is one symbol.
 //! Any other kind of record puts a symbol of its own before that one.
+//!
+//! Where nearly every step is to a predicted record of the next mover, that step takes no bits.
+//! All others then start with a *guard*, a run of ones that the body of such a record seldom
+//! starts with.
+
+use std::ops::Range;
 
 use super::model::{Context, FIRST_MARK, Model, NEXT_MOVER, SKIP_SYMBOLS};
 use super::residual::Baseline;
 use super::sink::Sink;
 use crate::replication::snapshots::{MAX_AGE_SNAPSHOTS, SnapshotId};
-use crate::wire::{BitReader, WireError};
+use crate::wire::{BitReader, BitWriter, Counts, WireError};
+
+/// A guard is sent as a table's weight is, in three bits.
+pub(crate) const MAX_GUARD_BITS: u8 = 7;
 
 /// Skips below this have a symbol each. Longer ones go by bit length.
 const EXACT_SKIPS: u32 = 16;
@@ -69,14 +78,39 @@ const MARKS: [Mark; 11] = [
     Mark::RecordKind(RecordKind::Renewed),
 ];
 
-/// The two usual kinds have no mark.
 #[inline(always)]
 pub(crate) fn write_mark(sink: &mut impl Sink, mark: Mark) {
+    sink.guard();
+    // The two usual kinds have no mark.
     if !matches!(mark, Mark::RecordKind(RecordKind::Predicted | RecordKind::Difference))
         && let Some(at) = MARKS.iter().position(|&it| it == mark)
     {
         sink.symbol(Context::STEP, FIRST_MARK + at);
     }
+}
+
+/// Whether this is the step that takes no bits, if its record [`passes_guard`].
+#[inline(always)]
+pub(crate) fn is_usual(model: &Model, kind: RecordKind, skip: Skip) -> bool {
+    kind == RecordKind::Predicted && skip == Skip::ToNextMover && model.guard_bits() > 0
+}
+
+/// Whether a record's `body` among `bits` cannot be taken for a guard, whatever follows it.
+#[inline(always)]
+pub(crate) fn passes_guard(model: &Model, bits: &BitWriter, body: Range<usize>) -> bool {
+    (bits.peek(body.start).trailing_ones() as usize) < body.len().min(model.guard_bits() as usize)
+}
+
+/// Of the steps that were counted, the symbols that are still written under a guard of this length,
+/// and the bits of their guards.
+pub(super) fn under_guard(counts: &Counts, guard_bits: u8) -> (Counts, u64) {
+    let mut written = *counts;
+    written[NEXT_MOVER] >>= guard_bits;
+    // A kind's mark shares the guard of the skip after it.
+    let is_kind =
+        |at: usize| matches!(MARKS.get(at.wrapping_sub(FIRST_MARK)), Some(Mark::RecordKind(_)));
+    let guards = (0..written.len()).filter(|&at| !is_kind(at)).map(|at| u64::from(written[at]));
+    (written, guards.sum::<u64>() * u64::from(guard_bits))
 }
 
 #[inline(always)]
@@ -110,8 +144,22 @@ pub(crate) enum StepSymbol {
     Mark(Mark),
 }
 
+/// `kind` is what the marks so far have made of the next record.
 #[inline(always)]
-pub(crate) fn read(model: &Model, reader: &mut BitReader<'_>) -> Result<StepSymbol, WireError> {
+pub(crate) fn read(
+    model: &Model,
+    reader: &mut BitReader<'_>,
+    kind: RecordKind,
+) -> Result<StepSymbol, WireError> {
+    let guard_bits = model.guard_bits();
+    if guard_bits > 0 && kind == RecordKind::Difference {
+        if reader.peek().trailing_ones() < guard_bits
+            && reader.remaining_bits() >= guard_bits as usize
+        {
+            return Ok(StepSymbol::Skip { skip: Skip::ToNextMover, is_predicted: true });
+        }
+        reader.skip(guard_bits)?;
+    }
     let symbol = model.table(Context::STEP).code.read_symbol(reader)?;
     if symbol < FIRST_MARK {
         let skip = match symbol % SKIP_SYMBOLS {

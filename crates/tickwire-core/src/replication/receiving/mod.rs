@@ -111,7 +111,7 @@ pub(crate) struct Receiver {
 
 impl Receiver {
     pub(crate) fn new(schema: &Schema, cadence: Cadence, limit_bytes: usize) -> Self {
-        let layout = RowLayout::new(schema);
+        let layout = RowLayout::new(schema, cadence);
         let built_in = Model::built_in(&layout);
         let has_references = schema.components().iter().any(|info| info.has_references());
         Self {

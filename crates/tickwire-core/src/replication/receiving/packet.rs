@@ -54,7 +54,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
         let mut candidates = movers_among(replicas, common, next);
         let (mut kind, mut own, mut is_aside) = (RecordKind::Difference, None, false);
         loop {
-            let (skip, is_predicted) = match step::read(self.model, &mut self.reader)? {
+            let (skip, is_predicted) = match step::read(self.model, &mut self.reader, kind)? {
                 StepSymbol::Skip { skip, is_predicted } => (skip, is_predicted),
                 StepSymbol::Mark(mark) => {
                     match mark {
@@ -100,7 +100,7 @@ impl<O: Observer> Decoder<'_, '_, O> {
                 RecordKind::Whole | RecordKind::Renewed | RecordKind::Reshaped => {
                     self.read_with_shape(kind, rows[0])?
                 }
-                _ => self.read_difference(kind, rows[0], rows[1], baseline.scale(self.snapshot))?,
+                _ => self.read_difference(kind, rows[0], rows[1], baseline)?,
             }
             self.check_room()?;
             if !std::mem::take(&mut is_aside) {

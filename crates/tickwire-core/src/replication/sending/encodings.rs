@@ -56,11 +56,25 @@ impl Encodings {
         let kind = record.map_or(RecordKind::Despawned, |it| it.kind);
         let is_mover = record.is_some_and(|it| it.is_mover(index, recipe.baseline));
         let skip = if is_mover && is_in_step { Skip::ToNextMover } else { Skip::Indexes(skipped) };
-        step::write(&mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs), kind, skip);
-        let pushed =
-            self.push::<LEDGER>(index, kind, recipe, record.zip(Some(model)), model.version);
-        pushed.mark_motion(is_mover, skip == Skip::ToNextMover);
-        pushed.len_bits as usize
+        let (mut is_left_out, before) = (step::is_usual(model, kind, skip), self.bits.len_bits());
+        let costs_before = self.costs.len();
+        loop {
+            if !is_left_out {
+                let sink = &mut Encoder::<false>::new(model, &mut self.bits, &mut self.costs);
+                step::write(sink, kind, skip);
+            }
+            let pushed =
+                self.push::<LEDGER>(index, kind, recipe, record.zip(Some(model)), model.version);
+            pushed.mark_motion(is_mover, skip == Skip::ToNextMover);
+            let body = pushed.start()..pushed.end();
+            if !is_left_out || step::passes_guard(model, &self.bits, body.clone()) {
+                return body.len();
+            }
+            is_left_out = false;
+            self.records.pop();
+            self.bits.truncate(before);
+            self.costs.truncate(costs_before);
+        }
     }
 
     #[inline(always)]
@@ -109,7 +123,8 @@ impl Encodings {
             }
             at = record.next;
         }
-        let (at, record) = (self.records.len() as u32, Record::new(world, index, recipe));
+        let (at, record) =
+            (self.records.len() as u32, Record::new(world, index, recipe, model.habits()));
         let body = Some((&record, model));
         let pushed = match self.has_ledger {
             true => self.push::<true>(index, record.kind, recipe, body, model.version),

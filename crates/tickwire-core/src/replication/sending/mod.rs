@@ -106,7 +106,7 @@ impl Sender {
         options: ReplicationOptions,
         first: Tick,
     ) -> Self {
-        let layout = RowLayout::new(schema).with_apart(&options.apart);
+        let layout = RowLayout::new(schema, cadence).with_apart(&options.apart);
         let built_in = Arc::new(Model::built_in(&layout));
         Self {
             interest: Interest::new(),

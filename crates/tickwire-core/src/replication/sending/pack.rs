@@ -15,10 +15,10 @@ use crate::replication::world::Group;
 use crate::wire::BitWriter;
 
 /// The most that can stand before one record's body.
-pub(super) const ASIDE_BITS: usize = 144;
+pub(super) const ASIDE_BITS: usize = 136 + 3 * step::MAX_GUARD_BITS as usize;
 
 /// The most that the end mark and the range's end take.
-const END_BITS: usize = 19 + 32;
+const END_BITS: usize = step::MAX_GUARD_BITS as usize + 19 + 32;
 
 /// What the link can take from a viewer in this snapshot.
 #[derive(Clone, Copy, Debug, Default)]
@@ -329,7 +329,11 @@ impl<'a> Packer<'a> {
         let is_next_mover = self.is_in_step && first.is_mover() && baseline == common;
         let skip =
             if is_next_mover { Skip::ToNextMover } else { Skip::Indexes(first.index - self.next) };
-        self.write(|sink| step::write(sink, first.kind, skip));
+        if !step::is_usual(self.model, first.kind, skip)
+            || !step::passes_guard(self.model, &self.encodings.bits, first.start()..first.end())
+        {
+            self.write(|sink| step::write(sink, first.kind, skip));
+        }
         let room_bits = self.limit_bits().saturating_sub(self.outbox.bits.len_bits());
         let taken =
             1 + run[1..].partition_point(|record| record.end() - first.start() <= room_bits);

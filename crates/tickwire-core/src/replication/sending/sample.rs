@@ -2,7 +2,6 @@
 
 use super::encodings::Encodings;
 use super::pack::{Outbox, Packet};
-use crate::replication::codec::encode::Record;
 use crate::replication::codec::learner::Learner;
 use crate::replication::codec::step::{self, Mark, RecordKind, Skip};
 use crate::replication::world::EntityStore;
@@ -60,9 +59,10 @@ pub(super) fn observe(
         }
         let from = if is_aside { 0 } else { std::mem::replace(&mut next, record.index.0 + 1) };
         let skip = Skip::Indexes(record.index.0.saturating_sub(from));
-        step::write(learner, record.kind, if is_next_mover { Skip::ToNextMover } else { skip });
-        if record.has_body() && record.kind != RecordKind::Renewed {
-            Record::new(world, record.index, recipe).write(learner);
+        let skip = if is_next_mover { Skip::ToNextMover } else { skip };
+        match record.has_body() && record.kind != RecordKind::Renewed {
+            true => learner.observe(world, record.index, recipe, skip),
+            false => step::write(learner, record.kind, skip),
         }
     }
     if skipped == 0 {

@@ -253,8 +253,8 @@ fn encode<const LEDGER: bool>(
             upcoming = &upcoming[1..];
             world.prefetch_rows(upcoming, [recipe.baseline.snapshot, recipe.baseline.older()]);
             let bit = Block::of(index).bits;
-            let record =
-                (!world.row_now(index).is_empty()).then(|| Record::new(world, index, recipe));
+            let record = (!world.row_now(index).is_empty())
+                .then(|| Record::new(world, index, recipe, model.habits()));
             // A viewer may have the value already, or have it on its way.
             if record.as_ref().is_some_and(Record::has_large_value) {
                 (block.needed, block.exceptions) = (block.needed & !bit, block.exceptions | bit);

@@ -68,7 +68,8 @@ pub trait Replicate: Sized + 'static {
 }
 
 /// The name of a type without its modules, as in `Vec<Item>`.
-pub(super) fn name_of<T: Replicate>() -> String {
+#[doc(hidden)]
+pub fn name_of<T: Replicate>() -> String {
     let pieces = std::any::type_name::<T>().split_inclusive(['<', '>', ',', '(', ')', '[', ';']);
     let short = pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece).trim_start());
     T::NAME.map_or_else(|| short.collect(), str::to_owned)

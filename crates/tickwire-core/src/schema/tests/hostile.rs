@@ -152,5 +152,5 @@ fn a_schema_that_is_too_deep_too_wide_or_too_long_is_refused() {
     assert!(arrays(3, 1 << 24).unwrap_err().contains("more than 16,384 numbers"));
     assert!(arrays(7, 4).unwrap_err().contains("more than 4,096 fields"));
     assert!(matches!(Schema::from_bytes(&vec![1; 300_000]), Err(SchemaError::TooLarge(_))));
-    assert_eq!(Schema::from_bytes(&[2, 0]).unwrap_err(), SchemaError::UnknownFormat(2));
+    assert_eq!(Schema::from_bytes(&[3, 0]).unwrap_err(), SchemaError::UnknownFormat(3));
 }

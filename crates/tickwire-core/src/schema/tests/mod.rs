@@ -6,6 +6,7 @@ mod declaring;
 mod foreign;
 mod hostile;
 mod numbers;
+mod relations;
 mod rotations;
 mod sample;
 mod stored;
