@@ -43,7 +43,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    fn of(samples: &[Sample]) -> Self {
+    pub fn of(samples: &[Sample]) -> Self {
         let median_ms = |part: fn(&Sample) -> Duration| quantile_ms(samples.iter().map(part), 0.5);
         let count = samples.len() as f64;
         let bits = samples.iter().map(|it| it.snapshot_bits).sum::<Option<f64>>();

@@ -1,5 +1,7 @@
 //! The list of cases.
 
+#[cfg(feature = "asteroids")]
+mod asteroids;
 mod beside_peers;
 #[cfg(feature = "inspector")]
 mod inspected;
@@ -55,6 +57,8 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
     }
     cases.extend([
         case("soak", on_our_own::soak),
+        #[cfg(feature = "asteroids")]
+        case("asteroids", asteroids::run),
         case("growth-idle", |ticks| on_our_own::idle_growth(Movers::First, ticks)),
         case("growth-idle-interleaved", |it| on_our_own::idle_growth(Movers::Interleaved, it)),
         #[cfg(feature = "replicon")]

@@ -95,7 +95,7 @@ struct Remote {
 
 pub struct Match<G, H = Server> {
     pub host: H,
-    game: G,
+    pub game: G,
     mailbox: Mailbox,
     remotes: Vec<Remote>,
     loss: f64,
@@ -129,6 +129,11 @@ impl<G: Game<H>, H: Host> Match<G, H> {
         it.game.start(&mut it.host, &players)?;
         it.settle().context("the world did not reach the clients")?;
         Ok(Box::new(it))
+    }
+
+    #[cfg(feature = "asteroids")]
+    pub fn client(&self, index: usize) -> &Client {
+        &self.remotes[index].client
     }
 
     /// Runs with the world standing still, until each client has acknowledged all of it.

@@ -1,5 +1,7 @@
 //! The worlds that are replicated, in the game's own floats and apart from any library.
 
+#[cfg(feature = "asteroids")]
+pub mod asteroids;
 pub mod circling;
 pub mod recording;
 pub mod skirmish;

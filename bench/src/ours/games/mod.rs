@@ -1,5 +1,7 @@
 //! Each world as a game on Tickwire.
 
+#[cfg(feature = "asteroids")]
+pub mod asteroids;
 pub mod body;
 pub mod circling;
 pub mod exceptions;
@@ -26,6 +28,15 @@ pub fn read_changes(client: &mut Client, readers: &[Reader]) {
         if let Change::Changed(entity, component) = change {
             let reader = readers.iter().find(|(id, _)| *id == Some(component));
             reader.expect("each component has a reader").1(client, entity);
+        }
+    }
+}
+
+/// As a tool does, which has no type for them.
+pub fn read_values(client: &mut Client) {
+    while let Some(change) = client.poll_change() {
+        if let Change::Changed(entity, component) = change {
+            black_box(client.values(entity, component));
         }
     }
 }

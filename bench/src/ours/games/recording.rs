@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use tickwire::schema::{ComponentId, Field, Value};
-use tickwire::{Change, Client, Entity, PlayerId, Schema, Server, ServerBuilder};
+use tickwire::{Client, Entity, PlayerId, Schema, Server, ServerBuilder};
 
 use crate::ours::Game;
 use crate::worlds::recording::{Event, Precision, RATE_HZ, Recording};
@@ -69,11 +69,7 @@ impl Game for RecordingGame {
     }
 
     fn read(client: &mut Client) {
-        while let Some(change) = client.poll_change() {
-            if let Change::Changed(entity, component) = change {
-                std::hint::black_box(client.values(entity, component));
-            }
-        }
+        super::read_values(client);
     }
 
     fn check(&self, _: &Server, _: usize, client: &Client) -> Result<()> {
