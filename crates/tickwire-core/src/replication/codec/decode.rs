@@ -5,7 +5,7 @@ use super::lanes::LaneReader;
 pub(crate) use super::lanes::Observer;
 use super::masks::moving_parts;
 use super::model::{Context, Model};
-use super::residual::{Baseline, Favourites, read_number};
+use super::residual::{Baseline, Favourites, Horizon, read_number};
 use super::sink::Cost;
 use super::step::RecordKind;
 use crate::Entity;
@@ -69,20 +69,19 @@ impl<'b, O: Observer> Decoder<'_, 'b, O> {
     ) -> Result<(), WireError> {
         let (start, id) = (self.scratch.rows.len(), archetype_of(base));
         self.scratch.rows.extend_from_slice(base);
-        let scale = baseline.scale(self.snapshot);
+        let horizon = baseline.horizon(self.snapshot);
         if kind == RecordKind::Predicted {
-            let (mut lanes, shape) = self.lanes(start, id, scale);
+            let (mut lanes, shape) = self.lanes(start, id, horizon);
             for part in &shape.parts {
                 lanes.read_moving(part, &base[part.words()], &older[part.predicted()])?;
             }
         } else {
-            self.read_with_masks(start, base, older, scale)?;
+            self.read_with_masks(start, base, older, horizon)?;
         }
-        let age_snapshots = (self.snapshot - baseline.snapshot) as i64;
-        let (mut lanes, shape) = self.lanes(start, id, scale);
+        let (mut lanes, shape) = self.lanes(start, id, horizon);
         match &shape.guides.all[..] {
             [] => Ok(()),
-            guides => lanes.read_guided(guides, Past { base, older, age_snapshots, scale }),
+            guides => lanes.read_guided(guides, Past { base, older, horizon }),
         }
     }
 
@@ -91,11 +90,11 @@ impl<'b, O: Observer> Decoder<'_, 'b, O> {
         start: usize,
         base: &[i64],
         older: &[i64],
-        scale: u64,
+        horizon: Horizon,
     ) -> Result<(), WireError> {
         let (id, mut woken) = (archetype_of(base), 1);
         for at in 0..self.archetypes.get(id).parts.len() {
-            let (mut lanes, Archetype { parts, fingerprint, .. }) = self.lanes(start, id, scale);
+            let (mut lanes, Archetype { parts, fingerprint, .. }) = self.lanes(start, id, horizon);
             if parts.len() > 1 && at % MASK_WIDTH == 0 {
                 let parts = &parts[at..parts.len().min(at + MASK_WIDTH)];
                 let moving = moving_parts(parts, base, older);
@@ -121,7 +120,7 @@ impl<'b, O: Observer> Decoder<'_, 'b, O> {
         &mut self,
         start: usize,
         id: ArchetypeId,
-        scale: u64,
+        horizon: Horizon,
     ) -> (LaneReader<'_, 'b, O>, &Archetype) {
         let shape = self.archetypes.get(id);
         let lanes = LaneReader {
@@ -132,7 +131,7 @@ impl<'b, O: Observer> Decoder<'_, 'b, O> {
             row: &mut self.scratch.rows[start..],
             is_guided: &shape.guides.is_guided,
             snapshot: self.snapshot,
-            scale,
+            horizon,
         };
         (lanes, shape)
     }
@@ -184,7 +183,7 @@ impl<'b, O: Observer> Decoder<'_, 'b, O> {
                 self.read_by_schema(start, &part, Some(old[0]))?;
             } else if is_changed {
                 // Guides are for a row that keeps its archetype.
-                self.lanes(start, EMPTY, 0).0.read_woken(&part, old, old)?;
+                self.lanes(start, EMPTY, Horizon::default()).0.read_woken(&part, old, old)?;
             }
         }
         Ok(())

@@ -3,7 +3,8 @@
 use super::guided::{Coder, EVEN_PACE, Guess, Past, SLOWEST_PACE};
 use super::masks::{mask, moving_lanes, moving_parts, set_bits};
 use super::model::{Context, Habits};
-use super::residual::{Baseline, INTERCEPT_SCALE, Motion, SLOPE_SCALE};
+use super::pace::Fit;
+use super::residual::{Baseline, Horizon, INTERCEPT_SCALE, Motion, SLOPE_SCALE};
 use super::sink::{Cost, Sink};
 use super::step::RecordKind;
 use crate::replication::archetype::{
@@ -43,8 +44,8 @@ pub(crate) struct Record<'a> {
     is_guided: &'a [bool],
     for_owner: bool,
     snapshot: SnapshotId,
-    baseline: SnapshotId,
-    scale: u64,
+    /// Its scale is zero unless there is an older state.
+    horizon: Horizon,
     /// The same as the recipe's, and whether the owner may have changed since.
     kept_from: SnapshotId,
     is_reborn: bool,
@@ -75,8 +76,7 @@ impl<'a> Record<'a> {
             is_guided: &[],
             for_owner,
             snapshot,
-            baseline: baseline.snapshot,
-            scale: 0,
+            horizon: Horizon::default(),
             kept_from,
             is_reborn: born > kept_from,
         };
@@ -94,15 +94,17 @@ impl<'a> Record<'a> {
             return record;
         }
         record.is_guided = &shape.guides.is_guided;
+        record.horizon = baseline.horizon(snapshot);
         record.kind = if baseline.gap == 0 {
             RecordKind::Difference
         } else if baseline.older() >= born
             && let older = world.row_in(index, baseline.older())
             && has_shape(older)
         {
-            (record.older, record.scale) = (older, baseline.scale(snapshot));
+            record.older = older;
             RecordKind::Difference
         } else {
+            record.horizon.scale = 0;
             RecordKind::Unpredicted
         };
         if record.kind == RecordKind::Difference && !record.has_woken() {
@@ -117,7 +119,7 @@ impl<'a> Record<'a> {
     pub(crate) fn is_mover(&self, index: Index, baseline: Baseline) -> bool {
         let has_record = || self.world.changes.in_snapshot(baseline.snapshot).contains(index);
         (baseline.gap == 1 || baseline.has_movers() && has_record())
-            && self.scale != 0
+            && self.horizon.scale != 0
             && self.shape.moved(self.base, self.older)
     }
 
@@ -151,7 +153,7 @@ impl<'a> Record<'a> {
 
     /// The lanes that the baseline shows to be still, and whether each has changed.
     pub(super) fn still_lanes(&self) -> impl Iterator<Item = (usize, bool)> {
-        let parts = self.shape.parts.iter().filter(|_| self.scale != 0);
+        let parts = self.shape.parts.iter().filter(|_| self.horizon.scale != 0);
         let lanes = parts.flat_map(|part| part.predicted().zip(part.first_lane()..));
         let still = lanes.filter(|&(at, _)| self.base[at] == self.older[at]);
         still.map(|(at, lane)| (lane, self.row[at] != self.base[at]))
@@ -159,19 +161,22 @@ impl<'a> Record<'a> {
 
     /// The lane whose habit says whether the record has a pace, and about how many bits one would
     /// save and cost.
-    pub(super) fn worth_of_pace(&self) -> Option<(usize, [u32; 2])> {
-        let past = (!self.is_guided.is_empty()).then(|| self.past())?;
-        let (guides, lanes) = (&self.shape.guides.all, &self.world.layout.lanes);
-        let pacer = past.pacer(guides)?;
-        let pace = past.pace(pacer, self.row, lanes);
-        let [even, paced] = [EVEN_PACE, pace].map(|pace| past.bits(guides, pace, self.row, lanes));
+    pub(super) fn worth_of_pace(&self, sink: &impl Sink) -> Option<(usize, [u32; 2])> {
+        let (past, guides) = (self.past(), &self.shape.guides.all);
+        let pacer = (!self.is_guided.is_empty()).then(|| past.pacer(guides))??;
+        let fit = self.fit(sink);
+        let pace = fit.pace(pacer);
+        let [even, paced] = [EVEN_PACE, pace].map(|pace| fit.bits(guides, pace));
         let spent = bit_length(pace.abs_diff(EVEN_PACE)).max(1) + paced.saturating_sub(even);
         Some((pacer.lanes[0].lane, [even.saturating_sub(paced), spent]))
     }
 
     fn past(&self) -> Past<'a> {
-        let age_snapshots = (self.snapshot - self.baseline) as i64;
-        Past { base: self.base, older: self.older, age_snapshots, scale: self.scale }
+        Past { base: self.base, older: self.older, horizon: self.horizon }
+    }
+
+    fn fit<'s, S: Sink>(&'s self, sink: &'s S) -> Fit<'s, S> {
+        Fit { past: self.past(), row: self.row, lanes: &self.world.layout.lanes, sink }
     }
 
     #[inline(always)]
@@ -194,7 +199,7 @@ impl<'a> Record<'a> {
         if let Some(pacer) = past.pacer(guides)
             && self.habits[pacer.lanes[0].lane].is_uneven
         {
-            pace = past.pace(pacer, self.row, &self.world.layout.lanes);
+            pace = self.fit(sink).pace(pacer);
             sink.symbol(Context::PACE, (pace - SLOWEST_PACE) as usize);
             sink.charge(Cost::Header);
         }
@@ -242,8 +247,8 @@ impl<'a> Record<'a> {
         if self.is_guided.get(in_row) == Some(&true) {
             return;
         }
-        let motion = Motion::new(fold(base.wrapping_sub(older), lane.modulus), self.scale);
-        sink.change(at, motion, fold(word.wrapping_sub(base), lane.modulus));
+        let motion = Motion::new(fold(base.wrapping_sub(older), lane.modulus), self.horizon.scale);
+        sink.change(at, self.horizon, motion, fold(word.wrapping_sub(base), lane.modulus));
         sink.charge_lane(&self.world.layout, at, word);
     }
 
@@ -390,8 +395,8 @@ impl<'a> Record<'a> {
                 let distance = words[at + 1]
                     .wrapping_sub(base[at + 1])
                     .wrapping_add(turn.wrapping_mul(self.snapshot.0 as i64));
-                sink.change(lane, Motion::new(base[at], SLOPE_SCALE), turn);
-                sink.change(lane + 1, Motion::new(turn, INTERCEPT_SCALE), distance);
+                sink.change(lane, self.horizon, Motion::new(base[at], SLOPE_SCALE), turn);
+                sink.change(lane + 1, self.horizon, Motion::new(turn, INTERCEPT_SCALE), distance);
                 sink.charge_lane(layout, lane, words[at]);
             }
         }
@@ -417,7 +422,7 @@ impl<S: Sink> Coder for (&Record<'_>, &mut S) {
         if word != base || base != older || record.habits[slot.lane].is_restless {
             let layout = &record.world.layout;
             let change = guess.nearest(word.wrapping_sub(base), layout.lanes[slot.lane].modulus);
-            sink.change(slot.lane, guess, change);
+            sink.change(slot.lane, record.horizon, guess, change);
             sink.charge_lane(layout, slot.lane, word);
         }
         Ok(())

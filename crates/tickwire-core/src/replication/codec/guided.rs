@@ -5,13 +5,13 @@
 
 use std::array::from_fn;
 
-use super::residual::{FULL_WEIGHT, MOTION_CLASSES, Prediction, class_of};
+use super::residual::{Horizon, MOTION_CLASSES, Prediction, WEIGHT_SHIFT, class_of};
 use crate::replication::guides::{ANGLE_SHIFT, FACTOR_SHIFT, Form, Guide, Slot};
-use crate::replication::layout::{WireLane, fold};
-use crate::wire::{WireError, bit_length};
+use crate::replication::layout::fold;
+use crate::wire::WireError;
 
 /// How many bits of a guess lie below the point.
-const SHIFT: u32 = 16;
+pub(super) const SHIFT: u32 = 16;
 
 /// A pace is how long the ticks since the baseline took, where the declared scale is this.
 pub(super) const EVEN_PACE: i64 = 128;
@@ -35,17 +35,22 @@ pub(super) struct Guess {
 
 impl Guess {
     #[inline(always)]
-    fn between(steady: i64, at_new_rate: i64) -> Self {
+    pub(super) fn between(steady: i64, at_new_rate: i64) -> Self {
         let extra = at_new_rate.wrapping_sub(steady);
         let class = MOTION_CLASSES + class_of(extra.unsigned_abs().div_ceil(1 << SHIFT));
         Self { steady, extra, class }
+    }
+
+    #[inline(always)]
+    pub(super) fn exact(self, weight: u8) -> i64 {
+        self.steady.wrapping_add(self.extra.wrapping_mul(weight.into()) >> WEIGHT_SHIFT)
     }
 
     /// The nearest whole change, and all ones if the guess lies below that. Residuals are measured
     /// toward the guess, since rounding errs only that way.
     #[inline(always)]
     fn rounded(self, weight: u8) -> (i64, i64) {
-        let exact = self.steady.wrapping_add(self.extra.wrapping_mul(weight.into()) >> 2);
+        let exact = self.exact(weight);
         (exact.wrapping_add(1 << (SHIFT - 1)) >> SHIFT, exact << (64 - SHIFT) >> 63)
     }
 
@@ -88,35 +93,12 @@ pub(super) trait Coder {
     fn code(&mut self, slot: &Slot, guess: Guess) -> Result<(), WireError>;
 }
 
-struct Estimate<'a> {
-    row: &'a [i64],
-    base: &'a [i64],
-    lanes: &'a [WireLane],
-    bits: u32,
-}
-
-impl Coder for Estimate<'_> {
-    fn row(&self) -> &[i64] {
-        self.row
-    }
-
-    fn code(&mut self, slot: &Slot, guess: Guess) -> Result<(), WireError> {
-        let change = self.row[slot.word].wrapping_sub(self.base[slot.word]);
-        let change = guess.nearest(change, self.lanes[slot.lane].modulus);
-        let misses = (0..=FULL_WEIGHT).map(|weight| guess.residual(change, weight).unsigned_abs());
-        self.bits += misses.min().map_or(0, bit_length);
-        Ok(())
-    }
-}
-
 /// What both ends know of an entity before its record.
 #[derive(Clone, Copy)]
 pub(super) struct Past<'a> {
     pub(super) base: &'a [i64],
     pub(super) older: &'a [i64],
-    pub(super) age_snapshots: i64,
-    /// Turns motion from `older` to `base` into motion over the age, in 256ths.
-    pub(super) scale: u64,
+    pub(super) horizon: Horizon,
 }
 
 impl Past<'_> {
@@ -130,31 +112,9 @@ impl Past<'_> {
 
     /// How far a rate's word in `row` carries from the baseline to the record's snapshot.
     #[inline(always)]
-    fn travel(&self, row: &[i64], rate: &Slot, pace: i64) -> i64 {
+    pub(super) fn travel(&self, row: &[i64], rate: &Slot, pace: i64) -> i64 {
         let step = (i128::from(row[rate.word]) * i128::from(rate.factor)) >> (FACTOR_SHIFT - SHIFT);
-        (step as i64).wrapping_mul(self.age_snapshots * pace) >> EVEN_PACE.ilog2()
-    }
-
-    /// The pace that fits best, by least squares.
-    pub(super) fn pace(&self, guide: &Guide, row: &[i64], lanes: &[WireLane]) -> i64 {
-        let (mut along, mut square) = (0_i64, 0_i64);
-        for (slot, rate) in guide.lanes.iter().zip(&guide.rates) {
-            let [old, new] = [self.base, row].map(|row| self.travel(row, rate, EVEN_PACE));
-            let change = row[slot.word].wrapping_sub(self.base[slot.word]);
-            let change = Guess::between(old, new).nearest(change, lanes[slot.lane].modulus);
-            let [change, mean] = [change << 2, old.midpoint(new) >> (SHIFT - 2)];
-            along = along.saturating_add(change.saturating_mul(mean));
-            square = square.saturating_add(mean.saturating_mul(mean));
-        }
-        let pace = along.saturating_mul(EVEN_PACE).saturating_add(square / 2).checked_div(square);
-        pace.unwrap_or(EVEN_PACE).clamp(SLOWEST_PACE, SLOWEST_PACE + EVEN_PACE - 1)
-    }
-
-    /// About how many bits the guided lanes of `row` take at this pace.
-    pub(super) fn bits(&self, guides: &[Guide], pace: i64, row: &[i64], lanes: &[WireLane]) -> u32 {
-        let mut estimate = Estimate { row, base: self.base, lanes, bits: 0 };
-        _ = self.code(guides, pace, &mut estimate);
-        estimate.bits
+        (step as i64).wrapping_mul(self.horizon.age_snapshots as i64 * pace) >> EVEN_PACE.ilog2()
     }
 
     #[inline(always)]
@@ -192,7 +152,8 @@ impl Past<'_> {
     ) -> Result<(), WireError> {
         let parts = |row: &[i64]| from_fn::<_, 4, _>(|at| row[guide.lanes[at].word]);
         let (q, older) = (parts(self.base), parts(self.older));
-        let motion = |at: usize| q[at].wrapping_sub(older[at]).wrapping_mul(self.scale as i64);
+        let motion =
+            |at: usize| q[at].wrapping_sub(older[at]).wrapping_mul(self.horizon.scale as i64);
         let [old, new] = match guide.rates.is_empty() {
             true => [[0; 4], from_fn(|at| motion(at) << (SHIFT - 8))],
             false => self.turns(q, guide, coder.row(), pace),

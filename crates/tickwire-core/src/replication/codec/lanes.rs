@@ -3,7 +3,7 @@
 use super::guided::{Coder, EVEN_PACE, Guess, Past, SLOWEST_PACE};
 use super::masks::{moving_lanes, set_bits};
 use super::model::{Context, Model};
-use super::residual::{INTERCEPT_SCALE, Motion, Prediction, SLOPE_SCALE, read_number};
+use super::residual::{Horizon, INTERCEPT_SCALE, Motion, Prediction, SLOPE_SCALE, read_number};
 use super::sink::Cost;
 use crate::replication::archetype::Part;
 use crate::replication::guides::{Guide, Slot};
@@ -27,7 +27,7 @@ pub(super) struct LaneReader<'a, 'b, O> {
     /// By word of the row.
     pub(super) is_guided: &'a [bool],
     pub(super) snapshot: SnapshotId,
-    pub(super) scale: u64,
+    pub(super) horizon: Horizon,
 }
 
 /// `base` and `older` are one part's words in all of these.
@@ -107,7 +107,7 @@ impl<O: Observer> LaneReader<'_, '_, O> {
             return Ok(());
         }
         let recent = fold(base.wrapping_sub(older), self.layout.lanes[lane].modulus);
-        self.read_word(lane, in_row, base, Motion::new(recent, self.scale))
+        self.read_word(lane, in_row, base, Motion::new(recent, self.horizon.scale))
     }
 
     #[inline(always)]
@@ -128,7 +128,7 @@ impl<O: Observer> LaneReader<'_, '_, O> {
 
     #[inline(always)]
     fn read_change(&mut self, lane: usize, prediction: impl Prediction) -> Result<i64, WireError> {
-        let table = self.model.table(Context::residual(lane, prediction.class()));
+        let table = self.model.table(Context::residual(lane, prediction.class(), self.horizon));
         let residual = read_number(&table.code, self.model.favourites(lane), self.reader)?;
         Ok(prediction.change(residual, table.weight))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::encode::{Recipe, Record};
 use super::model::{Context, Habits, MAX_TABLES, Model};
 use super::residual::{
-    FULL_WEIGHT, Favourites, MAX_FAVOURITES, MIN_FAVOURITE, MOTION_CLASSES, Prediction, classify,
+    Favourites, Horizon, MAX_FAVOURITES, MIN_FAVOURITE, MOTION_CLASSES, Prediction, classify,
 };
 use super::sink::Sink;
 use super::step::{self, MAX_GUARD_BITS, Skip};
@@ -27,12 +27,16 @@ const PAYBACK: u64 = 2;
 /// About what it takes to say that a lane woke. A restless one takes a bit to say that it did not.
 const WAKING_BITS: u32 = 3;
 
+/// The weights that are tried, in sixteenths. They are closest just above a half, where an
+/// integrator that takes several steps in a tick has its own.
+const WEIGHTS: [u8; 7] = [0, 4, 8, 9, 10, 12, 16];
+
 #[derive(Clone, Debug)]
 struct Statistics {
     context: Context,
     counts: Counts,
-    /// By weight, about what the residuals would have cost.
-    scores: [u32; FULL_WEIGHT as usize + 1],
+    /// For each of [`WEIGHTS`], about what the residuals would have cost.
+    scores: [u32; WEIGHTS.len()],
     best_weight: u8,
     is_fresh: bool,
 }
@@ -169,7 +173,7 @@ impl Learner {
         for (lane, woke) in record.still_lanes() {
             self.tallies[lane][0].add([WAKING_BITS * u32::from(woke), 1]);
         }
-        if let Some((lane, worth)) = record.worth_of_pace() {
+        if let Some((lane, worth)) = record.worth_of_pace(self) {
             self.tallies[lane][1].add(worth);
         }
         self.habits = habits;
@@ -218,19 +222,18 @@ impl Learner {
 
 impl Statistics {
     fn weigh(&mut self, prediction: impl Prediction, change: i64) {
-        for (weight, score) in (0..).zip(&mut self.scores) {
+        for (weight, score) in WEIGHTS.into_iter().zip(&mut self.scores) {
             let length = bit_length(prediction.residual(change, weight).unsigned_abs());
             *score += length + u32::from(length > 0);
         }
-        let best = (0..=FULL_WEIGHT).min_by_key(|&weight| self.scores[usize::from(weight)]);
-        self.best_weight = best.unwrap_or(0);
+        self.best_weight = self.scores.into_iter().zip(WEIGHTS).min().map_or(0, |best| best.1);
     }
 
     /// The symbols that a table of this weight would have coded, and what else it would have cost.
     fn with_weight(&self, weight: u8) -> (Counts, u64) {
         match self.context {
             Context::STEP => step::under_guard(&self.counts, weight),
-            _ => (self.counts, self.scores[usize::from(weight)].into()),
+            _ => (self.counts, self.scores[WEIGHTS.partition_point(|&it| it < weight)].into()),
         }
     }
 
@@ -270,8 +273,8 @@ impl Sink for Learner {
         }
     }
 
-    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64) {
-        let context = Context::residual(lane, prediction.class());
+    fn change(&mut self, lane: usize, horizon: Horizon, prediction: impl Prediction, change: i64) {
+        let context = Context::residual(lane, prediction.class(), horizon);
         let Some(statistics) = self.statistics(context) else { return };
         if !prediction.class().is_multiple_of(MOTION_CLASSES) {
             statistics.weigh(prediction, change);
@@ -294,6 +297,11 @@ impl Sink for Learner {
 
     fn has_learned(&self, _: Context) -> bool {
         true
+    }
+
+    fn weight(&self, context: Context) -> u8 {
+        let at = usize::from(self.positions[context.0]).checked_sub(1);
+        at.map_or(self.newest().table(context).weight, |at| self.statistics[at].best_weight)
     }
 
     fn raw(&mut self) -> &mut BitWriter {

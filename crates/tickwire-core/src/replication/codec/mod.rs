@@ -8,6 +8,7 @@ mod lanes;
 pub(crate) mod learner;
 pub(crate) mod masks;
 pub(crate) mod model;
+mod pace;
 pub(crate) mod residual;
 pub(crate) mod sink;
 pub(crate) mod step;

@@ -1,8 +1,12 @@
 //! The code tables that a server has learned, and how they reach a client.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::residual::{Favourites, MAX_FAVOURITES, MOTION_CLASSES, PREDICTION_CLASSES};
+use super::residual::{
+    AGE_CLASSES, Favourites, Horizon, MAX_FAVOURITES, MOTION_CLASSES, PREDICTION_CLASSES,
+    WEIGHT_SHIFT,
+};
 use crate::replication::layout::{MASK_WIDTH, RowLayout};
 use crate::wire::{BitReader, BitWriter, Counts, PrefixCode, WireError};
 
@@ -12,8 +16,8 @@ pub(super) const MAX_TABLES: usize = 2048;
 const MASK_CONTEXTS: usize = 1 << MASK_WIDTH;
 const PART_MASK_KINDS: usize = 16;
 
-/// One for each class of prediction, and one for the lane's value in a whole record.
-const LANE_CONTEXTS: usize = PREDICTION_CLASSES + 1;
+/// One for each class of prediction at each age, and one for the lane's value in a whole record.
+const LANE_CONTEXTS: usize = PREDICTION_CLASSES * AGE_CLASSES + 1;
 
 /// A step's symbols are one set of skips for a predicted record, one for any other, and the marks.
 pub(super) const SKIP_SYMBOLS: usize = 40;
@@ -41,12 +45,21 @@ impl Context {
     }
 
     #[inline(always)]
-    pub(crate) fn residual(lane: usize, class: usize) -> Self {
-        Self(Self::FIRST_LANE + lane * LANE_CONTEXTS + class)
+    pub(super) fn residual(lane: usize, class: usize, horizon: Horizon) -> Self {
+        let age = horizon.age_snapshots.wrapping_sub(1).min(AGE_CLASSES as u64 - 1) as usize;
+        Self(Self::FIRST_LANE + lane * LANE_CONTEXTS + class * AGE_CLASSES + age)
     }
 
     pub(crate) fn whole(lane: usize) -> Self {
-        Self::residual(lane, PREDICTION_CLASSES)
+        Self(Self::FIRST_LANE + (lane + 1) * LANE_CONTEXTS - 1)
+    }
+
+    /// If this is a residual's, the contexts that differ from it in age alone, and itself.
+    fn at_each_age(self, lane_count: usize) -> Option<Range<usize>> {
+        let at = self.0.checked_sub(Self::FIRST_LANE)?;
+        let first = self.0 - at % LANE_CONTEXTS % AGE_CLASSES;
+        let lane = at / LANE_CONTEXTS;
+        (lane < lane_count && self != Self::whole(lane)).then_some(first..first + AGE_CLASSES)
     }
 
     /// For which lanes woke, given which were `moving`.
@@ -72,12 +85,16 @@ pub(crate) struct Table {
     /// The version that last changed it. Zero for a built-in table.
     version: u32,
     pub(crate) code: PrefixCode,
+    /// The one that it was learned for. `None` for a built-in table.
+    context: Option<Context>,
 }
 
-/// Masks of 1 to 7 bits, steps, ages, gaps, generations, shapes, paces, and then a lane's contexts.
+/// Masks of 1 to 7 bits, steps, ages, gaps, generations, shapes, paces, and then a lane's classes.
 static BUILT_IN: LazyLock<Vec<Table>> = LazyLock::new(|| {
-    let table =
-        |counts: Counts| Table { code: PrefixCode::for_counts(&counts), weight: 3, version: 0 };
+    let table = |counts: Counts| {
+        let code = PrefixCode::for_counts(&counts);
+        Table { code, weight: 3 << (WEIGHT_SHIFT - 2), version: 0, context: None }
+    };
     let falling = |peak: usize, per_halving: usize| {
         std::array::from_fn(|symbol| 1 << 10 >> (symbol.abs_diff(peak) / per_halving).min(11))
     };
@@ -152,7 +169,8 @@ impl Model {
         positions.extend(steps..first_residual);
         positions.resize(Context::FIRST_LANE, MASK_WIDTH as u16 - 1);
         for _ in &layout.lanes {
-            positions.extend(first_residual..first_residual + LANE_CONTEXTS as u16);
+            positions
+                .extend((0..LANE_CONTEXTS).map(|at| first_residual + (at / AGE_CLASSES) as u16));
         }
         for bundle in &layout.bundles {
             positions.extend([bundle.lanes.len() as u16 - 1; MASK_CONTEXTS]);
@@ -173,7 +191,7 @@ impl Model {
     }
 
     pub(crate) fn has_learned(&self, context: Context) -> bool {
-        usize::from(self.positions[context.0]) >= BUILT_IN.len()
+        self.table(context).context == Some(context)
     }
 
     #[inline(always)]
@@ -195,17 +213,27 @@ impl Model {
 
     /// `false` when there is no room for another table.
     pub(super) fn set_table(&mut self, context: Context, code: PrefixCode, weight: u8) -> bool {
-        let table = Table { code, weight, version: self.version };
-        let position = &mut self.positions[context.0];
-        if usize::from(*position) >= BUILT_IN.len() {
-            self.tables[usize::from(*position)] = table;
+        let table = Table { code, weight, version: self.version, context: Some(context) };
+        if self.has_learned(context) {
+            self.tables[usize::from(self.positions[context.0])] = table;
         } else if self.tables.len() < BUILT_IN.len() + MAX_TABLES {
-            *position = self.tables.len() as u16;
+            self.positions[context.0] = self.tables.len() as u16;
             self.tables.push(table);
+            context.at_each_age(self.habits.len()).into_iter().for_each(|ages| self.lend(ages));
         } else {
             return false;
         }
         true
+    }
+
+    /// Gives each of `ages` the table of the nearest that has learned one, which beats a built-in
+    /// table. The outcome must not depend on the order in which they were learned.
+    fn lend(&mut self, ages: Range<usize>) {
+        for at in ages.clone() {
+            let learned = ages.clone().rev().filter(|&it| self.has_learned(Context(it)));
+            let nearest = learned.min_by_key(|it| it.abs_diff(at)).unwrap_or(at);
+            self.positions[at] = self.positions[nearest];
+        }
     }
 
     pub(super) fn set_lane(&mut self, lane: usize, favourites: Favourites, habits: Habits) {
@@ -215,9 +243,10 @@ impl Model {
 
     /// Writes what has changed since the model of version `since`.
     pub(crate) fn write_update(&self, since: u32, out: &mut BitWriter) {
-        let tables = (0..self.positions.len()).map(|at| (at, self.table(Context(at))));
+        let learned = (0..self.positions.len()).filter(|&at| self.has_learned(Context(at)));
+        let tables = learned.map(|at| (at, self.table(Context(at))));
         write_sparse(out, tables.filter(|(_, table)| table.version > since), |table, out| {
-            out.write(u64::from(table.weight), 3);
+            out.write(u64::from(table.weight), WEIGHT_SHIFT + 1);
             table.code.write(out);
         });
         let lanes = self.favourites.iter().zip(&self.habits).enumerate();
@@ -232,7 +261,7 @@ impl Model {
 
     pub(crate) fn read_update(&mut self, reader: &mut BitReader<'_>) -> Result<(), WireError> {
         read_sparse(reader, self.positions.len(), |at, reader| {
-            let weight = reader.read(3)? as u8;
+            let weight = reader.read(WEIGHT_SHIFT + 1)? as u8;
             let has_room = self.set_table(Context(at), PrefixCode::read(reader)?, weight);
             has_room.then_some(()).ok_or(WireError::Invalid("more code tables than the limit"))
         })?;

@@ -11,8 +11,11 @@ pub(crate) const MOTION_CLASSES: usize = 10;
 /// Those, as many for a lane that a rate guides, and one for a quaternion's largest part.
 pub(crate) const PREDICTION_CLASSES: usize = 2 * MOTION_CLASSES + 1;
 
-/// A prediction is the recent motion times a weight of 0 to this many quarters.
-pub(crate) const FULL_WEIGHT: u8 = 4;
+/// Baselines that are one, two and more snapshots old each have tables of their own.
+pub(crate) const AGE_CLASSES: usize = 3;
+
+/// A prediction is the recent motion times a weight, of which this many bits lie below the point.
+pub(crate) const WEIGHT_SHIFT: u32 = 4;
 
 /// How many frequent magnitudes a lane can learn.
 pub(crate) const MAX_FAVOURITES: usize = 16;
@@ -58,15 +61,25 @@ impl Baseline {
         if self.has_movers() { self.older() + 1 } else { self.snapshot }
     }
 
-    /// Turns motion over the gap into motion from the baseline to `snapshot`, in 256ths.
     #[inline]
-    pub(crate) fn scale(self, snapshot: SnapshotId) -> u64 {
-        match self.gap {
+    pub(super) fn horizon(self, snapshot: SnapshotId) -> Horizon {
+        let age_snapshots = snapshot - self.snapshot;
+        let scale = match self.gap {
             0 => 0,
-            1 => (snapshot - self.snapshot) << 8,
-            gap => ((snapshot - self.snapshot) << 8) / u64::from(gap),
-        }
+            1 => age_snapshots << 8,
+            gap => (age_snapshots << 8) / u64::from(gap),
+        };
+        Horizon { age_snapshots, scale }
     }
+}
+
+/// How far past its baseline a record is predicted.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Horizon {
+    /// Zero for a record that lists its components.
+    pub(super) age_snapshots: u64,
+    /// Turns motion over the baseline's gap into motion over its age, in 256ths.
+    pub(super) scale: u64,
 }
 
 /// What is expected of a lane's change, given the weight in its table.
@@ -106,7 +119,7 @@ impl Motion {
 
     #[inline(always)]
     fn predicted(self, weight: u8) -> i64 {
-        ((self.magnitude * u64::from(weight)) >> 2) as i64
+        ((self.magnitude * u64::from(weight)) >> WEIGHT_SHIFT) as i64
     }
 }
 

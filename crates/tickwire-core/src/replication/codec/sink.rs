@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::model::{Context, Model};
-use super::residual::{Favourites, Prediction, Tail, classify};
+use super::residual::{Favourites, Horizon, Prediction, Tail, classify};
 use crate::replication::layout::RowLayout;
 use crate::wire::{BitWriter, PrefixCode};
 
@@ -14,11 +14,13 @@ pub(crate) trait Sink {
     fn guard(&mut self) {}
 
     /// Takes a lane's change since the baseline.
-    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64);
+    fn change(&mut self, lane: usize, horizon: Horizon, prediction: impl Prediction, change: i64);
 
     fn number(&mut self, context: Context, number: i64);
 
     fn has_learned(&self, context: Context) -> bool;
+
+    fn weight(&self, context: Context) -> u8;
 
     /// For what is not entropy-coded.
     fn raw(&mut self) -> &mut BitWriter;
@@ -117,8 +119,8 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
     }
 
     #[inline(always)]
-    fn change(&mut self, lane: usize, prediction: impl Prediction, change: i64) {
-        let table = self.model.table(Context::residual(lane, prediction.class()));
+    fn change(&mut self, lane: usize, horizon: Horizon, prediction: impl Prediction, change: i64) {
+        let table = self.model.table(Context::residual(lane, prediction.class(), horizon));
         write_number(
             &table.code,
             self.model.favourites(lane),
@@ -133,6 +135,10 @@ impl<const LEDGER: bool> Sink for Encoder<'_, LEDGER> {
 
     fn has_learned(&self, context: Context) -> bool {
         self.model.has_learned(context)
+    }
+
+    fn weight(&self, context: Context) -> u8 {
+        self.model.table(context).weight
     }
 
     #[inline(always)]
