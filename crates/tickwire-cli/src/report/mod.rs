@@ -2,7 +2,7 @@
 
 mod text;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use tickwire::ledger::{Ledger, Row};
@@ -50,6 +50,9 @@ struct Tables {
     total_bits: u64,
     record_bits: u64,
     snapshot_bits: u64,
+    packet_overhead_bits: u64,
+    avoidable_overhead_bits: u64,
+    overhead_finding: Option<String>,
     difference_records: u64,
     whole_records: u64,
     call_count: u64,
@@ -59,6 +62,18 @@ struct Tables {
     entities: Option<Vec<Line>>,
     connections: Vec<Line>,
     overhead: Vec<Line>,
+    subfields: Vec<Line>,
+    call_fields: Vec<Line>,
+    received: Received,
+}
+
+/// What clients sent.
+#[derive(Serialize)]
+struct Received {
+    total_bits: u64,
+    kinds: Vec<Line>,
+    calls: Vec<Line>,
+    connections: Vec<Line>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +81,15 @@ struct Line {
     name: String,
     bits: u64,
     count: u64,
+    /// For a client's row of what was received, its bits by kind.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    kinds: BTreeMap<String, u64>,
+}
+
+impl Line {
+    fn new(name: impl Into<String>, bits: u64, count: u64) -> Self {
+        Self { name: name.into(), bits, count, kinds: BTreeMap::new() }
+    }
 }
 
 #[derive(Serialize)]
@@ -80,6 +104,11 @@ impl Report {
         let &Played { rate_hz, ticks, clients, client_ticks, .. } = played;
         let per_tick = played.snapshot_bits as f64 / client_ticks as f64;
         let kbit_per_second = played.total_bits as f64 / 1000.0 * rate_hz / ticks as f64;
+        let received = ledger.received();
+        let senders = received.connections().map(|(row, kinds)| Line {
+            kinds: kinds.map(|kind| (kind.name.into_owned(), kind.bits)).collect(),
+            ..Line::new(row.name, row.bits, row.count)
+        });
         Self {
             ticks,
             rate_hz,
@@ -92,6 +121,9 @@ impl Report {
                 total_bits: ledger.total_bits(),
                 record_bits: ledger.record_bits(),
                 snapshot_bits: ledger.snapshot_bits(),
+                packet_overhead_bits: ledger.packet_overhead_bits(),
+                avoidable_overhead_bits: ledger.avoidable_overhead_bits(),
+                overhead_finding: ledger.overhead_finding(),
                 difference_records: ledger.difference_records(),
                 whole_records: ledger.whole_records(),
                 call_count: ledger.call_count(),
@@ -101,6 +133,14 @@ impl Report {
                 entities: ledger.entities().map(lines),
                 connections: lines(ledger.connections()),
                 overhead: lines(ledger.overhead()),
+                subfields: lines(ledger.subfields()),
+                call_fields: lines(ledger.call_fields()),
+                received: Received {
+                    total_bits: received.total_bits(),
+                    kinds: lines(received.kinds()),
+                    calls: lines(received.calls()),
+                    connections: dearest_first(senders),
+                },
             },
             warnings: played.warnings.iter().map(warning_line).collect(),
             extra: serde_json::Map::new(),
@@ -116,8 +156,8 @@ impl Report {
             let sum = sums.entry(rename(&line.name).unwrap_or(line.name)).or_default();
             *sum = (sum.0 + line.bits, sum.1 + line.count);
         }
-        entities.extend(sums.into_iter().map(|(name, (bits, count))| Line { name, bits, count }));
-        sort(entities);
+        let line = |(name, (bits, count))| Line::new(name, bits, count);
+        *entities = dearest_first(sums.into_iter().map(line));
     }
 
     /// Adds a figure to the JSON.
@@ -141,19 +181,17 @@ impl Report {
 }
 
 fn lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Line> {
-    let line = |row: Row| Line { name: row.name.into_owned(), bits: row.bits, count: row.count };
-    let mut lines: Vec<_> = rows.map(line).collect();
-    sort(&mut lines);
-    lines
+    dearest_first(rows.map(|row| Line::new(row.name, row.bits, row.count)))
 }
 
 fn warning_line((warning, count): (Warning, u64)) -> WarningLine {
     WarningLine { kind: format!("{warning:?}"), count, sentence: warning.to_string() }
 }
 
-/// Dearest first.
-fn sort(lines: &mut [Line]) {
+fn dearest_first(lines: impl Iterator<Item = Line>) -> Vec<Line> {
+    let mut lines: Vec<_> = lines.collect();
     lines.sort_by(|a, b| b.bits.cmp(&a.bits).then_with(|| a.name.cmp(&b.name)));
+    lines
 }
 
 #[cfg(test)]

@@ -6,10 +6,17 @@ use crate::desk::{Desk, bits};
 fn the_demo_needs_no_file_and_fills_every_table() {
     let report = Desk::new().json("demo --seconds 1.5 --link rtt=20ms");
     assert_eq!((&report["ticks"], &report["clients"]), (&45.into(), &4.into()));
-    for table in ["components", "fields", "calls", "entities", "connections"] {
+    for table in
+        ["components", "fields", "calls", "entities", "connections", "subfields", "call_fields"]
+    {
         assert!(report["ledger"][table].as_array().unwrap().len() >= 3, "{table}");
     }
     assert_eq!(bits(&report, "connections"), report["sent_bytes"].as_u64().unwrap() * 8);
+    let senders = report["ledger"]["received"]["connections"].as_array().unwrap();
+    let kinds = &senders.iter().find(|row| row["name"] == "player 1").unwrap()["kinds"];
+    for kind in ["inputs", "acks", "transport overhead"] {
+        assert!(kinds[kind].as_u64() > Some(0), "{kind} in {kinds}");
+    }
     assert!(report["tick_ms"]["p99"].as_f64() >= report["tick_ms"]["median"].as_f64());
 }
 

@@ -134,3 +134,20 @@ fn a_link_that_carries_nothing_is_an_error_and_not_a_hang() {
         Desk::with(generate(7, 2, 0..5), SCHEMA).error(&format!("{MEASURE} --link loss=100%"));
     assert!(error.contains("could not join"), "{error}");
 }
+
+#[test]
+fn a_tiny_world_is_told_that_overhead_dominates_and_what_its_client_sent() {
+    let rows: String = (0..900).map(|tick| format!("{tick},1,{tick}\n")).collect();
+    let desk = Desk::with(format!("tick,entity,x\n{rows}"), "");
+    let (text, report) = (desk.run("measure match.csv"), desk.json("measure match.csv"));
+    let ledger = &report["ledger"];
+    let (share, saving) = ledger["overhead_finding"].as_str().unwrap().split_once(". ").unwrap();
+    assert!(text.contains(&format!("\nOverhead   {share}.\n           {saving}\n")), "{text}");
+
+    let received = &ledger["received"];
+    let share =
+        received["kinds"][0]["bits"].as_f64().unwrap() / received["total_bits"].as_f64().unwrap();
+    let mut table = text.lines().skip_while(|line| !line.starts_with("Received "));
+    let row = table.nth(1).unwrap();
+    assert!(row.starts_with("acks ") && row.contains(&format!(" {:.1}% ", 100.0 * share)), "{row}");
+}

@@ -326,6 +326,13 @@ impl Ledger {
         self.forecast.saving_bits(row(Overhead::Acks), row(Overhead::SnapshotHeaders))
     }
 
+    /// When that overhead is more than half of all that was sent, two sentences for the game's
+    /// programmer: its share, and what fewer snapshots would save.
+    pub fn overhead_finding(&self) -> Option<String> {
+        let (overhead, saving) = (self.packet_overhead_bits(), self.avoidable_overhead_bits());
+        self.forecast.finding(self.total_bits(), overhead, saving)
+    }
+
     /// How many records were sent as a difference from a baseline.
     pub fn difference_records(&self) -> u64 {
         self.records.difference

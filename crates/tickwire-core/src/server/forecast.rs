@@ -39,6 +39,7 @@ impl Server {
             meters.forecast_sent_at = now;
         }
         if doubled <= MAX_TICKS_PER_SNAPSHOT {
+            ledger.forecast.ticks_per_snapshot = Some(doubled);
             ledger.forecast.packets.add(has_packet, would_send);
             ledger.forecast.snapshots.add(has_snapshot, would_snapshot);
         }

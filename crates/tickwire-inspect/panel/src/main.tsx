@@ -4,11 +4,13 @@ import { type Controls, type Feed, useFeed } from "./feed";
 import { type Figure, PickerContext } from "./figures";
 import { AlertsPane } from "./panes/alerts";
 import { BandwidthPane } from "./panes/bandwidth";
+import { BreakdownPane } from "./panes/breakdown";
 import { ComparePane } from "./panes/compare";
 import { HeldBackPane } from "./panes/held-back";
 import { LinkPane } from "./panes/link";
 import { MirrorPane } from "./panes/mirror";
 import { PredictionPane } from "./panes/prediction";
+import { ReceivedPane } from "./panes/received";
 import { SharingPane } from "./panes/sharing";
 import { SnapshotPane } from "./panes/snapshot";
 import { TicksPane } from "./panes/ticks";
@@ -72,6 +74,8 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
       <div class="column wide">
         <BandwidthPane {...{ reading, at, reachable }} />
         <ComparePane history={history} />
+        <BreakdownPane {...{ reading, at, reachable }} />
+        <ReceivedPane {...{ reading, at, reachable }} />
         <MirrorPane reading={reading} />
       </div>
       <div class="column">

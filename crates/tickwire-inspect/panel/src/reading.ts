@@ -86,11 +86,23 @@ export type InputRow = { name: string, in_hand_ticks: number | null, target_tick
  */
 export type Lanes = { round_trip_ms: number | null, jitter_ms: number | null, resent_share: number | null, lost_inbound_share: number | null, lost_outbound_share: number | null, };
 
-export type Ledger = { total_bits: number, record_bits: number, snapshot_bits: number, call_bits: number, overhead_bits: number, kbit_per_second: number | null,
+export type Ledger = { total_bits: number, record_bits: number, snapshot_bits: number, call_bits: number, overhead_bits: number,
+/**
+ * Transport overhead, acks and snapshot headers.
+ */
+packet_overhead_bits: number | null,
+/**
+ * How many of those twice the `ticks_per_snapshot` would have saved.
+ */
+avoidable_overhead_bits: number | null,
+/**
+ * Says so, if they are most of what was sent.
+ */
+overhead_finding: string | null, kbit_per_second: number | null,
 /**
  * Over the last four seconds.
  */
-recent_kbit_per_second: number | null, difference_records: number, whole_records: number, call_count: number, components: Array<Row>, fields: Array<Row>, calls: Array<Row>, entities: Array<Row> | null, connections: Array<Row>, overhead: Array<Row>, };
+recent_kbit_per_second: number | null, recent_received_kbit_per_second: number | null, difference_records: number, whole_records: number, call_count: number, components: Array<Row>, fields: Array<Row>, calls: Array<Row>, entities: Array<Row> | null, connections: Array<Row>, overhead: Array<Row>, subfields: Array<Row> | null, call_fields: Array<Row> | null, received: Received | null, };
 
 export type Link = {
 /**
@@ -145,6 +157,11 @@ detailed: boolean, simulation: LinkSimulation, ledger: Ledger | null, links: Lin
  */
 snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbacks: Rollbacks | null, world: World | null, held_back: Array<HeldBack>, sharing: Sharing | null, mirror: Mirror | null, values: Array<Value>, warnings: Array<WarningRow>, alerts: AlertState, };
 
+/**
+ * What clients have sent.
+ */
+export type Received = { total_bits: number, kinds: Array<Row>, calls: Array<Row>, connections: Array<Row>, };
+
 export type Report = { sentence: string, followers: Array<string>, };
 
 export type Rollbacks = { total: number, causes: Array<Count>, fields: Array<Count>,
@@ -157,7 +174,11 @@ export type Row = { name: string, bits: number, count: number,
 /**
  * How many rows this one sums, if it stands for the end of a long table.
  */
-sums?: number, };
+sums?: number,
+/**
+ * For a client's row of what was received, its bits by kind.
+ */
+kinds?: { [key in string]: number }, };
 
 /**
  * One kind of alert.

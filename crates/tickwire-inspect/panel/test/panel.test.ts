@@ -270,6 +270,8 @@ test("the chart has an axis for each unit, and a share in percent as the table h
 test("nothing is cut off or scrolls sideways, on a phone or a laptop", async (t) => {
   const { page, run, play } = await open(t);
   await run("start ledger", "join", "join", "predict", ...COUNTING, "budget 1 600");
+  await play(1);
+  await run("trade");
   await run(`name 11 ${"a_very_long_name".repeat(4)}`, "publish queue lobby 123456");
   await play(12);
   await page.getByRole("button", { name: "Rules" }).click();

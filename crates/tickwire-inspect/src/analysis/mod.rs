@@ -14,7 +14,7 @@ use tickwire_core::Time;
 use self::links::LinkTracker;
 use self::names::EntityNames;
 pub(crate) use self::rules::{built_in_rules, check_subject, subjects};
-use self::share::{Share, Tracked};
+use self::share::{Rate, Share, Tracked};
 pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
 use crate::alerts::Alerts;
 use crate::reading::{End, Reading, Sharing, Table};
@@ -32,7 +32,8 @@ pub(crate) struct Analysis {
     warnings: HashMap<(End, String), u64>,
     last_sharing: Option<Sharing>,
     differences: Tracked,
-    bits_per_ms: Option<Tracked>,
+    sent: Rate,
+    received: Rate,
     last_entities: Option<(u64, Table)>,
 }
 
@@ -72,10 +73,9 @@ impl Analysis {
             self.differences.advance(ledger.difference_records, records, at_ms);
             let recent = Some(self.differences.recent()).filter(|share| share.whole >= MIN_RECORDS);
             observe(rules::DIFFERENCE_SHARE, end, recent.and_then(Share::percent));
-            let start = || Tracked::starting_at(ledger.total_bits, at_ms);
-            let rate = self.bits_per_ms.get_or_insert_with(start);
-            rate.advance(ledger.total_bits, at_ms, at_ms);
-            ledger.recent_kbit_per_second = rate.recent().ratio();
+            ledger.recent_kbit_per_second = self.sent.advance(ledger.total_bits, at_ms);
+            ledger.recent_received_kbit_per_second =
+                ledger.received.as_ref().and_then(|it| self.received.advance(it.total_bits, at_ms));
         }
         if let Some(now) = &reading.sharing {
             let before = self.last_sharing.replace(now.clone()).unwrap_or_else(Sharing::zero);

@@ -41,10 +41,6 @@ pub(super) struct Tracked {
 }
 
 impl Tracked {
-    pub fn starting_at(part: u64, whole: u64) -> Self {
-        Self { total: Share { part, whole }, ..Self::default() }
-    }
-
     /// Takes the counters' new values, and gives what they gained.
     pub fn advance(&mut self, part: u64, whole: u64, at_ms: u64) -> Share {
         let gained = Share {
@@ -71,5 +67,19 @@ impl Tracked {
     pub fn last_move(&self) -> Share {
         let mut intervals = self.intervals.iter().map(|&(_, interval)| interval);
         intervals.rfind(|interval| interval.whole > 0).unwrap_or_default()
+    }
+}
+
+/// How fast one counter grows.
+#[derive(Debug, Default)]
+pub(super) struct Rate(Option<Tracked>);
+
+impl Rate {
+    /// Takes its new value, and gives what it has lately gained in a millisecond.
+    pub fn advance(&mut self, count: u64, at_ms: u64) -> Option<f64> {
+        let start = || Tracked { total: Share { part: count, whole: at_ms }, ..Tracked::default() };
+        let tracked = self.0.get_or_insert_with(start);
+        tracked.advance(count, at_ms, at_ms);
+        tracked.recent().ratio()
     }
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
+use tickwire_core::ledger::Row;
 use tickwire_core::session::Warning;
 
 use super::labels::{Labels, OTHERS};
 use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
 use crate::hub::{Hub, Status};
-use crate::reading::{Ledger, Reading, Sharing, WarningRow};
+use crate::reading::{Ledger, Reading, Sharing, Table, WarningRow};
 use crate::web::Response;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -136,15 +137,23 @@ fn write_ledger(text: &mut Text, ledger: &Ledger) {
     text.labelled("records_total", "sent_as", "difference", ledger.difference_records);
     text.labelled("records_total", "sent_as", "whole", ledger.whole_records);
     let tables = [
-        ("component", &ledger.components),
-        ("field", &ledger.fields),
-        ("call", &ledger.calls),
-        ("overhead", &ledger.overhead),
+        ("component", Some(&ledger.components)),
+        ("field", Some(&ledger.fields)),
+        ("subfield", ledger.subfields.as_ref()),
+        ("call", Some(&ledger.calls)),
+        ("call_field", ledger.call_fields.as_ref()),
+        ("overhead", Some(&ledger.overhead)),
     ];
-    for (label, rows) in tables {
-        text.family(&format!("{label}_bytes"), "counter", &format!("Bytes sent, by {label}."));
-        let bytes = rows.iter().map(|row| (&row.name, row.bits as f64 / 8.0));
-        text.by_name(&format!("{label}_bytes_total"), label, bytes);
+    for (label, rows) in tables.into_iter().filter_map(|(label, rows)| Some((label, rows?))) {
+        text.bytes(&format!("{label}_bytes"), "sent", label, rows);
+    }
+    if let Some(received) = &ledger.received {
+        text.bytes("received_bytes", "received", "kind", &received.kinds);
+        text.bytes("received_call_bytes", "received", "call", &received.calls);
+    }
+    if let Some(bits) = ledger.avoidable_overhead_bits {
+        let help = "An estimate of the bytes that twice the ticks_per_snapshot would have saved.";
+        text.gauge("avoidable_overhead_bytes", help, bits / 8);
     }
 }
 
@@ -184,6 +193,14 @@ impl Text<'_> {
             *sums.entry(text.into()).or_default() += value;
         }
         sums.iter().for_each(|(text, sum)| self.labelled(metric, label, text, sum));
+    }
+
+    /// A table of the ledger, without the one row that can shrink.
+    fn bytes(&mut self, name: &str, direction: &str, label: &'static str, rows: &Table) {
+        self.family(name, "counter", &format!("Bytes {direction}, by {label}."));
+        let rows = rows.iter().filter(|row| row.name != Row::REST);
+        let bytes = rows.map(|row| (&row.name, row.bits as f64 / 8.0));
+        self.by_name(&format!("{name}_total"), label, bytes);
     }
 
     fn gauge(&mut self, name: &str, help: &str, value: impl Display) {

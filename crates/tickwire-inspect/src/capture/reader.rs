@@ -20,7 +20,8 @@ use crate::web::{ListenError, WebServer};
 const MAX_DAMAGED_TAIL: usize = 8;
 
 /// What a reading's ledger has, and a server's own report of it does not.
-const PANEL_ONLY: [&str; 3] = ["call_bits", "overhead_bits", "recent_kbit_per_second"];
+const PANEL_ONLY: [&str; 4] =
+    ["call_bits", "overhead_bits", "recent_kbit_per_second", "recent_received_kbit_per_second"];
 
 /// A recorded session. It is read from disk as needed, and needs none of the game's code.
 ///

@@ -2,19 +2,19 @@
 
 use std::fmt::Display;
 
-use crate::reading::Reading;
+use crate::reading::{Reading, Sharing, Table};
 
-/// The ledger's tables as one, then those of links, alerts and warnings, each after an empty line.
+/// The tables of what was sent as one, and then each of the others after an empty line.
 pub(super) fn tables(reading: &Reading) -> String {
-    let mut costs = Vec::new();
-    if let Some(mut ledger) = reading.ledger.clone() {
-        for (table, rows) in ledger.tables_mut() {
-            costs.extend(rows.iter().flat_map(|rows| rows.iter()).map(|row| {
-                let mean = number((row.count > 0).then(|| row.bits as f64 / row.count as f64));
-                format!("{table}\t{}\t{}\t{}\t{mean}\n", text(&row.name), row.bits, row.count)
-            }));
-        }
-    }
+    let mut ledger = reading.ledger.clone().unwrap_or_default();
+    let mut received = ledger.received.take().unwrap_or_default();
+    let senders = received.connections.iter().flat_map(|row| {
+        let name = text(&row.name);
+        row.kinds.iter().map(move |(kind, bits)| format!("{name}\t{}\t{bits}\n", text(kind)))
+    });
+    let senders = senders.collect();
+    let findings = ledger.overhead_finding.iter().map(|it| format!("overhead\t{}\n", text(it)));
+    let findings = findings.collect();
     let links = reading.links.links.iter().map(|link| {
         let (counters, report) = (link.counters, link.peer_report);
         let cells = [
@@ -42,13 +42,38 @@ pub(super) fn tables(reading: &Reading) -> String {
     let link_heading = "link\tround_trip_ms\tjitter_ms\treliable_sent\tresent\t\
         inbound_expected\tinbound_missing\toutbound_expected\toutbound_missing";
     let tables = [
-        ("table\tname\tbits\tcount\tmean_bits", costs.concat()),
+        ("table\tname\tbits\tcount\tmean_bits", costs(ledger.tables_mut())),
         (link_heading, links.collect()),
         ("alert\tseconds\tevent\tsentence", alerts.collect()),
         ("warning\tend\tcount\tsentence", warnings.collect()),
+        ("finding\tsentence", findings),
+        ("received\tname\tbits\tcount\tmean_bits", costs(received.tables_mut())),
+        ("sender\tkind\tbits", senders),
+        ("sharing\tcount\tshare", reading.sharing.iter().map(sharing).collect()),
     ];
     let filled = tables.iter().filter(|(_, rows)| !rows.is_empty());
     filled.map(|(heading, rows)| format!("{heading}\n{rows}")).collect::<Vec<_>>().join("\n")
+}
+
+fn costs<const N: usize>(tables: [(&str, Option<&mut Table>); N]) -> String {
+    let lines = tables.iter().flat_map(|(table, rows)| {
+        rows.iter().flat_map(|rows| rows.iter()).map(move |row| {
+            let mean = ratio(row.bits, row.count);
+            format!("{table}\t{}\t{}\t{}\t{mean}\n", text(&row.name), row.bits, row.count)
+        })
+    });
+    lines.collect()
+}
+
+fn sharing(sharing: &Sharing) -> String {
+    let causes = sharing.unshared.iter().map(|row| (&*row.cause, row.count));
+    let rows = [("Shared", sharing.shared_records)].into_iter().chain(causes);
+    let all = rows.clone().fold(0, |sum: u64, (_, count)| sum.saturating_add(count));
+    rows.map(|(name, count)| format!("{}\t{count}\t{}\n", text(name), ratio(count, all))).collect()
+}
+
+fn ratio(part: u64, whole: u64) -> String {
+    number((whole > 0).then(|| part as f64 / whole as f64))
 }
 
 fn number(value: Option<impl Display>) -> String {

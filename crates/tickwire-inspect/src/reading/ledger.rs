@@ -1,5 +1,7 @@
 //! The ledger's totals and tables.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,9 @@ use tickwire_core::ledger;
 
 /// Shared, so that a table whose total has not moved passes from one reading to the next.
 pub(crate) type Table = Arc<[Row]>;
+
+/// Bits by what they were for.
+type Kinds = BTreeMap<Cow<'static, str>, u64>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -18,21 +23,30 @@ pub(crate) struct Row {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub sums: Option<usize>,
+    /// For a client's row of what was received, its bits by kind.
+    #[serde(default, skip_serializing_if = "Kinds::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Kinds>", optional))]
+    pub kinds: Kinds,
 }
 
 impl Row {
     pub fn new(name: impl Into<String>, bits: u64, count: u64) -> Self {
-        Self { name: name.into(), bits, count, sums: None }
+        Self { name: name.into(), bits, count, sums: None, kinds: Kinds::new() }
     }
 
     pub fn sum<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
         let (mut bits, mut count, mut sums) = (0u64, 0u64, 0usize);
+        let mut kinds = Kinds::new();
         for row in rows {
             bits = bits.saturating_add(row.bits);
             count = count.saturating_add(row.count);
             sums = sums.saturating_add(row.sums.unwrap_or(1));
+            for (kind, bits) in &row.kinds {
+                let sum = kinds.entry(kind.clone()).or_default();
+                *sum = sum.saturating_add(*bits);
+            }
         }
-        Self { name: format!("({sums} others)"), bits, count, sums: Some(sums) }
+        Self { name: format!("({sums} others)"), bits, count, sums: Some(sums), kinds }
     }
 }
 
@@ -45,9 +59,16 @@ pub(crate) struct Ledger {
     pub snapshot_bits: u64,
     pub call_bits: u64,
     pub overhead_bits: u64,
+    /// Transport overhead, acks and snapshot headers.
+    pub packet_overhead_bits: Option<u64>,
+    /// How many of those twice the `ticks_per_snapshot` would have saved.
+    pub avoidable_overhead_bits: Option<u64>,
+    /// Says so, if they are most of what was sent.
+    pub overhead_finding: Option<String>,
     pub kbit_per_second: Option<f64>,
     /// Over the last four seconds.
     pub recent_kbit_per_second: Option<f64>,
+    pub recent_received_kbit_per_second: Option<f64>,
     pub difference_records: u64,
     pub whole_records: u64,
     pub call_count: u64,
@@ -57,6 +78,20 @@ pub(crate) struct Ledger {
     pub entities: Option<Table>,
     pub connections: Table,
     pub overhead: Table,
+    pub subfields: Option<Table>,
+    pub call_fields: Option<Table>,
+    pub received: Option<Received>,
+}
+
+/// What clients have sent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
+pub(crate) struct Received {
+    pub total_bits: u64,
+    pub kinds: Table,
+    pub calls: Table,
+    pub connections: Table,
 }
 
 impl Ledger {
@@ -75,8 +110,12 @@ impl Ledger {
             snapshot_bits: ledger.snapshot_bits(),
             call_bits,
             overhead_bits: total_bits.saturating_sub(record_bits + call_bits),
+            packet_overhead_bits: Some(ledger.packet_overhead_bits()),
+            avoidable_overhead_bits: Some(ledger.avoidable_overhead_bits()),
+            overhead_finding: ledger.overhead_finding(),
             kbit_per_second: ledger.kbit_per_second(),
             recent_kbit_per_second: None,
+            recent_received_kbit_per_second: None,
             difference_records: ledger.difference_records(),
             whole_records: ledger.whole_records(),
             call_count: ledger.call_count(),
@@ -87,11 +126,20 @@ impl Ledger {
                 .map(|rows| reuse(same_records.and_then(|last| last.entities.as_ref()), rows)),
             connections: reuse(same_total.map(|last| &last.connections), ledger.connections()),
             overhead: reuse(same_total.map(|last| &last.overhead), ledger.overhead()),
+            subfields: Some(reuse(
+                same_records.and_then(|last| last.subfields.as_ref()),
+                ledger.subfields(),
+            )),
+            call_fields: Some(reuse(
+                same_calls.and_then(|last| last.call_fields.as_ref()),
+                ledger.call_fields(),
+            )),
+            received: Some(Received::read(ledger.received())),
         }
     }
 
-    /// Each table under its name in JSON.
-    pub fn tables_mut(&mut self) -> [(&'static str, Option<&mut Table>); 6] {
+    /// Each table of what was sent, under its name in JSON.
+    pub fn tables_mut(&mut self) -> [(&'static str, Option<&mut Table>); 8] {
         [
             ("components", Some(&mut self.components)),
             ("fields", Some(&mut self.fields)),
@@ -99,6 +147,32 @@ impl Ledger {
             ("entities", self.entities.as_mut()),
             ("connections", Some(&mut self.connections)),
             ("overhead", Some(&mut self.overhead)),
+            ("subfields", self.subfields.as_mut()),
+            ("call_fields", self.call_fields.as_mut()),
+        ]
+    }
+}
+
+impl Received {
+    fn read(received: &ledger::Received) -> Self {
+        let connections = received.connections().map(|(row, kinds)| Row {
+            kinds: kinds.map(|kind| (kind.name, kind.bits)).collect(),
+            ..Row::new(row.name, row.bits, row.count)
+        });
+        Self {
+            total_bits: received.total_bits(),
+            kinds: reuse(None, received.kinds()),
+            calls: reuse(None, received.calls()),
+            connections: connections.collect(),
+        }
+    }
+
+    /// Each table under its name in JSON.
+    pub fn tables_mut(&mut self) -> [(&'static str, Option<&mut Table>); 3] {
+        [
+            ("kinds", Some(&mut self.kinds)),
+            ("calls", Some(&mut self.calls)),
+            ("connections", Some(&mut self.connections)),
         ]
     }
 }
@@ -113,7 +187,7 @@ fn reuse<'a>(last: Option<&Table>, rows: impl Iterator<Item = ledger::Row<'a>>) 
 #[derive(Debug)]
 pub(crate) struct TableCutter {
     max_rows: usize,
-    last: [Option<(Table, Table)>; 6],
+    last: [Option<(Table, Table)>; 8],
 }
 
 impl TableCutter {
@@ -133,6 +207,10 @@ impl TableCutter {
             let (_, done) =
                 last.insert(known.unwrap_or_else(|| (table.clone(), cut(table, self.max_rows))));
             *table = done.clone();
+        }
+        let received = ledger.received.iter_mut().flat_map(Received::tables_mut);
+        for table in received.filter_map(|(_, table)| table) {
+            *table = cut(table, self.max_rows);
         }
     }
 }
@@ -161,6 +239,18 @@ mod tests {
         let rows = ledger.entities.unwrap();
         assert_eq!((rows[0].bits, rows[255].bits, &*rows[256].name), (1000, 745, "(744 others)"));
         assert_eq!(Row::sum(&*rows).bits, 500_500);
+    }
+
+    #[test]
+    fn the_clients_at_the_end_of_a_long_table_are_summed_by_kind() {
+        let kinds = Kinds::from([("inputs".into(), 5), ("acks".into(), 3)]);
+        let client = |n: u64| Row { kinds: kinds.clone(), ..Row::new(n.to_string(), 8, 1) };
+        let received =
+            Received { connections: (0..266).map(client).collect(), ..Received::default() };
+        let mut ledger = Ledger { received: Some(received), ..Ledger::default() };
+        TableCutter::top_rows().cut(&mut ledger);
+        let rest = &ledger.received.unwrap().connections[256];
+        assert_eq!((rest.bits, rest.kinds["inputs"], rest.kinds["acks"]), (80, 50, 30));
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod game;
 mod guards;
 mod http;
 mod lanes;
+mod ledger;
 mod metrics;
 mod sharing;
 mod warnings;

@@ -8,7 +8,7 @@ use tickwire_inspect::Inspector;
 use crate::game::Dial;
 use crate::http::{Watched, get};
 
-fn scrape(inspector: &Inspector) -> BTreeMap<String, f64> {
+pub fn scrape(inspector: &Inspector) -> BTreeMap<String, f64> {
     let (_, text) = get(inspector.local_addr().unwrap(), "/metrics");
     assert!(text.ends_with("# EOF\n"));
     let samples = text.lines().filter(|line| !line.starts_with('#'));

@@ -62,6 +62,14 @@ fn sharing_is_the_sum_of_every_player_there_has_been() {
     let causes = sharing["unshared"].as_array().unwrap().iter().map(|row| &row["count"]);
     let captured = [&sharing["shared_records"]].into_iter().chain(causes);
     assert_eq!(captured.map(|count| count.as_u64().unwrap()).collect::<Vec<_>>(), both);
+    let tsv = Capture::open(&path).unwrap().to_tsv();
+    let (_, rows) = tsv.split_once("\nsharing\tcount\tshare\n").unwrap();
+    let names = Unshared::ALL.iter().map(|cause| format!("{cause:?}"));
+    let all = both.iter().sum::<u64>() as f64;
+    let expected = ["Shared".into()].into_iter().chain(names).zip(&both);
+    let expected =
+        expected.map(|(name, &count)| format!("{name}\t{count}\t{}\n", count as f64 / all));
+    assert!(rows.starts_with(&expected.collect::<String>()), "{rows}");
 
     watched.game = Watched::new(1).game;
     watched.inspector.attach(&mut watched.game.harness.server);

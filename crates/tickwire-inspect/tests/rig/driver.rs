@@ -67,6 +67,7 @@ fn obey(game: &mut Game, inspector: &Inspector, command: &[&str]) {
             inspector.observe_warnings(game.harness.clients[0].warnings());
         }
         ["idle"] => game.idle = true,
+        ["trade"] => game.trading = true,
         ["physics", millis] => game.physics_ms = millis.parse().unwrap(),
         ["join"] => drop(harness.add_client(Client::builder(harness.server.schema().clone()))),
         ["kick", id] => assert!(harness.server.kick(player(id), "test")),

@@ -30,6 +30,27 @@ struct Chat {
     line: u32,
 }
 
+#[derive(Replicate, Clone, Copy)]
+struct Item {
+    kind: u8,
+    count: u16,
+}
+
+#[derive(Replicate)]
+struct Inventory(Vec<Item>);
+
+#[derive(Replicate)]
+enum Pose {
+    Idle,
+    Run { speed: u8 },
+    Cast(u16),
+}
+
+#[derive(Replicate)]
+struct Trade {
+    offer: Vec<Item>,
+}
+
 #[derive(Replicate, Clone, Default)]
 struct Walk(i8);
 
@@ -65,6 +86,8 @@ pub struct Game {
     pub untimed_ms: u64,
     /// Whether nothing moves and nobody speaks.
     pub idle: bool,
+    /// Whether the last entity has an inventory and a pose, and the first client offers trades.
+    pub trading: bool,
     stopwatch: Dial,
     systems: [SystemId; 2],
 }
@@ -75,7 +98,10 @@ impl Game {
             .component::<Position>()
             .dynamic_component(HOSTILE_NAME, [Field::integer("n")])
             .message::<Chat>()
-            .message::<Walk>();
+            .message::<Walk>()
+            .component::<Inventory>()
+            .component::<Pose>()
+            .message::<Trade>();
         let stopwatch = Dial::default();
         let telemetry = TelemetryOptions::default()
             .clock(stopwatch.clock())
@@ -88,7 +114,16 @@ impl Game {
         let hostile = server.schema().component_named(HOSTILE_NAME).unwrap();
         server.set_values(entities[0], hostile, &[Value::Integer(7)]).unwrap();
         let harness = Harness::new(server, 1);
-        Self { harness, entities, physics_ms: 2, untimed_ms: 0, idle: false, stopwatch, systems }
+        Self {
+            harness,
+            entities,
+            physics_ms: 2,
+            untimed_ms: 0,
+            idle: false,
+            trading: false,
+            stopwatch,
+            systems,
+        }
     }
 
     /// Plays until the inspector has taken, and published, this many more readings.
@@ -128,7 +163,29 @@ impl Game {
         }
     }
 
+    fn trade(&mut self) {
+        let (server, trader) = (&mut self.harness.server, self.entities[11]);
+        let tick = server.tick().0 as u16;
+        let items = [Item { kind: 1, count: 1 }, Item { kind: 2, count: tick.wrapping_mul(7919) }];
+        server.set(trader, &Inventory(items.into())).unwrap();
+        let pose = match tick / 4 % 3 {
+            0 => Pose::Idle,
+            1 => Pose::Run { speed: tick as u8 },
+            _ => Pose::Cast(tick),
+        };
+        server.set(trader, &pose).unwrap();
+        while server.poll_message::<Trade>().is_some() {}
+        if tick.is_multiple_of(5) {
+            let (client, trade) = (&mut self.harness.clients[0], Trade { offer: items.into() });
+            server.send_message(Recipients::All, Channel::Unreliable, &trade).unwrap();
+            client.send_message(Channel::ReliableOrdered, &trade).unwrap();
+        }
+    }
+
     fn tick(&mut self) {
+        if self.trading {
+            self.trade();
+        }
         let server = &mut self.harness.server;
         let [physics, ai] = self.systems;
         let timer = server.telemetry_mut().start(physics);

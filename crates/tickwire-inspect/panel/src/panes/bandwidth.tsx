@@ -1,49 +1,15 @@
-import { get } from "../api";
 import * as format from "../format";
-import type { Ledger, Reading, Row } from "../reading";
-import { Bar, Empty, Pane, type Stat, Stats } from "../widgets/pane";
-import { Table, type TableSpec } from "../widgets/table";
-
-type TableName = "components" | "fields" | "calls" | "entities" | "connections" | "overhead";
-
-/** The ledger's own sum of rows, which does not say how many. */
-const OTHERS = "(others)";
-
-/** A share is of everything sent, in every table, as in the command's report. */
-export function costTable(title: string, rows: TableSpec<Row>["rows"]): TableSpec<Row> {
-  const share = (row: Row, { ledger }: Reading) =>
-    ledger?.total_bits ? row.bits / ledger.total_bits : null;
-  const mean = (row: Row) => (row.count > 0 ? row.bits / row.count : null);
-  return {
-    title,
-    rows,
-    columns: [
-      { title: "cost", unit: "bits", read: (row) => row.bits, format: format.bits, total: true },
-      { title: "share", unit: "share", read: share, format: format.finePercent, optional: true },
-      { title: "mean", unit: "bits", read: mean, format: format.bits },
-    ],
-    isSum: (row) => row.sums !== undefined || row.name === OTHERS,
-    sum: (rest) => {
-      const add = (read: (row: Row) => number) => rest.reduce((sum, row) => sum + read(row), 0);
-      const sums = add((row) => row.sums ?? 1);
-      const isCounted = rest.every((row) => row.name !== OTHERS);
-      const name = isCounted ? `(${format.count(sums)} others)` : OTHERS;
-      return { name, sums, bits: add((row) => row.bits), count: add((row) => row.count) };
-    },
-  };
-}
-
-function ledgerTable(name: TableName, title: string) {
-  return { name, spec: costTable(title, ({ ledger }) => ledger?.[name]) };
-}
+import type { Ledger, Reading } from "../reading";
+import { CostTable, costTable, type LedgerProps } from "../widgets/cost-table";
+import { Bar, Empty, Pane, Sentence, type Stat, Stats } from "../widgets/pane";
 
 const TABLES = [
-  ledgerTable("components", "Component"),
-  ledgerTable("fields", "Field"),
-  ledgerTable("calls", "Call"),
-  ledgerTable("entities", "Entity"),
-  ledgerTable("connections", "Connection"),
-  ledgerTable("overhead", "Overhead"),
+  costTable("Component", ({ ledger }) => ledger?.components),
+  costTable("Field", ({ ledger }) => ledger?.fields),
+  costTable("Call", ({ ledger }) => ledger?.calls),
+  costTable("Entity", ({ ledger }) => ledger?.entities),
+  costTable("Connection", ({ ledger }) => ledger?.connections),
+  costTable("Overhead", ({ ledger }) => ledger?.overhead),
 ];
 
 function stat(label: string, key: keyof Ledger, unit: string, shown: format.Format): Stat {
@@ -60,30 +26,23 @@ const TOTALS = [
   stat("calls", "call_count", "calls", format.count),
 ];
 
-interface BandwidthProps {
-  reading: Reading;
-  at?: number;
-  /** Whether the inspector can still be asked about this reading. */
-  reachable: boolean;
-}
-
-export function BandwidthPane({ reading, at, reachable }: BandwidthProps) {
+export function BandwidthPane(props: LedgerProps) {
+  const { reading } = props;
   const { ledger } = reading;
-  const fetchWhole = async () => ({ ...reading, ledger: await get<Ledger>("ledger", { at }) });
   return (
     <Pane id="bandwidth" title="Where the bandwidth went">
       {ledger ? (
         <>
           <Stats stats={TOTALS} reading={reading} />
           <DifferenceShare ledger={ledger} />
+          {ledger.overhead_finding && (
+            <p class="finding">
+              <Sentence text={ledger.overhead_finding} />
+            </p>
+          )}
           <div class="tables">
-            {TABLES.map(({ name, spec }) => (
-              <Table
-                key={name}
-                spec={spec}
-                reading={reading}
-                fetchWhole={reachable && ledger[name]?.at(-1)?.sums ? fetchWhole : undefined}
-              />
+            {TABLES.map((spec) => (
+              <CostTable key={spec.title} spec={spec} {...props} />
             ))}
           </div>
           <p class="summary">

@@ -1,8 +1,8 @@
 import { count } from "../format";
 import type { Mirror, Reading, Row } from "../reading";
+import { costTable } from "../widgets/cost-table";
 import { Empty, Pane, type Stat, Stats } from "../widgets/pane";
 import { Table } from "../widgets/table";
-import { costTable } from "./bandwidth";
 
 function stat(label: string, read: (mirror: Mirror) => number, total = true): Stat {
   return { label, unit: label, total, format: count, read: ({ mirror }) => mirror && read(mirror) };

@@ -1,18 +1,16 @@
 import { count } from "../format";
 import type { Reading, WarningRow } from "../reading";
-import { FigureButton, Pane } from "../widgets/pane";
+import { FigureButton, Pane, Sentence } from "../widgets/pane";
 
 function Warning({ kind, end, count: times, sentence }: WarningRow) {
   const read = ({ warnings }: Reading) =>
     warnings.find((then) => then.kind === kind && then.end === end)?.count ?? 0;
   const figure = { label: `${kind} on the ${end}`, unit: "warnings", total: true, read };
-  // Every second part stood between backticks.
-  const parts = sentence.split("`").map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part));
   return (
     <li>
       <FigureButton figure={figure} text={`${count(times)}×`} />
       <span>
-        On the {end}, {parts}.
+        On the {end}, <Sentence text={sentence} />.
       </span>
     </li>
   );

@@ -36,6 +36,11 @@ export function Problem({ message }: { message: string | null | undefined }) {
   ) : null;
 }
 
+/** One of the library's sentences, with what stood between backticks as code. */
+export function Sentence({ text }: { text: string }) {
+  return <>{text.split("`").map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</>;
+}
+
 export function TsvButton({ name, onClick }: { name: string; onClick: () => void }) {
   return (
     <button type="button" class="quiet" aria-label={`Export ${name} as TSV`} onClick={onClick}>
