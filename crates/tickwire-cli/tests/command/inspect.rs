@@ -60,7 +60,12 @@ fn a_capture_gives_the_ledger_that_serve_gave() {
     let (served, captured) = (server.report(), desk.json("inspect a.capture"));
     assert_eq!(captured["ledger"], served["ledger"]);
     assert_eq!(captured["sent_bytes"], served["sent_bytes"]);
-    assert!(desk.run("inspect a.capture --tsv").contains("\nconnections\tplayer 1\t"));
+    let tsv = desk.run("inspect a.capture --tsv");
+    assert!(tsv.contains("\nconnections\tplayer 1\t"), "{tsv}");
+    assert!(
+        tsv.contains("\nsharing\tcount\tshare\nShared\t") && tsv.contains("\nOwned\t"),
+        "{tsv}"
+    );
 
     let watched = desk.json("inspect b.capture");
     assert_eq!((&watched["end"], &watched["ledger"]), (&"client".into(), &Value::Null));

@@ -4,6 +4,7 @@ import { type Controls, type Feed, useFeed } from "./feed";
 import { type Figure, PickerContext } from "./figures";
 import { AlertsPane } from "./panes/alerts";
 import { BandwidthPane } from "./panes/bandwidth";
+import { BaselinesPane } from "./panes/baselines";
 import { BreakdownPane } from "./panes/breakdown";
 import { ComparePane } from "./panes/compare";
 import { HeldBackPane } from "./panes/held-back";
@@ -82,6 +83,7 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
         <LinkPane history={history} reading={reading} />
         <TicksPane {...{ history, reading, at, reachable }} />
         <PredictionPane history={history} reading={reading} />
+        <BaselinesPane history={history} reading={reading} />
       </div>
       <div class="column">
         <AlertsPane reading={reading} live={live} />

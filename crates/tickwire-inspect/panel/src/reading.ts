@@ -44,6 +44,41 @@ export type AlertsAnswer = {
  */
 subjects: { [key in string]: Array<string> }, rules: Array<Rule>, active_count: number, active: Array<Alert>, log: Array<Alert>, };
 
+export type BaselineCounts = {
+/**
+ * Changes of mode.
+ */
+switches: number,
+/**
+ * Snapshots of which a packet was lost.
+ */
+snapshots_lost: number,
+/**
+ * Snapshots that arrived and could not be read, because their baseline was lost.
+ */
+snapshots_orphaned: number, };
+
+/**
+ * One player's, since that player joined.
+ */
+export type Baselines = {
+/**
+ * The name of the `BaselineMode` variant.
+ */
+mode: string,
+/**
+ * Changes of mode.
+ */
+switches: number,
+/**
+ * Snapshots of which a packet was lost.
+ */
+snapshots_lost: number,
+/**
+ * Snapshots that arrived and could not be read, because their baseline was lost.
+ */
+snapshots_orphaned: number, };
+
 export type CaptureSummary = { readings: number, duration_ms: number, cut_short: boolean,
 /**
  * The reading to show first.
@@ -112,7 +147,11 @@ id: string, player: number | null, name: string,
 /**
  * While its acks have stopped, for how long that has been known. It then has no round trip.
  */
-unanswered_ms: number | null, counters: Counters | null, peer_report: PeerReport | null, round_trip_ms: number | null, jitter_ms: number | null, resent_share: number | null, lost_inbound_share: number | null, lost_outbound_share: number | null, };
+unanswered_ms: number | null, counters: Counters | null, peer_report: PeerReport | null,
+/**
+ * Only a server knows.
+ */
+baselines: Baselines | null, round_trip_ms: number | null, jitter_ms: number | null, resent_share: number | null, lost_inbound_share: number | null, lost_outbound_share: number | null, };
 
 export type LinkSimulation = { available: boolean, description: string, };
 
@@ -121,7 +160,11 @@ export type Links = {
  * The worst round trip and jitter, the pooled shares of resends and inbound loss, and the
  * outbound loss of `outbound_link`.
  */
-session: Lanes, outbound_link: string | null, links: Array<Link>, };
+session: Lanes, outbound_link: string | null,
+/**
+ * On a server, summed over its players, those who have left included.
+ */
+baselines: BaselineCounts | null, links: Array<Link>, };
 
 export type Mark = {
 /**

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { test } from "node:test";
-import { bits } from "../src/format";
-import type { Ledger } from "../src/reading";
+import { bits, number } from "../src/format";
+import type { Ledger, Links } from "../src/reading";
 import { cells, download, open } from "./browser";
 
 async function ledgerOf(url: string): Promise<Ledger> {
@@ -60,6 +60,28 @@ test("overhead is named once it is most of what was sent", async (t) => {
   const { overhead_finding } = await ledgerOf(url);
   assert.equal(await page.locator(".finding").innerText(), overhead_finding?.replaceAll("`", ""));
   assert.equal(await page.locator(".finding code").innerText(), "ticks_per_snapshot(2)");
+});
+
+test("each player's baseline mode is shown with what a loss cost, the worst first", async (t) => {
+  const { page, url, run, play } = await open(t);
+  const modes = () => page.locator("#baselines li button").allTextContents();
+  await run("start plain", "join", "join", "client-link 1 rtt=100ms");
+  await play(12);
+  assert.deepEqual(await modes(), ["2 players", "0 players", "0 players"]);
+  const clean = ["player 1", "one back", "0", "0", "–"];
+  assert.deepEqual((await cells(page, "Snapshots"))[0], clean);
+
+  await run("client-link 1 rtt=100ms,loss=10%");
+  await play(24);
+  assert.deepEqual(await modes(), ["1 player", "0 players", "1 player"]);
+  const { links }: Links = await (await fetch(`${url}api/v1/links`)).json();
+  const stats = links[1]?.baselines;
+  assert.ok(stats && stats.snapshots_orphaned > 0);
+  const { snapshots_lost: lost, snapshots_orphaned: orphaned } = stats;
+  const figures = [lost, orphaned, (lost + orphaned) / lost].map(number);
+  const [worst, other] = await cells(page, "Snapshots");
+  assert.deepEqual(worst, ["player 2", "acknowledged", ...figures]);
+  assert.deepEqual(other, clean);
 });
 
 test("an older capture has its tables, and no pane for what it did not measure", async (t) => {

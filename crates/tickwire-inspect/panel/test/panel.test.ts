@@ -293,7 +293,7 @@ test("nothing is cut off or scrolls sideways, on a phone or a laptop", async (t)
 
 test("a long snapshot draws the records in view, and scrolls to its last", async (t) => {
   const { page, run, play } = await open(t);
-  await run("start plain", "join", "idle");
+  await run("start acknowledged", "join", "idle");
   await play(4);
   await run("spawn 200");
   await play(2);

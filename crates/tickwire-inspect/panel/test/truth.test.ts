@@ -177,7 +177,7 @@ test("shared work is shown as it was lately, and the rest by its cause", async (
   const causes = page.locator("#sharing li");
   const overBudget = causes.filter({ hasText: "Over budget" }).locator("button");
   const share = async () => Number.parseFloat(await page.locator("#sharing b").innerText());
-  await run("start plain");
+  await run("start acknowledged");
   await play(2);
   await sees("No records have been counted lately.");
   await run("join", "join");
@@ -186,7 +186,7 @@ test("shared work is shown as it was lately, and the rest by its cause", async (
   await sees("100% of the records considered lately were shared, 960/s");
   assert.equal(await overBudget.innerText(), "0/s");
   const meanings = await causes.locator("small").allTextContents();
-  assert.ok(meanings.length >= 7 && meanings.every(Boolean), String(meanings));
+  assert.ok(meanings.length >= 8 && meanings.every(Boolean), String(meanings));
 
   await run("budget 1 2000", "spawn 2000");
   await play(6);

@@ -17,7 +17,7 @@ pub(crate) use self::rules::{built_in_rules, check_subject, subjects};
 use self::share::{Rate, Share, Tracked};
 pub(crate) use self::totals::{TICK_BUCKETS_SECONDS, Totals};
 use crate::alerts::Alerts;
-use crate::reading::{End, Reading, Sharing, Table};
+use crate::reading::{BaselineCounts, End, Reading, Sharing, Table};
 
 /// Fewer records than this say nothing about the share sent as a difference.
 const MIN_RECORDS: u64 = 20;
@@ -31,6 +31,7 @@ pub(crate) struct Analysis {
     /// The last count of each kind.
     warnings: HashMap<(End, String), u64>,
     last_sharing: Option<Sharing>,
+    last_baselines: BaselineCounts,
     differences: Tracked,
     sent: Rate,
     received: Rate,
@@ -80,6 +81,10 @@ impl Analysis {
         if let Some(now) = &reading.sharing {
             let before = self.last_sharing.replace(now.clone()).unwrap_or_else(Sharing::zero);
             totals.sharing.get_or_insert_with(Sharing::zero).add_session(&before, now);
+        }
+        if let Some(now) = reading.links.baselines {
+            let before = std::mem::replace(&mut self.last_baselines, now);
+            totals.baselines.get_or_insert_default().add_gain(before, now);
         }
         for fallback in reading.mirror.iter().flat_map(|mirror| &mirror.fallbacks) {
             observe(rules::ROTA_FALLBACK, &fallback.subject, Some(fallback.desyncs.into()));

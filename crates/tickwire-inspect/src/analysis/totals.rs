@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tickwire_core::tick::MAX_SYSTEMS;
 
 use super::share::Share;
-use crate::reading::{Sharing, Ticks};
+use crate::reading::{BaselineCounts, Sharing, Ticks};
 
 pub(crate) const TICK_BUCKETS_SECONDS: [f64; 10] =
     [0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.05, 0.1, 0.25];
@@ -27,6 +27,8 @@ pub(crate) struct Totals {
     pub warnings: BTreeMap<String, u64>,
     /// `None` until a server has been read.
     pub sharing: Option<Sharing>,
+    /// Likewise.
+    pub baselines: Option<BaselineCounts>,
 }
 
 impl Totals {

@@ -6,12 +6,15 @@ use std::fmt::{Display, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
 use tickwire_core::ledger::Row;
+use tickwire_core::replication::BaselineMode;
 use tickwire_core::session::Warning;
 
 use super::labels::{Labels, OTHERS};
 use crate::analysis::{TICK_BUCKETS_SECONDS, Totals};
 use crate::hub::{Hub, Status};
-use crate::reading::{Ledger, Reading, Sharing, Table, WarningRow};
+use crate::reading::{
+    BaselineCounts, Baselines, Ledger, Link, Reading, Sharing, Table, WarningRow,
+};
 use crate::web::Response;
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -42,6 +45,7 @@ pub(super) fn respond(hub: &Hub, labels: &mut Labels) -> Response {
     write_ticks(&mut text, &totals);
     write_warnings(&mut text, &totals);
     totals.sharing.iter().for_each(|sharing| write_sharing(&mut text, sharing));
+    totals.baselines.iter().for_each(|counts| write_baselines(&mut text, counts));
     if let Some(reading) = hub.latest() {
         write_reading(&mut text, &reading);
         reading.ledger.iter().for_each(|ledger| write_ledger(&mut text, ledger));
@@ -110,10 +114,29 @@ fn write_sharing(text: &mut Text, sharing: &Sharing) {
     }
 }
 
+fn write_baselines(text: &mut Text, counts: &BaselineCounts) {
+    text.counter("baseline_switches", "Changes of a player's baseline mode.", counts.switches);
+    text.counter("lost_snapshots", "Snapshots of which a packet was lost.", counts.snapshots_lost);
+    let help = "Snapshots that arrived and could not be read, because their baseline was lost.";
+    text.counter("orphaned_snapshots", help, counts.snapshots_orphaned);
+}
+
+fn write_modes(text: &mut Text, links: &[Link]) {
+    text.family("baseline_players", "gauge", "Connected players in each baseline mode.");
+    let modes = [BaselineMode::OneBack, BaselineMode::TwoBack, BaselineMode::Acknowledged];
+    for mode in modes.map(Baselines::mode_name) {
+        let players = links.iter().flat_map(|link| &link.baselines).filter(|it| it.mode == mode);
+        text.labelled("baseline_players", "mode", &mode, players.count());
+    }
+}
+
 fn write_reading(text: &mut Text, reading: &Reading) {
     text.gauge("connections", "Connected players.", reading.links.links.len());
     let unanswered = reading.links.links.iter().filter(|link| link.unanswered_ms.is_some());
     text.gauge("unanswered_links", "Links whose peer has stopped answering.", unanswered.count());
+    if reading.links.baselines.is_some() {
+        write_modes(text, &reading.links.links);
+    }
     let session = reading.links.session;
     if let Some((round_trip_ms, jitter_ms)) = session.round_trip_ms.zip(session.jitter_ms) {
         text.gauge("worst_round_trip_seconds", "The longest round trip.", round_trip_ms / 1000.0);

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::reading::{Reading, Sharing, Table};
+use crate::reading::{BaselineCounts, Baselines, Link, Reading, Sharing, Table};
 
 /// The tables of what was sent as one, and then each of the others after an empty line.
 pub(super) fn tables(reading: &Reading) -> String {
@@ -50,6 +50,10 @@ pub(super) fn tables(reading: &Reading) -> String {
         ("received\tname\tbits\tcount\tmean_bits", costs(received.tables_mut())),
         ("sender\tkind\tbits", senders),
         ("sharing\tcount\tshare", reading.sharing.iter().map(sharing).collect()),
+        (
+            "baselines\tmode\tswitches\tsnapshots_lost\tsnapshots_orphaned",
+            reading.links.links.iter().filter_map(baselines).collect(),
+        ),
     ];
     let filled = tables.iter().filter(|(_, rows)| !rows.is_empty());
     filled.map(|(heading, rows)| format!("{heading}\n{rows}")).collect::<Vec<_>>().join("\n")
@@ -70,6 +74,13 @@ fn sharing(sharing: &Sharing) -> String {
     let rows = [("Shared", sharing.shared_records)].into_iter().chain(causes);
     let all = rows.clone().fold(0, |sum: u64, (_, count)| sum.saturating_add(count));
     rows.map(|(name, count)| format!("{}\t{count}\t{}\n", text(name), ratio(count, all))).collect()
+}
+
+fn baselines(link: &Link) -> Option<String> {
+    let Baselines { mode, counts } = link.baselines.as_ref()?;
+    let BaselineCounts { switches, snapshots_lost, snapshots_orphaned } = counts;
+    let (name, mode) = (text(&link.name), text(mode));
+    Some(format!("{name}\t{mode}\t{switches}\t{snapshots_lost}\t{snapshots_orphaned}\n"))
 }
 
 fn ratio(part: u64, whole: u64) -> String {

@@ -1,8 +1,8 @@
 //! The part that runs on the game's thread: it copies what it must, and hands it over.
 
 mod client;
+mod replication;
 mod server;
-mod sharing;
 mod world;
 
 use std::collections::BTreeMap;
@@ -14,8 +14,8 @@ use tickwire_core::link::{LinkSimulation, LinkSimulationError};
 use tickwire_core::tick::AfterSend;
 use tickwire_core::{PlayerId, Time};
 
+use self::replication::ReplicationCounter;
 use self::sealed::End;
-use self::sharing::SharingCounter;
 use crate::hub::{DETAILED_READINGS, MAX_WATCHED_PLAYERS, lock};
 use crate::inspector::{Inspector, Shared};
 use crate::reading::Ledger;
@@ -48,7 +48,7 @@ pub(crate) struct Probe {
     at_ms: u64,
     next_tick: u64,
     ledger: Option<Ledger>,
-    sharing: SharingCounter,
+    replication: ReplicationCounter,
     default_player: Option<u64>,
     /// Whose snapshots are wanted too, and for how many more readings.
     watched_players: BTreeMap<u64, u32>,

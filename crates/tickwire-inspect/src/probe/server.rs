@@ -40,7 +40,7 @@ impl End for Server {
         let inputs = |player| Some(InputRow::read(player, self.input_stats(player)?));
         let connected = self.players().filter(|&player| self.is_connected(player));
         reading.inputs = connected.filter_map(inputs).collect();
-        reading.sharing = Some(probe.sharing.read(self));
+        probe.replication.read(self, reading);
 
         let last = probe.ledger.take().filter(|_| !sample.last);
         probe.ledger = self.ledger().map(|it| Ledger::read(it, last.as_ref(), reading.detailed));

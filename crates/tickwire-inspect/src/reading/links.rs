@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tickwire_core::PlayerId;
 use tickwire_core::link::LinkStats;
 
-use super::millis;
+use super::{BaselineCounts, Baselines, millis};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -14,6 +14,8 @@ pub(crate) struct Links {
     /// outbound loss of `outbound_link`.
     pub session: Lanes,
     pub outbound_link: Option<String>,
+    /// On a server, summed over its players, those who have left included.
+    pub baselines: Option<BaselineCounts>,
     pub links: Vec<Link>,
 }
 
@@ -43,6 +45,8 @@ pub(crate) struct Link {
     pub unanswered_ms: Option<u64>,
     pub counters: Option<Counters>,
     pub peer_report: Option<PeerReport>,
+    /// Only a server knows.
+    pub baselines: Option<Baselines>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -83,6 +87,7 @@ impl Link {
             peer_report: stats
                 .peer_report
                 .map(|report| PeerReport { expected: report.expected, missing: report.missing }),
+            baselines: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! These shapes are the JSON of the API and the body of a capture, so a field may be added (with
 //! a default) but never renamed. `panel/src/reading.ts` is generated from them.
 
+mod baselines;
 mod ledger;
 mod links;
 mod mirror;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::baselines::{BaselineCounts, Baselines};
 pub(crate) use self::ledger::{Ledger, Row, Table, TableCutter};
 pub(crate) use self::links::{Lanes, Link, Links};
 pub(crate) use self::mirror::Mirror;

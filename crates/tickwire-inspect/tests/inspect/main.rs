@@ -2,6 +2,7 @@
 
 mod alerts;
 mod api;
+mod baselines;
 mod captures;
 #[path = "../rig/game.rs"]
 mod game;

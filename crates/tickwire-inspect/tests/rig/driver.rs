@@ -9,6 +9,7 @@ mod game;
 
 use game::{Dial, Game};
 use tickwire_core::link::Budget;
+use tickwire_core::replication::{BaselineMode, ReplicationOptions};
 use tickwire_core::{Client, LedgerDetail, PlayerId};
 use tickwire_inspect::alerts::Rule;
 use tickwire_inspect::{Capture, Inspector};
@@ -30,7 +31,7 @@ fn main() {
     let mut running = None;
     for line in std::io::stdin().lines().map(Result::unwrap) {
         match (&line.split(' ').collect::<Vec<_>>()[..], &mut running) {
-            (["start", ledger], _) => running = Some(start(&inspector, ledger)),
+            (["start", kind], _) => running = Some(start(&inspector, kind)),
             (["stop"], _) => running = None,
             (["wait", millis], _) => wall.turn(millis.parse().unwrap()),
             (command, Some(game)) => obey(game, &inspector, command),
@@ -46,9 +47,16 @@ fn replay(file: &str) {
     std::io::stdin().lines().for_each(drop);
 }
 
-fn start(inspector: &Inspector, ledger: &str) -> Game {
-    let detail = if ledger == "ledger" { LedgerDetail::WithEntities } else { LedgerDetail::Off };
-    let mut game = Game::new(detail);
+fn start(inspector: &Inspector, kind: &str) -> Game {
+    let mut game = match kind {
+        "ledger" => Game::new(LedgerDetail::WithEntities),
+        // Every snapshot then has all that changed within a round trip.
+        "acknowledged" => {
+            let options = ReplicationOptions::default().baselines(BaselineMode::Acknowledged);
+            Game::with(LedgerDetail::Off, options)
+        }
+        _ => Game::new(LedgerDetail::Off),
+    };
     inspector.attach(&mut game.harness.server);
     game
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tickwire_core::harness::Harness;
 use tickwire_core::prediction::{Input, Step};
-use tickwire_core::replication::Visibility;
+use tickwire_core::replication::{ReplicationOptions, Visibility};
 use tickwire_core::schema::{Field, Value};
 use tickwire_core::tick::{Clock, OverloadPolicy, SkipReason, SystemId, TelemetryOptions};
 use tickwire_core::{Channel, Entity, LedgerDetail, Recipients, Replicate, Schema, Server, Time};
@@ -94,6 +94,10 @@ pub struct Game {
 
 impl Game {
     pub fn new(ledger: LedgerDetail) -> Self {
+        Self::with(ledger, ReplicationOptions::default())
+    }
+
+    pub fn with(ledger: LedgerDetail, replication: ReplicationOptions) -> Self {
         let schema = Schema::builder()
             .component::<Position>()
             .dynamic_component(HOSTILE_NAME, [Field::integer("n")])
@@ -107,7 +111,7 @@ impl Game {
             .clock(stopwatch.clock())
             .overload(OverloadPolicy::default());
         let builder = Server::builder(schema.build().unwrap()).tick_rate(40).ledger(ledger);
-        let mut server = builder.telemetry(telemetry).build().unwrap();
+        let mut server = builder.replication(replication).telemetry(telemetry).build().unwrap();
         let systems =
             ["physics", "ai"].map(|name| server.telemetry_mut().add_system(name).unwrap());
         let entities: Vec<_> = (0..12).map(|_| server.spawn()).collect();

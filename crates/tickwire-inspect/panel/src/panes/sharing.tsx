@@ -8,6 +8,7 @@ const RECENT_MS = 4000;
 /** Each `Unshared` variant's title, and what it means. */
 const CAUSES: Record<string, [string, string]> = {
   Private: ["Private", "It has components that only its owner is sent."],
+  Owned: ["Owned", "Its owner is sent it from an acknowledged baseline."],
   Arriving: ["Arriving", "It came into sight, and is not yet acknowledged."],
   Leaving: ["Leaving", "It left sight, and that is not yet acknowledged."],
   Grouped: ["Grouped", "It is in a group, which must arrive together."],
