@@ -87,7 +87,7 @@ impl Smoothing {
         let is_fading = self.is_active() && shown != corrected && !layout.jumps(shown, corrected);
         if is_fading {
             out.clear();
-            layout.shift(words, shown, corrected, self.weight * share, out);
+            layout.fade(words, shown, corrected, self.weight * share, out);
         }
         is_fading
     }

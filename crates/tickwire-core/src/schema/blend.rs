@@ -1,5 +1,6 @@
 //! Arithmetic on the continuous fields of a value, for interpolation, rewind and smoothing.
 
+use super::rotation::Precision;
 use super::scalar::{Form, Scalar, round};
 use super::shape::{Kind, Role, Shape};
 use super::words::{WordReader, WordWriter};
@@ -13,6 +14,8 @@ pub(super) struct Sum<'a> {
     plus: WordReader<'a>,
     minus: WordReader<'a>,
     weight: f64,
+    /// What is added stops this many steps short, so that it rounds toward `base`.
+    short_steps: f64,
 }
 
 impl Layout {
@@ -26,6 +29,20 @@ impl Layout {
         out: &mut Vec<i64>,
     ) {
         Sum::new(base, plus, minus, weight).write(&self.shape, &mut WordWriter::new(out));
+    }
+
+    /// As [`shift`](Self::shift), but it rounds toward `base`. So a difference that is faded again
+    /// and again comes to nothing, however little each time takes off.
+    pub(crate) fn fade(
+        &self,
+        base: &[i64],
+        plus: &[i64],
+        minus: &[i64],
+        weight: f64,
+        out: &mut Vec<i64>,
+    ) {
+        let mut sum = Sum { short_steps: 0.499, ..Sum::new(base, plus, minus, weight) };
+        sum.write(&self.shape, &mut WordWriter::new(out));
     }
 
     /// Whether a number moves further than its `snap` between two values.
@@ -51,10 +68,7 @@ impl FieldInfo {
                 Some(distance(scalar, a.word(), b.word()).abs())
             }
             Kind::Record { role: Role::Rotation(precision), .. } => {
-                let (a, b) = (a.rotation(*precision), b.rotation(*precision));
-                let dot = |a: [f64; 4], b: [f64; 4]| (0..4).map(|at| a[at] * b[at]).sum::<f64>();
-                let cosine = dot(a, b).abs() / (dot(a, a) * dot(b, b)).sqrt();
-                Some(2.0 * cosine.clamp(0.0, 1.0).acos())
+                Some(rotation::radians_between(a.rotation(*precision), b.rotation(*precision)))
             }
             _ => None,
         }
@@ -64,7 +78,8 @@ impl FieldInfo {
 impl<'a> Sum<'a> {
     pub fn new(base: &'a [i64], plus: &'a [i64], minus: &'a [i64], weight: f64) -> Self {
         let [base, plus, minus] = [base, plus, minus].map(WordReader::new);
-        Self { base, plus, minus, weight: if weight.is_finite() { weight } else { 0.0 } }
+        let weight = if weight.is_finite() { weight } else { 0.0 };
+        Self { base, plus, minus, weight, short_steps: 0.0 }
     }
 
     pub fn blend(from: &'a [i64], to: &'a [i64], fraction: f64) -> Self {
@@ -77,7 +92,7 @@ impl<'a> Sum<'a> {
 
     fn each(&mut self, mut next: impl FnMut(&mut WordReader<'a>) -> WordReader<'a>) -> Self {
         let [base, plus, minus] = [&mut self.base, &mut self.plus, &mut self.minus].map(&mut next);
-        Self { base, plus, minus, weight: self.weight }
+        Self { base, plus, minus, ..*self }
     }
 
     /// Takes one value from each term and writes their sum.
@@ -97,6 +112,11 @@ impl<'a> Sum<'a> {
             Kind::Record { role: Role::Rotation(precision), .. } => {
                 let [base, plus, minus] =
                     [sum.base, sum.plus, sum.minus].map(|mut term| term.rotation(*precision));
+                if let (Precision::Bits(bits), true) = (*precision, sum.short_steps > 0.0) {
+                    // Rounding all three components can turn it by four times what one is off.
+                    let short = 4.0 * sum.short_steps * rotation::step(bits);
+                    sum.weight -= sum.weight.min(short / rotation::radians_between(minus, plus));
+                }
                 out.rotation(*precision, rotation::turn(base, minus, plus, sum.weight));
             }
             Kind::Array { element, len } => (0..*len).for_each(|_| sum.write(element, out)),
@@ -111,7 +131,10 @@ impl<'a> Sum<'a> {
 
     fn write_number(&mut self, scalar: &Scalar, out: &mut WordWriter) {
         let base = self.base.float(scalar);
-        let moved = base + self.weight * distance(scalar, self.minus.word(), self.plus.word());
+        let added = self.weight * distance(scalar, self.minus.word(), self.plus.word());
+        let is_exact = matches!(scalar.form, Form::Exact32 | Form::Exact64);
+        let short = if is_exact { 0.0 } else { self.short_steps * scalar.step };
+        let moved = base + (added.abs() - short).max(0.0).copysign(added);
         let value = if !moved.is_finite() {
             base
         } else if scalar.modulus == 0 {

@@ -110,6 +110,12 @@ fn multiply([ax, ay, az, aw]: [f64; 4], [bx, by, bz, bw]: [f64; 4]) -> [f64; 4] 
     ]
 }
 
+/// The short way.
+pub(super) fn radians_between(a: [f64; 4], b: [f64; 4]) -> f64 {
+    let cosine = dot(a, b).abs() / (dot(a, a) * dot(b, b)).sqrt();
+    2.0 * cosine.clamp(0.0, 1.0).acos()
+}
+
 /// Turns `base` by a share of the short way from `from` to `to`. With `from` as the base, this is
 /// a slerp.
 pub(super) fn turn(base: [f64; 4], from: [f64; 4], to: [f64; 4], share: f64) -> [f64; 4] {

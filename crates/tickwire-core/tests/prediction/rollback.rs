@@ -4,7 +4,7 @@ use tickwire_core::prediction::{History, PredictionOptions, Restore, RollbackCau
 use tickwire_core::replication::BaselineMode;
 use tickwire_core::{Server, Tick};
 
-use crate::game::{self, Body, Health, IDLE, JUMP, Match, Pad, STRIDE, WALK};
+use crate::game::{self, Body, Facing, Health, IDLE, JUMP, Match, Pad, STRIDE, WALK};
 
 #[test]
 fn an_input_shows_on_its_own_tick_and_quantizing_causes_no_rollback() {
@@ -123,6 +123,33 @@ fn a_correction_on_every_tick_does_not_hold_the_drawing_back() {
         game.play(1, IDLE);
     }
     assert!(game.predicted().x - game.drawn_x(game.avatar) < 0.25);
+}
+
+#[test]
+fn a_correction_fades_to_nothing_while_other_rollbacks_go_on() {
+    let mut game = Match::on("rtt=100ms");
+    game.client()
+        .set_prediction(PredictionOptions::default().smoothing(Duration::from_millis(300)));
+    let facing = |radians: f32| {
+        let axis = (radians / 2.0).sin() / 3f32.sqrt();
+        Facing { yaw: radians, rotation: [axis, axis, axis, (radians / 2.0).cos()] }
+    };
+    let avatar = game.avatar;
+    for tick in 0..300 {
+        let (x, radians) = if tick < 30 { (0.0, 0.0) } else { (1.0, 0.3) };
+        game.server().set(avatar, &Body { x, jumps: tick }).unwrap();
+        game.server().set(avatar, &facing(radians)).unwrap();
+        game.harness.step();
+        game.server().simulate(game::step).unwrap();
+        let step = |world: &mut Step<Pad>| {
+            game::step(world);
+            world.each(|world, entity, facing: Facing| world.set(entity, &facing));
+        };
+        game.client().predict(&IDLE, step).unwrap();
+    }
+    assert!(game.rollbacks() > 280);
+    assert_eq!(game.drawn_x(avatar), 1.0);
+    assert_eq!(game.client().drawn::<Facing>(avatar), game.server().get(avatar));
 }
 
 #[test]
