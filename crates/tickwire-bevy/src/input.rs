@@ -7,7 +7,7 @@ use tickwire::prediction::{Input, Step};
 
 use crate::ends::{NetClient, NetServer};
 use crate::ids::NetIds;
-use crate::markers::Owner;
+use crate::markers::{Owner, Simulated};
 use crate::report::report;
 use crate::server;
 use crate::stage::{Part, Stage, TickwireSystems};
@@ -18,7 +18,10 @@ use crate::stage::{Part, Stage, TickwireSystems};
 #[derive(Resource, Clone, Debug, Default)]
 pub struct LocalInput<I: Input + Send + Sync>(pub I);
 
-/// The input of an entity's [`Owner`] for the tick being run. A client has only its own player's.
+/// The input of an entity's [`Owner`] for the tick being run.
+///
+/// A client has its own player's, and on the entities that it predicts any that the server
+/// [relays](tickwire::ServerBuilder::relay_inputs).
 #[derive(Component, Clone, Debug)]
 #[require(InputAge)]
 pub struct PlayerInput<I: Input + Send + Sync>(pub I);
@@ -74,7 +77,11 @@ fn send<I: Input + Send + Sync>(
 type Driven<'w, 's, I> = Query<
     'w,
     's,
-    (Entity, Option<&'static Owner>, Option<(&'static mut PlayerInput<I>, &'static mut InputAge)>),
+    (
+        (Entity, Has<Simulated>),
+        Option<&'static Owner>,
+        Option<(&'static mut PlayerInput<I>, &'static mut InputAge)>,
+    ),
     Or<(With<Owner>, With<PlayerInput<I>>)>,
 >;
 
@@ -87,8 +94,10 @@ fn play_on_server<I: Input + Send + Sync>(
     commands: Commands,
 ) {
     let host_player = client.and_then(|client| client.player());
+    // So that the guests can be relayed it.
+    report(ids.mapping(|| host_player.map_or(Ok(()), |it| server.set_input(it, &host.input))));
     let play = |step: &mut Step<I>| {
-        hand_out(driven, commands, |player| match Some(player) == host_player {
+        hand_out(driven, commands, |player, _| match Some(player) == host_player {
             true => Some((host.input.clone(), 0)),
             false => step.input_of(player).zip(step.input_age_of(player)),
         });
@@ -103,8 +112,13 @@ fn play_on_client<I: Input + Send + Sync>(
     driven: Driven<I>,
     commands: Commands,
 ) {
+    let own = client.player();
     let play = |step: &mut Step<I>| {
-        hand_out(driven, commands, |player| Some((step.input_of(player)?, 0)));
+        // An input that has been read causes a rollback whenever it was guessed wrongly.
+        hand_out(driven, commands, |player, is_simulated| {
+            let is_needed = is_simulated || Some(player) == own;
+            Some((is_needed.then(|| step.input_of(player))??, 0))
+        });
     };
     report(ids.mapping(|| client.simulate(play)));
 }
@@ -112,10 +126,10 @@ fn play_on_client<I: Input + Send + Sync>(
 fn hand_out<I: Input + Send + Sync>(
     mut driven: Driven<I>,
     mut commands: Commands,
-    input_of: impl Fn(PlayerId) -> Option<(I, u64)>,
+    input_of: impl Fn(PlayerId, bool) -> Option<(I, u64)>,
 ) {
-    for (entity, owner, present) in &mut driven {
-        match (owner.and_then(|owner| input_of(owner.0)), present) {
+    for ((entity, is_simulated), owner, present) in &mut driven {
+        match (owner.and_then(|owner| input_of(owner.0, is_simulated)), present) {
             (Some((input, age)), Some((mut present, mut present_age))) => {
                 present.0 = input;
                 present_age.set_if_neq(InputAge(age));

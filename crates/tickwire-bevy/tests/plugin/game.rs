@@ -10,6 +10,10 @@ use tickwire_bevy::{LedgerDetail, NetIds};
 #[derive(Component, Replicate, Clone, Copy, Debug, PartialEq)]
 pub struct Health(pub u16);
 
+/// Has the server relay inputs.
+#[derive(Resource)]
+pub struct Relays;
+
 /// A server at 50 Hz and its clients, whose frames are half a tick long.
 pub struct Game {
     pub server: App,
@@ -37,6 +41,7 @@ impl Game {
     pub fn start_server(&mut self) {
         let schema = self.server.world().resource::<Protocol>().schema().unwrap();
         let server = Server::builder(schema).tick_rate(50).ledger(LedgerDetail::WithEntities);
+        let server = server.relay_inputs(self.server.world().contains_resource::<Relays>());
         self.server.insert_resource(NetServer::new(server.build().unwrap()));
     }
 

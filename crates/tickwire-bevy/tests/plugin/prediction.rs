@@ -68,7 +68,7 @@ fn press(game: &mut Game, walk: i8, fire: bool) {
     game.clients[0].insert_resource(LocalInput(Controls { walk, fire }));
 }
 
-fn mispredictions(game: &Game) -> u64 {
+pub fn mispredictions(game: &Game) -> u64 {
     let causes = game.clients[0].world().resource::<NetClient>().rollbacks().by_cause();
     causes.filter(|&(cause, _)| cause != RollbackCause::Appeared).map(|(_, count)| count).sum()
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::input::{Feedback, Relay, SpawnMatch, WordBuffer};
+use super::input::{Feedback, InputEntry, Relay, SpawnMatch, WordBuffer};
 use super::{Input, InputStats};
 use crate::link::LinkStats;
-use crate::schema::MessageInfo;
+use crate::schema::{MessageInfo, ValueError};
 use crate::wire::{BitReader, BitWriter};
 use crate::{Entity, PlayerId, Tick};
 
@@ -108,15 +108,16 @@ pub(crate) struct Inputs {
     timeout: Duration,
     settled: Option<Tick>,
     packet: BitWriter,
+    entry: InputEntry,
     /// `None` unless inputs are relayed.
     relay: Option<Relay>,
 }
 
 impl Inputs {
     pub(crate) fn new(timeout: Duration, relays: bool) -> Self {
-        let (players, settled, packet) = Default::default();
-        let relay = relays.then(Relay::default);
-        Self { max_rewind: Duration::from_millis(400), players, timeout, settled, packet, relay }
+        let (players, settled, packet, entry) = Default::default();
+        let (max_rewind, relay) = (Duration::from_millis(400), relays.then(Relay::default));
+        Self { max_rewind, players, timeout, settled, packet, entry, relay }
     }
 
     /// The last tick for which inputs were played.
@@ -134,6 +135,23 @@ impl Inputs {
         let inputs = self.players.entry(player).or_default();
         inputs.follow(connection);
         inputs.receive::<I>(info, packet, next);
+    }
+
+    /// Takes an input that was made at the server, for `next`.
+    pub(crate) fn put<I: Input>(
+        &mut self,
+        info: &MessageInfo,
+        (player, connection): (PlayerId, Option<u64>),
+        input: &I,
+        next: Tick,
+    ) -> Result<(), ValueError> {
+        self.entry.assign(next, Default::default(), &[]);
+        info.write(input, &mut self.entry.words)?;
+        let inputs = self.players.entry(player).or_default();
+        inputs.follow(connection);
+        inputs.buffer.is_host = true;
+        inputs.buffer.put::<I>(info, &mut self.entry);
+        Ok(())
     }
 
     /// `standing` gives a player's connection and whether they have loaded, until they leave.

@@ -6,12 +6,17 @@ use std::time::Duration;
 use super::Server;
 use crate::link::Channel;
 use crate::predictor::{Input, InputStats, PredictionError};
-use crate::schema::Replicate;
+use crate::schema::{MessageInfo, Replicate, Schema};
 use crate::session::Service;
 use crate::{Entity, PlayerId, Tick};
 
 /// How many snapshots back a rewind can read.
 const REWINDABLE_SNAPSHOTS: u32 = 62;
+
+fn input_info<I: Input>(schema: &Schema) -> Result<&MessageInfo, PredictionError> {
+    let id = schema.message_id::<I>().ok_or(PredictionError::InputNotInSchema(type_name::<I>()))?;
+    Ok(&schema.messages()[id.index()])
+}
 
 impl Server {
     /// Chooses each player's input for this tick, unless that has been done.
@@ -20,9 +25,7 @@ impl Server {
         if self.inputs.settled() == Some(tick) {
             return Ok(());
         }
-        let id = self.schema.message_id::<I>();
-        let id = id.ok_or(PredictionError::InputNotInSchema(type_name::<I>()))?;
-        let info = &self.schema.messages()[id.index()];
+        let info = input_info::<I>(&self.schema)?;
         let connection = |player| Some(sessions.connection(player)?.id);
         while let Some((player, packet)) = self.services.inbox(Service::Inputs).pop() {
             self.inputs.receive::<I>(info, (player, connection(player)), packet, tick);
@@ -34,14 +37,26 @@ impl Server {
         Ok(())
     }
 
+    /// Gives the next input of a player whose client sends none, such as a host who looks at the
+    /// server's own world. It is played and [relayed](crate::ServerBuilder::relay_inputs) as any
+    /// other. A second call before its tick replaces it, and keeps its presses.
+    pub fn set_input<I: Input>(
+        &mut self,
+        player: PlayerId,
+        input: &I,
+    ) -> Result<(), PredictionError> {
+        let next = self.tick() + u64::from(self.inputs.settled() == Some(self.tick()));
+        let connection = self.sessions.connection(player).map(|it| it.id);
+        Ok(self.inputs.put(input_info::<I>(&self.schema)?, (player, connection), input, next)?)
+    }
+
     /// The health of a player's input buffer. `None` until they have sent an input.
     pub fn input_stats(&self, player: PlayerId) -> Option<InputStats> {
         self.inputs.stats(player)
     }
 
     pub(crate) fn played_input<I: Input>(&self, player: PlayerId) -> Option<I> {
-        let info = &self.schema.messages()[self.schema.message_id::<I>()?.index()];
-        self.inputs.played(info, player)
+        self.inputs.played(input_info::<I>(&self.schema).ok()?, player)
     }
 
     pub(crate) fn list_entities_with<T: Replicate>(&mut self) {

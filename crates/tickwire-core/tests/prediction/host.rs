@@ -1,8 +1,9 @@
 use std::time::Duration;
 
+use tickwire_core::harness::Harness;
 use tickwire_core::{Client, Server, Time};
 
-use crate::game::{self, Body, IDLE, JUMP, Match, WALK};
+use crate::game::{self, Body, FIRE, IDLE, JUMP, Match, Pad, WALK};
 use crate::yard::{self, Stick, Yard};
 
 fn hosted(is_host: bool) -> Match {
@@ -77,4 +78,17 @@ fn a_guest_predicts_a_host_who_pushes_them() {
     assert_eq!(yard.rollbacks_in(300, |index| Stick::walking((index == 0).into())), 1);
     assert_eq!(yard.harness.clients[0].rollbacks().count(), 0);
     assert!(yard.actual(yard.walkers[1]) > 7.0);
+}
+
+#[test]
+fn an_input_that_is_set_on_the_server_is_played_next_and_keeps_its_press() {
+    let mut harness = Harness::new(Server::builder(game::schema()).build().unwrap(), 1);
+    let player = game::join(&mut harness, Client::builder(game::schema()));
+    let played = |server: &mut Server| server.simulate(|world| world.input_of(player)).unwrap();
+    harness.server.set_input(player, &JUMP).unwrap();
+    harness.server.set_input(player, &WALK).unwrap();
+    assert_eq!(played(&mut harness.server), Some(Pad { jump: true, ..WALK }));
+    harness.server.set_input(player, &FIRE).unwrap();
+    harness.step();
+    assert_eq!(played(&mut harness.server), Some(FIRE));
 }

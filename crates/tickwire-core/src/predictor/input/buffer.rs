@@ -92,7 +92,7 @@ impl WordBuffer {
         result.inspect_err(|_| self.refuse())
     }
 
-    /// Takes a host's input for `next`. It replaces an earlier frame's, and keeps its presses.
+    /// Takes a host's packet, which is for `next`.
     pub(crate) fn receive_for_next<I: Input>(
         &mut self,
         layout: &Layout,
@@ -100,18 +100,22 @@ impl WordBuffer {
         next: Tick,
     ) -> Result<(), WireError> {
         let mut decoder = std::mem::take(&mut self.decoder);
-        let result = decoder.read_whole(layout, reader, next).map(|entry| {
-            if self.is_waiting(next) {
-                let (at, mut input) = (next.0 % WINDOW_TICKS, read::<I>(layout, &entry.words));
-                input.merge(&read(layout, &self.slots[at as usize].words));
-                write(layout, &input, &mut entry.words);
-                self.waiting &= !(1 << at);
-            }
-            self.note_newest(next);
-            self.keep(entry);
-        });
+        let result = decoder.read_whole(layout, reader, next);
+        let result = result.map(|entry| self.put::<I>(layout, entry));
         self.decoder = decoder;
         result.inspect_err(|_| self.refuse())
+    }
+
+    /// Takes a host's input. It replaces an earlier frame's for its tick, and keeps its presses.
+    pub(crate) fn put<I: Input>(&mut self, layout: &Layout, entry: &mut InputEntry) {
+        if self.is_waiting(entry.tick) {
+            let (at, mut input) = (entry.tick.0 % WINDOW_TICKS, read::<I>(layout, &entry.words));
+            input.merge(&read(layout, &self.slots[at as usize].words));
+            write(layout, &input, &mut entry.words);
+            self.waiting &= !(1 << at);
+        }
+        self.note_newest(entry.tick);
+        self.keep(entry);
     }
 
     pub(crate) fn refuse(&mut self) {
