@@ -10,6 +10,7 @@ mod mirror;
 mod players;
 mod prediction;
 mod references;
+mod relay;
 mod run;
 #[path = "../seeds/mod.rs"]
 mod seeds;
@@ -19,8 +20,8 @@ use std::sync::Mutex;
 
 use self::run::{Module, Run};
 
-/// Every part of the game that a run plays. `players` and `faults` come last, so that the others
-/// have read a client before it is paused or crashes.
+/// Every part of the game that a run plays. `players` and `faults` come late, so that the others
+/// have read a client before it is paused or crashes. `relay` needs the tick as it will be sent.
 fn modules() -> Vec<Box<dyn Module>> {
     vec![
         Box::new(world::World::default()),
@@ -31,6 +32,7 @@ fn modules() -> Vec<Box<dyn Module>> {
         Box::new(mirror::Mirror::default()),
         Box::new(players::Players::default()),
         Box::new(faults::Faults::default()),
+        Box::new(relay::Relay::default()),
     ]
 }
 

@@ -7,6 +7,7 @@ use tickwire_core::prediction::{Input, Step};
 use tickwire_core::schema::SchemaBuilder;
 use tickwire_core::{Client, Entity, PlayerId, Replicate, Server, ServerEvent, Tick};
 
+use crate::relay::Stamp;
 use crate::run::{Module, Run, Verdict};
 
 /// On a healed link, a client must foresee this many ticks of its pawn in a row.
@@ -17,7 +18,7 @@ const LODGED: u8 = 15;
 
 /// Every input changes all that follows it.
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
-struct Pawn {
+pub struct Pawn {
     #[replicate(step = 0.01)]
     x: f32,
     presses: u32,
@@ -29,10 +30,12 @@ struct Dart {
 }
 
 #[derive(Replicate, Clone, Copy, Debug, Default)]
-struct Stick {
+pub struct Stick {
     walk: i8,
     /// A one-off press, with a number that no other has.
     press: Option<u32>,
+    pub stamp: Option<Stamp>,
+    pub secret: bool,
 }
 
 impl Input for Stick {
@@ -42,6 +45,10 @@ impl Input for Stick {
 
     fn merge(&mut self, unplayed: &Self) {
         self.press = self.press.or(unplayed.press);
+    }
+
+    fn public(&self) -> Self {
+        Self { secret: false, ..*self }
     }
 }
 
@@ -58,7 +65,7 @@ fn step(world: &mut Step<Stick>) -> Vec<(PlayerId, u32)> {
         pawn.x += f32::from(stick.walk) * 0.037;
         if let Some((player, press)) = world.owner(entity).zip(stick.press) {
             pawn.presses += 1;
-            let dart = world.spawn(player);
+            let dart = world.spawn_from(entity, player);
             world.set(dart, &Dart { ticks_left: (press % 16) as u8 });
             presses.push((player, press));
         }
@@ -135,7 +142,8 @@ impl Prediction {
             return Ok(());
         };
         let foresight = self.foresight.entry(index).or_default();
-        let mut stick = Stick::default();
+        let stamp = Some(Stamp { player: player.0, tick: server.tick().0 });
+        let mut stick = Stick { stamp, secret: true, ..Stick::default() };
         if foresight.right_in_a_row < FORESEEN_TICKS {
             self.next_press += 1;
             stick.walk = run.rng.i8(1..5) * if self.next_press % 64 < 32 { 1 } else { -1 };

@@ -8,7 +8,9 @@ use tickwire_core::harness::Harness;
 use tickwire_core::link::Budget;
 use tickwire_core::replication::{BaselineMode, ReplicationOptions, Resend};
 use tickwire_core::schema::SchemaBuilder;
-use tickwire_core::{ClientEvent, LedgerDetail, PlayerId, Schema, Server, ServerEvent, Tick};
+use tickwire_core::{
+    ClientEvent, LedgerDetail, PlayerId, Schema, Server, ServerBuilder, ServerEvent, Tick,
+};
 
 /// Long enough for a dead client's time-out and grace period to pass.
 const HEALING_LIMIT: Duration = Duration::from_secs(90);
@@ -24,6 +26,11 @@ pub trait Module {
     /// Adds its components and messages.
     fn declare(&mut self, schema: SchemaBuilder, _rng: &mut Rng) -> SchemaBuilder {
         schema
+    }
+
+    /// Sets its options of the server.
+    fn configure(&mut self, server: ServerBuilder, _rng: &mut Rng) -> ServerBuilder {
+        server
     }
 
     /// Plays one tick on the server and on the [running](Run::running) clients. It fails the run on
@@ -54,8 +61,9 @@ impl Run {
             .iter_mut()
             .fold(Schema::builder(), |schema, module| module.declare(schema, &mut rng));
         let server = new_server(schema.build().map_err(|error| error.to_string())?, &mut rng);
+        let server = modules.iter_mut().fold(server, |it, module| module.configure(it, &mut rng));
         let mut run = Self {
-            harness: Harness::new(server, rng.u64(..)),
+            harness: Harness::new(server.build().unwrap(), rng.u64(..)),
             rng,
             is_healing: false,
             server_events: Vec::new(),
@@ -146,7 +154,7 @@ impl Run {
     }
 }
 
-fn new_server(schema: Schema, rng: &mut Rng) -> Server {
+fn new_server(schema: Schema, rng: &mut Rng) -> ServerBuilder {
     let options = ReplicationOptions::default().learn_codes(rng.u8(..4) > 0);
     let options = match rng.u8(..4) {
         0 => options.resend(Resend::OnLoss),
@@ -178,6 +186,4 @@ fn new_server(schema: Schema, rng: &mut Rng) -> Server {
         .budget(budgets[rng.usize(..4)])
         .replication(options)
         .seed(rng.u64(..))
-        .build()
-        .unwrap()
 }
