@@ -14,7 +14,8 @@ type LendWire<C, W> = fn(&C, &mut dyn FnMut(&W));
 /// How the component `C` is sent as `W`, and what clients do with it. Give it to
 /// [`replicate_with`](crate::TickwireAppExt::replicate_with).
 ///
-/// By default a client is given each value as it arrives.
+/// By default a client is given each value as it arrives. Who is sent it is the `access` in `W`'s
+/// derive, such as `#[replicate(access = Team)]`.
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
@@ -51,14 +52,13 @@ impl<C: Replicate> Default for Rule<C> {
 
 impl<C, W: Replicate> Rule<C, W> {
     fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> C) -> Self {
-        let access = Access::Everyone;
         Self {
             lend_wire,
             from_wire,
             is_same: None,
             is_predicted: false,
             is_interpolated: false,
-            access,
+            access: W::ACCESS,
         }
     }
 

@@ -37,8 +37,8 @@ impl Place {
 
     fn keys(self) -> Vec<&'static str> {
         let own: &[&str] = match self {
-            Self::Struct => &["rename", "default", "crate"],
-            Self::Enum => &["rename", "crate"],
+            Self::Struct => &["rename", "default", "access", "crate"],
+            Self::Enum => &["rename", "access", "crate"],
             Self::Variant => &["rename", "default"],
             Self::Field => &["rename", "default", "skip", "with", "serde"],
         };
@@ -64,6 +64,8 @@ pub struct Attributes {
     pub default: Option<Option<Expr>>,
     pub with: Option<Type>,
     pub root: Option<Path>,
+    /// A variant of the core's `Access`.
+    pub access: Option<Ident>,
     /// The first two arguments of the core's `rate_of`.
     rate_of: Option<TokenStream>,
     scale: Option<TokenStream>,
@@ -129,6 +131,7 @@ impl Attributes {
             "default" => self.default = Some(has_value.then(|| meta.value()?.parse()).transpose()?),
             "rename" => self.rename = Some(meta.value()?.parse::<LitStr>()?.value()),
             "with" => self.with = Some(meta.value()?.parse()?),
+            "access" => self.access = Some(access(meta.value()?)?),
             "crate" => self.root = Some(meta.value()?.parse()?),
             "quaternion" => self.settings.push(Setting { key, call: quote!(.quaternion()), span }),
             _ => {
@@ -179,6 +182,12 @@ fn known_key(meta: &ParseNestedMeta, place: Place) -> Result<&'static str> {
         };
         meta.error(format!("`{given}` is not an attribute of {}: {advice}", place.noun()))
     })
+}
+
+fn access(input: ParseStream) -> Result<Ident> {
+    let fix = "write a variant of `Access` by itself, as in `access = Team`";
+    let variant = input.parse().ok().filter(|_| !input.peek(Token![::]));
+    variant.ok_or_else(|| input.error(fix))
 }
 
 /// Reads `position`, `Position` or `Body.position`. As Rust has it, a field starts in lower case.

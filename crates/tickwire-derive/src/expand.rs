@@ -63,6 +63,7 @@ fn implement(input: &DeriveInput, attributes: &Attributes, parts: &Parts) -> Tok
     // A generic type is named with its arguments, which only the compiler knows.
     let own_name = input.generics.params.is_empty().then(|| ident.unraw().to_string());
     let name = attributes.rename.clone().or(own_name).into_iter();
+    let access = Vec::from_iter(attributes.access.iter().map(|it| quote!(__tickwire::Access::#it)));
     let [options, scope, out, input] = ["__options", "__scope", "__out", "__input"].map(local);
     quote! {
         const _: () = {
@@ -74,6 +75,7 @@ fn implement(input: &DeriveInput, attributes: &Attributes, parts: &Parts) -> Tok
                 const IS_ENTITY: bool = #is_entity;
                 #(const NAME: ::core::option::Option<&'static str> =
                     ::core::option::Option::Some(#name);)*
+                #(const ACCESS: __tickwire::Access = #access;)*
 
                 fn shape(
                     #options: &__tickwire::__private::Options,
@@ -82,6 +84,7 @@ fn implement(input: &DeriveInput, attributes: &Attributes, parts: &Parts) -> Tok
                     __tickwire::__private::Shape,
                     __tickwire::__private::Problem,
                 > {
+                    #(#scope.require(#access)?;)*
                     #scope.derived::<Self>(#keys, |#scope| #shape)
                 }
 

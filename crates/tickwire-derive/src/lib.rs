@@ -36,6 +36,7 @@ use proc_macro::TokenStream;
 /// | `serde` | field | Sends it as bytes through serde, with the feature `serde`. |
 /// | `rate_of = position`, `scale = 1.0 / 60.0` | field, struct | It is how fast another field changes, which then costs fewer bits. That is a field beside it, a component such as `Position`, or a field of one such as `Body.rotation`. `scale` is how far that moves, or how many radians it turns, in a tick at a rate of 1. |
 /// | `unit_quaternion` | field, struct | Its four floats, which have a `step`, are a unit quaternion. |
+/// | `access = Team` | type | Who is sent it as a component: a variant of `Access`. |
 /// | `crate = path` | type | Where Tickwire is, if another crate re-exports it. |
 #[proc_macro_derive(Replicate, attributes(replicate))]
 pub fn derive_replicate(input: TokenStream) -> TokenStream {
@@ -66,6 +67,8 @@ mod tests {
             ("struct A(#[replicate(scale = 1)] f32);", "for a field with `rate_of`"),
             ("struct A(#[replicate(rate_of = \"B\", scale = 1)] f32);", "without the quotes"),
             ("enum A { B(#[replicate(unit_quaternion)] [f32; 4]) }", "use a struct"),
+            ("#[replicate(access = \"team\")] struct A;", "as in `access = Team`"),
+            ("struct A(#[replicate(access = Team)] u8);", "not an attribute of a field"),
             ("enum A {}", "needs a variant"),
             ("union A { b: u8 }", "use an enum"),
             ("struct A<'a>(&'a str);", "must own its data"),

@@ -8,6 +8,10 @@ use crate::game::{Game, Health};
 #[derive(Component, Replicate, Debug, PartialEq)]
 struct Ammo(u8);
 
+#[derive(Component, Replicate, Debug, PartialEq)]
+#[replicate(access = Team)]
+struct Boost(u8);
+
 #[test]
 fn a_viewer_is_sent_what_is_near_with_its_children() {
     let mut game = Game::new(|_| {});
@@ -92,4 +96,19 @@ fn an_owner_only_component_follows_the_owner() {
     game.settle();
     assert_eq!((game.seen::<Ammo>(gun), game.seen(gun)), (None, Some(&Health(1))));
     assert!(game.seen::<Controlled>(gun).is_none());
+}
+
+#[test]
+fn a_team_component_comes_and_goes_with_the_owners_team() {
+    let mut game = Game::new(|app| _ = app.replicate::<Boost>());
+    game.join();
+    let [watcher, driver] = [0, 1].map(|client| game.player(client));
+    let car = game.spawn((Boost(3), Health(1), Owner(driver)));
+    for (team, boost) in [(1, None), (0, Some(&Boost(3))), (1, None)] {
+        let mut server = game.server.world_mut().resource_mut::<NetServer>();
+        server.set_team(watcher, Some(0));
+        server.set_team(driver, Some(team));
+        game.settle();
+        assert_eq!((game.seen(car), game.seen(car)), (boost, Some(&Health(1))));
+    }
 }

@@ -363,6 +363,11 @@ impl<I: Input> Step<'_, I> {
         self.server().map(|server| server.set_owner(entity, owner));
     }
 
+    /// Says which team is sent an entity's team components. See [`Server::set_entity_team`].
+    pub fn set_entity_team(&mut self, entity: Entity, team: Option<u32>) {
+        self.server().map(|server| server.set_entity_team(entity, team));
+    }
+
     /// Says whether the next change of level despawns an entity. See [`Server::set_level_scoped`].
     pub fn set_level_scoped(&mut self, entity: Entity, is_scoped: bool) {
         self.server().map(|server| server.set_level_scoped(entity, is_scoped));

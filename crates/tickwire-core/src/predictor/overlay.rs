@@ -171,10 +171,11 @@ impl Predictor {
         else {
             return Ok(());
         };
-        // The server's value is never sent, so there would be nothing to correct it with.
-        let is_hidden = known.schema.components()[component.index()].is_owner_only()
+        // The server's value may never be sent, so there would be nothing to correct it with.
+        let is_hidden = known.schema.components()[component.index()].is_private()
             && known.world.exists(entity, NOW)
-            && known.world.owner(entity) != Some(known.player);
+            && known.world.owner(entity) != Some(known.player)
+            && known.world.with_words(entity, component.0, NOW, |_| ()).is_none();
         self.words.clear();
         value.map(|value| projection.write(value, &mut self.words)).transpose()?;
         if !is_hidden {

@@ -6,8 +6,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::clearance::Clearance;
 use super::guides::Guides;
-use super::layout::{Audience, RowLayout};
+use super::layout::RowLayout;
+use crate::schema::Audience;
 use crate::{Entity, PlayerId};
 
 pub(crate) const HEADER_WORDS: usize = 2;
@@ -19,6 +23,9 @@ pub(crate) const EMPTY: ArchetypeId = 0;
 
 /// The bit of a row's first word that says that its last is a parent.
 const IS_CHILD: i64 = 1 << 31;
+
+/// In an archetype's list of components, marks one that only takes up room in the row.
+const GAP: u16 = 1 << 15;
 
 pub(crate) fn header(archetype: ArchetypeId, generation: u32, owner: Option<PlayerId>) -> [i64; 2] {
     let owner = owner.map_or(0, |player| player.0.wrapping_add(1));
@@ -111,9 +118,9 @@ pub(crate) struct Archetype {
     pub(crate) sent_width: usize,
     /// The length of a server's row.
     pub(crate) width: usize,
-    /// What is left of it for a viewer who does not own the entity, and for one who does.
-    pub(crate) seen_as: [ArchetypeId; 2],
-    /// Every part has only predicted words.
+    /// What is left of it for a viewer with each of the usual clearances.
+    seen_as: [ArchetypeId; Clearance::USUAL.len()],
+    /// Every word up to `sent_width` is a predicted one of some part.
     pub(crate) is_plain: bool,
     /// The same on both ends, unlike the id. It picks the code for the change mask.
     pub(crate) fingerprint: usize,
@@ -151,18 +158,20 @@ impl Archetype {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Archetypes {
     all: Vec<Archetype>,
     by_components: BTreeMap<Vec<u16>, ArchetypeId>,
+    /// The other clearances that viewers have had, and what each leaves of each archetype.
+    unusual: Vec<Clearance>,
+    seen_as: FxHashMap<(ArchetypeId, Clearance), ArchetypeId>,
     /// About how much memory these take.
     pub(crate) size_words: usize,
 }
 
 impl Archetypes {
     pub(crate) fn new(layout: &RowLayout) -> Self {
-        let mut archetypes =
-            Self { all: Vec::new(), by_components: BTreeMap::new(), size_words: 0 };
+        let mut archetypes = Self::default();
         archetypes.intern(layout, &mut []);
         archetypes
     }
@@ -183,33 +192,73 @@ impl Archetypes {
         if row.is_empty() { &[] } else { &self.of(row).parts }
     }
 
+    /// The parts of a server's row that a viewer is sent, in their places in that row.
+    #[inline(always)]
+    pub(crate) fn seen_as(&self, row: &[i64], clearance: Clearance) -> ArchetypeId {
+        let usual = self.of(row).seen_as.get(clearance.slot()).copied();
+        usual.unwrap_or_else(|| self.seen_as[&(archetype_of(row), clearance)])
+    }
+
+    /// Lets [`seen_as`](Self::seen_as) be asked of these clearances.
+    pub(crate) fn prepare_for(&mut self, layout: &RowLayout, clearances: [Clearance; 2]) {
+        for clearance in clearances {
+            if !Clearance::USUAL.contains(&clearance) && !self.unusual.contains(&clearance) {
+                self.unusual.push(clearance);
+                let of_rows = self.by_components.iter().filter(|it| it.0.iter().all(|&c| c < GAP));
+                for id in Vec::from_iter(of_rows.map(|it| *it.1)) {
+                    self.narrow(layout, id, clearance);
+                }
+            }
+        }
+    }
+
     /// The archetype with these distinct components, which are sorted in passing.
     pub(crate) fn intern(&mut self, layout: &RowLayout, components: &mut [u16]) -> ArchetypeId {
+        // In this order, each of the usual clearances sees a prefix of the row.
         let audience = |&component: &u16| layout.components[usize::from(component)].audience;
         components.sort_unstable_by_key(|component| (audience(component), *component));
-        if let Some(&id) = self.by_components.get(&*components) {
+        self.find_or_add(layout, components)
+    }
+
+    fn find_or_add(&mut self, layout: &RowLayout, components: &[u16]) -> ArchetypeId {
+        if let Some(&id) = self.by_components.get(components) {
             return id;
         }
         let id = self.all.len() as ArchetypeId;
-        self.all.push(lay_out(layout, components, id));
+        self.all.push(lay_out(layout, components));
         self.by_components.insert(components.to_vec(), id);
         self.size_words += 16 + 3 * components.len() + self.get(id).guides.size_words();
-        self.all[id as usize].seen_as = [Audience::Everyone, Audience::Owner].map(|widest| {
-            let seen = components.partition_point(|component| audience(component) <= widest);
-            self.intern(layout, &mut components[..seen])
-        });
+        if components.iter().all(|&component| component < GAP) {
+            for clearance in Clearance::USUAL.into_iter().chain(self.unusual.clone()) {
+                self.narrow(layout, id, clearance);
+            }
+        }
         id
+    }
+
+    /// Works out what a clearance leaves of an archetype.
+    fn narrow(&mut self, layout: &RowLayout, id: ArchetypeId, clearance: Clearance) {
+        let mut components = Vec::from_iter(self.get(id).parts.iter().map(|part| {
+            let is_seen = part.audience != Audience::Nobody
+                && layout.components[usize::from(part.component)].is_sent_with(clearance);
+            if is_seen { part.component } else { part.component | GAP }
+        }));
+        while components.pop_if(|last| *last >= GAP).is_some() {}
+        let seen = self.find_or_add(layout, &components);
+        match self.all[id as usize].seen_as.get_mut(clearance.slot()) {
+            Some(usual) => *usual = seen,
+            None => _ = self.seen_as.insert((id, clearance), seen),
+        }
     }
 }
 
-fn lay_out(layout: &RowLayout, components: &[u16], id: ArchetypeId) -> Archetype {
-    let of = |component: u16| &layout.components[usize::from(component)];
+fn lay_out(layout: &RowLayout, components: &[u16]) -> Archetype {
+    let of = |component: u16| &layout.components[usize::from(component & !GAP)];
     let sent_width = HEADER_WORDS + components.iter().map(|&c| of(c).row_width()).sum::<usize>();
-    let (mut end, mut width, mut fingerprint) = (HEADER_WORDS as u32, sent_width as u32, 0usize);
+    let (mut end, mut width) = (HEADER_WORDS as u32, sent_width as u32);
     let parts = components.iter().map(|&component| {
         let (it, start) = (of(component), end);
         end += it.row_width() as u32;
-        fingerprint = (fingerprint * 31 + usize::from(component) + 1) % 8191;
         let (mut value_start, mut value_end) = (start, end);
         if !it.lines.is_empty() {
             value_start = width;
@@ -230,13 +279,16 @@ fn lay_out(layout: &RowLayout, components: &[u16], id: ArchetypeId) -> Archetype
             value_end,
         }
     });
-    let parts: Vec<_> = parts.collect();
-    let is_plain = parts.iter().all(|part| part.predicted() == part.words());
+    let parts: Vec<_> = parts.filter(|part| part.component < GAP).collect();
+    let fingerprint =
+        parts.iter().fold(0, |all, it| (all * 31 + usize::from(it.component) + 1) % 8191);
+    let is_plain = parts.len() == components.len()
+        && parts.iter().all(|part| part.predicted() == part.words());
     let guides = Guides::place(&layout.guides, |component| {
         let key = |component| (of(component).audience, component);
-        let at = components.binary_search_by_key(&key(component), |&it| key(it));
+        let at = parts.binary_search_by_key(&key(component), |it| key(it.component));
         at.ok().map(|at| parts[at].words().start)
     });
-    let (width, seen_as) = (width as usize, [id; 2]);
+    let (width, seen_as) = (width as usize, [EMPTY; _]);
     Archetype { parts, sent_width, width, seen_as, is_plain, fingerprint, guides }
 }

@@ -25,4 +25,10 @@ pub enum WorldError {
     /// A hierarchy would be too deep.
     #[error("entity {0} or a descendant would have more than 32 ancestors, which is the limit")]
     TooDeep(Entity),
+    /// A component that is sent to everyone, or to nobody, was to be revealed.
+    #[error("`{0}` cannot be revealed to a player (give it `Access::OwnerOnly` or `Access::Team`)")]
+    NotPrivate(String),
+    /// Too many types of component have been revealed.
+    #[error("`{0}` cannot be revealed: 14 other types of component have been, which is the limit")]
+    TooManyRevealed(String),
 }

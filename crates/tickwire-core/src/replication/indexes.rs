@@ -111,6 +111,12 @@ pub(crate) fn side_by_side<const N: usize>(
     })
 }
 
+/// The indexes that are in one of two sets and not in the other.
+pub(crate) fn differences<'a>(old: &'a IndexSet, new: &'a IndexSet) -> impl Iterator<Item = Index> {
+    let blocks = side_by_side([old.blocks(), new.blocks()]);
+    blocks.flat_map(|(at, [old, new])| Block { at, bits: old ^ new }.indexes())
+}
+
 /// A set that takes room for its members alone: one player's share of a large world.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct IndexSet {
@@ -132,9 +138,13 @@ impl IndexSet {
         }
     }
 
+    pub(crate) fn bits(&self, at: u32) -> u64 {
+        self.position(at).map_or(0, |position| self.blocks[position].bits)
+    }
+
     pub(crate) fn contains(&self, index: Index) -> bool {
         let Block { at, bits } = Block::of(index);
-        self.position(at).is_ok_and(|position| self.blocks[position].bits & bits != 0)
+        self.bits(at) & bits != 0
     }
 
     #[inline]

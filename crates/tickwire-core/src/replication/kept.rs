@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::archetype::{self, Archetypes, HEADER_WORDS, generation_of, owner_of};
+use super::archetype::{self, Archetypes, generation_of, owner_of};
 use super::blobs::Blobs;
 use super::codec::decode::{Decoder, Observer, Scratch};
 use super::codec::encode::Recipe;
@@ -69,19 +69,22 @@ impl KeptSnapshot {
         };
         let mut copy = Vec::new();
         kept.baselines.advance(kept.snapshot, &kept.archetypes, &mut kept.blobs);
-        for (index, Recipe { baseline, for_owner, .. }) in recipes {
+        for (index, Recipe { baseline, clearance, .. }) in recipes {
             for snapshot in [baseline.older(), baseline.snapshot] {
                 let row = world.row_in(index, snapshot);
                 if row.is_empty() {
                     continue;
                 }
-                let shape = world.archetypes.of(row).seen_as[usize::from(for_owner)];
+                let parts = &world.archetypes.get(world.archetypes.seen_as(row, clearance)).parts;
+                let mut components = Vec::from_iter(parts.iter().map(|part| part.component));
+                let shape = kept.archetypes.intern(&world.layout, &mut components);
                 copy.clear();
                 copy.extend(archetype::header(shape, generation_of(row), owner_of(row)));
-                copy.extend(&row[HEADER_WORDS..world.archetypes.get(shape).sent_width]);
-                for part in world.archetypes.get(shape).parts.iter().filter(|part| part.is_sized) {
-                    copy[part.words().start] =
-                        kept.blobs.insert(world.blobs.get(row[part.words().start]), snapshot);
+                for (part, words) in parts.iter().map(|part| (part, &row[part.words()])) {
+                    match part.is_sized {
+                        true => copy.push(kept.blobs.insert(world.blobs.get(words[0]), snapshot)),
+                        false => copy.extend(words),
+                    }
                 }
                 let at = kept.baselines.position_or_new(index.into());
                 kept.baselines.insert(at, snapshot, &copy, &kept.archetypes, &mut kept.blobs);

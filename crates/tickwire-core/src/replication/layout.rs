@@ -2,21 +2,15 @@
 
 use std::ops::Range;
 
+use super::clearance::Clearance;
+use super::error::WorldError;
 use super::guides::{self, Guide};
 use super::snapshots::Cadence;
 use super::subfields::SubfieldLayout;
-use crate::schema::{ComponentId, ComponentInfo, Schema};
+use crate::schema::{Audience, ComponentId, ComponentInfo, Schema};
 
 /// The most lanes, or components, whose "changed" marks make one symbol.
 pub(crate) const MASK_WIDTH: usize = 7;
-
-/// Who is sent a part. Rows are sorted by this, so each viewer's share is a prefix of the row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Audience {
-    Everyone,
-    Owner,
-    Nobody,
-}
 
 /// One word of a flat component, as it is sent.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +60,8 @@ pub(crate) struct ComponentLayout {
     pub(crate) audience: Audience,
     /// On the server, who is sent it apart from those.
     pub(crate) apart: Option<Audience>,
+    /// For a private component, each reason to be sent it.
+    pub(crate) opened_by: Clearance,
     /// A sized component takes one word in a row, which names its blob.
     pub(crate) is_sized: bool,
     /// The words that the schema gives a flat value.
@@ -79,6 +75,11 @@ pub(crate) struct ComponentLayout {
 }
 
 impl ComponentLayout {
+    /// Whether a viewer is sent it, in snapshots or apart from them.
+    pub(crate) fn is_sent_with(&self, clearance: Clearance) -> bool {
+        self.apart.unwrap_or(self.audience) == Audience::Everyone || clearance.meets(self.opened_by)
+    }
+
     pub(crate) fn row_width(&self) -> usize {
         if self.is_sized { 1 } else { self.value_width + 2 * self.lines.len() }
     }
@@ -123,6 +124,22 @@ impl RowLayout {
         self
     }
 
+    /// The clearance that opens this component alone, which it is given if it has none.
+    pub(crate) fn make_revealable(&mut self, id: ComponentId) -> Result<Clearance, WorldError> {
+        let unknown = || WorldError::UnknownComponent(format!("number {}", id.index()));
+        let info = self.schema.components().get(id.index()).ok_or_else(unknown)?;
+        if !info.is_private() {
+            return Err(WorldError::NotPrivate(info.name().into()));
+        }
+        let free =
+            || self.components.iter().fold(Clearance::REVEALED, |all, it| all & !it.opened_by);
+        let old = self.components[id.index()].opened_by;
+        let reason = (old & Clearance::REVEALED).first().or_else(|| free().first());
+        let reason = reason.ok_or_else(|| WorldError::TooManyRevealed(info.name().into()))?;
+        self.components[id.index()].opened_by = old | reason;
+        Ok(reason)
+    }
+
     pub(crate) fn info(&self, component: u16) -> &ComponentInfo {
         &self.schema.components()[usize::from(component)]
     }
@@ -137,10 +154,11 @@ impl RowLayout {
     }
 
     fn add(&mut self, info: &ComponentInfo) {
-        let audience = match (info.is_server_only(), info.is_owner_only()) {
-            (true, _) => Audience::Nobody,
-            (_, true) => Audience::Owner,
-            _ => Audience::Everyone,
+        let audience = info.access().audience();
+        let opened_by = match audience {
+            Audience::Team => Clearance::TEAM | Clearance::OWNER,
+            Audience::Owner => Clearance::OWNER,
+            Audience::Everyone | Audience::Nobody => Clearance::NONE,
         };
         let lanes = info.lanes().unwrap_or_default();
         let tolerant = lanes.iter().enumerate().filter(|(_, lane)| lane.tolerance_steps > 0);
@@ -176,6 +194,7 @@ impl RowLayout {
         self.components.push(ComponentLayout {
             audience,
             apart: None,
+            opened_by,
             is_sized: info.lanes().is_none(),
             value_width: lanes.len(),
             first_lane,

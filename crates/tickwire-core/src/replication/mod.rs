@@ -5,6 +5,7 @@
 
 pub(crate) mod archetype;
 mod blobs;
+pub(crate) mod clearance;
 mod codec;
 mod coverage;
 mod decoded;

@@ -20,14 +20,17 @@ pub struct SchemaBuilder {
 }
 
 impl SchemaBuilder {
-    /// Adds a component that is sent to every client that sees its entity.
+    /// Adds a component. It is sent to every client that sees its entity, unless its derive has an
+    /// `access`.
     pub fn component<T: Replicate>(self) -> Self {
-        self.component_with::<T>(Access::Everyone)
+        self.component_with::<T>(T::ACCESS)
     }
 
-    /// Adds a component, and says who is sent it and who may write it.
+    /// Adds a component, and says who is sent it and who may write it. That must not be more
+    /// players than an `access` in its derive, or in that of a field's type, allows.
     pub fn component_with<T: Replicate>(mut self, access: Access) -> Self {
-        add(&mut self.components, Layout::of::<T>(), access, Some(TypeId::of::<T>()));
+        let layout = Layout::of_component::<T>(access);
+        add(&mut self.components, layout, access, Some(TypeId::of::<T>()));
         self
     }
 

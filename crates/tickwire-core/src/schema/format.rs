@@ -12,8 +12,8 @@ use super::shape::{Kind, Member, Role, Shape};
 use super::{Access, ComponentInfo, Layout, Schema, SchemaError};
 use crate::wire::{BitReader, BitWriter, WireError};
 
-/// The second adds relations. A schema without any is written in the first, since saves and
-/// mirrored worlds know a schema by its bytes.
+/// The second adds relations and `Access::Team`. A schema without either is written in the first,
+/// since saves and mirrored worlds know a schema by its bytes.
 const VERSIONS: [u8; 2] = [1, 2];
 
 /// A form's index is its kind of node.
@@ -43,20 +43,25 @@ impl Schema {
     /// The schema as a server sends it, which leaves out the server-only components.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = BitWriter::default();
-        let has_relations = !self.relations().is_empty();
-        out.write(VERSIONS[usize::from(has_relations)].into(), 8);
+        let is_for_team = |info: &ComponentInfo| info.access == Access::Team;
+        let is_second = !self.relations().is_empty() || self.components().iter().any(is_for_team);
+        out.write(VERSIONS[usize::from(is_second)].into(), 8);
         let sent = self.components().iter().filter_map(|info| {
-            Some((info, ACCESSES.iter().position(|&access| access == info.access)?))
+            let written = if is_for_team(info) { Access::OwnerOnly } else { info.access };
+            Some((info, ACCESSES.iter().position(|&access| access == written)?))
         });
         out.write_unsigned(sent.clone().count() as u64);
         for (info, access) in sent {
             out.write(access as u64, 2);
+            if is_second && ACCESSES[access] == Access::OwnerOnly {
+                out.write_bit(is_for_team(info));
+            }
             write_layout(info, &mut out);
         }
         out.write_unsigned(self.messages().len() as u64);
         self.messages().iter().for_each(|info| write_layout(info, &mut out));
         write_text(self.annotation(), &mut out);
-        if has_relations {
+        if is_second {
             write_relations(self.relations(), &mut out);
         }
         out.as_bytes().to_vec()
@@ -68,12 +73,12 @@ impl Schema {
     /// # Errors
     /// If the bytes are damaged, past a limit, or in a newer format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SchemaError> {
-        read_all(bytes, |input, has_relations| {
+        read_all(bytes, |input, is_second| {
             let mut words = 0;
-            let components = read_entries(input, true, &mut words)?;
-            let messages = read_entries(input, false, &mut words)?;
+            let components = read_entries(input, |it| read_access(it, is_second), &mut words)?;
+            let messages = read_entries(input, |_| Ok(Access::Everyone), &mut words)?;
             let annotation = read_text(input, MAX_SCHEMA_BYTES).map_err(damaged)?;
-            Self::new(components, messages, annotation, |components| match has_relations {
+            Self::new(components, messages, annotation, |components| match is_second {
                 true => read_relations(input, components).map_err(damaged),
                 false => Ok(Vec::new()),
             })
@@ -201,15 +206,20 @@ fn read_all<T>(
     Ok(result)
 }
 
+fn read_access(input: &mut BitReader, is_second: bool) -> Result<Access, WireError> {
+    let access = ACCESSES[input.read(2)? as usize];
+    let is_for_team = is_second && access == Access::OwnerOnly && input.read_bit()?;
+    Ok(if is_for_team { Access::Team } else { access })
+}
+
 fn read_entries(
     input: &mut BitReader,
-    has_access: bool,
+    read_access: impl Fn(&mut BitReader) -> Result<Access, WireError>,
     total_words: &mut usize,
 ) -> Result<Vec<Declaration>, SchemaError> {
     let count = read_count(input, MAX_TYPES).map_err(damaged)?;
     let entry = |_| {
-        let access =
-            ACCESSES[input.read(if has_access { 2 } else { 0 }).map_err(damaged)? as usize];
+        let access = read_access(input).map_err(damaged)?;
         let layout = read_layout(input)?;
         // A few bits can describe many words, so this cannot wait for the end.
         *total_words += layout.shape.words;

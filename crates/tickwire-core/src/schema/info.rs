@@ -34,14 +34,37 @@ pub enum Access {
     /// Sent to every client that sees the entity.
     #[default]
     Everyone,
-    /// Sent to the entity's owner alone.
+    /// Sent to the entity's owner, and to players whom it is
+    /// [revealed](crate::Server::reveal_component) to.
     OwnerOnly,
     /// Sent to every client that sees the entity, and the owner may write it.
     OwnerWritable,
-    /// Sent to the entity's owner alone, who may write it.
+    /// Sent as `OwnerOnly` is, and the owner may write it.
     OwnerOnlyWritable,
     /// Never sent, and left out of the schema that clients get.
     ServerOnly,
+    /// Sent as `OwnerOnly` is, and to the entity's [team](crate::Server::set_entity_team) too.
+    Team,
+}
+
+/// Who is sent a component, from the most players to the fewest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Audience {
+    Everyone,
+    Team,
+    Owner,
+    Nobody,
+}
+
+impl Access {
+    pub(crate) fn audience(self) -> Audience {
+        match self {
+            Self::Everyone | Self::OwnerWritable => Audience::Everyone,
+            Self::Team => Audience::Team,
+            Self::OwnerOnly | Self::OwnerOnlyWritable => Audience::Owner,
+            Self::ServerOnly => Audience::Nobody,
+        }
+    }
 }
 
 /// A component of a schema. It dereferences to its name and fields.
@@ -63,8 +86,9 @@ impl ComponentInfo {
         self.access
     }
 
-    pub(crate) fn is_owner_only(&self) -> bool {
-        matches!(self.access, Access::OwnerOnly | Access::OwnerOnlyWritable)
+    /// Whether some who see an entity are sent it, and others not.
+    pub(crate) fn is_private(&self) -> bool {
+        matches!(self.access.audience(), Audience::Team | Audience::Owner)
     }
 
     pub(crate) fn is_owner_writable(&self) -> bool {

@@ -8,7 +8,7 @@ use super::rotation::{self, Precision};
 use super::scope::{Problem, Scope};
 use super::shape::{Kind, RelationAttribute, Role, Shape, check_name};
 use super::words::{ValueRefusal, WordReader, WordWriter};
-use super::{Replicate, SchemaError, ValueError, rust};
+use super::{Access, Replicate, SchemaError, ValueError, rust};
 use crate::Entity;
 
 /// An array up to this long counts as a vector, whose elements are fields of their own.
@@ -84,7 +84,15 @@ impl Layout {
     }
 
     pub(crate) fn named<T: Replicate>(name: &str) -> Result<Self, SchemaError> {
-        let shape = T::shape(&Options::NONE, &mut Scope::default());
+        Self::described::<T>(name, Scope::default())
+    }
+
+    pub(super) fn of_component<T: Replicate>(access: Access) -> Result<Self, SchemaError> {
+        Self::described::<T>(&rust::name_of::<T>(), Scope::of_component(access))
+    }
+
+    fn described<T: Replicate>(name: &str, mut scope: Scope) -> Result<Self, SchemaError> {
+        let shape = T::shape(&Options::NONE, &mut scope);
         Self::new(name, shape.map_err(|problem| problem.in_type(name))?)
     }
 

@@ -41,6 +41,7 @@ pub use error::{SchemaConflict, SchemaError, ValueError};
 pub use field::Field;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz_records;
+pub(crate) use info::Audience;
 pub use info::{Access, ComponentId, ComponentInfo, MessageId, MessageInfo};
 pub use layout::{FieldInfo, Layout};
 pub(crate) use projection::{LayoutProjection, Projection};

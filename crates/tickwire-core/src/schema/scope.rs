@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::SchemaError;
+use super::info::Access;
 use super::limits::{DEFAULT_MAX_BYTES, MAX_DEPTH};
 use super::options::{Options, Unstepped, steps_within};
 use super::rotation::{self, Precision};
@@ -47,10 +48,28 @@ pub struct Scope {
     ancestors: Vec<TypeId>,
     /// The attributes that took effect, so that one which did not is an error.
     used: Vec<&'static str>,
+    /// That of the component being described.
+    access: Option<Access>,
 }
 
 #[doc(hidden)]
 impl Scope {
+    pub(super) fn of_component(access: Access) -> Self {
+        Self { access: Some(access), ..Self::default() }
+    }
+
+    /// Refuses a type whose own `access` the component would not keep to.
+    pub fn require(&self, own: Access) -> Result<(), Problem> {
+        match self.access.filter(|it| it.audience() < own.audience()) {
+            Some(wider) => Err(format!(
+                "has `access = {own:?}`, and would reach more players in a component with \
+                 `Access::{wider:?}` (add it as a component of its own, with `component`)"
+            )
+            .into()),
+            None => Ok(()),
+        }
+    }
+
     /// Describes a derived type that carries `attributes`.
     pub fn derived<T: 'static>(
         &mut self,

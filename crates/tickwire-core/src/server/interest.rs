@@ -111,9 +111,15 @@ impl Server {
         self.change_sight(player, |sight| sight.rooms.remove(&room));
     }
 
-    /// Puts a player in a team, or in none.
+    /// Puts a player in a team, or in none. What they own goes with them, unless it has a
+    /// [team of its own](Self::set_entity_team).
     pub fn set_team(&mut self, player: PlayerId, team: Option<u32>) {
-        self.change_sight(player, |sight| std::mem::replace(&mut sight.team, team) != team);
+        if let Some(viewer) = self.replication.viewer_mut(player)
+            && std::mem::replace(&mut viewer.sight.team, team) != team
+        {
+            viewer.is_stale = true;
+            self.replication.interest.note_players_team(player, team);
+        }
     }
 
     /// Shows an entity to a player whatever its visibility, until [`unreveal`](Self::unreveal).

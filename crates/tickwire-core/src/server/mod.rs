@@ -10,6 +10,7 @@ mod interest;
 mod messages;
 mod players;
 mod prediction;
+mod private;
 mod receiving;
 mod relay;
 mod sending;

@@ -210,11 +210,16 @@ impl Server {
 
     /// Gives an entity to a player, hands it over, or takes it back.
     ///
-    /// The owner always sees the entity, with its owner-only components, exactly and before
+    /// The owner always sees the entity, with its private components, exactly and before
     /// anything else. It stays a player's after they leave, until the game says otherwise.
     pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<(), WorldError> {
         self.check_entity(entity)?;
-        self.replication.interest.set_owner(&mut self.replication.world, entity, owner);
+        if self.owner(entity) != owner {
+            let team = self.team_of(owner);
+            let Sender { world, interest, .. } = &mut self.replication;
+            interest.set_owner(world, entity, owner);
+            interest.note_owners_team(Index::of(entity), team);
+        }
         Ok(())
     }
 

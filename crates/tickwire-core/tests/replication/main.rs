@@ -13,6 +13,7 @@ mod interest;
 mod large;
 mod ledger;
 mod memory;
+mod private;
 mod rates;
 mod roaming;
 #[path = "../seeds/mod.rs"]

@@ -7,4 +7,5 @@ mod inputs;
 mod link;
 mod messages;
 mod references;
+mod teams;
 mod warnings;

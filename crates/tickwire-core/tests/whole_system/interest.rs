@@ -1,10 +1,11 @@
-//! Views, rooms, teams and families, with a model of who may see what that shares no code with the
-//! server.
+//! Views, rooms, teams, families and private components, with a model of who may see what that
+//! shares no code with the server.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use tickwire_core::replication::{View, Visibility, WorldError};
+use tickwire_core::schema::{Access, ComponentId, ComponentInfo};
 use tickwire_core::{Entity, PlayerId, Server};
 
 use crate::run::Verdict;
@@ -32,6 +33,7 @@ struct Traits {
     position: Option<[f32; 2]>,
     parent: Option<Entity>,
     source: Option<Entity>,
+    team: Option<u32>,
 }
 
 impl Traits {
@@ -52,12 +54,19 @@ struct Sight {
 pub struct Interest {
     traits: BTreeMap<Entity, Traits>,
     sights: BTreeMap<PlayerId, Sight>,
+    revealed: BTreeSet<(PlayerId, Entity, ComponentId)>,
+    /// The team of each entity's owner, as last known: a player who has left takes none away.
+    owners_teams: BTreeMap<Entity, Option<u32>>,
 }
 
 /// A step or a jump.
 fn moved(from: [f32; 2], rng: &mut Rng) -> [f32; 2] {
     let is_jump = rng.u8(..4) == 0;
     from.map(|at| if is_jump { rng.f32() * 100.0 } else { at + rng.f32() * 8.0 - 4.0 })
+}
+
+pub fn is_private(component: &ComponentInfo) -> bool {
+    matches!(component.access(), Access::OwnerOnly | Access::OwnerOnlyWritable | Access::Team)
 }
 
 fn maybe(rng: &mut Rng) -> Option<u32> {
@@ -93,7 +102,7 @@ impl Interest {
 
     pub fn change_player(&mut self, server: &mut Server, rng: &mut Rng, player: PlayerId) {
         let (sight, room) = (self.sights.entry(player).or_default(), rng.u32(..2));
-        match rng.u8(..8) {
+        match rng.u8(..9) {
             0 => {
                 sight.rooms.insert(room);
                 server.join_room(player, room);
@@ -102,9 +111,10 @@ impl Interest {
                 sight.rooms.remove(&room);
                 server.leave_room(player, room);
             }
-            2 => {
-                sight.team = rng.bool().then_some(room);
+            2 | 8 => {
+                sight.team = (rng.u8(..4) > 0).then_some(room);
                 server.set_team(player, sight.team);
+                self.owners_teams.extend(server.owned_by(player).map(|it| (it, sight.team)));
             }
             kind => {
                 let (center, radius) = sight.view.unwrap_or(([50.0; 2], 10.0 + rng.f32() * 60.0));
@@ -116,6 +126,65 @@ impl Interest {
                 server.set_view(player, view);
             }
         }
+    }
+
+    pub fn set_owner(
+        &mut self,
+        server: &mut Server,
+        entity: Entity,
+        owner: Option<PlayerId>,
+    ) -> Result<(), WorldError> {
+        self.owners_teams.insert(entity, owner.and_then(|it| self.sights.get(&it)?.team));
+        server.set_owner(entity, owner)
+    }
+
+    /// Gives the entity another team, or reveals one of its components or takes one back.
+    pub fn change_secrets(
+        &mut self,
+        server: &mut Server,
+        rng: &mut Rng,
+        entity: Entity,
+    ) -> Result<(), WorldError> {
+        let private = server.schema().components().iter().filter(|it| is_private(it));
+        let component = rng.choice(Vec::from_iter(private.map(ComponentInfo::id))).unwrap();
+        match (rng.u8(..4), rng.choice(Vec::from_iter(server.players()))) {
+            (0 | 1, Some(player)) => {
+                self.revealed.insert((player, entity, component));
+                server.reveal_component_by_id(player, entity, component)?;
+            }
+            (2, _) => {
+                if let Some(it @ (player, entity, component)) = rng.choice(&self.revealed).copied()
+                {
+                    self.revealed.remove(&it);
+                    server.unreveal_component_by_id(player, entity, component);
+                }
+            }
+            _ => {
+                let team = (rng.u8(..4) > 0).then(|| rng.u32(..2));
+                self.traits.entry(entity).or_default().team = team;
+                let owner = server.owner(entity).filter(|&it| server.players().any(|p| p == it));
+                self.owners_teams.insert(entity, owner.and_then(|it| self.sights.get(&it)?.team));
+                server.set_entity_team(entity, team)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a player who sees the entity is sent this component.
+    pub fn opens(
+        &self,
+        server: &Server,
+        (player, entity): (PlayerId, Entity),
+        component: &ComponentInfo,
+    ) -> bool {
+        let is_ally = || {
+            let team = self.of(entity).team.or_else(|| *self.owners_teams.get(&entity)?);
+            team.is_some() && team == self.sights.get(&player).and_then(|it| it.team)
+        };
+        !is_private(component)
+            || server.owner(entity) == Some(player)
+            || component.access() == Access::Team && is_ally()
+            || self.revealed.contains(&(player, entity, component.id()))
     }
 
     /// Gives the entity another parent or none, which the server must refuse if that is a cycle.
@@ -166,6 +235,7 @@ impl Interest {
             }
             (heir.position, heir.source) = (heir.position.or(source.position), source.leader());
         }
+        self.revealed.retain(|it| it.1 != entity);
         gone.push(entity);
         gone
     }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use tickwire_core::harness::Harness;
 use tickwire_core::link::Budget;
 use tickwire_core::replication::{BaselineMode, ReplicationOptions, Resend};
-use tickwire_core::schema::SchemaBuilder;
+use tickwire_core::schema::{ComponentId, SchemaBuilder};
 use tickwire_core::{
     ClientEvent, LedgerDetail, PlayerId, Schema, Server, ServerBuilder, ServerEvent, Tick,
 };
@@ -51,6 +51,8 @@ pub struct Run {
     pub client_events: Vec<(usize, ClientEvent)>,
     /// Clients that have crashed, and are never called again.
     pub crashed: Vec<usize>,
+    /// The components that are sent apart from snapshots.
+    pub apart: Vec<ComponentId>,
 }
 
 impl Run {
@@ -60,7 +62,10 @@ impl Run {
         let schema = modules
             .iter_mut()
             .fold(Schema::builder(), |schema, module| module.declare(schema, &mut rng));
-        let server = new_server(schema.build().map_err(|error| error.to_string())?, &mut rng);
+        let schema = schema.build().map_err(|error| error.to_string())?;
+        let random = schema.components().iter().filter(|info| info.name().starts_with("Random"));
+        let apart = Vec::from_iter(random.filter(|_| rng.u8(..5) == 0).map(|info| info.id()));
+        let server = new_server(schema, &apart, &mut rng);
         let server = modules.iter_mut().fold(server, |it, module| module.configure(it, &mut rng));
         let mut run = Self {
             harness: Harness::new(server.build().unwrap(), rng.u64(..)),
@@ -69,6 +74,7 @@ impl Run {
             server_events: Vec::new(),
             client_events: Vec::new(),
             crashed: Vec::new(),
+            apart,
         };
         for _ in 0..run.rng.u32(200..700) {
             run.tick(&mut modules)?;
@@ -154,7 +160,7 @@ impl Run {
     }
 }
 
-fn new_server(schema: Schema, rng: &mut Rng) -> ServerBuilder {
+fn new_server(schema: Schema, apart: &[ComponentId], rng: &mut Rng) -> ServerBuilder {
     let options = ReplicationOptions::default().learn_codes(rng.u8(..4) > 0);
     let options = match rng.u8(..4) {
         0 => options.resend(Resend::OnLoss),
@@ -167,9 +173,7 @@ fn new_server(schema: Schema, rng: &mut Rng) -> ServerBuilder {
         1 => options.baselines(BaselineMode::TwoBack),
         _ => options,
     };
-    let random = schema.components().iter().filter(|info| info.name().starts_with("Random"));
-    let apart = random.filter(|_| rng.u8(..5) == 0).map(|info| info.id());
-    let options = apart.fold(options, ReplicationOptions::send_apart);
+    let options = apart.iter().copied().fold(options, ReplicationOptions::send_apart);
     let budgets = [
         Budget::Adaptive,
         Budget::Adaptive,

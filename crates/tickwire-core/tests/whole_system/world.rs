@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
+use std::fmt::Debug;
 
 use fastrand::Rng;
 use tickwire_core::schema::{Access, ComponentId, Field, SchemaBuilder, Value};
@@ -21,6 +22,25 @@ struct Place {
 /// Sometimes larger than a packet.
 #[derive(Replicate, Clone, Debug, Default, PartialEq)]
 struct Inventory(Vec<u32>);
+
+/// These two move steadily as well, and are private.
+#[derive(Replicate, Clone, Copy, Debug, PartialEq)]
+#[replicate(access = Team)]
+struct Boost(Place);
+
+#[derive(Replicate, Clone, Copy, Debug, PartialEq)]
+#[replicate(access = OwnerOnly)]
+struct Gold(Place);
+
+impl Place {
+    fn random(rng: &mut Rng) -> Self {
+        Self { x: rng.i32(-500..500), speed: rng.i8(-1..2) * rng.i8(0..9) }
+    }
+
+    fn moved(self) -> Self {
+        Self { x: self.x + i32::from(self.speed), ..self }
+    }
+}
 
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
 struct Score(u32);
@@ -106,7 +126,7 @@ impl World {
                 }
             }
             2 => _ = server.remove_by_id(entity, component),
-            3 => server.set_owner(entity, rng.choice(players))?,
+            3 => self.interest.set_owner(server, entity, rng.choice(players))?,
             4 | 5 | 13 | 14 => self.interest.change_entity(server, rng, entity)?,
             6 | 15 => rng.choice(players).into_iter().for_each(|player| {
                 self.interest.change_player(server, rng, player);
@@ -119,10 +139,13 @@ impl World {
                 items.resize_with(rng.usize(most / 2..most), || rng.u32(..));
                 server.set(entity, &Inventory(items))?;
             }
-            10..=12 => server.set(
-                entity,
-                &Place { x: rng.i32(-500..500), speed: rng.i8(-1..2) * rng.i8(0..9) },
-            )?,
+            10..=12 => server.set(entity, &Place::random(rng))?,
+            16 | 17 => self.interest.change_secrets(server, rng, entity)?,
+            18 | 19 => match rng.u8(..8) {
+                0 => _ = server.remove::<Boost>(entity),
+                1..5 => server.set(entity, &Boost(Place::random(rng)))?,
+                _ => server.set(entity, &Gold(Place::random(rng)))?,
+            },
             28 => self.entities.push(self.interest.spawn_from(server, entity)?),
             29.. => {
                 let parent = rng.choice(&self.entities).copied().filter(|_| rng.u8(..4) > 0);
@@ -147,11 +170,12 @@ impl World {
             }
         }
         for &entity in &self.entities {
-            if let Some(place) = run.harness.server.get::<Place>(entity) {
-                run.harness
-                    .server
-                    .set(entity, &Place { x: place.x + i32::from(place.speed), ..place })?;
-            }
+            let server = &mut run.harness.server;
+            server.get(entity).map_or(Ok(()), |it: Place| server.set(entity, &it.moved()))?;
+            server
+                .get(entity)
+                .map_or(Ok(()), |Boost(it)| server.set(entity, &Boost(it.moved())))?;
+            server.get(entity).map_or(Ok(()), |Gold(it)| server.set(entity, &Gold(it.moved())))?;
         }
         Ok(())
     }
@@ -182,15 +206,23 @@ impl World {
 }
 
 /// What a client calls confirmed must be what the server had on that tick.
-fn check_confirmed(server: &Server, client: &Client, entity: Entity) -> Verdict {
+fn check_confirmed<T: Replicate + Debug + PartialEq>(
+    leaks: &Leaks,
+    server: &Server,
+    client: &Client,
+    entity: Entity,
+) -> Verdict {
     let is_remembered = |tick: &tickwire_core::Tick| *tick + 50 > server.tick();
     let Some(tick) = client.confirmed_tick(entity).filter(is_remembered) else { return Ok(()) };
     // A child may have arrived first, and the client does not have it for the ticks between.
     if client.parent(entity).is_some_and(|parent| client.entities_at(tick).all(|it| it != parent)) {
         return Ok(());
     }
+    let component = server.schema().component_id::<T>().unwrap();
+    let is_open = client.player().and_then(|player| leaks.opens(player, entity, component, tick));
+    let Some(is_open) = is_open else { return Ok(()) };
     let (theirs, ours) =
-        (client.get_at::<Place>(entity, tick), server.get_at::<Place>(entity, tick));
+        (client.get_at::<T>(entity, tick), server.get_at::<T>(entity, tick).filter(|_| is_open));
     if theirs != ours {
         return Err(format!(
             "a client has {theirs:?} confirmed for {entity} on tick {tick}, when it was {ours:?}"
@@ -201,22 +233,22 @@ fn check_confirmed(server: &Server, client: &Client, entity: Entity) -> Verdict 
 
 /// A component as `player` should have it.
 fn expected(
+    model: &Interest,
     server: &Server,
     player: PlayerId,
     entity: Entity,
     component: ComponentId,
 ) -> Option<Vec<Value>> {
-    let access = server.schema().components()[component.index()].access();
-    let is_private = matches!(access, Access::OwnerOnly | Access::OwnerOnlyWritable)
-        && server.owner(entity) != Some(player);
+    let is_open =
+        model.opens(server, (player, entity), &server.schema().components()[component.index()]);
     let seen = |value| match value {
         Value::Entity(target) if !server.is_visible(player, target) => Value::Absent,
         value => value,
     };
-    Some(server.values(entity, component).filter(|_| !is_private)?.into_iter().map(seen).collect())
+    Some(server.values(entity, component).filter(|_| is_open)?.into_iter().map(seen).collect())
 }
 
-fn compare(server: &Server, client: &Client, player: PlayerId) -> Verdict {
+fn compare(model: &Interest, server: &Server, client: &Client, player: PlayerId) -> Verdict {
     let visible: BTreeSet<Entity> =
         server.entities().filter(|&entity| server.is_visible(player, entity)).collect();
     if let Some(entity) = visible.symmetric_difference(&client.entities().collect()).next() {
@@ -235,8 +267,10 @@ fn compare(server: &Server, client: &Client, player: PlayerId) -> Verdict {
             return Err(format!("has the wrong owner or parent for {entity}"));
         }
         for info in client.schema().unwrap().components() {
-            let (theirs, ours) =
-                (client.values(entity, info.id()), expected(server, player, entity, info.id()));
+            let (theirs, ours) = (
+                client.values(entity, info.id()),
+                expected(model, server, player, entity, info.id()),
+            );
             if theirs != ours {
                 return Err(format!(
                     "has `{}` ({:?}) of {entity} as {theirs:?} and not {ours:?}",
@@ -258,13 +292,18 @@ impl Module for World {
             let kinds: Vec<Kind> = (0..rng.usize(..6)).map(|_| Kind::random(rng)).collect();
             let fields =
                 kinds.iter().enumerate().map(|(at, kind)| kind.field(format!("field{at}")));
-            let access =
-                [Access::Everyone, Access::Everyone, Access::OwnerOnly, Access::ServerOnly]
-                    [rng.usize(..4)];
+            let access = [
+                Access::Everyone,
+                Access::Everyone,
+                Access::OwnerOnly,
+                Access::Team,
+                Access::ServerOnly,
+            ][rng.usize(..5)];
             let name = format!("Random{number}");
             schema = schema.dynamic_component_with(&name, fields, access);
             self.kinds.push((name, kinds));
         }
+        let schema = schema.component::<Boost>().component::<Gold>();
         schema.component::<Place>().component::<Inventory>().component::<Score>()
     }
 
@@ -274,10 +313,13 @@ impl Module for World {
         }
         for index in run.running() {
             self.follow_changes(index, &mut run.harness.clients[index])?;
-            self.leaks.check_client(&run.harness.clients[index])?;
+            self.leaks.check_client(&run.harness.clients[index], &run.apart)?;
             for _ in 0..3 {
                 if let Some(entity) = run.pick(&self.entities) {
-                    check_confirmed(&run.harness.server, &run.harness.clients[index], entity)?;
+                    let (server, client) = (&run.harness.server, &run.harness.clients[index]);
+                    check_confirmed::<Place>(&self.leaks, server, client, entity)?;
+                    check_confirmed::<Boost>(&self.leaks, server, client, entity)?;
+                    check_confirmed::<Gold>(&self.leaks, server, client, entity)?;
                 }
             }
         }
@@ -295,7 +337,7 @@ impl Module for World {
         for (index, player) in run.survivors() {
             let (server, client) = (&run.harness.server, &run.harness.clients[index]);
             let verdict = self.interest.check(server, player, &self.entities);
-            let verdict = verdict.and_then(|()| compare(server, client, player));
+            let verdict = verdict.and_then(|()| compare(&self.interest, server, client, player));
             verdict.map_err(|cause| format!("client {index} {cause}"))?;
         }
         Ok(())

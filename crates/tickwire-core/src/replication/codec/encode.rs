@@ -10,11 +10,13 @@ use super::step::RecordKind;
 use crate::replication::archetype::{
     Archetype, HEADER_WORDS, Part, differ, generation_of, parent_of,
 };
+use crate::replication::clearance::Clearance;
 use crate::replication::guides::Slot;
 use crate::replication::indexes::Index;
-use crate::replication::layout::{Audience, Bundle, MASK_WIDTH, WireLane, fold};
+use crate::replication::layout::{Bundle, MASK_WIDTH, WireLane, fold};
 use crate::replication::snapshots::SnapshotId;
 use crate::replication::world::EntityStore;
+use crate::schema::Audience;
 use crate::wire::{WireError, bit_length};
 
 /// Everything that a record's bits depend on, besides the world and the code tables. Viewers
@@ -22,11 +24,13 @@ use crate::wire::{WireError, bit_length};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Recipe {
     pub(crate) baseline: Baseline,
-    pub(crate) for_owner: bool,
+    pub(crate) clearance: Clearance,
     /// For a record without a baseline: a snapshot whose state of the entity the viewer has,
     /// however old, or zero. Blobs that it has not missed a change of are sent against its own
     /// copy.
     pub(crate) kept_from: SnapshotId,
+    /// That holds of private blobs too, since the viewer has had this clearance all the while.
+    pub(crate) keeps_private: bool,
 }
 
 /// A living entity's rows, ready to be written.
@@ -42,13 +46,13 @@ pub(crate) struct Record<'a> {
     habits: &'a [Habits],
     /// By word. Empty unless the record is a difference that has guides.
     is_guided: &'a [bool],
-    for_owner: bool,
+    clearance: Clearance,
     snapshot: SnapshotId,
     /// Its scale is zero unless there is an older state.
     horizon: Horizon,
-    /// The same as the recipe's, and whether the owner may have changed since.
+    /// These two are the recipe's.
     kept_from: SnapshotId,
-    is_reborn: bool,
+    keeps_private: bool,
 }
 
 impl<'a> Record<'a> {
@@ -56,12 +60,12 @@ impl<'a> Record<'a> {
     pub(crate) fn new(
         world: &'a EntityStore,
         index: Index,
-        Recipe { baseline, for_owner, kept_from }: Recipe,
+        Recipe { baseline, clearance, kept_from, keeps_private }: Recipe,
         habits: &'a [Habits],
     ) -> Self {
         let (snapshot, row, born) =
             (world.open_snapshot(), world.row_now(index), world.born(index));
-        let seen_as = |row: &[i64]| world.archetypes.of(row).seen_as[usize::from(for_owner)];
+        let seen_as = |row: &[i64]| world.archetypes.seen_as(row, clearance);
         let shape_id = seen_as(row);
         let has_shape = |other: &[i64]| other[0] == row[0] || seen_as(other) == shape_id;
         let shape = world.archetypes.get(shape_id);
@@ -74,11 +78,11 @@ impl<'a> Record<'a> {
             older: row,
             habits,
             is_guided: &[],
-            for_owner,
+            clearance,
             snapshot,
             horizon: Horizon::default(),
             kept_from,
-            is_reborn: born > kept_from,
+            keeps_private,
         };
         if baseline.snapshot < born {
             if kept_from > SnapshotId::NEVER {
@@ -298,13 +302,12 @@ impl<'a> Record<'a> {
         sink.charge(Cost::Header);
 
         let archetypes = &self.world.archetypes;
-        let old_shape =
-            archetypes.get(archetypes.of(self.base).seen_as[usize::from(self.for_owner)]);
+        let old_shape = archetypes.get(archetypes.seen_as(self.base, self.clearance));
         for part in &self.shape.parts {
             let old = old_shape.part(part.component).filter(|old| match self.kind {
                 RecordKind::Renewed if part.is_sized => {
                     self.world.blobs.stored(self.base[old.words().start]) <= self.kept_from
-                        && (part.audience == Audience::Everyone || !self.is_reborn)
+                        && (part.audience == Audience::Everyone || self.keeps_private)
                 }
                 kind => kind == RecordKind::Reshaped,
             });

@@ -100,7 +100,7 @@ pub(crate) struct Learner {
     /// By context, one more than its position in `statistics`.
     positions: Vec<u16>,
     statistics: Vec<Statistics>,
-    /// By lane. `None` for lanes whose values only an owner may know.
+    /// By lane. `None` for lanes whose values are private.
     candidates: Vec<Option<Candidates>>,
     /// By lane, for being restless and for being uneven.
     tallies: Vec<[Tally; 2]>,
@@ -118,7 +118,7 @@ impl Learner {
     pub(crate) fn new(layout: &RowLayout, built_in: &Model) -> Self {
         let mut candidates = Vec::new();
         for bundle in &layout.bundles {
-            let is_secret = layout.info(bundle.component).is_owner_only();
+            let is_secret = layout.info(bundle.component).is_private();
             candidates.resize(bundle.lanes.end, (!is_secret).then(Candidates::default));
         }
         Self {

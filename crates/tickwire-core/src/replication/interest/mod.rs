@@ -5,11 +5,15 @@ mod places;
 mod reshaped;
 mod search;
 mod sources;
+mod teams;
 mod ties;
 mod visibility;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+
+use super::clearance::Clearance;
 use super::indexes::{Bitmap, Block, Index, IndexSet};
 use super::shrink::shrink;
 use super::world::EntityStore;
@@ -43,13 +47,18 @@ pub(crate) struct Sight {
     pub(crate) rooms: BTreeSet<u32>,
     pub(crate) team: Option<u32>,
     pub(crate) revealed: BTreeSet<Entity>,
+    /// None is empty.
+    pub(crate) revealed_components: BTreeMap<Entity, Clearance>,
 }
 
-/// A set of entities that some players see without a search.
+/// A set of entities that some players find without a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Circle {
     Room(Option<u32>),
+    /// What a team sees.
     Team(u32),
+    /// What belongs to a team, which may not see it.
+    Allies(u32),
     Owner(PlayerId),
 }
 
@@ -64,7 +73,10 @@ pub(crate) struct Interest {
     pub(crate) filter: Option<Filter>,
     pub(crate) locator: Option<Locator>,
     ties: Ties,
-    /// Room for a walk over followers.
+    /// The team of each entity that has one, and those for which that is not just their owner's.
+    teams: FxHashMap<Index, u32>,
+    has_own_team: Bitmap,
+    /// Room for a walk over entities.
     pending: Vec<Index>,
 }
 
@@ -78,6 +90,8 @@ impl Interest {
             filter: None,
             locator: None,
             ties: Ties::default(),
+            teams: FxHashMap::default(),
+            has_own_team: Bitmap::default(),
             pending: Vec::new(),
         }
     }
@@ -151,11 +165,9 @@ impl Interest {
         owner: Option<PlayerId>,
     ) {
         let (index, old) = (Index::of(entity), world.owner(Index::of(entity)));
-        if old != owner {
-            self.change_owner(index, old, owner);
-            world.set_owner(entity, owner);
-            self.classify_family(world, index);
-        }
+        self.change_owner(index, old, owner);
+        world.set_owner(entity, owner);
+        self.classify_family(world, index);
     }
 
     fn change_owner(&mut self, index: Index, old: Option<PlayerId>, new: Option<PlayerId>) {
@@ -172,6 +184,7 @@ impl Interest {
         self.change_owner(index, world.owner(index), None);
         self.file(index, Visibility::EVERYONE);
         self.untie(world, index);
+        self.set_team(index, None, None);
         if let Some(traits) = self.traits.get_mut(index.slot()) {
             *traits = PLAIN;
         }
@@ -278,6 +291,7 @@ impl Interest {
 
     pub(crate) fn shrink(&mut self, index_end: Index) {
         self.ties.shrink(index_end);
+        self.teams.shrink_to(2 * self.teams.len());
         shrink(&mut self.pending, 0);
     }
 }

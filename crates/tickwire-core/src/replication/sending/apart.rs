@@ -5,11 +5,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::entries::RemoteCopy;
 use super::large::{LargeRecords, Payload};
 use super::scene::Scene;
+use crate::replication::clearance::Clearance;
 use crate::replication::codec::sink::{Cost, write_value};
 use crate::replication::indexes::{Block, Index, IndexSet};
-use crate::replication::layout::Audience;
+use crate::replication::interest::Sight;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId};
@@ -33,11 +35,11 @@ pub(super) struct ApartSender {
 }
 
 impl ApartSender {
-    /// `toggled` have come into the viewer's sight or left it.
+    /// `toggled` have come into the viewer's sight or left it, or its clearance for them has changed.
     pub(super) fn update(
         &mut self,
         scene: &Scene<'_>,
-        (player, visible): (PlayerId, &IndexSet),
+        (who, copy): ((PlayerId, &Sight), &RemoteCopy),
         toggled: &[Index],
         large: &mut LargeRecords,
     ) {
@@ -55,14 +57,9 @@ impl ApartSender {
             // One message at a time for an entity, so that a slow link skips values.
             let must_wait = large.is_full() || large.has_value_of(index);
             self.is_behind |= must_wait;
-            let entity = world.entity(index);
-            let entity = entity.filter(|_| world.public.contains(index) || visible.contains(index));
-            let audience = if world.owner(index) == Some(player) {
-                Audience::Owner
-            } else {
-                Audience::Everyone
-            };
-            if must_wait || !self.settle(scene, index, entity.zip(Some(audience)), large) {
+            let entity = world.entity(index).filter(|_| copy.shows(world, index));
+            let seen = entity.map(|entity| (entity, copy.clearance(world, who, index)));
+            if must_wait || !self.settle(scene, index, seen, large) {
                 self.unsettled.insert(index);
             }
         }
@@ -74,13 +71,13 @@ impl ApartSender {
         &mut self,
         scene: &Scene<'_>,
         index: Index,
-        seen: Option<(Entity, Audience)>,
+        seen: Option<(Entity, Clearance)>,
         large: &mut LargeRecords,
     ) -> bool {
         let (world, keys) = (scene.world, index.component_keys());
         let wanted = |component: u16| {
-            let (entity, audience) = seen?;
-            let is_shown = world.layout.components[usize::from(component)].apart? <= audience;
+            let (entity, clearance) = seen?;
+            let is_shown = world.layout.components[usize::from(component)].is_sent_with(clearance);
             Some((entity, world.apart.values.get(&(index, component)).filter(|_| is_shown)?))
         };
         let mut is_settled = true;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::baseline::REACH_SNAPSHOTS;
+use crate::replication::clearance::Clearance;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::codec::step::RecordKind;
@@ -12,7 +13,6 @@ use crate::replication::snapshots::SnapshotId;
 
 /// The flags lie above the baseline's gap.
 const GAP: u8 = 31;
-const FOR_OWNER: u8 = 32;
 const MOVER: u8 = 64;
 const NEXT_MOVER: u8 = 128;
 
@@ -30,7 +30,9 @@ pub(super) struct Encoded {
     pub(super) costs_end: u32,
     /// Another record of the same entity, if that position holds one.
     pub(super) next: u32,
-    model_version: u32,
+    /// Its low bits, which tell apart the few versions that are in use at once.
+    model_version: u16,
+    clearance: Clearance,
     /// Zero without a baseline.
     age: u8,
     flags: u8,
@@ -40,10 +42,6 @@ const _: () = assert!(size_of::<Encoded>() == 32 && REACH_SNAPSHOTS <= GAP as u6
 
 fn age(baseline: Baseline, snapshot: SnapshotId) -> u8 {
     if baseline.snapshot == SnapshotId::NEVER { 0 } else { (snapshot - baseline.snapshot) as u8 }
-}
-
-fn flags(recipe: Recipe) -> u8 {
-    recipe.baseline.gap | (u8::from(recipe.for_owner) * FOR_OWNER)
 }
 
 impl Encoded {
@@ -65,9 +63,10 @@ impl Encoded {
             len_bits: 0,
             costs_end: 0,
             next: u32::MAX,
-            model_version: version,
+            model_version: version as u16,
+            clearance: recipe.clearance,
             age: age(recipe.baseline, snapshot),
-            flags: flags(recipe),
+            flags: recipe.baseline.gap,
         }
     }
 
@@ -94,8 +93,8 @@ impl Encoded {
             if self.age == 0 { SnapshotId::NEVER } else { snapshot - u64::from(self.age) };
         Recipe {
             baseline: Baseline { snapshot, gap: self.flags & GAP },
-            for_owner: self.has(FOR_OWNER),
-            kept_from: SnapshotId::NEVER,
+            clearance: self.clearance,
+            ..Recipe::default()
         }
     }
 
@@ -103,8 +102,13 @@ impl Encoded {
     pub(super) fn follows(&self, recipe: Recipe, version: u32, snapshot: SnapshotId) -> bool {
         // Which values a viewer keeps is its own affair, so such a record is never shared.
         (recipe.kept_from == SnapshotId::NEVER && self.kind != RecordKind::Renewed)
-            && (self.age, self.flags & (GAP | FOR_OWNER), self.model_version)
-                == (age(recipe.baseline, snapshot), flags(recipe), version)
+            && (self.age, self.flags & GAP, self.clearance, self.model_version)
+                == (
+                    age(recipe.baseline, snapshot),
+                    recipe.baseline.gap,
+                    recipe.clearance,
+                    version as u16,
+                )
     }
 
     #[inline(always)]

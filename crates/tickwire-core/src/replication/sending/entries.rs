@@ -1,14 +1,18 @@
 //! What the server knows of one viewer's copy of the world, beyond its acks.
 //!
 //! An entity that everyone sees needs nothing per viewer: the acks of the packets that covered its
-//! index say what the viewer has. A restricted one needs a bit. Only one that is arriving, leaving
-//! or held back has an entry, and that goes once no baseline can be from before the event.
+//! index say what the viewer has. A restricted one needs a bit. Only one that is arriving, leaving,
+//! held back or newly cleared has an entry, and that goes once no baseline can be from before the
+//! event.
 
 use std::ops::Range;
 
 use super::baseline::REACH_SNAPSHOTS;
+use crate::PlayerId;
+use crate::replication::clearance::Clearance;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::indexes::{Index, IndexSet};
+use crate::replication::interest::Sight;
 use crate::replication::shrink::shrink;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
 use crate::replication::world::EntityStore;
@@ -24,6 +28,8 @@ pub(super) struct Entry {
     pub(super) is_in_transit: bool,
     /// When it last came into sight or left it. Zero if that was long ago.
     pub(super) since: SnapshotId,
+    /// When the viewer's clearance for it last changed, likewise.
+    pub(super) cleared: SnapshotId,
     pub(super) delay: Delay,
 }
 
@@ -96,20 +102,24 @@ impl Entry {
         Self { index, is_visible, ..Self::default() }
     }
 
+    #[inline]
+    pub(super) fn last_event(&self) -> SnapshotId {
+        self.since.max(self.cleared)
+    }
+
     /// Whether the viewer's states at `baseline` may differ from those that a stream assumes.
     #[inline]
     pub(super) fn is_exception(&self, baseline: Baseline) -> bool {
-        self.since >= baseline.older() || self.delay.held.newest() > SnapshotId::NEVER
+        self.last_event() >= baseline.older() || self.delay.held.newest() > SnapshotId::NEVER
     }
 
     /// Whether acks alone can speak for the index again.
     fn is_spent(&self, snapshot: SnapshotId, acknowledged: SnapshotId) -> bool {
-        let held = self.delay.held.newest();
+        let (since, held) = (self.last_event(), self.delay.held.newest());
         // Until then, a baseline could still be from before the entity came, left or was held.
-        let is_out_of_reach = held == SnapshotId::NEVER
-            && acknowledged > self.since + REACH_SNAPSHOTS
-            || !self.is_visible && snapshot > self.since.max(held) + HISTORY_SNAPSHOTS;
-        is_out_of_reach && !self.is_in_transit && acknowledged >= self.since && acknowledged > held
+        let is_out_of_reach = held == SnapshotId::NEVER && acknowledged > since + REACH_SNAPSHOTS
+            || !self.is_visible && snapshot > since.max(held) + HISTORY_SNAPSHOTS;
+        is_out_of_reach && !self.is_in_transit && acknowledged >= since && acknowledged > held
     }
 }
 
@@ -117,11 +127,33 @@ impl Entry {
 pub(super) struct RemoteCopy {
     /// The restricted entities that the viewer sees.
     pub(super) visible: IndexSet,
+    /// The entities that it sees, restricted or not, whose team components it is sent.
+    pub(super) allied: IndexSet,
     /// In order of index.
     pub(super) entries: Vec<Entry>,
 }
 
 impl RemoteCopy {
+    #[inline]
+    pub(super) fn shows(&self, world: &EntityStore, index: Index) -> bool {
+        world.public.contains(index) || self.visible.contains(index)
+    }
+
+    /// Which private components of the entity at an index the viewer is sent, if it sees that.
+    pub(super) fn clearance(
+        &self,
+        world: &EntityStore,
+        (player, sight): (PlayerId, &Sight),
+        index: Index,
+    ) -> Clearance {
+        if world.owner(index) == Some(player) {
+            return Clearance::OWNER;
+        }
+        let revealed = world.entity(index).and_then(|it| sight.revealed_components.get(&it));
+        let team = if self.allied.contains(index) { Clearance::TEAM } else { Clearance::NONE };
+        team | revealed.copied().unwrap_or_default()
+    }
+
     pub(super) fn entry_mut(&mut self, index: Index) -> Option<&mut Entry> {
         let at = self.entries.binary_search_by_key(&index, |entry| entry.index).ok()?;
         Some(&mut self.entries[at])
@@ -181,5 +213,6 @@ impl RemoteCopy {
     pub(super) fn shrink(&mut self) {
         shrink(&mut self.entries, 0);
         self.visible.shrink();
+        self.allied.shrink();
     }
 }

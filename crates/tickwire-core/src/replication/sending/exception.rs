@@ -7,6 +7,7 @@ use super::stats::Unshared;
 use super::terms::Terms;
 use crate::PlayerId;
 use crate::replication::archetype::owner_of;
+use crate::replication::clearance::Clearance;
 use crate::replication::codec::encode::Recipe;
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::residual::Baseline;
@@ -41,6 +42,8 @@ pub(super) struct Exception {
     pub(super) known: SnapshotId,
     /// The viewer has had this entity, without a break, from `known` on.
     pub(super) has_entity: bool,
+    /// It has had its present clearance for as long.
+    has_private: bool,
     pub(super) waited_snapshots: u64,
     /// The positions of its item in the plan, and of its record once that is encoded.
     pub(super) item: u32,
@@ -57,6 +60,7 @@ pub(super) struct Case<'a> {
     pub(super) covered: SnapshotSet,
     pub(super) common: Baseline,
     pub(super) entry: &'a mut Entry,
+    pub(super) clearance: Clearance,
     pub(super) leads: bool,
     /// Its stream takes it for too large to share.
     pub(super) is_large: bool,
@@ -80,13 +84,15 @@ impl Case<'_> {
         let is_public = world.public.contains(index);
         let is_shown = is_public || entry.is_visible;
         let is_owned = is_shown && owner_of(row) == Some(self.player);
-        let for_owner = is_owned && world.private.contains(index);
+        let clearance = if is_shown { self.clearance } else { Clearance::NONE };
+        let private = world.last_private_change(index, clearance);
 
-        // Coming into sight or leaving it is a change, and no earlier state is a baseline.
-        let since = if is_public { SnapshotId::NEVER } else { entry.since };
+        // Coming into sight or leaving it is a change, and no earlier state is a baseline. The same
+        // goes for a change of clearance.
+        let arrived = if is_public { SnapshotId::NEVER } else { entry.since };
+        let since = arrived.max(entry.cleared);
         let changed = since.max(match is_shown {
-            true if for_owner => last.shown_to_owner,
-            true => last.shown,
+            true => last.shown.max(private),
             false if last.withdrawn > self.first_snapshot => last.withdrawn,
             false => SnapshotId::NEVER,
         });
@@ -96,7 +102,7 @@ impl Case<'_> {
         let is_chained = match self.terms.absence {
             Absence::Chained => was_sent,
             Absence::ChainedLines if is_shown && !is_owned => {
-                was_sent && since.max(last.beyond_lines()) <= known.newest()
+                was_sent && since.max(last.beyond_lines()).max(private) <= known.newest()
             }
             _ => false,
         };
@@ -133,11 +139,11 @@ impl Case<'_> {
             true => entry.is_hidden,
             false => world.was_hidden(index),
         };
-        let has_entity = is_shown && known.newest() >= since.max(last.appeared);
+        let has_entity = is_shown && known.newest() >= arrived.max(last.appeared);
         let cause = match () {
             () if !is_shown => Unshared::Leaving,
             () if entry.is_in_transit => Unshared::Large,
-            () if for_owner => Unshared::Private,
+            () if clearance.meets(!Clearance::TEAM) => Unshared::Private,
             () if self.leads => Unshared::Owned,
             () if group.is_some() => Unshared::Grouped,
             () if last_held > SnapshotId::NEVER => Unshared::HeldBack,
@@ -158,9 +164,10 @@ impl Case<'_> {
             } else {
                 RecordKind::Despawned
             }),
-            recipe: Recipe { baseline, for_owner, kept_from: SnapshotId::NEVER },
+            recipe: Recipe { baseline, clearance, ..Recipe::default() },
             known: known.newest(),
             has_entity,
+            has_private: has_entity && known.newest() >= since.max(world.born(index)),
             waited_snapshots: entry.delay.waited_snapshots(snapshot),
             item: 0,
             record: None,
@@ -182,6 +189,7 @@ impl Exception {
         let keeps = is_whole && self.has_entity && scene.world.has_large_value(self.index);
         self.recipe.baseline = baseline;
         self.recipe.kept_from = if keeps { self.known } else { SnapshotId::NEVER };
+        self.recipe.keeps_private = keeps && self.has_private;
         self
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! | Stage | Module | Gives |
 //! |---|---|---|
-//! | Who sees what | `refresh` | each viewer's set of restricted entities |
+//! | Who sees what | `refresh` | each viewer's sets of restricted and allied entities |
 //! | Which baseline | `risk`, `chain`, `owned`, `baseline` | what each viewer has, or is trusted to have |
 //! | What changed | `streams` | the changes since each baseline that is in use |
 //! | Who needs it | `needs` | which of those changes some viewer sees |
@@ -416,6 +416,8 @@ impl Sender {
         for viewer in &mut self.viewers {
             viewer.connection.copy.shrink();
             viewer.sight.revealed.retain(|&entity| self.world.contains(entity));
+            viewer.sight.revealed_components.retain(|&entity, _| self.world.contains(entity));
+            viewer.recleared.shrink();
         }
         super::shrink::shrink(&mut self.viewers, 0);
         super::shrink::shrink(&mut self.players, 0);

@@ -15,6 +15,8 @@ use crate::replication::shrink::shrink;
 pub(super) struct Need {
     pub(super) indexes: Range<Index>,
     pub(super) stream: StreamId,
+    /// The stream for its allied entities, if there are any among the indexes.
+    pub(super) team_stream: Option<StreamId>,
     seen: Range<usize>,
 }
 
@@ -65,7 +67,15 @@ impl Needs {
                 end += usize::from(block.changed & bits != 0);
             }
             self.seen.truncate(end);
-            self.all.push(Need { indexes, stream, seen: start..end });
+            let allied = indexes::overlapping(connection.copy.allied.blocks(), &indexes);
+            let team_stream = (!allied.is_empty()).then(|| {
+                let (stream, blocks) = streams.ask(scene.world, key.for_team(), model, &indexes);
+                for &Block { at, bits } in allied {
+                    blocks[at as usize].needed |= blocks[at as usize].due & bits;
+                }
+                stream
+            });
+            self.all.push(Need { indexes, stream, team_stream, seen: start..end });
         }
         first..self.all.len()
     }

@@ -12,11 +12,13 @@ use super::exception::{Action, Case, Exception, Finding};
 use super::needs::{Need, Needs};
 use super::pack::Item;
 use super::scene::Scene;
-use super::streams::{StreamBlock, StreamKey, Streams};
+use super::streams::{StreamBlock, StreamId, StreamKey, Streams};
 use super::terms::Terms;
 use super::viewer::{Connection, Viewer};
 use crate::PlayerId;
+use crate::replication::clearance::Clearance;
 use crate::replication::indexes::{self, Block, Index, IndexSet};
+use crate::replication::interest::Sight;
 use crate::replication::shrink::shrink;
 
 /// Both lists are in order of index.
@@ -27,6 +29,8 @@ pub(super) struct SnapshotPlan {
     pub(super) exceptions: Vec<Exception>,
     /// The indexes that are exceptions for this viewer alone.
     own: IndexSet,
+    /// A copy of the viewer's allied blocks, since a walk changes its connection.
+    allied: Vec<Block>,
 }
 
 /// What a plan is drawn up from.
@@ -54,6 +58,8 @@ impl SnapshotPlan {
     pub(super) fn draw_up(&mut self, from: Sources<'_>, needs: Range<usize>, viewer: &mut Viewer) {
         self.items.clear();
         self.exceptions.clear();
+        self.allied.clear();
+        self.allied.extend(viewer.connection.copy.allied.blocks());
         for need in &from.needs.all[needs] {
             self.find_own(from, need, viewer);
             let (key, blocks, public) = from.streams.get(need.stream);
@@ -63,6 +69,7 @@ impl SnapshotPlan {
                 from,
                 key,
                 player: viewer.player,
+                sight: &viewer.sight,
                 connection: &mut viewer.connection,
                 next_entry: 0,
                 run_end: u32::MAX,
@@ -71,11 +78,22 @@ impl SnapshotPlan {
             };
             let public = indexes::overlapping(public, &need.indexes);
             let own = indexes::overlapping(self.own.blocks(), &need.indexes);
-            for (at, [public, seen, own]) in
-                indexes::side_by_side([public, from.needs.seen(need), own])
+            let allied = indexes::overlapping(&self.allied, &need.indexes);
+            for (at, [public, seen, own, allied]) in
+                indexes::side_by_side([public, from.needs.seen(need), own, allied])
             {
                 let within = Block::within(at, &need.indexes).bits;
-                walk.take_block(at, &blocks[at as usize], (public | seen) & within, own & within);
+                let (block, seen, own) =
+                    (&blocks[at as usize], (public | seen) & within, own & within);
+                match need.team_stream.filter(|_| allied != 0) {
+                    None => walk.take_part(Block { at, bits: u64::MAX }, block, seen, own),
+                    Some(team) => walk.take_with_allies(
+                        Block { at, bits: allied & within },
+                        (block, team),
+                        seen,
+                        own,
+                    ),
+                }
             }
         }
     }
@@ -95,6 +113,15 @@ impl SnapshotPlan {
         for &Block { at, bits } in interest.owned_blocks(viewer.player) {
             let private = if is_over_budget { u64::MAX } else { world.private.bits(at) };
             self.own.add(Block { at, bits: bits & private });
+        }
+        for &entity in viewer.sight.revealed_components.keys() {
+            let index = Index::of(entity);
+            if world.contains(entity)
+                && world.private.contains(index)
+                && connection.copy.shows(world, index)
+            {
+                self.own.insert(index);
+            }
         }
         if is_over_budget {
             connection.awaited.named().for_each(|index| self.own.insert(index));
@@ -118,6 +145,7 @@ impl SnapshotPlan {
         shrink(&mut self.items, most);
         shrink(&mut self.exceptions, most);
         self.own.shrink();
+        shrink(&mut self.allied, 0);
     }
 }
 
@@ -128,6 +156,7 @@ struct Walk<'a> {
     from: Sources<'a>,
     key: &'a StreamKey,
     player: PlayerId,
+    sight: &'a Sight,
     connection: &'a mut Connection,
     next_entry: usize,
     /// The position after the last item, if that is a run.
@@ -137,28 +166,67 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// `seen` has the changed indexes that the viewer sees.
+    /// Takes a stretch of a block's indexes. `seen` has the changed ones that the viewer sees.
     #[inline(always)]
-    fn take_block(&mut self, at: u32, block: &StreamBlock, seen: u64, own: u64) {
-        let for_all = match self.from.scrutiny {
-            Scrutiny::None => block.exceptions,
-            Scrutiny::Groups => block.exceptions | self.from.scene.world.groups.members.bits(at),
-            Scrutiny::All => u64::MAX,
-        };
-        let exceptions = own | seen & for_all;
-        if exceptions == 0 && seen == block.changed && block.due != 0 {
-            debug_assert_eq!(block.needed, block.due, "a viewer asked for less than it sees");
-            self.is_in_step &= seen.trailing_zeros() == block.due.trailing_zeros();
-            self.take_run(block.first, block.due.count_ones());
-            self.is_in_step = seen.leading_zeros() == block.due.leading_zeros();
+    fn take_part(&mut self, Block { at, bits }: Block, block: &StreamBlock, seen: u64, own: u64) {
+        let (seen, due) = (seen & bits, block.due & bits);
+        let exceptions = own & bits | seen & self.exceptions_for_all(at, block);
+        if exceptions == 0 && seen == block.changed & bits && due != 0 {
+            debug_assert_eq!(block.needed & bits, due, "a viewer asked for less than it sees");
+            let earlier = block.needed & !bits & (bits - 1);
+            self.is_in_step &= seen.trailing_zeros() == due.trailing_zeros();
+            self.take_run(block.first + earlier.count_ones(), due.count_ones());
+            self.is_in_step = seen.leading_zeros() == due.leading_zeros();
             return;
         }
         for index in (Block { at, bits: seen | exceptions }).indexes() {
-            match Block::of(index).bits {
-                bit if exceptions & bit != 0 => self.take_exception(index, block),
-                bit if block.due & bit != 0 => self.take_run(block.position(bit), 1),
-                _ => self.is_in_step = false,
-            }
+            self.take_index(index, (self.key, block), exceptions);
+        }
+    }
+
+    /// Takes a block's `allied` indexes from a team's stream, and the stretches between as ever.
+    fn take_with_allies(
+        &mut self,
+        Block { at, bits: allied }: Block,
+        (block, team_stream): (&StreamBlock, StreamId),
+        seen: u64,
+        own: u64,
+    ) {
+        let (team_key, team_blocks, _) = self.from.streams.get(team_stream);
+        let team = &team_blocks[at as usize];
+        let exceptions = own | self.exceptions_for_all(at, team);
+        let mut rest = u64::MAX;
+        for index in (Block { at, bits: allied & (team.changed | own) }).indexes() {
+            let bit = Block::of(index).bits;
+            self.take_part(Block { at, bits: rest & (bit - 1) }, block, seen, own);
+            // The last record of one stream may lie just before the first of the other.
+            self.run_end = u32::MAX;
+            self.take_index(index, (team_key, team), exceptions);
+            (self.run_end, rest) = (u32::MAX, !(bit | (bit - 1)));
+        }
+        self.take_part(Block { at, bits: rest }, block, seen, own);
+    }
+
+    #[inline(always)]
+    fn exceptions_for_all(&self, at: u32, block: &StreamBlock) -> u64 {
+        match self.from.scrutiny {
+            Scrutiny::None => block.exceptions,
+            Scrutiny::Groups => block.exceptions | self.from.scene.world.groups.members.bits(at),
+            Scrutiny::All => u64::MAX,
+        }
+    }
+
+    #[inline(always)]
+    fn take_index(
+        &mut self,
+        index: Index,
+        (key, block): (&StreamKey, &StreamBlock),
+        exceptions: u64,
+    ) {
+        match Block::of(index).bits {
+            bit if exceptions & bit != 0 => self.take_exception(index, key, block),
+            bit if block.due & bit != 0 => self.take_run(block.position(bit), 1),
+            _ => self.is_in_step = false,
         }
     }
 
@@ -185,10 +253,14 @@ impl Walk<'_> {
     }
 
     #[inline(never)]
-    fn take_exception(&mut self, index: Index, block: &StreamBlock) {
+    fn take_exception(&mut self, index: Index, key: &StreamKey, block: &StreamBlock) {
         let Connection { copy, coverage, awaited, owned, first_snapshot, .. } =
             &mut *self.connection;
         let Sources { scene, terms, scrutiny, .. } = self.from;
+        let clearance = match scene.world.private.contains(index) {
+            true => copy.clearance(scene.world, (self.player, self.sight), index),
+            false => Clearance::NONE,
+        };
         self.next_entry +=
             copy.entries[self.next_entry..].iter().take_while(|it| it.index < index).count();
         let mut blank;
@@ -214,6 +286,7 @@ impl Walk<'_> {
             covered,
             common,
             entry,
+            clearance,
             leads,
             is_large: block.exceptions & bit != 0,
         };
@@ -223,7 +296,7 @@ impl Walk<'_> {
         };
         if block.needed & bit != 0
             && exception.removal.is_none()
-            && exception.recipe == self.key.recipe()
+            && exception.recipe == key.recipe()
         {
             exception.record = Some(block.position(bit));
         }

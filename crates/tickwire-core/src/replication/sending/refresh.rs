@@ -1,4 +1,4 @@
-//! Brings up to date which of the restricted entities a viewer sees.
+//! Brings up to date which of the restricted entities a viewer sees, and whose private components.
 
 use super::scene::Scene;
 use super::viewer::{Connection, Viewer};
@@ -14,7 +14,8 @@ const SEARCH_COST: usize = 16;
 pub(super) struct Refresher {
     search: Search,
     found: IndexSet,
-    /// The indexes that come into the viewer's sight or leave it, in order.
+    /// The indexes that come into the viewer's sight or leave it, in order, and then those for
+    /// which its clearance changes.
     toggled: Vec<Index>,
 }
 
@@ -35,11 +36,7 @@ impl Refresher {
         if needs_search {
             interest.collect(world, who, visible, &mut self.search, &mut self.found);
             if self.found != *visible {
-                for (at, [old, new]) in
-                    indexes::side_by_side([visible.blocks(), self.found.blocks()])
-                {
-                    self.toggled.extend(Block { at, bits: old ^ new }.indexes());
-                }
+                self.toggled.extend(indexes::differences(visible, &self.found));
             }
         } else if !reshaped.is_empty() {
             let left =
@@ -49,9 +46,38 @@ impl Refresher {
             self.toggled.sort_unstable();
             self.toggled.dedup();
         }
+        viewer.connection.copy.toggle(world, &self.toggled);
+        self.refresh_clearances(scene, viewer);
         let Connection { copy, apart, large, .. } = &mut viewer.connection;
-        copy.toggle(world, &self.toggled);
-        apart.update(scene, (viewer.player, &copy.visible), &self.toggled, large);
+        apart.update(scene, ((viewer.player, &viewer.sight), copy), &self.toggled, large);
+    }
+
+    /// An entity goes whole to a viewer whose clearance for it has changed, and to no other.
+    fn refresh_clearances(&mut self, scene: &Scene<'_>, viewer: &mut Viewer) {
+        let (Scene { world, interest, snapshot, .. }, copy) = (*scene, &mut viewer.connection.copy);
+        self.found.clear();
+        for &Block { at, bits } in interest.allies(viewer.sight.team) {
+            let bits = bits & world.for_team.bits(at);
+            if bits != 0 {
+                let shown = world.public.bits(at) | copy.visible.bits(at);
+                self.found.add(Block { at, bits: bits & shown });
+            }
+        }
+        if self.found != copy.allied {
+            indexes::differences(&copy.allied, &self.found)
+                .for_each(|it| viewer.recleared.insert(it));
+            copy.allied.clear();
+            self.found.blocks().iter().for_each(|&block| copy.allied.add(block));
+        }
+        let first = self.toggled.len();
+        let recleared = viewer.recleared.blocks().iter().flat_map(|block| block.indexes());
+        // One that was born in this snapshot goes whole to everyone.
+        self.toggled
+            .extend(recleared.filter(|&it| copy.shows(world, it) && world.born(it) < snapshot));
+        copy.update(self.toggled[first..].iter().map(|&it| (it, ())), |it, ()| {
+            it.cleared = snapshot
+        });
+        viewer.recleared.clear();
     }
 
     pub(super) fn shrink(&mut self, index_end: Index) {

@@ -8,7 +8,7 @@ use crate::replication::options::BaselineMode;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Unshared {
-    /// The player owns it, and it has components that only its owner is sent.
+    /// It has private components, and the player owns it or has had one revealed.
     Private,
     /// The player owns it, so it has an acknowledged baseline where the rest have a newer one.
     Owned,

@@ -2,6 +2,8 @@
 //!
 //! A stream holds its records in order of index, with the steps between them, so any run of them
 //! goes into a packet as one copy. It holds only what some viewer needs.
+//!
+//! Entities with team components have a second stream beside it, which all teams share.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use super::baseline;
 use super::encodings::Encodings;
 use super::scene::Scene;
 use super::terms::Terms;
+use crate::replication::clearance::Clearance;
 use crate::replication::codec::encode::{Recipe, Record};
 use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
@@ -35,6 +38,8 @@ pub(super) struct StreamKey {
     /// Removals up to this snapshot are of entities that the viewer never had, or knows to be gone.
     removed_since: SnapshotId,
     model_version: u32,
+    /// Its records have team components.
+    for_team: bool,
 }
 
 impl StreamKey {
@@ -58,11 +63,17 @@ impl StreamKey {
             chains_lines: absence == Absence::ChainedLines,
             removed_since: if since == SnapshotId::NEVER { first_snapshot } else { since },
             model_version: model.version,
+            for_team: false,
         }
     }
 
+    pub(super) fn for_team(self) -> Self {
+        Self { for_team: true, ..self }
+    }
+
     pub(super) fn recipe(&self) -> Recipe {
-        Recipe { baseline: self.baseline, ..Recipe::default() }
+        let clearance = if self.for_team { Clearance::TEAM } else { Clearance::NONE };
+        Recipe { baseline: self.baseline, clearance, ..Recipe::default() }
     }
 }
 
@@ -162,8 +173,8 @@ impl Streams {
         self.due.clear();
         self.changed.clear();
         if is_recent {
-            world.changes.add_to(&mut self.due, key.since + 1..=snapshot);
-            world.changes.add_to(&mut self.changed, oldest..=key.since);
+            world.changes.add_to(&mut self.due, key.since + 1..=snapshot, key.for_team);
+            world.changes.add_to(&mut self.changed, oldest..=key.since, key.for_team);
         }
         for at in 0..world.index_end().blocks() {
             let (mut due, mut changed) = (self.due.bits(at), self.changed.bits(at));
@@ -179,8 +190,9 @@ impl Streams {
                     let (last, bit) = (world.changes.of(index), Block::of(index).bits);
                     let is_chained = key.chains_lines && last.shown < snapshot;
                     let shown = if is_chained { last.beyond_lines() } else { last.shown };
-                    due |= if shown > key.since { bit } else { 0 };
-                    changed |= if last.shown >= oldest { bit } else { 0 };
+                    let private = world.last_private_change(index, key.recipe().clearance);
+                    due |= if shown.max(private) > key.since { bit } else { 0 };
+                    changed |= if last.shown.max(private) >= oldest { bit } else { 0 };
                 }
             }
             let mut public = changed & world.public.bits(at);
@@ -204,7 +216,8 @@ impl Streams {
                 }
             }
             self.blocks.push(StreamBlock { changed, due, exceptions, ..StreamBlock::default() });
-            self.public.extend((public != 0).then_some(Block { at, bits: public }));
+            self.public
+                .extend((public != 0 && !key.for_team).then_some(Block { at, bits: public }));
         }
     }
 

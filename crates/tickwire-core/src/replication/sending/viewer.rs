@@ -21,6 +21,7 @@ use crate::replication::codec::header::Absence;
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
 use crate::replication::coverage::Coverage;
+use crate::replication::indexes::IndexSet;
 use crate::replication::interest::Sight;
 use crate::replication::kept::KeptSnapshot;
 use crate::replication::options::{BaselineMode, Resend};
@@ -41,6 +42,8 @@ pub(crate) struct Viewer {
     pub(crate) sight: Sight,
     /// The sight has changed, so interest must be worked out again.
     pub(crate) is_stale: bool,
+    /// The indexes for which its clearance has changed since the last snapshot.
+    pub(crate) recleared: IndexSet,
     /// Set before each snapshot. `None` sends nothing.
     pub(crate) room: Option<Room>,
     pub(crate) predicts_others: bool,
@@ -60,6 +63,7 @@ impl Viewer {
             player,
             sight: Sight::default(),
             is_stale: true,
+            recleared: IndexSet::default(),
             room: None,
             predicts_others: false,
             wants_kept: false,
@@ -295,7 +299,7 @@ impl Connection {
     /// The viewer needs to hear no more of an index that has been free since before this snapshot.
     pub(super) fn oldest_needed(&self) -> SnapshotId {
         let leaving = self.copy.entries.iter().filter(|entry| !entry.is_visible);
-        let oldest = leaving.map(|entry| entry.since).min().unwrap_or(SnapshotId::MAX);
+        let oldest = leaving.map(|entry| entry.last_event()).min().unwrap_or(SnapshotId::MAX);
         oldest.min(self.acknowledged().max(self.first_snapshot))
     }
 

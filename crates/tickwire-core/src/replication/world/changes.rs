@@ -3,7 +3,6 @@
 use std::ops::RangeInclusive;
 
 use crate::replication::indexes::{Bitmap, Index};
-use crate::replication::layout::Audience;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
 
 /// The last snapshots in which something happened to an index.
@@ -11,8 +10,6 @@ use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
 pub(crate) struct LastChange {
     /// A spawn, a despawn, or a change that anyone who sees the entity is sent.
     pub(crate) shown: SnapshotId,
-    /// The same, or a change that its owner alone is sent.
-    pub(crate) shown_to_owner: SnapshotId,
     /// An entity that everyone saw was despawned or restricted.
     pub(crate) withdrawn: SnapshotId,
     /// A spawn, a despawn, or a change of whether the entity is restricted.
@@ -34,13 +31,16 @@ impl LastChange {
 #[derive(Debug)]
 pub(crate) struct Changes {
     pub(super) by_index: Vec<LastChange>,
-    by_snapshot: Box<[Bitmap; HISTORY_SNAPSHOTS as usize]>,
+    /// By index, as far as any has had one: each private component, with its last change.
+    private: Vec<Vec<(u16, SnapshotId)>>,
+    /// What anyone who sees the entity is sent, and what only its team and owner are.
+    by_snapshot: Box<[[Bitmap; 2]; HISTORY_SNAPSHOTS as usize]>,
 }
 
 impl Changes {
     pub(super) fn new() -> Self {
-        let by_snapshot = Box::new(std::array::from_fn(|_| Bitmap::default()));
-        Self { by_index: vec![LastChange::default()], by_snapshot }
+        let by_snapshot = Box::new(std::array::from_fn(|_| Default::default()));
+        Self { by_index: vec![LastChange::default()], private: Vec::new(), by_snapshot }
     }
 
     #[inline(always)]
@@ -48,43 +48,68 @@ impl Changes {
         &self.by_index[index.slot()]
     }
 
-    /// The indexes whose change in `snapshot`, which must be within the history, is shown.
-    pub(crate) fn in_snapshot(&self, snapshot: SnapshotId) -> &Bitmap {
-        &self.by_snapshot[snapshot.slot()]
+    pub(super) fn of_private(&self, index: Index) -> &[(u16, SnapshotId)] {
+        self.private.get(index.slot()).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn add_to(&self, found: &mut Bitmap, snapshots: RangeInclusive<SnapshotId>) {
+    /// The indexes whose change in `snapshot`, which must be within the history, is shown.
+    pub(crate) fn in_snapshot(&self, snapshot: SnapshotId) -> &Bitmap {
+        &self.by_snapshot[snapshot.slot()][0]
+    }
+
+    pub(crate) fn add_to(
+        &self,
+        found: &mut Bitmap,
+        snapshots: RangeInclusive<SnapshotId>,
+        for_team: bool,
+    ) {
         debug_assert!(
             *snapshots.end() < *snapshots.start() + HISTORY_SNAPSHOTS,
             "older ones are forgotten"
         );
-        snapshots
-            .start()
-            .up_to(*snapshots.end())
-            .for_each(|it| found.add_all(self.in_snapshot(it)));
+        for snapshot in snapshots.start().up_to(*snapshots.end()) {
+            let sets = &self.by_snapshot[snapshot.slot()][..=usize::from(for_team)];
+            sets.iter().for_each(|set| found.add_all(set));
+        }
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, index: Index, audience: Audience, snapshot: SnapshotId) {
+    pub(super) fn insert(&mut self, index: Index, snapshot: SnapshotId) {
         let last = &mut self.by_index[index.slot()];
-        match audience {
-            Audience::Everyone => {
-                (last.shown, last.shown_to_owner, last.line_snapshots) = (snapshot, snapshot, 0);
-                self.by_snapshot[snapshot.slot()].set(index, true);
-            }
-            Audience::Owner => last.shown_to_owner = snapshot,
-            Audience::Nobody => {}
+        (last.shown, last.line_snapshots) = (snapshot, 0);
+        self.by_snapshot[snapshot.slot()][0].set(index, true);
+    }
+
+    pub(super) fn insert_private(
+        &mut self,
+        index: Index,
+        component: u16,
+        is_for_team: bool,
+        snapshot: SnapshotId,
+    ) {
+        if self.private.len() <= index.slot() {
+            self.private.resize(index.slot() + 1, Vec::new());
+        }
+        let changes = &mut self.private[index.slot()];
+        match changes.iter_mut().find(|it| it.0 == component) {
+            Some(last) => last.1 = snapshot,
+            None => changes.push((component, snapshot)),
+        }
+        if is_for_team {
+            self.by_snapshot[snapshot.slot()][1].set(index, true);
         }
     }
 
     /// Makes room for `snapshot` by forgetting the oldest one.
     pub(super) fn open(&mut self, snapshot: SnapshotId) {
-        self.by_snapshot[snapshot.slot()].clear();
+        self.by_snapshot[snapshot.slot()].iter_mut().for_each(Bitmap::clear);
     }
 
     pub(super) fn shrink(&mut self, index_end: usize) {
         self.by_index.truncate(index_end);
         self.by_index.shrink_to(index_end + index_end / 8);
-        self.by_snapshot.iter_mut().for_each(|indexes| indexes.shrink(Index(index_end as u32)));
+        self.private.truncate(index_end);
+        self.private.shrink_to(index_end + index_end / 8);
+        self.by_snapshot.iter_mut().flatten().for_each(|set| set.shrink(Index(index_end as u32)));
     }
 }

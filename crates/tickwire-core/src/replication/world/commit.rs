@@ -6,6 +6,7 @@ use super::EntityStore;
 use super::apart::ApartValues;
 use super::changes::LastChange;
 use crate::replication::archetype::{generation_of, owner_of};
+use crate::replication::clearance::Clearance;
 use crate::replication::indexes::{Block, Index};
 use crate::replication::shrink::shrink;
 use crate::replication::snapshots::{HISTORY_SNAPSHOTS, SnapshotId};
@@ -79,7 +80,7 @@ impl EntityStore {
             let layout = &self.layout.components[usize::from(part.component)];
             tolerance::follow(layout, value, previous, open, &mut sent);
             if sent != row[part.words()] {
-                self.prepare_change(index, part.audience);
+                self.prepare_change(index, part.component, part.audience);
                 self.slots[index.slot()].row[part.words()].copy_from_slice(&sent);
             }
         }
@@ -95,8 +96,9 @@ impl EntityStore {
     fn is_turnover_of_lines(&self, index: Index) -> bool {
         let rows = [self.row_in(index, self.open - 1), self.row_now(index)];
         let [old, new] = rows.map(|row| (!row.is_empty()).then(|| generation_of(row)));
-        let has_lines =
-            |row: &[i64]| self.archetypes.get(self.archetypes.of(row).seen_as[0]).has_lines();
+        let has_lines = |row: &[i64]| {
+            self.archetypes.get(self.archetypes.seen_as(row, Clearance::NONE)).has_lines()
+        };
         old != new
             && rows.iter().all(|row| row.is_empty() || has_lines(row) && owner_of(row).is_none())
     }

@@ -3,8 +3,10 @@
 use super::EntityStore;
 use crate::Entity;
 use crate::replication::archetype::{self, Part, differ, generation_of, owner_of};
+use crate::replication::clearance::Clearance;
 use crate::replication::indexes::Index;
-use crate::replication::layout::Audience;
+use crate::replication::layout::ComponentLayout;
+use crate::schema::Audience;
 
 impl EntityStore {
     /// Inserts or changes a component. `false` if the entity does not exist.
@@ -22,6 +24,7 @@ impl EntityStore {
                 // What is sent under a tolerance is decided when the snapshot is committed.
                 self.prepare_change(
                     index,
+                    component,
                     if part.has_lines() { Audience::Nobody } else { part.audience },
                 );
                 self.slots[index.slot()].row[part.value()].copy_from_slice(words);
@@ -47,7 +50,7 @@ impl EntityStore {
     fn set_sized(&mut self, index: Index, part: Part, words: &[i64]) {
         let old = self.row_now(index)[part.words().start];
         if self.blobs.get(old) != words {
-            self.prepare_change(index, part.audience);
+            self.prepare_change(index, part.component, part.audience);
             self.history.retire_blob(self.open, old);
             self.slots[index.slot()].row[part.words().start] = self.blobs.insert(words, self.open);
         }
@@ -89,10 +92,14 @@ impl EntityStore {
 
     /// Lays the row out again with `component` added, as zeros, or taken away.
     fn toggle(&mut self, index: Index, component: u16) {
-        let audience = self.layout.components[usize::from(component)].audience;
-        self.prepare_change(index, audience);
-        if audience == Audience::Owner {
+        let ComponentLayout { audience, opened_by, .. } =
+            self.layout.components[usize::from(component)];
+        self.prepare_change(index, component, audience);
+        if matches!(audience, Audience::Team | Audience::Owner) {
             self.private.set(index, true);
+        }
+        if opened_by.meets(Clearance::TEAM) {
+            self.for_team.set(index, true);
         }
         let (row, old_row) = (&mut self.slots[index.slot()].row, &mut self.scratch_words);
         old_row.clone_from(row);
@@ -119,7 +126,7 @@ impl EntityStore {
     /// Whether the entity's strings, lists and maps are worth keeping from being sent again.
     pub(crate) fn has_large_value(&self, index: Index) -> bool {
         let row = self.row_now(index);
-        let sent = self.archetypes.get(self.archetypes.of(row).seen_as[1]);
+        let sent = self.archetypes.get(self.archetypes.seen_as(row, Clearance::OWNER));
         self.blobs.are_large(sent.blobs(row))
     }
 

@@ -13,9 +13,11 @@ use std::collections::BinaryHeap;
 
 use super::archetype::{self, Archetypes, EMPTY, generation_of, owner_of, parent_of};
 use super::blobs::Blobs;
+use super::clearance::Clearance;
 use super::indexes::{Bitmap, Index};
-use super::layout::{Audience, RowLayout};
+use super::layout::RowLayout;
 use super::snapshots::{HISTORY_SNAPSHOTS, SnapshotId, SnapshotSet};
+use crate::schema::Audience;
 use crate::{Entity, PlayerId};
 use apart::ApartValues;
 use changes::{Changes, LastChange};
@@ -68,8 +70,10 @@ pub(crate) struct EntityStore {
     pub(crate) public: Bitmap,
     /// Indexes that were public and are not, while some viewer may not know it.
     pub(crate) withdrawn: Bitmap,
-    /// The entities that have had a component that only their owner is sent.
+    /// The entities that have had a private component in snapshots.
     pub(crate) private: Bitmap,
+    /// The entities that have had a component that their team is sent.
+    pub(crate) for_team: Bitmap,
     /// The entities that a change of level despawns.
     pub(crate) level_scoped: Bitmap,
     /// The snapshot that writes go into.
@@ -108,6 +112,7 @@ impl EntityStore {
             public: Bitmap::default(),
             withdrawn: Bitmap::default(),
             private: Bitmap::default(),
+            for_team: Bitmap::default(),
             level_scoped: Bitmap::default(),
             open: first_snapshot,
             free: BinaryHeap::new(),
@@ -170,6 +175,7 @@ impl EntityStore {
         slot.row.extend(archetype::header(EMPTY, entity.generation(), None));
         self.restricted.set(index, false);
         self.private.set(index, false);
+        self.for_team.set(index, false);
         entity
     }
 
@@ -244,7 +250,8 @@ impl EntityStore {
     /// Makes the entity go whole to everyone who sees it.
     fn restart(&mut self, index: Index) {
         let before = *self.changes.of(index);
-        self.prepare_change(index, Audience::Everyone);
+        self.save_row(index);
+        self.changes.insert(index, self.open);
         if std::mem::replace(&mut self.slots[index.slot()].born, self.open) != self.open {
             self.reshaped.push(index);
             self.restarted.push((index, before));
@@ -256,14 +263,36 @@ impl EntityStore {
 
     /// Called before a row changes.
     #[inline]
-    fn prepare_change(&mut self, index: Index, audience: Audience) {
+    fn save_row(&mut self, index: Index) {
         let slot = &mut self.slots[index.slot()];
         if slot.saved.newest() != self.open {
             slot.saved.insert(self.open);
             self.history.save(self.open, index, &slot.row);
             self.is_dirty = true;
         }
-        self.changes.insert(index, audience, self.open);
+    }
+
+    /// Called before the words of a component that are sent change.
+    #[inline]
+    fn prepare_change(&mut self, index: Index, component: u16, audience: Audience) {
+        self.save_row(index);
+        match audience {
+            Audience::Everyone => self.changes.insert(index, self.open),
+            Audience::Nobody => {}
+            _ => {
+                self.changes.insert_private(index, component, audience == Audience::Team, self.open)
+            }
+        }
+    }
+
+    /// The last change to any of the private components that a clearance opens.
+    #[inline]
+    pub(crate) fn last_private_change(&self, index: Index, clearance: Clearance) -> SnapshotId {
+        let changes =
+            if clearance == Clearance::NONE { &[] } else { self.changes.of_private(index) };
+        let is_open =
+            |component| clearance.meets(self.layout.components[usize::from(component)].opened_by);
+        changes.iter().filter(|it| is_open(it.0)).fold(SnapshotId::NEVER, |last, it| last.max(it.1))
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod opaque;
 pub use adapter::{Adapted, Adapter};
 pub use opaque::{Serde, SerdeField};
 
+use super::info::Access;
 use super::options::Options;
 use super::scope::{Problem, Scope};
 use super::shape::Shape;
@@ -56,6 +57,10 @@ pub trait Replicate: Sized + 'static {
     /// The name that it is matched by, where that is not the type's own.
     #[doc(hidden)]
     const NAME: Option<&'static str> = None;
+
+    /// Who is sent it as a component.
+    #[doc(hidden)]
+    const ACCESS: Access = Access::Everyone;
 
     #[doc(hidden)]
     fn shape(options: &Options, scope: &mut Scope) -> Result<Shape, Problem>;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
-use crate::schema::Access;
+use crate::schema::{Access, SchemaBuilder};
 use crate::{Entity, Schema};
 
 const SCHEMA: &[u8] = include_bytes!("schema_v1.bin");
@@ -71,6 +71,19 @@ fn a_value_has_the_same_words_on_every_platform() {
         &[2, -4, 0, 4, 2, 0x0201],
     ];
     assert_eq!(words(&after()), expected.concat());
+}
+
+#[test]
+fn a_team_component_takes_the_second_format() {
+    let all = [Access::Team, Access::OwnerOnly, Access::OwnerOnlyWritable, Access::Everyone];
+    let with =
+        |schema: SchemaBuilder, it| schema.dynamic_component_with(&format!("{it:?}")[..], [], it);
+    let bytes = all.into_iter().fold(Schema::builder(), with).build().unwrap().to_bytes();
+    let stored = Schema::from_bytes(&bytes).unwrap();
+    assert_eq!(Vec::from_iter(stored.components().iter().map(|it| it.access())), all);
+    // The format, and one component: owner only and for the team, named `A`, with no fields.
+    let smallest = Schema::builder().dynamic_component_with("A", [], Access::Team);
+    assert_eq!(smallest.build().unwrap().to_bytes(), [2, 0]);
 }
 
 #[test]
