@@ -48,6 +48,8 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         duel("10000x64", 10_000, 1000, Links::spread(64), 50.0),
         case("5000x100-group", on_our_own::one_group),
         case("5000x100-private", on_our_own::private_components),
+        case("5000x100-team", on_our_own::team_components),
+        case("5000x100-children", on_our_own::children),
         case("5000x100-nearby", on_our_own::all_nearby),
     ];
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/motion");

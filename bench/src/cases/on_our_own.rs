@@ -57,6 +57,14 @@ pub fn private_components(ticks: Option<usize>) -> Result<Row> {
     beside_plain(|game| ExceptionGame::new(game, Exception::Private), 1.3, ticks)
 }
 
+pub fn team_components(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(|game| ExceptionGame::new(game, Exception::Team), 1.3, ticks)
+}
+
+pub fn children(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(|game| ExceptionGame::new(game, Exception::Children), 1.15, ticks)
+}
+
 /// The world is 240 m across, so each view holds all of it wherever its player goes.
 pub fn all_nearby(ticks: Option<usize>) -> Result<Row> {
     beside_plain(|game| Town::new(game, 400.0), 3.0, ticks)

@@ -3,7 +3,7 @@
 //! It has no search by distance, so a game brings its own. This one's is outside the time.
 
 use anyhow::{Context, Result};
-use bevy::prelude::{App, ChildOf, Component, DetectChangesMut, Entity, Mut, World};
+use bevy::prelude::{App, ChildOf, Component, DespawnOnExit, DetectChangesMut, Entity, Mut, World};
 use bevy_replicon::prelude::{AppRuleExt, ServerPlugin, SyncRelatedAppExt};
 use bevy_replicon::server::visibility::client_visibility::ClientVisibility;
 use bevy_replicon::server::visibility::filters_mask::FilterBit;
@@ -15,10 +15,31 @@ use serde::{Deserialize, Serialize};
 use super::body::{self, Health, Position, Rotation};
 use super::replicon::ClientIndex;
 use super::{Game, Library};
-use crate::worlds::skirmish::{self, PLAYERS, RATE_HZ, Skirmish, pawn, weapon};
+use crate::worlds::skirmish::{
+    self, Level, PLAYERS, RATE_HZ, Seen, Skirmish, owner, pawn, team, weapon,
+};
 
 #[derive(Component, Serialize, Deserialize)]
 struct Inventory(skirmish::Inventory);
+
+#[derive(Component, Serialize, Deserialize, PartialEq)]
+struct Stamina(u16);
+
+/// How `ChildOf` is sent, without Bevy's feature `serialize`.
+#[derive(Serialize, Deserialize)]
+struct Parent(#[serde(with = "bevy_replicon::compact_entity")] Entity);
+
+impl From<ChildOf> for Parent {
+    fn from(ChildOf(parent): ChildOf) -> Self {
+        Self(parent)
+    }
+}
+
+impl From<Parent> for ChildOf {
+    fn from(Parent(parent): Parent) -> Self {
+        Self(parent)
+    }
+}
 
 struct Player {
     connection: Entity,
@@ -41,7 +62,11 @@ impl SkirmishGame {
     }
 
     fn spawn<L: Library>(&self, index: usize, server: &mut World) -> Entity {
-        server.spawn((L::marker(), body::bundle(&self.world.bodies[index]))).id()
+        let body = (L::marker(), body::bundle(&self.world.bodies[index]));
+        match owner(index) {
+            Some(_) => server.spawn(body).id(),
+            None => server.spawn((body, DespawnOnExit(Level))).id(),
+        }
     }
 
     /// The library shows a new entity to every client that it is not hidden from.
@@ -84,7 +109,7 @@ impl Game for SkirmishGame {
 
     fn register(&self, app: &mut App) {
         body::register(app);
-        app.replicate::<Inventory>();
+        app.replicate::<Inventory>().replicate::<Stamina>().replicate_as::<ChildOf, Parent>();
         if app.is_plugin_added::<ServerPlugin>() {
             app.sync_related_entities::<ChildOf>();
         }
@@ -93,6 +118,7 @@ impl Game for SkirmishGame {
     fn start<L: Library>(&mut self, server: &mut World) {
         let bodies = self.world.bodies.len();
         let private = filter_bit::<SingleComponent<Inventory>>(server);
+        let for_team = filter_bit::<SingleComponent<Stamina>>(server);
         self.in_view = Some(filter_bit::<Entity>(server));
         self.entities = (0..bodies).map(|index| self.spawn::<L>(index, server)).collect();
         let mut connections = server.query::<(&ClientIndex, Entity)>();
@@ -100,10 +126,13 @@ impl Game for SkirmishGame {
         connections.sort();
         for (player, connection) in connections {
             let own = self.entities[pawn(player)];
-            server.entity_mut(own).insert(Inventory(self.world.inventories[player]));
+            let stamina = Stamina(self.world.staminas[player]);
+            server.entity_mut(own).insert((Inventory(self.world.inventories[player]), stamina));
             server.entity_mut(self.entities[weapon(player)]).insert(ChildOf(own));
             for other in (0..PLAYERS).filter(|&other| other != player) {
-                visibility(server, connection).set(self.entities[pawn(other)], private, false);
+                let mut visibility = visibility(server, connection);
+                visibility.set(self.entities[pawn(other)], private, false);
+                visibility.set(self.entities[pawn(other)], for_team, team(other) == team(player));
             }
             self.players.push(Player { connection, sees: vec![false; bodies], untold: Vec::new() });
         }
@@ -137,13 +166,23 @@ impl Game for SkirmishGame {
         for &player in &events.looted {
             server.entity_mut(self.entities[pawn(player)]).insert(Inventory(inventories[player]));
         }
+        for (player, &stamina) in self.world.staminas.iter().enumerate() {
+            let old = server.get_mut::<Stamina>(self.entities[pawn(player)]);
+            old.map(|mut it| it.set_if_neq(Stamina(stamina)));
+        }
         self.tell_visibility(server);
     }
 
     fn check(&self, client_index: usize, client: &mut World) -> Result<()> {
         let count = self.world.check(client_index, |index| {
             let copy = super::copy_of(client, self.entities[index])?;
-            Some((body::read(copy)?, copy.get::<Inventory>().map(|it| it.0)))
+            let before = || Some(super::copy_of(client, self.entities[index - 1])?.id());
+            Some(Seen {
+                body: body::read(copy)?,
+                inventory: copy.get::<Inventory>().map(|it| it.0),
+                stamina: copy.get::<Stamina>().map(|it| it.0),
+                is_carried: copy.get::<ChildOf>().is_some_and(|it| Some(it.parent()) == before()),
+            })
         });
         super::check_count(client, count.context("its view is wrong")?)
     }

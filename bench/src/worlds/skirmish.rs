@@ -27,7 +27,24 @@ const CREATURES: usize = 1050;
 
 const REPLACED_PER_SECOND: usize = ENTITIES / 100;
 
+const FULL_STAMINA: u16 = 1000;
+
 pub type Inventory = [u16; INVENTORY_SLOTS];
+
+/// What a Bevy app scopes the entities that no player owns to.
+#[cfg(feature = "replicon")]
+#[derive(bevy::prelude::States, Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Level;
+
+/// A client's copy of a body.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub body: Body,
+    pub inventory: Option<Inventory>,
+    pub stamina: Option<u16>,
+    /// Whether it is a child of the body before it.
+    pub is_carried: bool,
+}
 
 /// What the last tick did. Entities are named by their index in `bodies`.
 #[derive(Clone, Default)]
@@ -44,6 +61,8 @@ pub struct Events {
 pub struct Skirmish {
     pub bodies: Vec<Body>,
     pub inventories: Vec<Inventory>,
+    /// By player, for their team. Walking drains it and standing restores it, on each tick.
+    pub staminas: Vec<u16>,
     pub events: Events,
     walkers: Vec<Walker>,
     rng: fastrand::Rng,
@@ -54,7 +73,7 @@ pub fn pawn(player: usize) -> usize {
     2 * player
 }
 
-/// It goes where the pawn does, and must never be seen a tick apart from it.
+/// The pawn's child. It goes where the pawn does, and must never be seen a tick apart from it.
 pub fn weapon(player: usize) -> usize {
     2 * player + 1
 }
@@ -62,6 +81,11 @@ pub fn weapon(player: usize) -> usize {
 /// The player whose pawn or weapon a body is. That player's team sees it from anywhere.
 pub fn owner(index: usize) -> Option<usize> {
     (index < PLAYERS_BODIES).then_some(index / 2)
+}
+
+/// The pawn that carries a weapon.
+pub fn parent(index: usize) -> Option<usize> {
+    owner(index).map(pawn).filter(|&pawn| pawn != index)
 }
 
 pub fn team(player: usize) -> u32 {
@@ -82,11 +106,12 @@ impl Skirmish {
         let walker = |index| Walker { index, heading: rng.f32() * TAU, ..Walker::default() };
         let walkers = (0..PLAYERS).map(pawn).chain(creatures).map(walker).collect();
         let inventories = (0..PLAYERS).map(|_| std::array::from_fn(|_| rng.u16(..500))).collect();
-        Self { bodies, inventories, events: Events::default(), walkers, rng, tick: 0 }
+        let staminas = vec![FULL_STAMINA / 2; PLAYERS];
+        Self { bodies, inventories, staminas, events: Events::default(), walkers, rng, tick: 0 }
     }
 
     pub fn advance(&mut self) {
-        let Self { bodies, inventories, walkers, rng, tick, .. } = self;
+        let Self { bodies, inventories, staminas, walkers, rng, tick, .. } = self;
         let mut events = Events::default();
         let replaced_by = |tick| tick * REPLACED_PER_SECOND / RATE_HZ as usize;
         for _ in replaced_by(*tick)..replaced_by(*tick + 1) {
@@ -95,7 +120,12 @@ impl Skirmish {
             events.replaced.push(index);
         }
         for walker in walkers.iter_mut() {
-            if walker.step(&mut bodies[walker.index], rng) {
+            let has_moved = walker.step(&mut bodies[walker.index], rng);
+            if let Some(stamina) = owner(walker.index).map(|player| &mut staminas[player]) {
+                let change = if has_moved { -1 } else { 4 };
+                *stamina = stamina.saturating_add_signed(change).min(FULL_STAMINA);
+            }
+            if has_moved {
                 events.moved.push(walker.index);
                 if let Some(weapon) = owner(walker.index).map(weapon) {
                     bodies[weapon] = Body { health: bodies[weapon].health, ..bodies[walker.index] };
@@ -122,23 +152,23 @@ impl Skirmish {
 
     /// Checks what a player's client holds, and gives the number of entities.
     ///
-    /// `seen` gives its copy of a body, with the inventory on it.
-    pub fn check(
-        &self,
-        player: usize,
-        seen: impl Fn(usize) -> Option<(Body, Option<Inventory>)>,
-    ) -> Result<usize> {
+    /// `seen` gives its copy of a body.
+    pub fn check(&self, player: usize, seen: impl Fn(usize) -> Option<Seen>) -> Result<usize> {
         let eyes = self.bodies[pawn(player)].position;
         let check = |(index, body): (usize, &Body)| {
             let distance = super::distance(body.position, eyes);
             let is_ally = is_ally(player, index);
-            let Some((copy, inventory)) = seen(index) else {
+            let Some(Seen { body: copy, inventory, stamina, is_carried }) = seen(index) else {
                 ensure!(!is_ally && distance > VIEW_RADIUS - 0.02, "it is missing");
                 return Ok(0);
             };
             ensure!(is_ally || distance < OUTER_RADIUS + 0.02, "it is out of view");
             let private = (index == pawn(player)).then(|| self.inventories[player]);
             ensure!(inventory == private, "the inventory is {inventory:?}, not {private:?}");
+            let is_pawn = is_ally && parent(index).is_none();
+            let shared = owner(index).filter(|_| is_pawn).map(|it| self.staminas[it]);
+            ensure!(stamina == shared, "the stamina is {stamina:?}, not {shared:?}");
+            ensure!(is_carried == parent(index).is_some(), "it has the wrong parent");
             body.check(&copy).map(|()| 1)
         };
         let bodies = self.bodies.iter().enumerate();
@@ -203,16 +233,17 @@ mod tests {
     use super::*;
 
     /// What a client should hold, with its view out to `radius`.
-    fn copy(
-        world: &Skirmish,
-        player: usize,
-        radius: f32,
-    ) -> Vec<Option<(Body, Option<Inventory>)>> {
+    fn copy(world: &Skirmish, player: usize, radius: f32) -> Vec<Option<Seen>> {
         let eyes = world.bodies[pawn(player)].position;
         let copy = |(index, body): (usize, &Body)| {
-            let is_seen = owner(index).map(team) == Some(team(player))
-                || crate::worlds::distance(body.position, eyes) <= radius;
-            is_seen.then(|| (*body, (index == pawn(player)).then(|| world.inventories[player])))
+            let is_ally = owner(index).map(team) == Some(team(player));
+            let is_seen = is_ally || crate::worlds::distance(body.position, eyes) <= radius;
+            is_seen.then(|| Seen {
+                body: *body,
+                inventory: (index == pawn(player)).then(|| world.inventories[player]),
+                stamina: (is_ally && index % 2 == 0).then(|| world.staminas[index / 2]),
+                is_carried: index < PLAYERS_BODIES && index % 2 == 1,
+            })
         };
         world.bodies.iter().enumerate().map(copy).collect()
     }
@@ -244,8 +275,16 @@ mod tests {
         assert!(passes(copy(&world, 0, VIEW_RADIUS)));
         assert!(!passes(copy(&world, 0, VIEW_RADIUS * 0.9)));
         assert!(!passes(copy(&world, 0, OUTER_RADIUS * 1.1)));
-        let mut leaked = copy(&world, 0, VIEW_RADIUS);
-        leaked[pawn(2)] = Some((world.bodies[pawn(2)], Some(world.inventories[2])));
-        assert!(!passes(leaked));
+        let fails_with = |index: usize, change: &dyn Fn(&mut Seen)| {
+            let mut changed = copy(&world, 0, VIEW_RADIUS);
+            change(changed[index].as_mut().unwrap());
+            !passes(changed)
+        };
+        let near = copy(&world, 0, VIEW_RADIUS);
+        let enemy = (1..PLAYERS).step_by(2).map(pawn).find(|&it| near[it].is_some()).unwrap();
+        assert!(fails_with(pawn(2), &|it| it.inventory = Some(world.inventories[2])));
+        assert!(fails_with(enemy, &|it| it.stamina = Some(FULL_STAMINA / 2)));
+        assert!(fails_with(pawn(2), &|it| it.stamina = None));
+        assert!(fails_with(weapon(2), &|it| it.is_carried = false));
     }
 }

@@ -11,12 +11,16 @@ use crate::ours::Game;
 #[derive(Replicate)]
 struct Ammo(u16);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Exception {
     /// Two moving entities, far apart in the order of spawning, are in a group.
     Group,
     /// Each player owns a moving entity, with an owner-only component. One of them changes a tick.
     Private,
+    /// The same, but the component is sent to the player's team, which is one of two.
+    Team,
+    /// Each moving entity is the parent of the still one after it.
+    Children,
 }
 
 pub struct ExceptionGame {
@@ -41,7 +45,9 @@ impl ExceptionGame {
 
 impl Game for ExceptionGame {
     fn server(&self) -> Result<ServerBuilder> {
-        let schema = body::schema().component_with::<Ammo>(Access::OwnerOnly);
+        let access =
+            if self.exception == Exception::Team { Access::Team } else { Access::OwnerOnly };
+        let schema = body::schema().component_with::<Ammo>(access);
         Ok(Server::builder(schema.build()?).tick_rate(self.game.world.rate_hz))
     }
 
@@ -49,9 +55,16 @@ impl Game for ExceptionGame {
         self.game.start(server, players)?;
         match self.exception {
             Exception::Group => server.group(&[self.mover(0, 2), self.mover(1, 2)])?,
-            Exception::Private => {
+            Exception::Children => {
+                for &index in &self.game.world.moving {
+                    let entities = &self.game.entities;
+                    server.set_parent(entities[index + 1], Some(entities[index]))?;
+                }
+            }
+            Exception::Private | Exception::Team => {
                 for (index, &player) in players.iter().enumerate() {
                     let pawn = self.mover(index, players.len());
+                    server.set_team(player, Some(index as u32 % 2));
                     server.set_owner(pawn, Some(player))?;
                     server.set(pawn, &Ammo(0))?;
                     self.pawns.push((pawn, 0));
@@ -82,8 +95,14 @@ impl Game for ExceptionGame {
 
     fn check(&self, server: &Server, client_index: usize, client: &Client) -> Result<()> {
         let seen: Vec<_> = client.iter::<Ammo>().map(|(pawn, ammo)| (pawn, ammo.0)).collect();
-        let own = self.pawns.get(client_index);
-        ensure!(seen.iter().eq(own), "it has the ammunition {seen:?}, not {own:?}");
+        let is_sent = |owner: &usize| match self.exception {
+            Exception::Team => owner % 2 == client_index % 2,
+            _ => *owner == client_index,
+        };
+        let sent = Vec::from_iter((0..self.pawns.len()).filter(is_sent).map(|it| self.pawns[it]));
+        ensure!(seen == sent, "it has the ammunition {seen:?}, not {sent:?}");
+        let has_its_parent = |entity| client.parent(entity) == server.parent(entity);
+        ensure!(client.entities().all(has_its_parent), "an entity has the wrong parent");
         self.game.check(server, client_index, client)
     }
 }

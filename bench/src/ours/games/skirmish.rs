@@ -6,11 +6,18 @@ use tickwire::{Client, Entity, PlayerId, Replicate, Server, ServerBuilder};
 use super::body::{self, Health, Position, Rotation};
 use super::{read_changes, reader};
 use crate::ours::Game;
-use crate::worlds::skirmish::{self, RATE_HZ, Skirmish, VIEW_RADIUS, owner, pawn, team, weapon};
+use crate::worlds::skirmish::{
+    self, RATE_HZ, Seen, Skirmish, VIEW_RADIUS, owner, parent, pawn, team, weapon,
+};
 
 #[derive(Replicate)]
 struct Inventory(skirmish::Inventory);
 
+#[derive(Replicate)]
+#[replicate(access = Team)]
+struct Stamina(u16);
+
+/// For a body that has no parent.
 pub fn visibility(index: usize) -> Visibility {
     owner(index).map_or(Visibility::NEARBY, |player| Visibility::NEARBY.or_team(team(player)))
 }
@@ -28,38 +35,44 @@ impl SkirmishGame {
 
     fn spawn(&self, index: usize, server: &mut Server) -> Result<Entity> {
         let entity = body::spawn(server, &self.world.bodies[index])?;
-        server.set_visibility(entity, visibility(index))?;
-        server.set_position(entity, self.world.bodies[index].position)?;
-        server.set_owner(entity, owner(index).map(|player| self.players[player]))?;
+        match parent(index) {
+            Some(pawn) => server.set_parent(entity, Some(self.entities[pawn]))?,
+            None => server.set_visibility(entity, visibility(index))?,
+        }
+        match owner(index) {
+            Some(player) => server.set_owner(entity, Some(self.players[player]))?,
+            None => server.set_level_scoped(entity, true)?,
+        }
         Ok(entity)
     }
 
-    fn move_views(&self, server: &mut Server) {
-        for (index, &player) in self.players.iter().enumerate() {
-            let eyes = self.world.bodies[pawn(index)].position;
-            server.set_view(player, View::new(eyes, VIEW_RADIUS));
-        }
+    fn write_staminas(&self, server: &mut Server) -> Result<()> {
+        let mut staminas = self.world.staminas.iter().enumerate();
+        Ok(staminas.try_for_each(|(at, &it)| server.set(self.entities[pawn(at)], &Stamina(it)))?)
     }
 }
 
 impl Game for SkirmishGame {
     fn server(&self) -> Result<ServerBuilder> {
-        let schema = body::schema().component_with::<Inventory>(Access::OwnerOnly);
+        let schema =
+            body::schema().component_with::<Inventory>(Access::OwnerOnly).component::<Stamina>();
         Ok(Server::builder(schema.build()?).tick_rate(RATE_HZ))
     }
 
     fn start(&mut self, server: &mut Server, players: &[PlayerId]) -> Result<()> {
         self.players = players.to_vec();
-        let entities = (0..self.world.bodies.len()).map(|index| self.spawn(index, server));
-        self.entities = entities.collect::<Result<_>>()?;
+        server.follow_position(|it: &Position| it.0)?;
+        for index in 0..self.world.bodies.len() {
+            self.entities.push(self.spawn(index, server)?);
+        }
         for (index, &player) in players.iter().enumerate() {
             let (pawn, weapon) = (self.entities[pawn(index)], self.entities[weapon(index)]);
             server.set_team(player, Some(team(index)));
             server.set(pawn, &Inventory(self.world.inventories[index]))?;
+            server.set_view(player, View::around(pawn, VIEW_RADIUS));
             server.group(&[pawn, weapon])?;
         }
-        self.move_views(server);
-        Ok(())
+        self.write_staminas(server)
     }
 
     fn advance(&mut self) {
@@ -76,7 +89,6 @@ impl Game for SkirmishGame {
             let (entity, body) = (self.entities[index], &bodies[index]);
             server.set(entity, &Position(body.position))?;
             server.set(entity, &Rotation(body.rotation))?;
-            server.set_position(entity, body.position)?;
         }
         for &index in &events.hurt {
             server.set(self.entities[index], &Health(bodies[index].health))?;
@@ -84,19 +96,24 @@ impl Game for SkirmishGame {
         for &player in &events.looted {
             server.set(self.entities[pawn(player)], &Inventory(inventories[player]))?;
         }
-        self.move_views(server);
-        Ok(())
+        self.write_staminas(server)
     }
 
     fn read(client: &mut Client) {
         let [position, rotation, health] = body::readers(client);
-        read_changes(client, &[position, rotation, health, reader::<Inventory>(client)]);
+        let (inventory, stamina) = (reader::<Inventory>(client), reader::<Stamina>(client));
+        read_changes(client, &[position, rotation, health, inventory, stamina]);
     }
 
     fn check(&self, _: &Server, client_index: usize, client: &Client) -> Result<()> {
         let count = self.world.check(client_index, |index| {
             let entity = self.entities[index];
-            Some((body::read(client, entity)?, client.get::<Inventory>(entity).map(|it| it.0)))
+            Some(Seen {
+                body: body::read(client, entity)?,
+                inventory: client.get::<Inventory>(entity).map(|it| it.0),
+                stamina: client.get::<Stamina>(entity).map(|it| it.0),
+                is_carried: client.parent(entity).is_some_and(|it| it == self.entities[index - 1]),
+            })
         })?;
         super::check_count(client, count)
     }

@@ -44,12 +44,16 @@ struct Health(u16);
 #[derive(Component, Replicate)]
 struct Inventory(crate::worlds::skirmish::Inventory);
 
+#[derive(Component, Replicate, PartialEq)]
+#[replicate(access = Team)]
+struct Stamina(u16);
+
 /// It has the same plugins of Bevy's as a peer's app.
 fn new_app() -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, StatesPlugin, TickwirePlugin::default().without_transform()));
     app.replicate_with(Rule::<Transform, Pose>::adapted()).replicate::<Health>();
-    app.replicate_with(Rule::<Inventory>::new().owner_only());
+    app.replicate_with(Rule::<Inventory>::new().owner_only()).replicate::<Stamina>();
     app.finish();
     app.cleanup();
     app
@@ -87,8 +91,8 @@ fn bundle(body: &Body) -> (Replicated, Transform, Health) {
 }
 
 fn read(client: &mut Client) {
-    let readers = [reader::<Pose>(client), reader::<Health>(client), reader::<Inventory>(client)];
-    read_changes(client, &readers);
+    let readers = [reader::<Pose>, reader::<Health>, reader::<Inventory>, reader::<Stamina>];
+    read_changes(client, &readers.map(|reader| reader(client)));
 }
 
 fn id(app: &App, entity: Entity) -> Option<tickwire::Entity> {

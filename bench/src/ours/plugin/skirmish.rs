@@ -1,13 +1,15 @@
 use anyhow::{Context, Result};
-use bevy::prelude::{App, Entity, Transform, World};
+use bevy::prelude::{App, ChildOf, DespawnOnExit, DetectChangesMut, Entity, Transform, World};
 use tickwire::{Client, PlayerId, ServerBuilder};
 use tickwire_bevy::{Interest, NetServer, Owner, Viewer};
 
-use super::{Health, Inventory};
+use super::{Health, Inventory, Stamina};
 use crate::ours::Game;
 use crate::ours::games::check_count;
 use crate::ours::games::skirmish::visibility;
-use crate::worlds::skirmish::{RATE_HZ, Skirmish, VIEW_RADIUS, pawn, team, weapon};
+use crate::worlds::skirmish::{
+    Level, RATE_HZ, Seen, Skirmish, VIEW_RADIUS, owner, parent, pawn, team, weapon,
+};
 
 pub struct SkirmishApp {
     world: Skirmish,
@@ -20,7 +22,13 @@ impl SkirmishApp {
     }
 
     fn spawn(&self, index: usize, ecs: &mut World) -> Entity {
-        ecs.spawn((super::bundle(&self.world.bodies[index]), Interest(visibility(index)))).id()
+        let body = super::bundle(&self.world.bodies[index]);
+        let interest = Interest(visibility(index));
+        match (parent(index), owner(index)) {
+            (Some(pawn), _) => ecs.spawn((body, ChildOf(self.entities[pawn]))).id(),
+            (None, Some(_)) => ecs.spawn((body, interest)).id(),
+            (None, None) => ecs.spawn((body, interest, DespawnOnExit(Level))).id(),
+        }
     }
 }
 
@@ -31,10 +39,13 @@ impl Game<App> for SkirmishApp {
 
     fn start(&mut self, app: &mut App, players: &[PlayerId]) -> Result<()> {
         let ecs = app.world_mut();
-        self.entities = (0..self.world.bodies.len()).map(|index| self.spawn(index, ecs)).collect();
+        for index in 0..self.world.bodies.len() {
+            self.entities.push(self.spawn(index, ecs));
+        }
         for (index, &player) in players.iter().enumerate() {
             let inventory = Inventory(self.world.inventories[index]);
-            let own = (Owner(player), Viewer::new(player, VIEW_RADIUS), inventory);
+            let stamina = Stamina(self.world.staminas[index]);
+            let own = (Owner(player), Viewer::new(player, VIEW_RADIUS), inventory, stamina);
             ecs.entity_mut(self.entities[pawn(index)]).insert(own);
             ecs.entity_mut(self.entities[weapon(index)]).insert(Owner(player));
         }
@@ -71,6 +82,10 @@ impl Game<App> for SkirmishApp {
         for &player in &events.looted {
             ecs.entity_mut(self.entities[pawn(player)]).insert(Inventory(inventories[player]));
         }
+        for (player, &stamina) in self.world.staminas.iter().enumerate() {
+            let old = ecs.get_mut::<Stamina>(self.entities[pawn(player)]);
+            old.context("it is gone")?.set_if_neq(Stamina(stamina));
+        }
         Ok(())
     }
 
@@ -81,7 +96,13 @@ impl Game<App> for SkirmishApp {
     fn check(&self, app: &App, client_index: usize, client: &Client) -> Result<()> {
         let count = self.world.check(client_index, |index| {
             let id = super::id(app, self.entities[index])?;
-            Some((super::read_body(client, id)?, client.get::<Inventory>(id).map(|it| it.0)))
+            let is_before = |parent| Some(parent) == super::id(app, self.entities[index - 1]);
+            Some(Seen {
+                body: super::read_body(client, id)?,
+                inventory: client.get::<Inventory>(id).map(|it| it.0),
+                stamina: client.get::<Stamina>(id).map(|it| it.0),
+                is_carried: client.parent(id).is_some_and(is_before),
+            })
         })?;
         check_count(client, count)
     }
