@@ -1,0 +1,74 @@
+//! A match on real sockets and the real clock.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use football::bot::Bot;
+use football::host::{self, Host};
+use football::player::{self, Scene};
+use football::protocol::TICK_RATE;
+use football::{Error, rules};
+use tickwire::inspect::Inspector;
+use tickwire::prediction::{InputDelay, PredictionOptions};
+use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::tick::Pacer;
+use tickwire::{Server, Time};
+
+use crate::{Cli, window};
+
+pub fn play(cli: Cli) -> Result<(), Error> {
+    if cfg!(target_os = "linux") && std::env::var_os("DISPLAY").is_none() {
+        return Err(
+            "there is no display for a window (set DISPLAY, or try `football trial`)".into()
+        );
+    }
+    let address = cli.join.clone().map_or_else(|| start_server(&cli), Ok)?;
+    let client = player::client().link_simulation(cli.netcode.link);
+    let mut client = client.connect(QuicClient::connect(&address)?)?;
+    let delay = InputDelay::RoundTripUpTo(Duration::from_millis(cli.netcode.input_delay));
+    client.set_prediction(PredictionOptions::default().input_delay(delay));
+    if let Some(address) = cli.inspect {
+        let inspector = Inspector::builder().listen(address).title("football").start()?;
+        println!("inspect the client at {}", inspector.url().unwrap_or_default());
+        inspector.attach(&mut client);
+    }
+    window::open(client)
+}
+
+/// Gives the address to join it by. It runs until the window closes.
+fn start_server(cli: &Cli) -> Result<String, Error> {
+    let (quic, bots) = (QuicServer::bind(cli.listen.as_str())?, cli.bots);
+    let address = quic.join_address().to_string();
+    if bots < 3 {
+        println!("join with: football --join '{address}'");
+    }
+    let mut server = host::server().relay_inputs(!cli.netcode.no_relay).build()?;
+    server.listen(quic);
+    thread::spawn(move || serve(server, bots).inspect_err(|error| eprintln!("error: {error}")));
+    Ok(address)
+}
+
+/// The bots are clients like any other, in the server's thread.
+fn serve(mut server: Server, bot_count: u8) -> Result<(), Error> {
+    let (mut host, mut bots) = (Host::new(&mut server)?, Vec::new());
+    for number in 0..bot_count {
+        let seed = u64::from(std::process::id()) + u64::from(number);
+        bots.push((server.connect_local(player::client())?, Bot::new(seed)));
+    }
+    let (start, mut pacer) = (Instant::now(), Pacer::new(TICK_RATE));
+    let now = || Time::from(start.elapsed());
+    loop {
+        pacer.set_multiplier(server.tick_multiplier());
+        while !pacer.take_tick(now()) {
+            thread::sleep(pacer.next_deadline() - now());
+        }
+        server.receive(now());
+        host.tick(&mut server)?;
+        server.send(now());
+        for (client, bot) in &mut bots {
+            client.receive(now());
+            client.predict(&bot.decide(&Scene::of(client)), rules::step)?;
+            client.send(now());
+        }
+    }
+}
