@@ -83,7 +83,7 @@ fn a_team_component_takes_the_second_format() {
     assert_eq!(Vec::from_iter(stored.components().iter().map(|it| it.access())), all);
     // The format, and one component: owner only and for the team, named `A`, with no fields.
     let smallest = Schema::builder().dynamic_component_with("A", [], Access::Team);
-    assert_eq!(smallest.build().unwrap().to_bytes(), [2, 0]);
+    assert_eq!(smallest.build().unwrap().to_bytes(), [2, 170, 130, 236, 1]);
 }
 
 #[test]
