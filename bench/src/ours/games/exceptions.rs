@@ -1,5 +1,7 @@
 //! The circling world with one thing in it that not every client is sent alike.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, ensure};
 use tickwire::schema::Access;
 use tickwire::{Client, Entity, PlayerId, Replicate, Server, ServerBuilder};
@@ -94,12 +96,13 @@ impl Game for ExceptionGame {
     }
 
     fn check(&self, server: &Server, client_index: usize, client: &Client) -> Result<()> {
-        let seen: Vec<_> = client.iter::<Ammo>().map(|(pawn, ammo)| (pawn, ammo.0)).collect();
+        let seen = HashMap::from_iter(client.iter::<Ammo>().map(|(pawn, ammo)| (pawn, ammo.0)));
         let is_sent = |owner: &usize| match self.exception {
             Exception::Team => owner % 2 == client_index % 2,
             _ => *owner == client_index,
         };
-        let sent = Vec::from_iter((0..self.pawns.len()).filter(is_sent).map(|it| self.pawns[it]));
+        let sent: HashMap<_, _> =
+            (0..self.pawns.len()).filter(is_sent).map(|it| self.pawns[it]).collect();
         ensure!(seen == sent, "it has the ammunition {seen:?}, not {sent:?}");
         let has_its_parent = |entity| client.parent(entity) == server.parent(entity);
         ensure!(client.entities().all(has_its_parent), "an entity has the wrong parent");
