@@ -1,6 +1,17 @@
 //! Asks for memory before it is needed, so that the waits for it overlap.
 //!
 //! With a thousand players, a tick goes through more memory than the processor's caches hold.
+//!
+//! Emptying these functions turns it all off. Each caller is here because the benchmark is slower
+//! without it:
+//!
+//! | Asked for | Pays in | By about |
+//! |---|---|--:|
+//! | The rows about to be encoded | `game-5000x100` | 7% |
+//! | The next viewers | `sockets-1000` | 7% |
+//! | The records about to be packed | `sockets-1000` | 5% |
+//! | The next connections, and their links | `sockets-1000` | 8% |
+//! | A client's baseline rows | The clients of `sockets-1000` | 25% |
 
 use std::collections::VecDeque;
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::encodings::Encodings;
+use crate::prefetch;
 use crate::replication::codec::header::Header;
 use crate::replication::codec::model::Model;
 use crate::replication::codec::residual::Baseline;
@@ -206,6 +207,8 @@ impl<'a> Packer<'a> {
         members: impl Fn(Group) -> M,
     ) -> usize {
         let start_bits = self.outbox.bits.len_bits();
+        let firsts = items.iter().map(|it| self.encodings.records.get(it.records.start as usize));
+        firsts.flatten().for_each(prefetch::start_of);
         self.is_in_step = true;
         self.open(Index::FIRST, items.first().map(|item| item.common).unwrap_or_default());
         let mut has_leaders = self.header.reliance > 0 && self.write_leaders(items);

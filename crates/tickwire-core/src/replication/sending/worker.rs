@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::accounts::Uses;
 use super::encodings::Encodings;
+use super::entries::RemoteCopy;
 use super::exception::Action;
 use super::fit::{Fit, Ranking};
 use super::needs::Needs;
@@ -15,6 +16,7 @@ use super::scene::Scene;
 use super::streams::{MAX_SHARED_BITS, Streams};
 use super::terms::Terms;
 use super::viewer::Viewer;
+use crate::prefetch;
 use crate::replication::codec::header::{Absence, Header, SHORT_SNAPSHOT_REACH};
 use crate::replication::indexes::Index;
 use crate::replication::shrink::shrink;
@@ -57,7 +59,9 @@ impl Worker {
     }
 
     pub(super) fn prepare(&mut self, scene: &Scene<'_>, viewers: &mut [Viewer]) {
-        for (at, viewer) in viewers.iter_mut().enumerate() {
+        for at in 0..viewers.len() {
+            prefetch_after(viewers, at, |copy| copy.visible.blocks());
+            let viewer = &mut viewers[at];
             self.refresher.refresh(scene, viewer);
             let Some((room, terms)) = viewer.start_snapshot(scene) else { continue };
             let needs = self.needs.add(scene, &viewer.connection, terms, &mut self.streams);
@@ -66,6 +70,7 @@ impl Worker {
         self.streams.encode(scene.world, &mut self.encodings);
         for at in 0..self.turns.len() {
             let turn = self.turns[at].clone();
+            prefetch_after(viewers, turn.viewer, |copy| &copy.entries);
             self.serve(scene, &mut viewers[turn.viewer], &turn);
         }
     }
@@ -195,4 +200,11 @@ impl Worker {
         self.plan.shrink(most);
         self.ranking.shrink(most);
     }
+}
+
+/// Asks for a list of the next viewer's, and for the viewer after, whose list will be next.
+#[inline(always)]
+fn prefetch_after<T>(viewers: &[Viewer], at: usize, list: fn(&RemoteCopy) -> &[T]) {
+    viewers.get(at + 2).into_iter().for_each(prefetch::all_of);
+    viewers.get(at + 1).into_iter().for_each(|it| prefetch::all_of(list(&it.connection.copy)));
 }

@@ -8,8 +8,8 @@ use crate::prefetch;
 use crate::replication::indexes::Index;
 use crate::replication::snapshots::SnapshotId;
 
-/// A world with fewer indexes stays in the caches.
-const LARGE_INDEXES: Index = Index(8192);
+/// A world with fewer indexes stays in the caches, and asking would only slow it down.
+const LARGE_INDEXES: Index = Index(2048);
 
 /// How many records ahead each link of the chain is asked for.
 const RECORDS_AHEAD: usize = 8;
