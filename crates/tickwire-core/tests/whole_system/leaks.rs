@@ -23,9 +23,11 @@ impl Rights {
     }
 }
 
-/// By player and entity, the ticks on which the rights changed. With `None`, it may not be seen.
+/// The ticks on which a player's rights to an entity changed. With `None`, it may not be seen.
+type Grants = Vec<(Tick, Option<Rights>)>;
+
 #[derive(Default)]
-pub struct Leaks(BTreeMap<(PlayerId, Entity), Vec<(Tick, Option<Rights>)>>);
+pub struct Leaks(BTreeMap<(PlayerId, Entity), Grants>);
 
 impl Leaks {
     /// Notes how things stand at the end of a tick.
