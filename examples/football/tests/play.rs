@@ -42,7 +42,7 @@ fn a_player_sees_the_boost_of_their_team_and_of_no_opponent() {
         harness.step();
     }
     for scene in harness.clients.iter().map(Scene::of) {
-        assert_eq!(scene.drivers.len(), SEATS.into());
+        assert_eq!(scene.drivers.len(), usize::from(SEATS));
         let team = scene.own().unwrap().car.team();
         for driver in &scene.drivers {
             assert_eq!(driver.boost.is_some(), driver.car.team() == team, "{driver:?}");
