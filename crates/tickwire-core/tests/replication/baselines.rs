@@ -2,7 +2,7 @@
 
 use tickwire_core::harness::Harness;
 use tickwire_core::replication::{BaselineMode, ReplicationOptions, ReplicationStats};
-use tickwire_core::{Entity, PlayerId, Tick};
+use tickwire_core::{Entity, PlayerId, ServerBuilder, Tick};
 
 use crate::game::*;
 
@@ -12,6 +12,8 @@ struct Match {
     player: PlayerId,
     entities: Vec<Entity>,
     speeds: Vec<f32>,
+    /// The chance that an entity stands still for a tick.
+    rest_chance: f32,
     rng: fastrand::Rng,
     /// How many ticks the client has had the first entity's state for.
     ticks_known: u64,
@@ -20,10 +22,15 @@ struct Match {
 impl Match {
     fn new(mode: Option<BaselineMode>, link: &str, count: usize) -> Self {
         let options = mode.into_iter().fold(ReplicationOptions::default(), |it, m| it.baselines(m));
-        let mut harness = start(builder().replication(options), link, 1);
+        Self::with(builder().replication(options), link, count)
+    }
+
+    fn with(server: ServerBuilder, link: &str, count: usize) -> Self {
+        let mut harness = start(server, link, 1);
         let entities = (0..count).map(|_| spawn_at(&mut harness.server, 0.0, 0.0)).collect();
         let (player, rng) = (harness.clients[0].player().unwrap(), fastrand::Rng::with_seed(1));
-        Self { harness, player, entities, speeds: vec![0.0; count], rng, ticks_known: 0 }
+        let speeds = vec![0.0; count];
+        Self { harness, player, entities, speeds, rest_chance: 0.0, rng, ticks_known: 0 }
     }
 
     /// Plays, checks every value that the client confirms, and gives the bits sent.
@@ -31,6 +38,9 @@ impl Match {
         let steps = (0..ticks).map(|_| {
             let bits = cost_bits(&mut self.harness, 1, |server| {
                 for (&entity, speed) in self.entities.iter().zip(&mut self.speeds) {
+                    if self.rng.f32() < self.rest_chance {
+                        continue;
+                    }
                     *speed += (self.rng.f32() - 0.5) * 0.1;
                     let Position { x, y } = server.get(entity).unwrap();
                     server.set(entity, &Position { x: x + *speed, y: y - *speed }).unwrap();
@@ -105,6 +115,18 @@ fn the_mode_follows_the_link_down_and_up_again_without_flapping() {
         assert_eq!(game.stats().baseline_mode, mode, "on {link}");
     }
     assert_eq!(game.stats().baseline_switches, 5);
+}
+
+/// A snapshot with a quick ack behind it has no record of what stopped just before it. With the
+/// next acks lost, it is then the baseline two back.
+#[test]
+fn an_entity_that_stops_and_goes_is_read_right_two_back_when_acks_come_and_go() {
+    let options = ReplicationOptions::default().baselines(BaselineMode::TwoBack);
+    let server = builder().ticks_per_snapshot(2).replication(options);
+    let mut game = Match::with(server, "up.loss=75%", 20);
+    game.rest_chance = 0.7;
+    game.run(1000);
+    assert!(game.ticks_known > 490, "{}", game.ticks_known);
 }
 
 #[test]
