@@ -187,7 +187,9 @@ impl<'a> Record<'a> {
     pub(crate) fn write(&self, sink: &mut impl Sink) {
         match self.kind {
             RecordKind::Predicted => {
-                self.shape.parts.iter().for_each(|part| self.write_moving(part, sink))
+                for part in &self.shape.parts {
+                    self.write_moving(part, sink);
+                }
             }
             RecordKind::Difference | RecordKind::Unpredicted => self.write_with_masks(sink),
             _ => self.write_with_shape(sink),

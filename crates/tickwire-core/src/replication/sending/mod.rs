@@ -61,7 +61,7 @@ use crate::schema::{ComponentId, Schema};
 use crate::wire::BitWriter;
 use crate::{Entity, PlayerId, Tick};
 use accounts::Accounts;
-use baseline::Stride;
+use baseline::Offer;
 pub(crate) use pack::Room;
 use scene::Scene;
 pub use stats::{ReplicationStats, Unshared, UnsharedCounts};
@@ -257,7 +257,7 @@ impl Sender {
         self.viewers.len().div_ceil(self.workers.len()).max(1)
     }
 
-    fn choose_stride(&mut self) -> Stride {
+    fn choose_offer(&mut self) -> Offer {
         let (mut lags, mut records_sent) = (0, 0);
         for worker in &mut self.workers {
             lags |= std::mem::take(&mut worker.lags);
@@ -267,7 +267,8 @@ impl Sender {
         let is_open = self.options.learns_codes;
         let changes = self.world.count_changes(is_open);
         let sharers = if is_open { records_sent / changes.max(1) } else { usize::MAX };
-        Stride::new(sharers.min(self.viewers.len()), changes, lags)
+        let wishes = self.viewers.iter().map(|viewer| viewer.wished_mode);
+        Offer::new((sharers.min(self.viewers.len()), changes), lags, wishes)
     }
 
     /// Commits the open snapshot, and makes the packets of every viewer who was given room.
@@ -276,7 +277,7 @@ impl Sender {
         for viewer in &mut self.viewers {
             viewer.is_stale |= self.interest.follow_eye(&self.world, &mut viewer.sight);
         }
-        let stride = self.choose_stride();
+        let offer = self.choose_offer();
         let (snapshot, share, viewers) =
             (self.world.open_snapshot(), self.viewers_per_worker(), self.viewers.len());
         let widest =
@@ -291,7 +292,7 @@ impl Sender {
             built_in: &self.built_in,
             snapshot,
             cadence: self.cadence,
-            stride,
+            offer,
             options: &self.options,
             has_ledger,
             refresh_snapshots: viewers.div_ceil(REFRESHED_VIEWERS).clamp(1, MAX_REFRESH_SNAPSHOTS)

@@ -1,6 +1,6 @@
 //! What every stage reads.
 
-use super::baseline::Stride;
+use super::baseline::Offer;
 use crate::replication::codec::model::Model;
 use crate::replication::interest::{Interest, Reshaped};
 use crate::replication::options::ReplicationOptions;
@@ -16,7 +16,7 @@ pub(super) struct Scene<'a> {
     pub(super) built_in: &'a Model,
     pub(super) snapshot: SnapshotId,
     pub(super) cadence: Cadence,
-    pub(super) stride: Stride,
+    pub(super) offer: Offer,
     pub(super) options: &'a ReplicationOptions,
     pub(super) has_ledger: bool,
     /// Movement is followed for each viewer in one snapshot of this many.

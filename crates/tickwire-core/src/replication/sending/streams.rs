@@ -51,8 +51,8 @@ impl StreamKey {
         Terms { absence, relied_on }: Terms,
         model: &Model,
     ) -> Self {
-        let baseline =
-            relied_on.unwrap_or_else(|| baseline::choose(known, scene.snapshot, scene.stride));
+        let baseline = relied_on
+            .unwrap_or_else(|| baseline::choose(known, scene.snapshot, scene.offer.stride));
         let known =
             if baseline.snapshot > SnapshotId::NEVER { baseline.snapshot } else { known.newest() };
         let since = if absence == Absence::Chained { scene.snapshot - 1 } else { known };

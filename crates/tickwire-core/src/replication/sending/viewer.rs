@@ -55,6 +55,8 @@ pub(crate) struct Viewer {
     pub(super) packets: Range<usize>,
     /// Its last snapshot had to keep groups together by hand, and so the next is likely to.
     pub(super) splits_groups: bool,
+    /// The mode that it could have had in its last snapshot.
+    pub(super) wished_mode: BaselineMode,
 }
 
 impl Viewer {
@@ -72,6 +74,7 @@ impl Viewer {
             connection,
             packets: 0..0,
             splits_groups: false,
+            wished_mode: BaselineMode::Acknowledged,
         }
     }
 
@@ -96,8 +99,9 @@ impl Viewer {
         if (scene.snapshot + self.player.0).is_multiple_of(SETTLE_SNAPSHOTS) {
             connection.copy.settle(scene.snapshot, acknowledged);
         }
-        let mode = scene.options.baselines.unwrap_or(connection.risk.choose());
-        let mode = if self.predicts_others { BaselineMode::Acknowledged } else { mode };
+        let wish = scene.options.baselines.unwrap_or(connection.risk.choose());
+        self.wished_mode = if self.predicts_others { BaselineMode::Acknowledged } else { wish };
+        let mode = scene.offer.grant(self.wished_mode);
         let last_mode = std::mem::replace(&mut self.stats.baseline_mode, mode);
         self.stats.baseline_switches += u64::from(mode != last_mode);
         Some((room, connection.choose_terms(scene, self.player, mode, acknowledged)))
