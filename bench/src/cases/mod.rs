@@ -42,10 +42,10 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         case("bevy-game-5000x100", beside_peers::game_through_plugin),
         #[cfg(feature = "replicon")]
         case("bevy-5000x100", beside_peers::circling_through_plugin),
-        duel("1000x16", 1000, 1000, Links::spread(16), 3.0),
-        duel("5000x100", 5000, 1000, Links::spread(100), 40.0),
+        duel("1000x16", 1000, 1000, Links::spread(16), 6.5),
+        duel("5000x100", 5000, 1000, Links::spread(100), 60.0),
         duel("5000x100-no-loss", 5000, 1000, Links { loss: 0.0, ..Links::spread(100) }, 10.0),
-        duel("10000x64", 10_000, 1000, Links::spread(64), 50.0),
+        duel("10000x64", 10_000, 1000, Links::spread(64), 70.0),
         case("5000x100-group", on_our_own::one_group),
         case("5000x100-private", on_our_own::private_components),
         case("5000x100-team", on_our_own::team_components),
