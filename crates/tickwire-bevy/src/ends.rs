@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
+use tickwire::prediction::PredictionOptions;
 use tickwire::{Client, ClientEvent, Server, ServerEvent};
 
 use crate::stage::Stage;
@@ -22,12 +23,14 @@ pub struct NetServer {
     pub(crate) session: u64,
     /// When the next tick is.
     pub(crate) due: Option<Duration>,
+    /// The number of the last level that was cleared of earlier ones' entities.
+    pub(crate) cleared_level: u64,
 }
 
 impl NetServer {
     /// Takes a server that was built with the [`Protocol`](crate::Protocol)'s schema.
     pub fn new(server: Server) -> Self {
-        Self { server, session: new_session(), due: None }
+        Self { cleared_level: server.level_number(), server, session: new_session(), due: None }
     }
 
     pub(crate) fn take_due_tick(&mut self, now: Duration) -> bool {
@@ -85,6 +88,11 @@ impl DerefMut for NetClient {
         &mut self.client
     }
 }
+
+/// How this app's client predicts and draws, in this session and the next: input delay, smoothing
+/// and the rest.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub struct NetPrediction(pub PredictionOptions);
 
 /// Something that has happened to the session. It is written before `Update`.
 #[derive(Message, Clone, Debug)]

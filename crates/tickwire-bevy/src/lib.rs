@@ -36,6 +36,11 @@
 extern crate self as tickwire_bevy;
 
 // A module imports only from those below it, and never through the re-exports here.
+#[cfg(feature = "avian2d")]
+pub mod avian2d;
+#[cfg(feature = "avian3d")]
+pub mod avian3d;
+mod carrier;
 mod client;
 mod ends;
 mod ids;
@@ -50,7 +55,9 @@ mod plugin;
 mod protocol;
 mod registration;
 mod report;
+mod rewind;
 mod rule;
+mod serialized;
 mod server;
 mod spatial;
 mod stage;
@@ -58,12 +65,16 @@ mod ticking;
 
 pub use tickwire::*;
 
-pub use self::ends::{NetClient, NetClientEvent, NetServer, NetServerEvent};
+pub use self::client::TickwireCommandsExt;
+pub use self::ends::{NetClient, NetClientEvent, NetPrediction, NetServer, NetServerEvent};
 pub use self::ids::{MapEntity, NetId, NetIds};
-pub use self::input::{InputAge, LocalInput, PlayerInput};
+pub use self::input::{InputAge, LocalInput, LocalInputs, PlayerInput};
 #[cfg(feature = "inspect")]
 pub use self::inspector::NetInspector;
-pub use self::markers::{Controlled, Owner, Placed, PredictedByAll, Replicated, Simulated};
+pub use self::markers::{
+    Controlled, LevelScoped, LocalPlayer, Owner, Placed, PredictedBy, PredictedByAll,
+    PredictedNearby, Replicated, SeenWith, Simulated,
+};
 pub use self::messages::{FromClient, FromServer, ToClients, ToServer};
 pub use self::mirroring::{
     MirrorPlugin, Mirrored, NetMirrorClient, NetMirrorEvent, NetMirrorServer,
@@ -71,8 +82,10 @@ pub use self::mirroring::{
 pub use self::plugin::TickwirePlugin;
 pub use self::protocol::Protocol;
 pub use self::registration::TickwireAppExt;
+pub use self::rewind::Rewind;
 pub use self::rule::{Rule, Writable};
-pub use self::server::{Interest, Priority, Viewer};
+pub use self::serialized::Serialized;
+pub use self::server::{Interest, NetTeam, Priority, RevealedTo, Viewer};
 pub use self::spatial::NetTransform;
 pub use self::stage::TickwireSystems;
 pub use self::ticking::{SimulationTick, is_authority, is_replay};
@@ -84,11 +97,12 @@ pub mod prelude {
         Channel, Client, ClientEvent, PlayerId, Recipients, Replicate, Server, ServerEvent,
     };
 
+    // A name that a game may well have itself stays out, since two globs of it would clash.
     pub use crate::{
         Controlled, FromClient, FromServer, Interest, LocalInput, MapEntity, NetClient,
-        NetClientEvent, NetId, NetServer, NetServerEvent, Owner, Placed, PlayerInput,
-        PredictedByAll, Priority, Protocol, Replicated, Rule, Simulated, SimulationTick,
-        TickwireAppExt, TickwirePlugin, TickwireSystems, ToClients, ToServer, Viewer, is_authority,
-        is_replay,
+        NetClientEvent, NetId, NetPrediction, NetServer, NetServerEvent, NetTeam, Owner, Placed,
+        PlayerInput, PredictedBy, PredictedByAll, PredictedNearby, Priority, Protocol, Replicated,
+        RevealedTo, Rule, SeenWith, Simulated, SimulationTick, TickwireAppExt, TickwireCommandsExt,
+        TickwirePlugin, TickwireSystems, ToClients, ToServer, Viewer, is_authority, is_replay,
     };
 }

@@ -3,6 +3,9 @@
 use bevy_ecs::prelude::*;
 use tickwire::{PlayerId, Replicate};
 
+/// Ends the walk up a hierarchy that the game has tied in a loop.
+pub(crate) const MAX_DEPTH: usize = 256;
+
 /// On the server, sends an entity with its registered components. Clients lose the entity when
 /// this is removed.
 ///
@@ -14,6 +17,12 @@ pub struct Replicated;
 /// The player whose input drives an entity, and whose client predicts it. Clients are sent it.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Owner(pub PlayerId);
+
+/// Which of its [`Owner`]'s [local players](crate::TickwirePlugin::local_players) drives an entity,
+/// counting from zero. Without one, the first. Clients are sent it.
+#[derive(Component, Replicate, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[replicate(rename = "bevy.LocalPlayer")]
+pub struct LocalPlayer(pub u8);
 
 /// Kept by the plugin on the entities that this app's own player owns.
 #[derive(Component, Clone, Copy, Debug)]
@@ -30,6 +39,35 @@ pub struct Simulated;
 #[derive(Component, Replicate, Clone, Copy, Debug, Default)]
 #[replicate(rename = "bevy.PredictedByAll")]
 pub struct PredictedByAll;
+
+/// On the server, has these players predict an entity, as its owner does. All who see the entity
+/// are sent the list.
+#[derive(Component, Replicate, Clone, Debug, Default, PartialEq, Eq)]
+#[replicate(rename = "bevy.PredictedBy")]
+pub struct PredictedBy(pub Vec<PlayerId>);
+
+/// On the server, has a client predict an entity from when it is within this distance of something
+/// that the player owns, until it is a tenth further away.
+#[derive(Component, Replicate, Clone, Copy, Debug, PartialEq)]
+#[replicate(rename = "bevy.PredictedNearby")]
+pub struct PredictedNearby(pub f32);
+
+/// The entities that some client may be predicting.
+pub(crate) type Predictable =
+    Or<(With<Owner>, With<PredictedByAll>, With<PredictedBy>, With<PredictedNearby>)>;
+
+/// On the server, has an entity sent to whoever sees another, so that a hidden player's bullet does
+/// not give them away. Spawn it with this, in a tick that the other entity outlives.
+///
+/// It lasts until the entity gets an [`Interest`](crate::Interest) or a parent.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(immutable)]
+pub struct SeenWith(pub Entity);
+
+/// Despawns an entity when the server next [changes level](tickwire::Server::change_level). It need
+/// not be replicated: a client's own scenery goes before `Update` hears of the change.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct LevelScoped;
 
 /// Names an entity that both ends spawn from a level, so that the client's own copy takes the
 /// server's state and no second one appears. Each in a level needs a number of its own.

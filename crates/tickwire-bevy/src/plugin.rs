@@ -5,7 +5,9 @@ use bevy_ecs::prelude::*;
 
 use crate::ends::Session;
 use crate::ids::NetIds;
+use crate::markers::LocalPlayer;
 use crate::protocol::Protocol;
+use crate::registration::TickwireAppExt;
 use crate::stage::{TickwireSystems, add_stages};
 use crate::{client, lifetime, registration, server, spatial, ticking};
 
@@ -15,11 +17,12 @@ use crate::{client, lifetime, registration, server, spatial, ticking};
 #[derive(Clone, Debug)]
 pub struct TickwirePlugin {
     replicates_transform: bool,
+    local_players: u8,
 }
 
 impl Default for TickwirePlugin {
     fn default() -> Self {
-        Self { replicates_transform: true }
+        Self { replicates_transform: true, local_players: 1 }
     }
 }
 
@@ -27,7 +30,19 @@ impl TickwirePlugin {
     /// Leaves `Transform` to the game, to send with another precision or not at all.
     #[must_use]
     pub fn without_transform(self) -> Self {
-        Self { replicates_transform: false }
+        Self { replicates_transform: false, ..self }
+    }
+
+    /// How many players may share a client, each with inputs of their own: one unless set. See
+    /// [`LocalPlayer`] and [`LocalInputs`](crate::LocalInputs).
+    ///
+    /// # Panics
+    ///
+    /// Unless it is from 1 to 8.
+    #[must_use]
+    pub fn local_players(self, local_players: u8) -> Self {
+        assert!((1..=8).contains(&local_players), "{local_players} local players: 1 to 8 can play");
+        Self { local_players, ..self }
     }
 }
 
@@ -44,6 +59,10 @@ impl Plugin for TickwirePlugin {
         app.add_systems(RunFixedMainLoop, frame.in_set(TickwireSystems::Tick));
         app.add_systems(PostUpdate, client::send.in_set(TickwireSystems::Send));
         app.add_plugins((ticking::plugin, server::plugin, client::plugin, registration::plugin));
+        Protocol::of(app).local_players = self.local_players;
+        if self.local_players > 1 {
+            app.replicate::<LocalPlayer>();
+        }
         if self.replicates_transform {
             spatial::register(app);
         }

@@ -5,18 +5,18 @@ use std::collections::HashSet;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use tickwire::prediction::{Input, Step};
 use tickwire::schema::{SchemaBuilder, SchemaError};
-use tickwire::{Client, PlayerId, Replicate, Schema, Server};
+use tickwire::{Replicate, Schema};
 
-use crate::report::report;
+use crate::carrier::Carrier;
 
 /// What has been registered. Both ends register the same, in any order.
 #[derive(Resource, Debug, Default)]
 pub struct Protocol {
     builder: SchemaBuilder,
     pub(crate) components: HashSet<TypeId>,
-    pub(crate) input: Option<InputCalls>,
+    pub(crate) input: Option<Carrier>,
+    pub(crate) local_players: u8,
 }
 
 impl Protocol {
@@ -25,7 +25,7 @@ impl Protocol {
     /// # Errors
     /// Names the first type or field that cannot be sent as it is declared.
     pub fn schema(&self) -> Result<Schema, SchemaError> {
-        self.builder.clone().build()
+        self.input.iter().fold(self.builder.clone(), |schema, it| it.declare(schema)).build()
     }
 
     /// Adds to the schema what the game sends through `Server` and `Client` itself, such as calls
@@ -37,26 +37,6 @@ impl Protocol {
     pub(crate) fn of(app: &mut App) -> Mut<'_, Self> {
         let protocol = app.world_mut().get_resource_mut();
         protocol.expect("add `TickwirePlugin` before registering what it sends")
-    }
-}
-
-/// The parts of a [`Step`] that code which does not know the input's type needs.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct InputCalls {
-    pub spawn_on_server: fn(&mut Server, PlayerId) -> Option<tickwire::Entity>,
-    pub spawn_on_client: fn(&mut Client, PlayerId) -> Option<tickwire::Entity>,
-    pub despawn_on_client: fn(&mut Client, tickwire::Entity),
-}
-
-impl InputCalls {
-    pub(crate) fn of<I: Input>() -> Self {
-        Self {
-            spawn_on_server: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
-            spawn_on_client: |end, owner| report(end.simulate(|it: &mut Step<I>| it.spawn(owner))),
-            despawn_on_client: |end, id| {
-                _ = report(end.simulate(|it: &mut Step<I>| it.despawn(id)))
-            },
-        }
     }
 }
 

@@ -5,8 +5,12 @@ use std::fmt;
 
 use bevy_ecs::component::{Immutable, Mutable};
 use bevy_ecs::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tickwire::Replicate;
 use tickwire::schema::{Access, Adapter};
+
+use crate::serialized::Serialized;
 
 /// Lends, since a component that is sent as it is need not be `Clone`.
 type LendWire<C, W> = fn(&C, &mut dyn FnMut(&W));
@@ -29,7 +33,8 @@ type LendWire<C, W> = fn(&C, &mut dyn FnMut(&W));
 #[must_use]
 pub struct Rule<C, W = C> {
     pub(crate) lend_wire: LendWire<C, W>,
-    pub(crate) from_wire: fn(W) -> C,
+    /// `None` for what is no `C`.
+    pub(crate) from_wire: fn(W) -> Option<C>,
     /// Known for the components that are written on every frame or tick.
     pub(crate) is_same: Option<fn(&C, &C) -> bool>,
     pub(crate) is_predicted: bool,
@@ -40,7 +45,7 @@ pub struct Rule<C, W = C> {
 impl<C: Replicate> Rule<C> {
     /// For a component that derives `Replicate`.
     pub fn new() -> Self {
-        Self::converting(|component, take| take(component), |wire| wire)
+        Self::converting(|component, take| take(component), Some)
     }
 }
 
@@ -50,8 +55,21 @@ impl<C: Replicate> Default for Rule<C> {
     }
 }
 
+impl<C, const MAX_BYTES: usize> Rule<C, Serialized<C, MAX_BYTES>>
+where
+    C: Component + Serialize + DeserializeOwned,
+{
+    /// For any component that has serde's derives. Its `#[entities]` fields are mapped.
+    ///
+    /// It is sent as bytes, in the runs of eight that changed. So it has no precision, does not
+    /// blend between ticks, and cannot differ between two builds that play together.
+    pub fn serde() -> Self {
+        Self::converting(|it, take| Serialized::of(it).iter().for_each(take), Serialized::read)
+    }
+}
+
 impl<C, W: Replicate> Rule<C, W> {
-    fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> C) -> Self {
+    fn converting(lend_wire: LendWire<C, W>, from_wire: fn(W) -> Option<C>) -> Self {
         Self {
             lend_wire,
             from_wire,
@@ -67,7 +85,7 @@ impl<C, W: Replicate> Rule<C, W> {
     where
         W: Adapter<C, Wire = W>,
     {
-        Self::converting(|it, take| take(&W::to_wire(it)), W::from_wire)
+        Self::converting(|it, take| take(&W::to_wire(it)), |wire| Some(W::from_wire(wire)))
     }
 
     /// On predicted entities, the fixed schedule changes it ahead of the server, and a rollback
@@ -92,6 +110,11 @@ impl<C, W: Replicate> Rule<C, W> {
     pub fn owner_only(self) -> Self {
         Self { access: Access::OwnerOnly, ..self }
     }
+
+    /// Only the entity's owner and its [team](crate::NetTeam) are sent it.
+    pub fn team_only(self) -> Self {
+        Self { access: Access::Team, ..self }
+    }
 }
 
 impl<C: Component<Mutability: Writable<C>>, W> Rule<C, W> {
@@ -103,7 +126,11 @@ impl<C: Component<Mutability: Writable<C>>, W> Rule<C, W> {
         wire: Option<W>,
         commands: &mut Commands,
     ) {
-        match (wire.map(self.from_wire), present) {
+        let wire = match wire.map(self.from_wire) {
+            Some(None) => return,
+            wire => wire.flatten(),
+        };
+        match (wire, present) {
             (Some(new), Some(old)) if self.is_same.is_some_and(|is_same| is_same(&new, old)) => {}
             (Some(new), _) => commands.queue(move |world: &mut World| {
                 if let Ok(entity) = world.get_entity_mut(entity) {

@@ -28,6 +28,8 @@ pub(crate) enum Stage {
     ClientApply,
     /// Hands over the messages, which may name those entities.
     ClientDeliver,
+    /// Puts back what is not replicated, when a frame's ticks are a replay.
+    ClientRollback,
     /// Puts the predicted state in the components, before a frame's ticks.
     ClientRestore,
     /// One predicted tick, before the game's systems.
@@ -51,7 +53,7 @@ pub(crate) enum Part {
 pub(crate) fn add_stages(app: &mut App) {
     use Stage::*;
     let client = [ClientReceive, ClientApply, ClientDeliver, ClientDraw, ClientSend];
-    let prediction = [ClientRestore, ClientBeforeTick, ClientAfterTick];
+    let prediction = [ClientRollback, ClientRestore, ClientBeforeTick, ClientAfterTick];
     for stage in [ServerReceive, ServerSend].into_iter().chain(client).chain(prediction) {
         let mut schedule = Schedule::new(stage);
         // Nearly all of their systems need the one server or client. This executor's `default`

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy_app::{App, FixedMain};
+use bevy_app::{App, FixedMain, RunFixedMainLoop, RunFixedMainLoopSystems};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Real, Time, Virtual};
 use tickwire::Tick;
@@ -40,8 +40,34 @@ impl SpawnedInTick {
     }
 }
 
+/// The game's own `Time<Fixed>`, while that resource follows the network's ticks.
+#[derive(Resource)]
+struct OwnClock {
+    clock: Time<Fixed>,
+    /// The network's timestep. Any other is one that the game has set meanwhile.
+    step: Duration,
+}
+
+impl OwnClock {
+    fn take(world: &mut World) -> Time<Fixed> {
+        let present = *world.resource::<Time<Fixed>>();
+        let Some(Self { mut clock, step }) = world.remove_resource() else { return present };
+        if present.timestep() != step {
+            clock.set_timestep(present.timestep());
+        }
+        clock
+    }
+
+    fn give_back(world: &mut World) {
+        *world.resource_mut::<Time<Fixed>>() = Self::take(world);
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<SpawnedInTick>();
+    let give_back =
+        OwnClock::give_back.run_if(resource_exists::<OwnClock>.and_then(not(is_driven)));
+    app.add_systems(RunFixedMainLoop, give_back.before(RunFixedMainLoopSystems::FixedMainLoop));
     app.add_observer(|add: On<Add, Replicated>, mut spawned: ResMut<SpawnedInTick>| {
         if spawned.is_ticking {
             spawned.entities.push(add.entity);
@@ -78,7 +104,10 @@ pub(crate) fn now(time: &Time<Real>) -> tickwire::Time {
 /// `Time` is worked out from the tick, so that both ends and every replay read the same.
 pub(crate) fn run_tick(world: &mut World, tick: SimulationTick, rate_hz: f64) {
     let step = Duration::from_secs_f64(rate_hz.recip());
+    let clock = OwnClock::take(world);
+    world.insert_resource(OwnClock { clock, step });
     let mut fixed = Time::<Fixed>::from_duration(step);
+    fixed.set_wrap_period(clock.wrap_period());
     fixed.advance_to(Duration::from_secs_f64(tick.tick.0 as f64 / rate_hz));
     fixed.advance_by(step);
     *world.resource_mut::<Time>() = fixed.as_generic();

@@ -2,8 +2,8 @@
 
 use avian2d::prelude::*;
 use bevy::prelude::*;
+use tickwire_bevy::avian2d::TickwireAvianPlugin;
 use tickwire_bevy::prelude::*;
-use tickwire_bevy::schema::Adapter;
 
 const ACCELERATION: f32 = 12.0;
 
@@ -19,42 +19,10 @@ pub struct Push(#[replicate(range = -1.0..=1.0, bits = 8)] pub Vec2);
 
 impl Input for Push {}
 
-#[derive(Replicate)]
-struct Speed(#[replicate(step = 0.001)] Vec2);
-
-impl Adapter<LinearVelocity> for Speed {
-    type Wire = Self;
-
-    fn to_wire(velocity: &LinearVelocity) -> Self {
-        Self(velocity.0)
-    }
-
-    fn from_wire(speed: Self) -> LinearVelocity {
-        LinearVelocity(speed.0)
-    }
-}
-
-#[derive(Replicate)]
-struct Spin(#[replicate(step = 0.001)] f32);
-
-impl Adapter<AngularVelocity> for Spin {
-    type Wire = Self;
-
-    fn to_wire(velocity: &AngularVelocity) -> Self {
-        Self(velocity.0)
-    }
-
-    fn from_wire(spin: Self) -> AngularVelocity {
-        AngularVelocity(spin.0)
-    }
-}
-
 pub fn plugin(app: &mut App) {
-    app.add_plugins((PhysicsPlugins::default(), TickwirePlugin::default()))
+    app.add_plugins((PhysicsPlugins::default(), TickwirePlugin::default(), TickwireAvianPlugin))
         .insert_resource(Gravity::ZERO)
         .replicate::<Body>()
-        .replicate_with(Rule::<LinearVelocity, Speed>::adapted().predicted())
-        .replicate_with(Rule::<AngularVelocity, Spin>::adapted().predicted())
         .add_input::<Push>()
         .add_observer(add_physics)
         .add_systems(Startup, spawn_box.run_if(is_authority))
@@ -81,7 +49,6 @@ fn spawn_pushers(
     }
 }
 
-/// Sleep is state that a rollback would not restore, so it is off.
 fn add_physics(add: On<Add, NetId>, bodies: Query<&Body>, mut commands: Commands) {
     let collider = match bodies.get(add.entity) {
         Ok(Body::Box) => Collider::rectangle(1.0, 3.0),
@@ -89,7 +56,7 @@ fn add_physics(add: On<Add, NetId>, bodies: Query<&Body>, mut commands: Commands
         Err(_) => return,
     };
     let floor = (LinearDamping(3.0), AngularDamping(8.0));
-    commands.entity(add.entity).insert((RigidBody::Dynamic, collider, floor, SleepingDisabled));
+    commands.entity(add.entity).insert((RigidBody::Dynamic, collider, floor));
 }
 
 fn push(mut pushers: Query<(&PlayerInput<Push>, &mut LinearVelocity)>, time: Res<Time>) {

@@ -22,7 +22,8 @@ impl Match {
     fn start() -> Result<Self> {
         let (mut host, mut guest) = (new_app(), new_app());
         let schema = host.world().resource::<Protocol>().schema()?;
-        let mut server = Server::builder(schema.clone()).tick_rate(FRAMES_PER_SECOND).build()?;
+        let server = Server::builder(schema.clone()).tick_rate(FRAMES_PER_SECOND);
+        let mut server = server.relay_inputs(true).build()?;
         let client = Client::builder(schema);
         host.insert_resource(NetClient::new(server.connect_local(client.clone())?));
         // Over a network, the server listens on a `QuicServer`, and this connects a `QuicClient`.
@@ -41,6 +42,10 @@ impl Match {
                 app.insert_resource(LocalInput(Push(push))).update();
             }
         }
+    }
+
+    fn rollbacks(&self) -> u64 {
+        self.guest.world().resource::<NetClient>().rollbacks().count()
     }
 
     /// Where the host and the guest draw the box.
@@ -74,10 +79,7 @@ fn main() -> Result {
             host.x, guest.x
         );
     }
-    println!(
-        "the guest rolled back {} times",
-        both.guest.world().resource::<NetClient>().rollbacks().count()
-    );
+    println!("the guest rolled back {} times", both.rollbacks());
     Ok(())
 }
 
@@ -105,6 +107,21 @@ mod tests {
             );
         assert!(host > 0.2 && guest > 0.2, "alone they moved it {host} and {guest} m");
         assert!(together > 1.3 * host.max(guest), "{together} m against {host} and {guest}");
+    }
+
+    #[test]
+    fn steady_pushing_rolls_back_on_at_most_a_twentieth_of_ticks() {
+        let askew = Vec2::new(0.9, 0.07);
+        for (host_push, guest_push) in
+            [(Vec2::X, Vec2::X), (Vec2::X * 0.7, askew), (askew, Vec2::ZERO)]
+        {
+            let mut both = Match::start().unwrap();
+            let before = both.rollbacks();
+            both.play(5.0, host_push, guest_push);
+            let rollbacks = both.rollbacks() - before;
+            assert!(rollbacks <= 15, "{rollbacks} rollbacks in 300 ticks");
+            assert!(rest(&mut both) > 0.5);
+        }
     }
 
     #[test]

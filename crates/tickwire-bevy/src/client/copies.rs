@@ -1,5 +1,6 @@
 //! A client's copies of the server's entities: how one begins and ends.
 
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use tickwire::Tick;
 use tickwire::schema::ComponentId;
@@ -20,6 +21,7 @@ pub(super) struct News {
     pub leaving: Vec<(Entity, Tick)>,
     /// Whether a reference may read differently than on the last frame.
     pub has_turnover: bool,
+    pub has_rollback: bool,
 }
 
 impl News {
@@ -48,13 +50,31 @@ impl News {
 #[derive(Component)]
 pub(super) struct FromLevel;
 
+/// Marks what is `Disabled` because this tick predicted its despawn.
+#[derive(Component)]
+pub(super) struct Despawned(pub Tick);
+
+/// Undoes a predicted despawn, also of the descendants that are not the server's to judge.
+pub(super) fn revive(world: &mut World, entity: Entity) {
+    let Ok(mut member) = world.get_entity_mut(entity) else { return };
+    let children = member.get::<Children>().map(|it| it.to_vec()).unwrap_or_default();
+    if member.contains::<Despawned>() {
+        member.remove::<(Despawned, Disabled)>();
+    }
+    for child in children {
+        if world.resource::<NetIds>().id(child).is_none() {
+            revive(world, child);
+        }
+    }
+}
+
 /// Ends an entity's life as a copy. Its replicated children are the server's to despawn.
 pub(super) fn release(world: &mut World, entity: Entity) {
     world.resource::<NetIds>().unbind(entity);
     let Ok(mut copy) = world.get_entity_mut(entity) else { return };
     if copy.contains::<FromLevel>() {
         copy.remove::<(NetId, Simulated, Owner, Controlled)>();
-        return;
+        return revive(world, entity);
     }
     let children = copy.get::<Children>().map(|it| it.to_vec()).unwrap_or_default();
     for child in children {

@@ -9,7 +9,7 @@ use super::copies::{FromLevel, News, release};
 use super::level::{Level, settle};
 use crate::ends::{NetClient, NetClientEvent};
 use crate::ids::{NetId, NetIds};
-use crate::markers::{Controlled, Owner, Placed, PredictedByAll, Razed, Simulated};
+use crate::markers::{Controlled, Owner, Placed, Razed, Simulated};
 use crate::stage::{Part, Stage};
 
 pub(super) fn plugin(app: &mut App) {
@@ -28,7 +28,6 @@ pub(super) fn take_changes(
     simulated: Query<(), With<Simulated>>,
     mut commands: Commands,
 ) {
-    let shared = client.component_id::<PredictedByAll>();
     while let Some(change) = client.poll_change() {
         match change {
             Change::Spawned(id) => match client.get::<Razed>(id) {
@@ -42,10 +41,6 @@ pub(super) fn take_changes(
                 }
             },
             Change::Changed(id, component) | Change::Removed(id, component) => {
-                if Some(component) == shared {
-                    let is_owned = client.owner(id) == client.player();
-                    client.set_predicted(id, is_owned || matches!(change, Change::Changed(..)));
-                }
                 news.changed.push((component, id));
             }
             Change::OwnerChanged(id) => news.owners.push(id),
@@ -136,7 +131,7 @@ fn forget(despawn: On<Despawn, NetId>, mut commands: Commands) {
     commands.queue(move |world: &mut World| _ = world.resource::<NetIds>().unbind(entity));
 }
 
-pub(crate) fn clear(world: &mut World) {
+pub(super) fn clear(world: &mut World) {
     *world.resource_mut::<News>() = News::default();
     world.resource_mut::<Level>().forget_all();
     world.resource::<NetIds>().entities().into_iter().for_each(|entity| release(world, entity));

@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use tickwire::ClientEvent;
 
 use super::copies::{FromLevel, News, release};
-use crate::ends::NetClient;
+use crate::ends::{NetClient, NetClientEvent};
 use crate::ids::NetIds;
-use crate::markers::Placed;
+use crate::markers::{LevelScoped, Placed};
+use crate::stage::{Part, Stage};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -60,6 +63,17 @@ impl Level {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Level>().add_observer(add).add_observer(remove);
+    app.add_systems(Stage::ClientApply, despawn_old_level.before(Part::Entities));
+}
+
+fn despawn_old_level(
+    mut events: MessageReader<NetClientEvent>,
+    scoped: Query<Entity, (With<LevelScoped>, Allow<Disabled>)>,
+    mut commands: Commands,
+) {
+    if events.read().filter(|it| matches!(it.0, ClientEvent::LevelChanged(_))).count() > 0 {
+        scoped.iter().for_each(|entity| commands.entity(entity).try_despawn());
+    }
 }
 
 fn add(
@@ -96,7 +110,10 @@ pub(super) fn settle(
         let Some((entity, &(id, fate))) = level.entity(placed).zip(level.told.get(&placed)) else {
             continue;
         };
-        if fate == Fate::Razed {
+        if fate == Fate::Razed && !client.has_world() {
+            // That may be word of the level before, which this one has built again.
+            level.unsettled.push(placed);
+        } else if fate == Fate::Razed {
             commands.entity(entity).try_remove::<FromLevel>();
             commands.queue(move |world: &mut World| release(world, entity));
         } else if client.contains(id) && ids.entity(id) != Some(entity) {

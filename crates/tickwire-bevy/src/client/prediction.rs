@@ -7,9 +7,13 @@ use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 use tickwire::prediction::{SpawnOutcome, Step};
 
+use super::choice::choose;
 use super::copies::{News, release};
+use super::despawning::{follow_despawn, settle};
 use super::entities::take_changes;
-use crate::ends::{NetClient, NetServer, run_on_client};
+use super::history::Histories;
+use crate::carrier::NoInput;
+use crate::ends::{NetClient, run_on_client};
 use crate::ids::{NetId, NetIds};
 use crate::markers::{Owner, Placed, Replicated, Simulated};
 use crate::protocol::Protocol;
@@ -20,10 +24,12 @@ use crate::ticking::{self, SimulationTick, SpawnedInTick};
 
 pub(super) fn plugin(app: &mut App) {
     let has_input = |protocol: Res<Protocol>| protocol.input.is_some();
-    let systems = (reconcile.before(take_changes), mark_simulated.after(take_changes));
+    let systems =
+        (reconcile.before(take_changes), (settle, mark_simulated).chain().after(take_changes));
     app.add_systems(Stage::ClientApply, systems.run_if(has_input).in_set(Part::Entities));
+    app.add_systems(Stage::ClientApply, choose.run_if(has_input).after(Part::Finish));
     app.add_systems(Stage::ClientAfterTick, spawn.in_set(Part::Entities));
-    app.add_observer(despawn);
+    app.add_observer(follow_despawn);
 }
 
 pub(super) fn add_component<C, W>(app: &mut App, rule: Rule<C, W>)
@@ -31,7 +37,10 @@ where
     C: Component<Mutability: Writable<C>>,
     W: Replicate,
 {
-    app.add_systems(Stage::ClientRestore, (move || rule).pipe(restore::<C, W>));
+    app.add_systems(
+        Stage::ClientRestore,
+        (move || rule).pipe(restore::<C, W>).in_set(Part::Components),
+    );
     let record = (move || rule).pipe(record::<C, W>);
     app.add_systems(Stage::ClientAfterTick, record.in_set(Part::Components));
 }
@@ -43,7 +52,7 @@ fn reconcile(
     ids: Res<NetIds>,
     mut commands: Commands,
 ) {
-    client.reconcile();
+    news.has_rollback = client.reconcile().is_some();
     while let Some(outcome) = client.poll_spawn_outcome() {
         if let SpawnOutcome::Matched { provisional, entity: id } = outcome
             && let Some(entity) = ids.entity(provisional)
@@ -88,16 +97,22 @@ pub(super) fn run_due_ticks(world: &mut World) {
         && let Some(rate_hz) = client.clock().map(|clock| clock.tick_rate_hz())
         && let Some(tick) = client.advance()
     {
+        let reconciled = client.reconciled_tick().unwrap_or_default();
         if !std::mem::replace(&mut is_restored, true) {
+            Histories::begin_frame(world, tick);
             run_on_client(world, Stage::ClientRestore);
         }
         run_on_client(world, Stage::ClientBeforeTick);
         ticking::run_tick(world, SimulationTick { tick, is_replay: Some(tick) <= newest }, rate_hz);
         run_on_client(world, Stage::ClientAfterTick);
+        Histories::end_tick(world, tick, reconciled);
         newest = newest.max(Some(tick));
     }
     if let Some(tick) = newest {
         world.insert_resource(SimulationTick { tick, is_replay: false });
+    }
+    if let Some(share) = world.get_resource::<NetClient>().and_then(|it| it.tick_fraction()) {
+        ticking::set_overstep(world, share);
     }
 }
 
@@ -114,12 +129,6 @@ fn restore<C: Component<Mutability: Writable<C>>, W: Replicate>(
         }
     });
 }
-
-/// Writing needs a step, but none of its inputs.
-#[derive(Replicate, Clone, Default)]
-struct NoInput;
-
-impl tickwire::prediction::Input for NoInput {}
 
 /// The next tick goes on from the rounded value, as it does on the server.
 fn record<C: Component<Mutability: Writable<C>>, W: Replicate>(
@@ -151,28 +160,15 @@ fn spawn(
     mut client: ResMut<NetClient>,
     spawned: Res<SpawnedInTick>,
     owners: Query<Option<&Owner>, Unnamed>,
-    (protocol, ids): (Res<Protocol>, Res<NetIds>),
+    ids: Res<NetIds>,
     mut commands: Commands,
 ) {
     for (entity, owner) in spawned.iter().filter_map(|it| Some((it, owners.get(it).ok()?))) {
         let player = client.player().filter(|&player| owner == Some(&Owner(player)));
-        let spawn = protocol.input.zip(player);
-        match spawn.and_then(|(calls, player)| (calls.spawn_on_client)(&mut client, player)) {
+        let spawn = |player| report(client.simulate(|it: &mut Step<NoInput>| it.spawn(player)));
+        match player.and_then(spawn) {
             Some(id) => ids.enrol(id, entity, &mut commands),
             None => commands.entity(entity).try_despawn(),
         }
-    }
-}
-
-fn despawn(
-    despawn: On<Despawn, Simulated>,
-    mut client: If<ResMut<NetClient>>,
-    server: Option<Res<NetServer>>,
-    (protocol, ids, spawned): (Res<Protocol>, Res<NetIds>, Res<SpawnedInTick>),
-) {
-    let is_predicting = server.is_none() && spawned.is_ticking;
-    if let Some((calls, id)) = protocol.input.zip(ids.id(despawn.entity)).filter(|_| is_predicting)
-    {
-        (calls.despawn_on_client)(&mut client, id);
     }
 }

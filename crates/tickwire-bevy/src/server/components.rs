@@ -3,12 +3,14 @@
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use tickwire::Replicate;
+use tickwire::schema::Access;
 
 use super::entities::Newcomers;
+use super::private;
 use super::references::{self, References};
 use crate::ends::{NetServer, Session};
 use crate::ids::{NetId, NetIds};
-use crate::markers::{Owner, PredictedByAll};
+use crate::markers::Predictable;
 use crate::protocol::{Protocol, has_references};
 use crate::report::report;
 use crate::rule::{Rule, Writable};
@@ -25,6 +27,9 @@ where
     let publish = (move || rule).pipe(publish::<C, W>);
     app.add_systems(Stage::ServerSend, publish.in_set(Part::Components));
     app.add_observer(remove::<C, W>);
+    if matches!(rule.access, Access::OwnerOnly | Access::OwnerOnlyWritable | Access::Team) {
+        private::add_component::<C, W>(app);
+    }
     if rule.is_predicted {
         let round = (move || rule).pipe(round::<C, W>);
         let has_input = |protocol: Res<Protocol>| protocol.input.is_some();
@@ -73,13 +78,11 @@ fn remove<C: Component, W: Replicate>(
     }
 }
 
-type PredictedSomewhere = Or<(With<Owner>, With<PredictedByAll>)>;
-
 /// The server must go on from the values that a predicting client goes on from.
 fn round<C: Component<Mutability: Writable<C>>, W: Replicate>(
     In(rule): In<Rule<C, W>>,
     server: Res<NetServer>,
-    components: Query<(Entity, &NetId, &C), (Changed<C>, PredictedSomewhere)>,
+    components: Query<(Entity, &NetId, &C), (Changed<C>, Predictable)>,
     ids: Res<NetIds>,
     mut commands: Commands,
 ) {

@@ -4,10 +4,14 @@ use std::collections::HashMap;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use tickwire::Server;
+use tickwire::prediction::Step;
+use tickwire::replication::Visibility;
 
+use crate::carrier::NoInput;
 use crate::ends::{NetServer, Session};
 use crate::ids::{NetId, NetIds};
-use crate::markers::{Owner, Placed, Razed, Replicated, Simulated};
+use crate::markers::{Owner, Placed, Razed, Replicated, SeenWith, Simulated};
 use crate::protocol::Protocol;
 use crate::report::report;
 use crate::stage::{Part, Stage};
@@ -45,18 +49,25 @@ pub(super) fn plugin(app: &mut App) {
     app.add_systems(Stage::ServerSend, clear.in_set(Part::Finish));
 }
 
+type Unnamed = (With<Replicated>, Without<NetId>);
+
 /// A client matches its own spawns by their tick and their order within it.
 fn spawn_as_clients_predicted(
     mut server: ResMut<NetServer>,
     spawned: Res<SpawnedInTick>,
-    owners: Query<&Owner, (With<Replicated>, Without<NetId>)>,
+    owners: Query<(&Owner, Option<&SeenWith>), Unnamed>,
     protocol: Res<Protocol>,
     (ids, mut newcomers): (Res<NetIds>, ResMut<Newcomers>),
     mut commands: Commands,
 ) {
-    let Some(calls) = protocol.input else { return };
-    for (entity, owner) in spawned.iter().filter_map(|it| Some((it, owners.get(it).ok()?))) {
-        let id = (calls.spawn_on_server)(&mut server, owner.0).filter(|&id| server.contains(id));
+    let spawned = spawned.iter().filter(|_| protocol.input.is_some());
+    for (entity, (owner, seen_with)) in spawned.filter_map(|it| Some((it, owners.get(it).ok()?))) {
+        let id = spawn_seen_with(&mut server, &ids, seen_with, |server, source| {
+            report(server.simulate(|step: &mut Step<NoInput>| match source {
+                Some(source) => step.spawn_from(source, owner.0),
+                None => step.spawn(owner.0),
+            }))
+        });
         if let Some(id) = id {
             ids.enrol(id, entity, &mut commands);
             newcomers.0.push(entity);
@@ -64,17 +75,39 @@ fn spawn_as_clients_predicted(
     }
 }
 
+/// What is seen with another entity comes last, since that may be new too.
 fn spawn(
     mut server: ResMut<NetServer>,
-    entities: Query<Entity, (With<Replicated>, Without<NetId>)>,
+    entities: Query<(Entity, Option<&SeenWith>), Unnamed>,
     (ids, mut newcomers): (Res<NetIds>, ResMut<Newcomers>),
     mut commands: Commands,
 ) {
-    for entity in &entities {
-        let Some(id) = report(server.try_spawn()) else { return };
+    let followers = entities.iter().filter(|it| it.1.is_some());
+    for (entity, seen_with) in entities.iter().filter(|it| it.1.is_none()).chain(followers) {
+        let id = spawn_seen_with(&mut server, &ids, seen_with, |server, source| match source {
+            Some(source) => report(server.spawn_from(source)),
+            None => report(server.try_spawn()),
+        });
+        let Some(id) = id else { return };
         ids.enrol(id, entity, &mut commands);
         newcomers.0.push(entity);
     }
+}
+
+/// An entity whose source is gone is kept from everyone else, which gives nothing away.
+fn spawn_seen_with(
+    server: &mut Server,
+    ids: &NetIds,
+    seen_with: Option<&SeenWith>,
+    spawn: impl FnOnce(&mut Server, Option<tickwire::Entity>) -> Option<tickwire::Entity>,
+) -> Option<tickwire::Entity> {
+    let source = seen_with.and_then(|it| ids.id(it.0));
+    let id = spawn(server, source).filter(|&id| server.contains(id))?;
+    if let Some(SeenWith(gone)) = seen_with.filter(|_| source.is_none()) {
+        tracing::warn!("`SeenWith({gone})` names no replicated entity, so only an owner sees it");
+        report(server.set_visibility(id, Visibility::OWNER));
+    }
+    Some(id)
 }
 
 type OwnerIsNew = Or<(Changed<Owner>, Added<NetId>)>;

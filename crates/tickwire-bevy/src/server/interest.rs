@@ -12,12 +12,9 @@ use tickwire::{PlayerId, Server};
 use super::entities::Newcomers;
 use crate::ends::NetServer;
 use crate::ids::{NetId, NetIds};
-use crate::markers::LooseParent;
+use crate::markers::{LooseParent, MAX_DEPTH, SeenWith};
 use crate::report::report;
 use crate::stage::{Part, Stage};
-
-/// Ends the walk up a hierarchy that the game has tied in a loop.
-const MAX_DEPTH: usize = 256;
 
 /// Who is sent an entity. Without one, a child is sent with its parent, and all else to everyone.
 ///
@@ -96,6 +93,7 @@ struct Tree<'w, 's> {
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     transforms: Query<'w, 's, &'static Transform>,
     interests: Query<'w, 's, &'static Interest, Allow<Disabled>>,
+    seen_with: Query<'w, 's, (), (With<SeenWith>, Without<Interest>, Allow<Disabled>)>,
     ids: Res<'w, NetIds>,
 }
 
@@ -122,6 +120,9 @@ impl Tree<'_, '_> {
     /// Tells the server an entity's parent, and who sees it.
     fn place(&self, server: &mut Server, entity: Entity, id: tickwire::Entity) {
         let parent = self.parent(entity);
+        if parent.or(server.parent(id)).is_none() && self.seen_with.contains(entity) {
+            return;
+        }
         let leader = parent.filter(|_| !self.interests.contains(entity));
         // One that the server refuses as too deep is left to the interest that it inherits.
         let is_tied = server.set_parent(id, leader).is_ok() && leader.is_some();

@@ -3,6 +3,8 @@
 mod components;
 mod entities;
 mod interest;
+mod level;
+mod private;
 mod references;
 
 use bevy_app::App;
@@ -11,12 +13,14 @@ use bevy_time::{Real, Time};
 
 pub(crate) use self::components::{add_component, add_resource};
 pub use self::interest::{Interest, Priority, Viewer};
+pub use self::private::{NetTeam, RevealedTo};
 use crate::ends::{NetServer, NetServerEvent};
 use crate::stage::{Part, Stage};
 use crate::ticking::{self, SimulationTick};
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_message::<NetServerEvent>().add_plugins((entities::plugin, interest::plugin));
+    app.add_message::<NetServerEvent>();
+    app.add_plugins((entities::plugin, interest::plugin, level::plugin, private::plugin));
     app.add_systems(Stage::ServerReceive, receive.in_set(Part::Entities));
     app.add_systems(Stage::ServerSend, send.in_set(Part::Finish));
 }

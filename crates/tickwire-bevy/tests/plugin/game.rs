@@ -18,21 +18,32 @@ pub struct Relays;
 pub struct Game {
     pub server: App,
     pub clients: Vec<App>,
+    plugin: TickwirePlugin,
     register: fn(&mut App),
 }
 
 pub fn new_app(register: fn(&mut App)) -> App {
+    new_app_with(TickwirePlugin::default(), register)
+}
+
+fn new_app_with(plugin: TickwirePlugin, register: fn(&mut App)) -> App {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, TickwirePlugin::default())).replicate::<Health>();
+    app.add_plugins((TimePlugin, plugin)).replicate::<Health>();
     app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(10)));
     register(&mut app);
+    app.finish();
     app
 }
 
 impl Game {
     /// With one client, joined.
     pub fn new(register: fn(&mut App)) -> Self {
-        let mut game = Self { server: new_app(register), clients: Vec::new(), register };
+        Self::with_plugin(TickwirePlugin::default(), register)
+    }
+
+    pub fn with_plugin(plugin: TickwirePlugin, register: fn(&mut App)) -> Self {
+        let server = new_app_with(plugin.clone(), register);
+        let mut game = Self { server, clients: Vec::new(), plugin, register };
         game.start_server();
         game.join();
         game
@@ -53,10 +64,22 @@ impl Game {
     }
 
     pub fn join(&mut self) {
-        let mut app = new_app(self.register);
+        let mut app = new_app_with(self.plugin.clone(), self.register);
         app.insert_resource(self.connect("rtt=100ms"));
         self.clients.push(app);
         self.run(100);
+    }
+
+    /// Makes the server's app a host who plays.
+    pub fn host(&mut self) -> PlayerId {
+        let own = self.connect("rtt=0ms");
+        self.server.insert_resource(own);
+        self.settle();
+        self.server.world().resource::<NetClient>().player().unwrap()
+    }
+
+    pub fn net_server(&mut self) -> Mut<'_, NetServer> {
+        self.server.world_mut().resource_mut()
     }
 
     pub fn player(&self, client: usize) -> PlayerId {
@@ -85,13 +108,21 @@ impl Game {
 
     /// The first client's entity for one of the server's.
     pub fn copy(&self, entity: Entity) -> Option<Entity> {
+        self.copy_on(0, entity)
+    }
+
+    pub fn copy_on(&self, client: usize, entity: Entity) -> Option<Entity> {
         let id = self.server.world().resource::<NetIds>().id(entity)?;
-        self.clients[0].world().resource::<NetIds>().entity(id)
+        self.clients[client].world().resource::<NetIds>().entity(id)
     }
 
     /// A component of that entity.
     pub fn seen<C: Component>(&self, entity: Entity) -> Option<&C> {
-        self.clients[0].world().get(self.copy(entity)?)
+        self.seen_on(0, entity)
+    }
+
+    pub fn seen_on<C: Component>(&self, client: usize, entity: Entity) -> Option<&C> {
+        self.clients[client].world().get(self.copy_on(client, entity)?)
     }
 }
 

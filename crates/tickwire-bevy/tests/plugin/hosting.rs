@@ -8,10 +8,7 @@ use crate::prediction::{self, Bullet, Controls};
 
 fn with_host(register: fn(&mut bevy_app::App)) -> (Game, PlayerId) {
     let mut game = Game::new(register);
-    let own = game.connect("rtt=0ms");
-    game.server.insert_resource(own);
-    game.settle();
-    let host = game.server.world().resource::<NetClient>().player().unwrap();
+    let host = game.host();
     (game, host)
 }
 

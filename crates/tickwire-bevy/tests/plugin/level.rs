@@ -1,4 +1,5 @@
 use bevy_ecs::prelude::*;
+use tickwire_bevy::LevelScoped;
 use tickwire_bevy::prelude::*;
 
 use crate::game::{Game, Health, count};
@@ -73,4 +74,44 @@ fn the_old_levels_entities_are_out_of_sight_until_the_new_world_is_drawn() {
     counts.dedup();
     assert_eq!(counts, [((false, true), 3), ((true, false), 0), ((true, true), 1)]);
     assert_eq!(game.copy(kept), Some(kept_copy));
+}
+
+#[test]
+fn a_change_of_level_despawns_what_was_scoped_to_the_old_one_on_both_ends() {
+    let mut game = Game::new(|_| {});
+    let (old, kept) = (game.spawn((LevelScoped, Health(1))), game.spawn(Health(2)));
+    let (part, by_id) = (game.spawn((ChildOf(old), door(3))), game.spawn(Health(4)));
+    let scenery = game.clients[0].world_mut().spawn(LevelScoped).id();
+    game.settle();
+    let id = game.original(by_id).get::<NetId>().unwrap().get();
+    game.net_server().set_level_scoped(id, true).unwrap();
+    let unsent = game.spawn((LevelScoped, Health(5)));
+    game.net_server().change_level("").unwrap();
+    let new = game.spawn((LevelScoped, Health(6)));
+    game.run(80);
+    let exists =
+        [old, part, by_id, unsent, kept, new].map(|it| game.server.world().get_entity(it).is_ok());
+    assert_eq!(exists, [false, false, false, false, true, true]);
+    assert_eq!(
+        (count::<With<Health>>(&mut game.clients[0]), game.net_server().entity_count()),
+        (2, 2)
+    );
+    assert!(game.clients[0].world().get_entity(scenery).is_err());
+}
+
+#[test]
+fn a_level_that_is_played_again_has_its_destroyed_entities_back() {
+    let mut game = Game::new(|_| {});
+    let original = game.spawn(door(100));
+    game.settle();
+    game.original(original).despawn();
+    game.settle();
+    game.net_server().change_level("again").unwrap();
+    let rebuilt = game.spawn(door(7));
+    while game.clients[0].world().resource::<NetClient>().level() != Some("again") {
+        game.run(1);
+    }
+    let own = game.clients[0].world_mut().spawn(door(100)).id();
+    game.run(80);
+    assert_eq!((game.copy(rebuilt), game.seen(rebuilt)), (Some(own), Some(&Health(7))));
 }

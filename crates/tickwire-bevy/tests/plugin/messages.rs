@@ -65,3 +65,46 @@ fn a_message_names_an_entity_that_is_despawned_on_its_tick() {
         assert_eq!((&got.message, got.entity), (&Point(copy), Some(copy)));
     }
 }
+
+#[test]
+fn a_trigger_reaches_the_observers_of_the_other_end_and_of_its_entity() {
+    #[derive(Component, PartialEq, Debug)]
+    struct PointedAt(Entity);
+
+    let mut game = Game::new(register);
+    let (flag, other) = (game.spawn(Owner(game.player(0))), game.spawn(()));
+    game.settle();
+    let [copy, other_copy] = [flag, other].map(|it| game.copy(it).unwrap());
+    let echo = |it: On<FromClient<Point>>, mut commands: Commands| {
+        commands.trigger(ToClients::new(it.player, Point(it.message.0)).on(it.entity.unwrap()));
+    };
+    game.server.add_observer(echo);
+    let client = game.clients[0].world_mut();
+    for entity in [copy, other_copy] {
+        client.entity_mut(entity).observe(
+            move |it: On<FromServer<Point>>, mut commands: Commands| {
+                commands.entity(entity).insert(PointedAt(it.message.0));
+            },
+        );
+    }
+    client.trigger(ToServer::new(Point(other_copy)).on(copy));
+    game.settle();
+    assert_eq!(
+        (game.seen(flag), game.seen::<PointedAt>(other)),
+        (Some(&PointedAt(other_copy)), None)
+    );
+}
+
+#[test]
+fn an_observer_may_end_the_session() {
+    let mut game = Game::new(register);
+    game.clients[0].add_observer(|_: On<FromServer<Point>>, mut commands: Commands| {
+        commands.remove_resource::<NetClient>();
+    });
+    let flag = game.spawn(());
+    (0..2).for_each(|_| {
+        game.server.world_mut().trigger(ToClients::new(Recipients::All, Point(flag)))
+    });
+    game.settle();
+    assert_eq!((game.copy(flag), heard::<FromServer<Point>>(&game.clients[0]).len()), (None, 2));
+}

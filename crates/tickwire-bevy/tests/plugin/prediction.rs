@@ -26,7 +26,7 @@ impl Input for Controls {
 
 /// The ticks that a bullet has left.
 #[derive(Component, Replicate, PartialEq)]
-pub struct Bullet(u16);
+pub struct Bullet(pub u16);
 
 #[derive(Resource, Default)]
 struct Replays(usize);
@@ -57,14 +57,14 @@ fn fly(mut bullets: Query<(Entity, &mut Bullet), With<Simulated>>, mut commands:
     }
 }
 
-fn with_avatar() -> (Game, Entity) {
+pub fn with_avatar() -> (Game, Entity) {
     let mut game = Game::new(register);
     let avatar = game.spawn((Transform::default(), Health(1), Owner(game.player(0))));
     game.run(200);
     (game, avatar)
 }
 
-fn press(game: &mut Game, walk: i8, fire: bool) {
+pub fn press(game: &mut Game, walk: i8, fire: bool) {
     game.clients[0].insert_resource(LocalInput(Controls { walk, fire }));
 }
 
@@ -77,7 +77,7 @@ fn real_x(game: &Game, avatar: Entity) -> f32 {
     game.server.world().get::<Transform>(avatar).unwrap().translation.x
 }
 
-fn seen_x(game: &Game, avatar: Entity) -> f32 {
+pub fn seen_x(game: &Game, avatar: Entity) -> f32 {
     game.seen::<Transform>(avatar).unwrap().translation.x
 }
 

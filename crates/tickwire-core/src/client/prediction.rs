@@ -11,7 +11,7 @@ use crate::predictor::{
 use crate::replication::receiving::Receiver;
 use crate::schema::Replicate;
 use crate::session::Service;
-use crate::{Entity, Tick};
+use crate::{Entity, PlayerId, Tick};
 
 /// Takes the parts one by one, so that the borrow leaves the predictor free.
 fn known<'a>(session: &'a Session, world: &'a Option<Box<Receiver>>) -> Option<Known<'a>> {
@@ -78,6 +78,21 @@ impl Client {
         }
     }
 
+    /// Takes back [`set_predicted`](Self::set_predicted), so that the entity's owner, parent and
+    /// distance decide again.
+    pub fn reset_predicted(&mut self, entity: Entity) {
+        self.predictor.choices.remove(&entity);
+    }
+
+    /// As [`rollback_threshold`](crate::ClientBuilder::rollback_threshold), for a plugin that is
+    /// handed the client. The game's own thresholds come first, and an unknown field is ignored.
+    pub fn set_default_threshold(&mut self, field: &str, difference: f64) {
+        self.predictor.thresholds.add_default(field.to_owned(), difference);
+        if let Some(seat) = self.session.seat() {
+            self.predictor.thresholds.resolve(&seat.schema);
+        }
+    }
+
     /// The entities being predicted, provisional ones included.
     pub fn predicted_entities(&self) -> impl Iterator<Item = Entity> {
         self.overlay().into_iter().flat_map(Overlay::predicted_entities)
@@ -92,6 +107,19 @@ impl Client {
     /// The last tick that was predicted. `None` while the client predicts nothing.
     pub fn predicted_tick(&self) -> Option<Tick> {
         self.predictor.tick()
+    }
+
+    /// How far the next predicted tick has come, from 0 to 1. What is predicted is
+    /// [drawn](Self::drawn) this far between the last two.
+    pub fn tick_fraction(&self) -> Option<f64> {
+        let last = self.predicted_tick()?.0 as f64;
+        Some(self.predictor.shown_tick(known(&self.session, &self.replication)?) + 1.0 - last)
+    }
+
+    /// [`Step::seen_by`](crate::prediction::Step::seen_by) for the last predicted tick, for an
+    /// engine that runs the ticks itself.
+    pub fn seen_by<T: Replicate>(&self, player: PlayerId, entity: Entity) -> Option<T> {
+        self.overlay()?.seen(player, entity)
     }
 
     /// The last tick whose state from the server was compared with the prediction. No rollback

@@ -24,6 +24,10 @@ impl Thresholds {
         self.named.push((path, difference));
     }
 
+    pub(crate) fn add_default(&mut self, path: String, difference: f64) {
+        self.named.insert(0, (path, difference));
+    }
+
     /// Holds them against the game's own schema.
     pub(crate) fn check(&self, schema: &Schema) -> Result<(), ConfigError> {
         self.named.iter().try_for_each(|(path, difference)| {
@@ -39,7 +43,7 @@ impl Thresholds {
         })
     }
 
-    pub(super) fn resolve(&mut self, schema: &Schema) {
+    pub(crate) fn resolve(&mut self, schema: &Schema) {
         let fields = self.named.iter().flat_map(|(path, difference)| {
             measurable(schema, path).map(|field| (field, *difference))
         });

@@ -146,7 +146,7 @@ impl Predictor {
     }
 
     /// The fractional tick at which predicted entities are drawn: between the last two.
-    pub(super) fn shown_tick(&self, known: Known<'_>) -> f64 {
+    pub(crate) fn shown_tick(&self, known: Known<'_>) -> f64 {
         let present = self.sender.present(known);
         self.tick().map_or(present, |last| present.clamp(last.0 as f64, last.0 as f64 + 1.0)) - 1.0
     }

@@ -39,6 +39,11 @@ impl Server {
         self.sessions.level()
     }
 
+    /// How many times the level has been changed, also to the same one.
+    pub fn level_number(&self) -> u64 {
+        self.sessions.level_number()
+    }
+
     /// Tells every client to load a level, and sends none the world until it has.
     ///
     /// Entities stay as they are unless they are [scoped](Self::set_level_scoped) to the level, but
