@@ -88,12 +88,14 @@ fn mark_stale<E: EntityEvent, B: Bundle>(
     stale.0.push(event.event_target());
 }
 
+type SeenOnlyWithAnother = (With<SeenWith>, Without<Interest>, Allow<Disabled>);
+
 #[derive(SystemParam)]
 struct Tree<'w, 's> {
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     transforms: Query<'w, 's, &'static Transform>,
     interests: Query<'w, 's, &'static Interest, Allow<Disabled>>,
-    seen_with: Query<'w, 's, (), (With<SeenWith>, Without<Interest>, Allow<Disabled>)>,
+    seen_with: Query<'w, 's, (), SeenOnlyWithAnother>,
     ids: Res<'w, NetIds>,
 }
 
