@@ -8,6 +8,7 @@ mod inspected;
 mod on_our_own;
 #[cfg(feature = "sockets")]
 mod over_sockets;
+mod replays;
 
 use std::path::{Path, PathBuf};
 
@@ -66,6 +67,8 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         #[cfg(feature = "replicon")]
         case("bevy-growth-idle", on_our_own::idle_growth_through_plugin),
         case("growth-clients", on_our_own::client_growth),
+        case("replay-recording", replays::recorded_game),
+        case("replay-seek", replays::seeks),
         #[cfg(feature = "inspector")]
         case("inspector", inspected::run),
         #[cfg(feature = "sockets")]

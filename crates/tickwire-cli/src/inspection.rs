@@ -1,11 +1,14 @@
 //! `--inspect` and `--capture`, which several subcommands take.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
-use tickwire::inspect::web::ListenError;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use tickwire::inspect::web::{ListenError, WebServer};
 use tickwire::inspect::{InspectError, Inspector};
 
+use crate::hosting::Interrupt;
 use crate::output::{note, say};
 
 /// Where the panel is when nobody says, if it is free. Otherwise any free port does.
@@ -59,7 +62,7 @@ impl InspectArgs {
     }
 }
 
-pub fn on_usual_address<T, E>(start: impl Fn(&str) -> Result<T, E>) -> Result<T, E> {
+fn on_usual_address<T, E>(start: impl Fn(&str) -> Result<T, E>) -> Result<T, E> {
     start(USUAL_ADDRESSES[0]).or_else(|_| start(USUAL_ADDRESSES[1]))
 }
 
@@ -71,7 +74,7 @@ fn announce(inspector: Option<Inspector>) -> Option<Inspector> {
 }
 
 /// Without the token, since logs are read by more people than may use the panel.
-pub fn say_address(url: &str) {
+fn say_address(url: &str) {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
     say(format_args!("inspector: {address}"));
     if !query.is_empty() {
@@ -86,9 +89,40 @@ fn explain_start<T>(error: InspectError) -> Result<T> {
     }
 }
 
-pub fn explain_listen<T>(error: ListenError, token_option: &str) -> Result<T> {
+fn explain_listen<T>(error: ListenError, token_option: &str) -> Result<T> {
     if let ListenError::NeedsToken(_) | ListenError::Token = error {
         bail!("inspector: {error} ({token_option}, or TICKWIRE_INSPECT_TOKEN)");
     }
     bail!("inspector: {error}")
+}
+
+/// Where a file is shown.
+#[derive(clap::Args)]
+pub struct PanelArgs {
+    /// The TCP address or port of the panel [default: 127.0.0.1:7878, or any free port]
+    #[arg(long, value_name = "ADDR", alias = "inspect")]
+    listen: Option<String>,
+    /// What each request must carry. Any address but loopback needs one
+    #[arg(long, alias = "inspect-token", env = "TICKWIRE_INSPECT_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+}
+
+impl PanelArgs {
+    /// Serves a page until Ctrl-C. `serve` is given the address and the token.
+    pub fn show(
+        &self,
+        serve: impl Fn(&str, Option<&str>) -> Result<WebServer, ListenError>,
+        seconds: f64,
+    ) -> Result<()> {
+        let interrupt = Interrupt::on(&[SIGINT, SIGTERM])?;
+        let serve = |address: &str| serve(address, self.token.as_deref());
+        let panel = self.listen.as_deref().map_or_else(|| on_usual_address(serve), serve);
+        let panel = panel.or_else(|error| explain_listen(error, "--token"))?;
+        say_address(&panel.url());
+        note(format_args!("showing {seconds:.1} s of play until Ctrl-C"));
+        while !interrupt.has_come() {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        Ok(())
+    }
 }

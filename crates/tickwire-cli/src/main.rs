@@ -8,6 +8,7 @@ mod meadow;
 mod output;
 mod playback;
 mod progress;
+mod recorder;
 mod recording;
 mod report;
 

@@ -18,6 +18,7 @@ from pathlib import Path
 # so a change of more than MAX_DRIFT either way must be published too.
 BITS = {"quake_4on4_dm2": 384, "rocket_league_3v3": 487, "crowd_bottleneck": 1048}
 CROWD_BITS_WITH_TOLERANCE = 533
+REPLAY_KB = {"quake_4on4_dm2": 522, "rocket_league_3v3": 535, "crowd_bottleneck": 75}
 MAX_DRIFT = 0.01
 
 # At 5% loss, beside a clean link with acknowledged baselines.
@@ -53,6 +54,14 @@ class Recording:
         command = [self.tickwire, "measure", *self.arguments, *options]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         return float(json.loads(output.splitlines()[-1])["snapshot_bits_per_tick"])
+
+    def replay(self) -> float:
+        """Records, plays back, and gives the file's size in kB."""
+        file = self.seen.with_suffix(".replay")
+        self.measure("--record", str(file))
+        command = [self.tickwire, "replay", str(file), "--seen", str(self.seen)]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return file.stat().st_size / 1000
 
     def serve(self) -> None:
         options = ["--listen", "127.0.0.1:0", "--wait", "1", "--ticks", str(SERVED_TICKS)]
@@ -102,6 +111,8 @@ def checks(recording: Recording) -> Iterator[tuple[str, float, Bounds]]:
     lossy = recording.measure("--link", "rtt=100ms,loss=5%")
     wary = recording.measure("--link", "rtt=100ms", "--baselines", "acknowledged")
     yield "cost at 5% loss", lossy / wary, (0, MAX_LOSSY_RATIO)
+    yield "kB as a replay", recording.replay(), around(REPLAY_KB[recording.name])
+    yield "wrong rows in a replay", recording.wrong_rows(), NONE
     recording.serve()
     yield "wrong rows over UDP", recording.wrong_rows(SERVED_TICKS), NONE
     if recording.name == "crowd_bottleneck":

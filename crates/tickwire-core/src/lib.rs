@@ -6,6 +6,7 @@
 extern crate self as tickwire_core;
 
 mod client;
+mod footage;
 pub mod harness;
 mod id;
 pub mod ledger;
@@ -14,6 +15,7 @@ pub mod mirror;
 pub mod prediction;
 mod predictor;
 mod prefetch;
+pub mod replay;
 pub mod replication;
 pub mod schema;
 mod server;

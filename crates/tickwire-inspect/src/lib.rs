@@ -16,6 +16,7 @@ mod reading;
 pub mod web;
 mod worker;
 
+pub use api::ReplayPage;
 pub use capture::{Capture, CaptureError};
 pub use inspector::{InspectError, Inspector, InspectorBuilder};
 pub use probe::Inspectable;

@@ -3,6 +3,7 @@
 #[cfg(all(feature = "fleet", not(target_family = "wasm")))]
 pub mod fleet;
 mod link_spec;
+pub mod replay;
 #[cfg(all(feature = "quic", not(target_family = "wasm")))]
 pub mod swarm;
 

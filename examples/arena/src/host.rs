@@ -1,7 +1,9 @@
 //! The server's part of the game: who is in it, damage, score and chat.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use tickwire::replay::Spectating;
 use tickwire::{Channel, Entity, PlayerId, Recipients, Server, ServerBuilder, ServerEvent, Tick};
 
 use crate::geometry::Vec2;
@@ -19,10 +21,13 @@ const BLAST_DAMAGE: f32 = 70.0;
 const LAST_STAND_TICKS: u64 = 30;
 const DOWN_TICKS: u64 = 90;
 const CHAT_INTERVAL_TICKS: u64 = 20;
+/// It fits the time that a beaten fighter is down.
+const KILL_CAM: Duration = Duration::from_millis(1300);
 
 /// A server with the arena's schema and tick rate.
 pub fn server() -> ServerBuilder {
-    Server::builder(protocol::schema()).tick_rate(TICK_RATE).max_players(64)
+    let server = Server::builder(protocol::schema()).tick_rate(TICK_RATE).max_players(64);
+    server.keep_history(KILL_CAM).spectators(Spectating::everything())
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +48,9 @@ impl Host {
     pub fn tick(&mut self, server: &mut Server) -> Result<(), Error> {
         while let Some(event) = server.poll_event() {
             match event {
-                ServerEvent::Joined(player) => self.seat(server, player)?,
+                ServerEvent::Joined(player) if server.spectating(player).is_none() => {
+                    self.seat(server, player)?
+                }
                 ServerEvent::Left(player, _) => self.unseat(server, player)?,
                 _ => {}
             }
@@ -151,7 +158,14 @@ fn hurt(server: &mut Server, attacker: Entity, target: Entity, damage: u8) -> Re
         let falls = server.tick().0 + LAST_STAND_TICKS;
         server.set(target, &Life { health: 0, falls, respawns: falls + DOWN_TICKS })?;
         let (winner, loser) = (profile(server, attacker), profile(server, target));
-        announce(server, format!("{} beat {}", winner.name, loser.name))?;
+        let news = format!("{} beat {}", winner.name, loser.name);
+        server.bookmark(&news);
+        announce(server, news)?;
+        let players = server.owner(target).zip(server.owner(attacker));
+        if let Some((beaten, killer)) = players.filter(|&(beaten, _)| server.is_connected(beaten)) {
+            server
+                .send_kill_cam(beaten, killer, KILL_CAM, move |_, owner| owner == Some(killer))?;
+        }
         server.set(attacker, &Profile { score: winner.score + 1, ..winner })?;
         server.set(target, &Profile { falls: loser.falls + 1, ..loser })?;
     }

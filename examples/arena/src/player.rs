@@ -1,9 +1,10 @@
 //! The client's part of the game, for a window, a page or a bot.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use tickwire::prediction::PredictionOptions;
-use tickwire::{Channel, Client, ClientBuilder, ClientEvent};
+use tickwire::{Channel, Client, ClientBuilder, ClientEvent, Time};
 
 use crate::Error;
 use crate::geometry::{Ray, Vec2};
@@ -11,6 +12,7 @@ use crate::protocol::{
     self, Blast, Controls, MAX_CHAT_BYTES, MAX_NAME_BYTES, Notice, Position, Rename, Say, Shot,
 };
 use crate::rules::{self, Effect};
+use crate::scene::Scene;
 
 const FLASH_SECONDS: f32 = 0.3;
 const LOG_LINES: usize = 6;
@@ -46,7 +48,7 @@ pub enum FlashKind {
     Blast,
 }
 
-/// Plays the match on a client. Draw it from a [`Scene`](crate::scene::Scene) and the flashes.
+/// Plays the match on a client. Draw it from a [`Scene`] and the flashes.
 #[derive(Debug, Default)]
 pub struct Player {
     name: String,
@@ -56,6 +58,16 @@ pub struct Player {
     /// Explosions that were predicted, and are not to be shown again when the server reports them.
     predicted_blasts: VecDeque<Vec2>,
     log: VecDeque<String>,
+    kill_cam: Option<Box<KillCam>>,
+}
+
+/// A second client, which plays a replay through the same code as the first plays the game.
+#[derive(Debug)]
+struct KillCam {
+    client: Client,
+    player: Player,
+    /// It stands still until the fighter is down.
+    time: Time,
 }
 
 fn shortened(text: &str, max_bytes: usize) -> String {
@@ -76,7 +88,8 @@ impl Player {
         elapsed_seconds: f32,
     ) -> Result<(), Error> {
         while let Some(event) = client.poll_event() {
-            if matches!(event, ClientEvent::Joined { .. }) && client.is_connected() {
+            let is_live = client.is_connected() && client.playback().is_none();
+            if matches!(event, ClientEvent::Joined { .. }) && is_live {
                 client
                     .send_message(Channel::ReliableOrdered, &Rename { name: self.name.clone() })?;
             }
@@ -89,7 +102,34 @@ impl Player {
         client.predict(controls, |world| rules::step(world, &mut self.effects))?;
         self.show_predicted_effects();
         self.show_news(client);
+        self.play_kill_cam(client, elapsed_seconds)
+    }
+
+    fn play_kill_cam(&mut self, live: &mut Client, elapsed_seconds: f32) -> Result<(), Error> {
+        if let Some(replay) = live.poll_kill_cam() {
+            let (client, player) = (client().play(replay)?, Self::default());
+            self.kill_cam = Some(Box::new(KillCam { client, player, time: Time::ZERO }));
+        }
+        let Some(KillCam { client, player, time }) = self.kill_cam.as_deref_mut() else {
+            return Ok(());
+        };
+        match Scene::of(live).own() {
+            Some(own) if own.is_down => {
+                client.receive(*time);
+                *time += Duration::from_secs_f32(elapsed_seconds);
+                player.frame(client, &Controls::default(), elapsed_seconds)?;
+            }
+            Some(own) if own.health == 0 && *time == Time::ZERO => {}
+            _ => self.kill_cam = None,
+        }
         Ok(())
+    }
+
+    /// What to draw in place of the game while this player is down: how they were beaten, with the
+    /// winner as the scene's own fighter.
+    pub fn kill_cam(&self) -> Option<(Scene, &[Flash])> {
+        let it = self.kill_cam.as_ref().filter(|it| it.time > Time::ZERO)?;
+        Some((Scene { ghost: None, ..Scene::of(&it.client) }, it.player.flashes()))
     }
 
     fn show_predicted_effects(&mut self) {

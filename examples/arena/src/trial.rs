@@ -1,9 +1,11 @@
 //! Plays bots on a virtual clock, and counts how well the link was hidden from them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use tickwire::harness::Harness;
 use tickwire::link::LinkSimulation;
+use tickwire::replay::Recorder;
 use tickwire::replication::{BaselineMode, ReplicationOptions};
 use tickwire::{Client, Entity, LedgerDetail, Server, Tick};
 
@@ -99,6 +101,11 @@ impl Trial {
 
     /// Plays it with some features off.
     pub fn run_with(&self, switches: Switches) -> Result<Report, Error> {
+        self.run_recorded(switches, None)
+    }
+
+    /// The same, and with a path, writes a replay there.
+    pub fn run_recorded(&self, switches: Switches, replay: Option<&Path>) -> Result<Report, Error> {
         let mut options = ReplicationOptions::default();
         if switches.acknowledged_baselines {
             options = options.baselines(BaselineMode::Acknowledged);
@@ -109,15 +116,19 @@ impl Trial {
                 player.set_predicting(client, false);
             }
         }
-        self.measure(run)
+        let recorder =
+            replay.map(|path| Recorder::start(&mut run.harness.server, path)).transpose()?;
+        let report = self.measure(run, recorder.as_ref())?;
+        Ok(recorder.map_or(Ok(()), Recorder::finish).map(|()| report)?)
     }
 
-    fn measure(&self, mut run: Run) -> Result<Report, Error> {
+    fn measure(&self, mut run: Run, recorder: Option<&Recorder>) -> Result<Report, Error> {
         let (inputs, inputs_missed) = run.input_totals();
         let mut early_rollbacks = 0;
         run.report = Report::default();
         for tick in 0..self.seconds.saturating_mul(TICK_RATE.into()) {
             run.tick()?;
+            recorder.inspect(|it| it.catch_up());
             if tick < TICK_RATE.into() {
                 early_rollbacks = run.rollback_count();
             }

@@ -1,5 +1,7 @@
 //! Characters walk, jump and push crates. One player hosts, and the others join.
 
+use std::fs::File;
+
 use avian3d::prelude::*;
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
@@ -7,9 +9,10 @@ use leafwing_input_manager::prelude::*;
 use tickwire_bevy::avian3d::TickwireAvianPlugin;
 use tickwire_bevy::prelude::*;
 use tickwire_bevy::quic::{QuicClient, QuicServer};
+use tickwire_bevy::replay::{Recorder, Replay};
 use tickwire_bevy::{LedgerDetail, NetInspector, inspect::Inspector, link::LinkSimulation};
 
-const USAGE: &str = "usage: bevy-crates [host ADDRESS | join JOIN_STRING]";
+const USAGE: &str = "usage: bevy-crates [host ADDRESS | join JOIN_STRING | replay FILE] [--record FILE]";
 const BAD_LINK: &str = "rtt=150ms,jitter=20ms,loss=5%";
 
 #[derive(Actionlike, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
@@ -42,12 +45,22 @@ fn main() -> Result {
     .add_systems(Update, (seat_players, switch_link, show_status));
 
     let schema = app.world().resource::<Protocol>().schema()?;
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let client = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let (command, file) = match words[..] {
+        [ref command @ .., "--record", file] => (command, Some(file)),
+        ref command => (command, None),
+    };
+    let mut client = match *command {
         [] => host(&mut app, "0.0.0.0:7777")?,
         ["host", address] => host(&mut app, address)?,
         ["join", join] => Client::builder(schema).connect(QuicClient::connect(join)?)?,
+        ["replay", file] => Client::builder(schema).play(Replay::new(File::open(file)?)?)?,
         _ => return Err(USAGE.into()),
+    };
+    let _recorder = match app.world_mut().get_resource_mut::<NetServer>() {
+        Some(mut server) => file.map(|file| Recorder::start(&mut **server, file)).transpose()?,
+        None => file.map(|file| Recorder::start(&mut client, file)).transpose()?,
     };
     let inspector = Inspector::start("127.0.0.1:0")?;
     println!("panel: {}", inspector.url().unwrap_or_default());
@@ -199,6 +212,7 @@ fn show_status(
         (Some(server), ..) => format!("hosting, players: {}", server.players().count()),
         (_, Some(reason), _) => format!("disconnected: {reason}"),
         (.., Some(rtt)) => format!("round trip: {rtt:.0?}, rollbacks: {rollbacks}"),
+        _ if client.is_connected() => format!("tick {}", client.newest_tick().unwrap_or_default()),
         _ => "connecting".into(),
     };
     let link = server.as_ref().map_or(client.link_simulation(), |it| it.link_simulation());

@@ -1,6 +1,7 @@
 //! Plays four bots on a virtual clock, and measures how wrong their predictions were.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
@@ -8,6 +9,7 @@ use serde::Serialize;
 use tickwire::harness::Harness;
 use tickwire::link::LinkSimulation;
 use tickwire::prediction::{InputDelay, PredictionOptions};
+use tickwire::replay::Recorder;
 use tickwire::{Client, Entity, Tick};
 
 use crate::bot::Bot;
@@ -123,10 +125,21 @@ struct Run {
 impl Trial {
     /// Plays it.
     pub fn run(&self) -> Result<Report, Error> {
+        self.run_recorded(None)
+    }
+
+    /// The same, and with a path, writes a replay there.
+    pub fn run_recorded(&self, replay: Option<&Path>) -> Result<Report, Error> {
         let mut run = self.start()?;
+        let recorder =
+            replay.map(|path| Recorder::start(&mut run.harness.server, path)).transpose()?;
         let (before, ticks) = (run.totals(), u64::from(self.seconds) * u64::from(TICK_RATE));
         run.samples = Samples::default();
-        (0..ticks).try_for_each(|_| run.tick())?;
+        for _ in 0..ticks {
+            run.tick()?;
+            recorder.iter().for_each(Recorder::catch_up);
+        }
+        recorder.map_or(Ok(()), Recorder::finish)?;
         let (after, Samples { goals, corrections, jumps, busy }) = (run.totals(), run.samples);
         let client_seconds = f64::from(self.seconds) * f64::from(SEATS);
         let rate = |at: usize| after[at].saturating_sub(before[at]) as f64 / client_seconds;

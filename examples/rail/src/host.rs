@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use tickwire::inspect::Inspector;
 use tickwire::mirror::{MirrorEvent, MirrorOptions, MirrorServer, World};
 use tickwire::quic::{Identity, QuicServer};
+use tickwire::replay::Recorder;
 use tickwire::save::{Background, SaveFile};
 use tickwire::tick::Pacer;
 use tickwire::{LedgerDetail, Server, ServerEvent, Time};
@@ -31,6 +32,9 @@ pub struct HostOptions {
     /// Serve the inspector at this address, such as 127.0.0.1:7878
     #[arg(long, value_name = "ADDR")]
     pub inspect: Option<String>,
+    /// Record the session in this file, as copies of the railway and its edits
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
 }
 
 /// A server that is listening.
@@ -40,6 +44,7 @@ pub struct Host {
     mirror: MirrorServer<Railway>,
     progress: Progress,
     inspector: Option<Inspector>,
+    recorder: Option<Recorder>,
     join_address: String,
 }
 
@@ -71,6 +76,9 @@ impl Host {
         let server = Server::builder(crate::schema()?).tick_rate(TICK_RATE_HZ);
         let mut server = server.ledger(LedgerDetail::Standard).build()?;
         server.listen(quic);
+        let recorder =
+            options.record.as_ref().map(|path| Recorder::start(&mut server, path)).transpose()?;
+        let recorder = recorder.map(|it| it.on_error(|error| eprintln!("error: {error}")));
         let inspector = options.inspect.as_ref().map(Inspector::start).transpose()?;
         if let Some(inspector) = &inspector {
             inspector.attach(&mut server);
@@ -80,7 +88,14 @@ impl Host {
             "{} objects; others join with: rail join {join_address}",
             mirror.world().object_count()
         );
-        Ok(Self { server, progress: Progress::new(&mirror), mirror, inspector, join_address })
+        Ok(Self {
+            server,
+            progress: Progress::new(&mirror),
+            mirror,
+            inspector,
+            recorder,
+            join_address,
+        })
     }
 
     /// The address and fingerprint that players join with.
@@ -107,7 +122,8 @@ impl Host {
                 self.server.send(now());
             }
         }
-        saved.unwrap_or(Ok(()))
+        saved.transpose()?;
+        Ok(self.recorder.map_or(Ok(()), Recorder::finish)?)
     }
 
     fn close(&mut self) -> Result<()> {

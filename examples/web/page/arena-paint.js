@@ -12,7 +12,7 @@ import { blankCanvas } from "./shell.js";
  * @typedef {{ kind: "tracer" | "hit" | "blast", from: Point, at: Point, progress: number }} Flash
  * @typedef {{ status: import("./shell.js").Status, fighters: Fighter[], rockets: Point[],
  *   flashes: Flash[], ghost: Point | null, rocketCharge: number, dashCharge: number,
- *   log: string[] }} Frame
+ *   log: string[], isKillCam: boolean }} Frame
  */
 
 const [TEXT, OWN, WARM, WALL, GROUND] = ["#e6e9ef", "#4fd6be", "#ffb454", "#39415a", "#1a1f2e"];
@@ -112,7 +112,8 @@ export function paint(layout, frame) {
   brush.block(layout.floor, GROUND);
   for (const obstacle of layout.obstacles) brush.block(obstacle, WALL);
   const isDown = frame.fighters.some((fighter) => fighter.isOwn && fighter.isDown);
-  if (isDown) brush.label([layout.floor[2] / 2, 8], "Beaten. Back in a moment.");
+  if (frame.isKillCam) brush.label([layout.floor[2] / 2, 8], "Kill-cam");
+  else if (isDown) brush.label([layout.floor[2] / 2, 8], "Beaten. Back in a moment.");
   else if (frame.ghost) brush.circle(frame.ghost, layout.fighterRadius, OWN, "stroke");
   for (const flash of frame.flashes) paintFlash(brush, flash, layout.blastRadius);
   for (const rocket of frame.rockets) brush.circle(rocket, 0.22, WARM);

@@ -93,12 +93,17 @@ impl Arena {
 
     /// All that there is to draw, as JSON.
     pub fn frame(&self) -> String {
-        let scene = &self.scene;
+        let kill_cam = self.player.kill_cam();
+        let (scene, flashes) = match &kill_cam {
+            Some((past, flashes)) => (past, *flashes),
+            None => (&self.scene, self.player.flashes()),
+        };
         json!({
             "status": status(&self.client),
+            "isKillCam": kill_cam.is_some(),
             "fighters": scene.fighters.iter().map(fighter).collect::<Value>(),
             "rockets": scene.rockets.iter().map(|&(at, _)| json!(point(at))).collect::<Value>(),
-            "flashes": self.player.flashes().iter().map(flash).collect::<Value>(),
+            "flashes": flashes.iter().map(flash).collect::<Value>(),
             "ghost": scene.ghost.map(point),
             "rocketCharge": scene.rocket_charge,
             "dashCharge": scene.dash_charge,

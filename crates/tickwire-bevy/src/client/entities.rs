@@ -3,7 +3,7 @@
 use bevy_app::App;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use tickwire::{Change, ClientEvent};
+use tickwire::{Change, Client, ClientEvent, Tick};
 
 use super::copies::{FromLevel, News, release};
 use super::level::{Level, settle};
@@ -28,6 +28,7 @@ pub(super) fn take_changes(
     simulated: Query<(), With<Simulated>>,
     mut commands: Commands,
 ) {
+    let is_replay = client.playback().is_some();
     while let Some(change) = client.poll_change() {
         match change {
             Change::Spawned(id) => match client.get::<Razed>(id) {
@@ -49,7 +50,11 @@ pub(super) fn take_changes(
                 level.forget(id);
                 news.has_turnover = true;
                 // What is predicted is ahead of the drawn tick, and has no past to finish.
-                let last = |entity| client.newest_tick().filter(|_| !simulated.contains(entity));
+                // Nor has what a replay has left behind with a seek.
+                let has_past = !is_replay || is_drawn(&client, id);
+                let last = |entity| {
+                    client.newest_tick().filter(|_| has_past && !simulated.contains(entity))
+                };
                 news.leaving.extend(ids.entity(id).map(|it| (it, last(it).unwrap_or_default())));
             }
             Change::SingletonChanged(component) | Change::SingletonRemoved(component) => {
@@ -58,6 +63,13 @@ pub(super) fn take_changes(
             _ => {}
         }
     }
+}
+
+fn is_drawn(client: &Client, id: tickwire::Entity) -> bool {
+    client.clock().is_some_and(|clock| {
+        let (tick, interval) = (clock.drawn_tick() as u64, u64::from(clock.ticks_per_snapshot()));
+        client.is_confirmed_at(id, Tick(tick - tick % interval))
+    })
 }
 
 fn set_owners(client: Res<NetClient>, news: Res<News>, ids: Res<NetIds>, mut commands: Commands) {

@@ -19,6 +19,7 @@ mod physics;
 mod prediction;
 mod private;
 mod references;
+mod replays;
 mod replication;
 mod rollback;
 mod serialized;

@@ -16,6 +16,7 @@ use crate::hosting::{Host, ListenArgs};
 use crate::inspection::InspectArgs;
 use crate::meadow::{self, Meadow, Visitor};
 use crate::output::note;
+use crate::recorder::RecordArgs;
 
 const DEFAULT_LENGTH: Duration = Duration::from_secs(20);
 /// On a bad link, some of the demo's clients may never join.
@@ -42,6 +43,9 @@ pub struct Args {
     rate: f64,
     #[command(flatten)]
     link: LinkArgs,
+    #[command(flatten)]
+    record: RecordArgs,
+
     /// Print the report as one line of JSON
     #[arg(long)]
     json: bool,
@@ -65,6 +69,7 @@ pub fn run(args: Args) -> Result<()> {
     let length = args.seconds.or((args.clients > 0).then_some(DEFAULT_LENGTH));
     let ticks = length.map(|length| (length.as_secs_f64() * args.rate).round().max(1.0) as u64);
     let meadow = Meadow::new(&mut server, args.entities, ticks)?;
+    let recorder = args.record.start(&mut server, [])?;
     listener.announce();
     let inspector = args.inspect.start_by_default("demo")?;
     match length {
@@ -74,8 +79,9 @@ pub fn run(args: Args) -> Result<()> {
         Some(length) => note(format_args!("playing for {length:?}; Ctrl-C reports sooner")),
         None => note("playing until Ctrl-C"),
     }
-    let mut host = Host::new(server, meadow, args.clients.into());
+    let mut host = Host::new(server, Box::new(meadow), args.clients.into());
     host.latest_start = Some(LATEST_START);
+    host.recorder = recorder;
     host.show_to(inspector)?;
     host.plays_on_while_watched = args.seconds.is_none();
     let (join, is_over) = (listener.join.clone(), Arc::new(AtomicBool::new(false)));
@@ -101,7 +107,7 @@ pub fn run(args: Args) -> Result<()> {
         note(format_args!("note: {count} of the demo's clients did not stay: {reason}"));
     }
     report.add("entities", args.entities);
-    host.end_inspection().and(report.print(args.json))
+    host.finish_files().and(report.print(args.json))
 }
 
 fn visit(

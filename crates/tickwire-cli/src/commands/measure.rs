@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use tickwire::link::Budget;
+use tickwire::replay::Recorder;
 use tickwire::{Client, Time};
 
-use crate::arguments::PlayArgs;
 use crate::hosting::{Freshness, Guest, Host};
-use crate::playback::{Player, SeenFile, has_last_tick};
+use crate::playback::{PlayArgs, SeenFile};
 
 const MAX_CLIENTS: u16 = 4096;
 
@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let inputs = || args.play.schema.iter().chain([&args.play.file]);
+    let inputs = || args.play.inputs();
     let mut seen = args.seen.as_ref().map(|path| SeenFile::open(path, inputs())).transpose()?;
     // Holding state back for a link that could carry it would understate the game's cost.
     let budget =
@@ -45,14 +45,15 @@ pub fn run(args: Args) -> Result<()> {
         guests.push(Guest::new(server.connect_local(Client::without_schema())?, seen.take()));
     }
     let mut host = Host::new(server, player, guests.len());
+    host.recorder = args.play.record.start(&mut host.server, inputs().chain(&args.seen))?;
     let outcome = play(&mut host, &mut guests);
     guests[0].finish()?;
     let (freshness, mut report) = (outcome?, host.report()?);
     freshness.amend(&mut report);
-    report.print(args.json)
+    host.finish_files().and(report.print(args.json))
 }
 
-fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<Freshness> {
+fn play(host: &mut Host, guests: &mut [Guest]) -> Result<Freshness> {
     let (rate_hz, mut freshness) = (host.server.tick_rate_hz(), Freshness::default());
     let polls_per_tick = (POLL_RATE_HZ / rate_hz).ceil().max(2.0) as u64;
     for poll in 0u64.. {
@@ -61,6 +62,7 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<Freshness> {
         host.receive(now, |_, _| {})?;
         if poll % polls_per_tick == 0 {
             host.tick(|| now, false)?;
+            host.recorder.iter().for_each(Recorder::catch_up);
         }
         for guest in &mut *guests {
             guest.step(now, |_, _| {})?;
@@ -73,7 +75,7 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<Freshness> {
             break;
         }
     }
-    let is_delivered = !host.gave_up && guests.iter().all(|guest| has_last_tick(&guest.client));
+    let is_delivered = !host.gave_up && guests.iter().all(|guest| host.game.has_end(&guest.client));
     ensure!(
         is_delivered,
         "the last tick never reached a client; the link or the budget is too poor"
@@ -81,7 +83,7 @@ fn play(host: &mut Host<Player>, guests: &mut [Guest]) -> Result<Freshness> {
     Ok(freshness)
 }
 
-fn check(client: &Client, host: &Host<Player>, seconds: f64) -> Result<()> {
+fn check(client: &Client, host: &Host, seconds: f64) -> Result<()> {
     match (client.disconnect_reason(), client.player()) {
         (Some(reason), None) => bail!("a client could not join over this link: {reason}"),
         (Some(reason), Some(_)) if !host.is_closing() => {

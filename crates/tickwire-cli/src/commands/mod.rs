@@ -1,9 +1,11 @@
 //! One module per subcommand.
 
+mod broadcast;
 mod demo;
 mod inspect;
 mod measure;
 mod proxy;
+mod replay;
 mod schema;
 mod serve;
 mod swarm;
@@ -22,6 +24,10 @@ pub enum Command {
     Serve(serve::Args),
     /// Join a server and write what it sends
     Watch(watch::Args),
+    /// Open a replay in the panel, or write what it holds
+    Replay(replay::Args),
+    /// Join a server as one spectator, and pass the match on to many
+    Broadcast(broadcast::Args),
     /// Open a capture in the inspector's panel, or print its tables
     Inspect(inspect::Args),
     /// Join many real clients to a server, and report how they fare
@@ -41,6 +47,8 @@ impl Command {
             Self::Measure(args) => measure::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Watch(args) => watch::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Broadcast(args) => broadcast::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Swarm(args) => swarm::run(args),
             Self::Ticket(args) => ticket::run(args),

@@ -5,10 +5,10 @@ use std::net::SocketAddr;
 use anyhow::Result;
 use tickwire::link::Budget;
 
-use crate::arguments::PlayArgs;
 use crate::hosting::{Host, ListenArgs};
 use crate::inspection::InspectArgs;
 use crate::output::note;
+use crate::playback::PlayArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +39,8 @@ pub fn run(args: Args) -> Result<()> {
         Budget::Adaptive
     };
     let (player, server) = args.play.open(budget)?;
-    let (server, listener) = args.hosting.listen(&args.listen, server)?;
+    let (mut server, listener) = args.hosting.listen(&args.listen, server)?;
+    let recorder = args.play.record.start(&mut server, args.play.inputs())?;
     listener.announce();
     let title = args.play.file.file_name().unwrap_or_default().to_string_lossy();
     let inspector = args.inspect.start(&title)?;
@@ -47,7 +48,8 @@ pub fn run(args: Args) -> Result<()> {
         note(format_args!("waiting for {} to join", args.wait));
     }
     let mut host = Host::new(server, player, args.wait.into());
+    host.recorder = recorder;
     host.show_to(inspector)?;
     let report = listener.run(&mut host)?;
-    host.end_inspection().and(report.print(args.json))
+    host.finish_files().and(report.print(args.json))
 }

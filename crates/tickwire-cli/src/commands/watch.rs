@@ -3,39 +3,40 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use tickwire::fleet::{JoinTicket, TicketError};
 use tickwire::quic::{JoinAddress, Waiter};
 use tickwire::{Client, ClientEvent, DisconnectReason};
 
-use crate::arguments::{LinkArgs, TrustArgs};
-use crate::hosting::{Guest, Interrupt};
+use crate::arguments::LinkArgs;
+use crate::hosting::{Guest, Interrupt, JoinArgs, outcome};
 use crate::inspection::InspectArgs;
-use crate::output::{is_ticket, note, one_line, say};
+use crate::output::{note, one_line, say};
 use crate::playback::{SeenFile, has_last_tick};
 use crate::progress::Progress;
+use crate::recorder::{self, RecordArgs};
 
 /// The longest wait for a packet, and for one that a simulated link holds.
 const FRAME: Duration = Duration::from_millis(10);
 const SIMULATED_FRAME: Duration = Duration::from_millis(1);
-/// QUIC pads a handshake's datagrams to 1,200 bytes, so a narrow path looks like an absent server.
-const CAUSES_OF_SILENCE: &str = "is a server listening on that UDP port, and is the path's MTU at \
-                                 least 1,228 bytes, or 1,248 on IPv6?";
-
 #[derive(clap::Args)]
 pub struct Args {
-    /// `HOST:PORT`, the join string that the server printed, or a join ticket
-    #[arg(value_name = "ADDR", value_parser = parse_target)]
-    target: Target,
     #[command(flatten)]
-    trust: TrustArgs,
+    join: JoinArgs,
+
+    /// Join as a spectator, and be shown what the server gives those
+    #[arg(long)]
+    spectator: bool,
+
     /// Write each tick's entities, in the recording's own form
     #[arg(long, value_name = "CSV")]
     seen: Option<PathBuf>,
     #[command(flatten)]
     link: LinkArgs,
+    #[command(flatten)]
+    record: RecordArgs,
+
     /// Print the summary as one line of JSON
     #[arg(long)]
     json: bool,
@@ -43,38 +44,20 @@ pub struct Args {
     inspect: InspectArgs,
 }
 
-#[derive(Clone)]
-struct Target {
-    join: JoinAddress,
-    credentials: String,
-}
-
-fn parse_target(text: &str) -> Result<Target> {
-    Ok(match text.parse::<JoinTicket>() {
-        Ok(ticket) => Target { join: ticket.server().clone(), credentials: ticket.as_str().into() },
-        Err(TicketError::Malformed) if is_ticket(text) => {
-            bail!("the join ticket is cut short or damaged")
-        }
-        Err(error) if is_ticket(text) => return Err(error.into()),
-        Err(_) => Target { join: text.parse()?, credentials: String::new() },
-    })
-}
-
 pub fn run(args: Args) -> Result<()> {
-    let Target { join, credentials } = args.target;
-    let address = JoinAddress::new(join.host(), join.port(), None);
+    let address = args.join.address();
     let seen = args.seen.as_ref().map(|path| SeenFile::open(path, [])).transpose()?;
-    let quic = args.trust.builder(&join)?.connect(&join)?;
-    let waiter = quic.waiter();
-    let client = Client::without_schema().credentials(credentials);
-    let client = client.link_simulation(args.link.link).seed(args.link.seed).connect(quic)?;
+    let client = Client::without_schema().spectator(args.spectator);
+    let (client, waiter) =
+        args.join.connect(client.link_simulation(args.link.link).seed(args.link.seed))?;
     let mut guest = Guest::new(client, seen);
+    let recorder = args.record.start(&mut guest.client, &args.seen)?;
     let inspector = args.inspect.start(&address.to_string())?;
     inspector.iter().for_each(|inspector| inspector.attach(&mut guest.client));
-    let outcome = watch(&mut guest, &waiter, &address);
+    let watched = watch(&mut guest, &waiter, &address);
     let captured = inspector.map_or(Ok(()), |inspector| inspector.detach(&mut guest.client));
     let rows = guest.finish()?;
-    let reason = outcome?;
+    let reason = watched?;
     if args.json {
         say(json!({ "snapshots": guest.snapshots, "rows": rows, "ended": reason.to_string() }));
     } else {
@@ -83,7 +66,7 @@ pub fn run(args: Args) -> Result<()> {
         let (snapshots, file) = (guest.snapshots, file.unwrap_or_default());
         say(format_args!("{}\n{snapshots} snapshots{file}", one_line(&reason.to_string())));
     }
-    Ok(captured?)
+    recorder::finish(recorder).and(Ok(captured?))
 }
 
 /// Gives the reason for a session that ended well.
@@ -105,21 +88,10 @@ fn watch(guest: &mut Guest, waiter: &Waiter, address: &JoinAddress) -> Result<Di
             _ => {}
         })?;
         progress.iter_mut().for_each(|progress| progress.show(guest.snapshots));
-        let client = &guest.client;
-        match client.disconnect_reason() {
-            None => drop(waiter.wait(if client.link_simulation().is_active() {
-                SIMULATED_FRAME
-            } else {
-                FRAME
-            })),
-            Some(DisconnectReason::TimedOut) if client.player().is_none() => {
-                bail!("cannot join {address}: no answer ({CAUSES_OF_SILENCE})")
-            }
-            Some(reason) if client.player().is_none() => bail!("cannot join {address}: {reason}"),
-            Some(reason @ (DisconnectReason::ServerClosed(_) | DisconnectReason::Left)) => {
-                return Ok(reason.clone());
-            }
-            Some(reason) => bail!("lost {address} after {} snapshots: {reason}", guest.snapshots),
+        if let Some(reason) = outcome(&guest.client, address, guest.snapshots)? {
+            return Ok(reason);
         }
+        let is_simulated = guest.client.link_simulation().is_active();
+        waiter.wait(if is_simulated { SIMULATED_FRAME } else { FRAME });
     }
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tickwire::inspect::Inspector;
+use tickwire::replay::Recorder;
 use tickwire::tick::SystemId;
 use tickwire::{PlayerId, Server, ServerEvent, Tick, Time};
 
 use super::Game;
 use crate::progress::Progress;
+use crate::recorder;
 use crate::report::{Played, Report};
 
 /// How long the last state may take to arrive.
@@ -27,9 +29,9 @@ enum Phase {
     Closing { since: Time },
 }
 
-pub struct Host<G> {
+pub struct Host {
     pub server: Server,
-    game: G,
+    pub game: Box<dyn Game>,
     awaited_clients: usize,
     /// When the game starts even if they have not all come.
     pub latest_start: Option<Time>,
@@ -49,10 +51,11 @@ pub struct Host<G> {
     /// Whether an open panel keeps the game going past its length.
     pub plays_on_while_watched: bool,
     last_watched: Option<Time>,
+    pub recorder: Option<Recorder>,
 }
 
-impl<G: Game> Host<G> {
-    pub fn new(server: Server, game: G, awaited_clients: usize) -> Self {
+impl Host {
+    pub fn new(server: Server, game: Box<dyn Game>, awaited_clients: usize) -> Self {
         Self {
             played: Played { rate_hz: server.tick_rate_hz(), ..Played::default() },
             server,
@@ -68,6 +71,7 @@ impl<G: Game> Host<G> {
             inspection: None,
             plays_on_while_watched: false,
             last_watched: None,
+            recorder: None,
         }
     }
 
@@ -79,10 +83,11 @@ impl<G: Game> Host<G> {
         Ok(())
     }
 
-    /// Completes the capture, and says if it could not be written.
-    pub fn end_inspection(&mut self) -> Result<()> {
-        let Some((inspector, _)) = self.inspection.take() else { return Ok(()) };
-        Ok(inspector.detach(&mut self.server)?)
+    /// Completes the replay and the capture, and says if one could not be written.
+    pub fn finish_files(&mut self) -> Result<()> {
+        let recorded = recorder::finish(self.recorder.take());
+        let Some((inspector, _)) = self.inspection.take() else { return recorded };
+        recorded.and(Ok(inspector.detach(&mut self.server)?))
     }
 
     pub fn is_playing(&self) -> bool {
@@ -164,7 +169,7 @@ impl<G: Game> Host<G> {
         if self.inspection.as_ref().is_some_and(|(inspector, _)| inspector.is_watched()) {
             self.last_watched = Some(now);
         }
-        if self.game.length_ticks().is_some_and(|length| self.played.ticks >= length) {
+        if self.game.is_over(self.played.ticks) {
             self.progress = None;
             let is_watched = self.last_watched.is_some_and(|last| now - last <= PANEL_GRACE);
             if !(self.plays_on_while_watched && is_watched) {

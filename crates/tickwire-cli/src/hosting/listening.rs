@@ -10,10 +10,11 @@ use anyhow::{Context, Result};
 use signal_hook::consts::SIGINT;
 use tickwire::fleet::{Agones, Drain, TicketChecker};
 use tickwire::quic::{Fingerprint, Identity, JoinAddress, QuicServer, Waiter};
+use tickwire::replay::Spectating;
 use tickwire::{Server, ServerBuilder, ServerEvent, Time};
 
 use super::tick_times::TickTimes;
-use super::{Game, Host, Interrupt};
+use super::{Host, Interrupt};
 use crate::arguments::parse_seconds;
 use crate::output::{note, say};
 use crate::report::Report;
@@ -85,7 +86,11 @@ impl ListenArgs {
         let tickets = tickets.transpose()?;
         let quic =
             QuicServer::builder().identity(identity).max_connections(MAX_CLIENTS).bind(address)?;
-        let mut server = server.max_players(MAX_CLIENTS).authenticate(tickets.is_some()).build()?;
+        let mut server = server
+            .max_players(MAX_CLIENTS)
+            .spectators(Spectating::everything())
+            .authenticate(tickets.is_some())
+            .build()?;
         let agones = self.agones.then(Agones::from_env).transpose()?;
         let listener = Listener {
             join: quic.join_address(),
@@ -115,7 +120,7 @@ impl Listener {
     }
 
     /// Runs the host to its end.
-    pub fn run(mut self, host: &mut Host<impl Game>) -> Result<Report> {
+    pub fn run(mut self, host: &mut Host) -> Result<Report> {
         let (start, mut times) = (Instant::now(), TickTimes::new());
         let clock = || Time::from(start.elapsed());
         let mut due = clock();
@@ -146,7 +151,7 @@ impl Listener {
         Ok(report)
     }
 
-    fn tick(&mut self, host: &mut Host<impl Game>, clock: impl Fn() -> Time) -> Result<()> {
+    fn tick(&mut self, host: &mut Host, clock: impl Fn() -> Time) -> Result<()> {
         self.drain.update(&mut host.server, clock());
         host.tick(clock, self.interrupt.has_come())?;
         if let Some(agones) = &self.agones {
@@ -157,7 +162,7 @@ impl Listener {
         Ok(())
     }
 
-    fn rest(&self, host: &Host<impl Game>, until_tick: Duration) {
+    fn rest(&self, host: &Host, until_tick: Duration) {
         if host.server.link_simulation().is_active() {
             std::thread::sleep(until_tick.min(POLL_INTERVAL));
         } else if host.server.players().nth(FEW_CLIENTS).is_some() {

@@ -3,6 +3,7 @@
 mod freshness;
 mod guest;
 mod host;
+mod joining;
 mod listening;
 #[cfg(test)]
 mod tests;
@@ -14,11 +15,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result};
 use signal_hook::flag;
 use tickwire::inspect::Inspector;
-use tickwire::{Server, ServerEvent};
+use tickwire::{Client, Server, ServerEvent};
 
 pub use self::freshness::Freshness;
 pub use self::guest::Guest;
 pub use self::host::Host;
+pub use self::joining::{JoinArgs, outcome};
 pub use self::listening::ListenArgs;
 use crate::report::Report;
 
@@ -26,6 +28,15 @@ use crate::report::Report;
 pub trait Game {
     /// `None` if it goes on until it is stopped.
     fn length_ticks(&self) -> Option<u64>;
+
+    fn is_over(&self, played_ticks: u64) -> bool {
+        self.length_ticks().is_some_and(|length| played_ticks >= length)
+    }
+
+    /// Whether a client that only watches holds the end of the game.
+    fn has_end(&self, _client: &Client) -> bool {
+        true
+    }
 
     /// Writes one tick into the world.
     fn step(&mut self, server: &mut Server) -> Result<()>;
@@ -36,6 +47,11 @@ pub trait Game {
     }
 
     fn on_event(&mut self, _server: &mut Server, _event: &ServerEvent) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called once the server has closed.
+    fn end(&mut self) -> Result<()> {
         Ok(())
     }
 

@@ -13,7 +13,7 @@ fn a_game_that_plays_on_while_watched_outlasts_a_reload_but_not_a_closed_page() 
     let mut server = Server::builder(meadow::schema().unwrap()).build().unwrap();
     let meadow = Meadow::new(&mut server, 5, Some(1)).unwrap();
     let inspector = Inspector::start("127.0.0.1:0").unwrap();
-    let mut host = Host::new(server, meadow, 0);
+    let mut host = Host::new(server, Box::new(meadow), 0);
     host.show_to(Some(inspector.clone())).unwrap();
     host.plays_on_while_watched = true;
     let mut plays_at = |seconds: u64, is_watched: bool| {

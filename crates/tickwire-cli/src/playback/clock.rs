@@ -1,7 +1,7 @@
 //! Which tick of the recording a tick of the server is.
 
 use tickwire::schema::{Field, Value};
-use tickwire::{Client, Entity, Tick};
+use tickwire::{Client, Entity, Schema, Tick};
 
 use super::CLOCK_COMPONENT;
 
@@ -47,4 +47,17 @@ pub fn has_last_tick(client: &Client) -> bool {
         let recorded = |entity| clock.recorded_tick(client.confirmed_tick(entity)?);
         client.entities().all(|entity| recorded(entity) == Some(clock.last))
     })
+}
+
+/// A client's newest tick as `--seen` numbers it: by the recording, if its server plays one.
+pub fn recorded_tick(client: &Client) -> Option<i64> {
+    let tick = client.newest_tick()?;
+    match has_clock(client.schema()?) {
+        true => Clock::read(client, None)?.0.recorded_tick(tick),
+        false => tick.0.try_into().ok(),
+    }
+}
+
+pub fn has_clock(schema: &Schema) -> bool {
+    schema.component_named(CLOCK_COMPONENT).is_some()
 }

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 use tickwire::inspect::Inspector;
 use tickwire::schema::{ComponentId, Value};
-use tickwire::{Entity, Schema, Server};
+use tickwire::{Client, Entity, Schema, Server};
 
-use super::clock::Clock;
+use super::clock::{Clock, has_last_tick};
 use super::{CLOCK_COMPONENT, ID_COMPONENT};
 use crate::hosting::Game;
 use crate::recording::{Cell, Frame, Kind, Reader, Recording, ticks_between};
@@ -122,6 +122,10 @@ impl Game for Player {
         self.forget_ids(server);
         self.empty_ticks = self.reader.peek_tick()?.map_or(0, |next| ticks_between(tick, next) - 1);
         Ok(())
+    }
+
+    fn has_end(&self, client: &Client) -> bool {
+        has_last_tick(client)
     }
 
     fn stop(&mut self, server: &mut Server) -> Result<()> {

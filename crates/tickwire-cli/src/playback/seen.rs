@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, BufWriter, Write};
+use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
 use tickwire::{Client, Entity, Tick};
@@ -26,6 +27,8 @@ pub struct Seen {
     released: Option<Tick>,
     /// The server repeats the last tick until it has arrived, maybe a part at a time.
     last_rows: Rows,
+    /// Rows of other ticks are left out.
+    pub ticks: RangeInclusive<i128>,
     pub row_count: u64,
 }
 
@@ -38,6 +41,7 @@ impl Seen {
             held: BTreeMap::new(),
             released: None,
             last_rows: Rows::new(),
+            ticks: i128::MIN..=i128::MAX,
             row_count: 0,
         }
     }
@@ -101,7 +105,7 @@ impl Seen {
 
     fn release(&mut self, tick: Tick, rows: Rows) -> io::Result<()> {
         if !self.columns.as_ref().is_some_and(Columns::is_recording) {
-            return self.write(tick, &rows);
+            return self.write(tick.0, &rows);
         }
         // Rows whose tick number is not known for sure are left out, as if they had been lost.
         let Some((clock, ..)) = self.clock.filter(|(.., confirmed)| tick <= *confirmed) else {
@@ -115,7 +119,10 @@ impl Seen {
         Ok(())
     }
 
-    fn write(&mut self, tick: impl ToString, rows: &Rows) -> io::Result<()> {
+    fn write(&mut self, tick: impl Into<i128>, rows: &Rows) -> io::Result<()> {
+        let Some(tick) = Some(tick.into()).filter(|it| self.ticks.contains(it)) else {
+            return Ok(());
+        };
         let tick = tick.to_string();
         self.row_count += rows.len() as u64;
         rows.values()

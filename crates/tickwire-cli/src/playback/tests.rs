@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use tickwire::{Server, Time};
 
-use super::Player;
+use super::player::Player;
 use crate::hosting::Game;
 use crate::recording::Recording;
 

@@ -18,6 +18,7 @@ use anyhow::Result;
 
 pub use number::Number;
 pub use reader::{Cell, Frame, Reader};
+pub use schema_file::read as read_schema;
 use source::Source;
 pub use spec::{FieldSpec, Kind, RelationSpec, Spec};
 pub use survey::{Column, Survey, ticks_between};

@@ -10,6 +10,7 @@ mod inspect;
 mod measure;
 mod pipes;
 mod relations;
+mod replay;
 mod saved_files;
 mod serve;
 mod text_and_flags;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Client;
 use super::session::ClientConfig;
+use crate::footage::{Replay, ReplayError};
 use crate::link::LinkSimulation;
 use crate::predictor::{Near, Thresholds};
 use crate::replication::receiving::DEFAULT_WORLD_BYTES;
@@ -62,6 +63,12 @@ impl ClientBuilder {
     /// By default a client says at once that it has loaded.
     pub fn manual_loading(mut self, manual: bool) -> Self {
         self.config.hello.loads_manually = manual;
+        self
+    }
+
+    /// Joins to watch, and is shown what the server [gives spectators](crate::ServerBuilder::spectators).
+    pub fn spectator(mut self, is_spectator: bool) -> Self {
+        self.config.hello.is_spectator = is_spectator;
         self
     }
 
@@ -142,6 +149,20 @@ impl ClientBuilder {
     /// An error names an option that is out of range. A failed join is a
     /// [`Disconnected`](super::ClientEvent::Disconnected) event.
     pub fn connect(self, transport: impl Transport) -> Result<Client, ConfigError> {
+        self.build(Some(Box::new(transport)))
+    }
+
+    /// Makes a client whose world is a replay's, from its first tick on. Types are matched by name,
+    /// as with a server.
+    ///
+    /// Each [`receive`](Client::receive) lets its time pass, and [`Client::playback`] steers it. It
+    /// predicts nothing, and what it sends is refused as [`NotConnected`](crate::session::SendError).
+    pub fn play(self, replay: Replay) -> Result<Client, ReplayError> {
+        let mut client = self.build(None).map_err(ReplayError::Config)?;
+        client.start_replay(replay).map(|()| client)
+    }
+
+    fn build(self, transport: Option<Box<dyn Transport>>) -> Result<Client, ConfigError> {
         let ClientConfig { schema, hello, simulation, timeout, .. } = &self.config;
         check_length("credentials", hello.credentials.len(), MAX_CREDENTIAL_BYTES)?;
         check_length("build_id", hello.build_id.as_ref().map_or(0, String::len), MAX_TEXT_BYTES)?;
@@ -152,7 +173,7 @@ impl ClientBuilder {
             self.near.check(schema)?;
         }
         let is_host = self.config.is_host;
-        let mut client = Client::new(self.config, Box::new(transport));
+        let mut client = Client::new(self.config, transport);
         client.predictor.is_host = is_host;
         (client.predictor.thresholds, client.predictor.near) = (self.thresholds, self.near);
         Ok(client)

@@ -5,6 +5,7 @@
 mod builder;
 mod drawing;
 mod event;
+mod footage;
 mod messages;
 mod prediction;
 mod services;
@@ -17,6 +18,9 @@ use std::fmt;
 
 pub use self::builder::ClientBuilder;
 pub use self::event::{ClientEvent, ClientStatus};
+use self::footage::ClientFootage;
+pub use self::footage::Playback;
+pub(crate) use self::footage::ShownMirror;
 use self::messages::ClientMessages;
 use self::session::{ClientConfig, Session};
 use self::traffic::Traffic;
@@ -66,6 +70,7 @@ pub struct Client {
     replication: Option<Box<Receiver>>,
     messages: ClientMessages,
     pub(crate) predictor: Predictor,
+    footage: ClientFootage,
     services: Services<()>,
     pub(crate) warnings: Warnings,
     after_send: Option<AfterSend<Self>>,
@@ -82,13 +87,14 @@ impl Client {
         ClientBuilder::new(None)
     }
 
-    fn new(config: ClientConfig, transport: Box<dyn Transport>) -> Self {
+    fn new(config: ClientConfig, transport: Option<Box<dyn Transport>>) -> Self {
         Self {
             traffic: Traffic::new(transport),
             session: Session::new(config),
             replication: None,
             messages: ClientMessages::default(),
             predictor: Predictor::default(),
+            footage: ClientFootage::default(),
             services: Services::default(),
             warnings: Warnings::default(),
             after_send: None,
@@ -151,6 +157,7 @@ impl Client {
     /// nothing before the client has joined.
     pub fn loaded(&mut self) {
         self.session.loaded();
+        self.session.announce_world();
     }
 
     /// Whether the client has said that it loaded the present level.

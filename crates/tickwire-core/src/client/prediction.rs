@@ -27,7 +27,7 @@ impl Client {
     pub fn set_input<I: Input>(&mut self, input: &I) -> Result<(), PredictionError> {
         let id = self.session.config().schema.as_ref().and_then(|schema| schema.message_id::<I>());
         id.ok_or(PredictionError::InputNotInSchema(type_name::<I>()))?;
-        let connection = self.connection_id().filter(|_| self.is_loaded());
+        let connection = self.connection_id().filter(|_| self.is_loaded() && !self.is_spectating());
         let (Some(connection), Some(link), Some(known)) =
             (connection, self.link_stats(), known(&self.session, &self.replication))
         else {
@@ -55,7 +55,8 @@ impl Client {
     /// If they differ, the prediction is back at [`Rollback::tick`] with the server's values, and
     /// [`advance`](Self::advance) goes through the later ticks again.
     pub fn reconcile(&mut self) -> Option<Rollback> {
-        self.predictor.reconcile(known(&self.session, &self.replication)?).cloned()
+        let known = known(&self.session, &self.replication).filter(|_| !self.is_showing_footage());
+        self.predictor.reconcile(known?).cloned()
     }
 
     /// The third part of [`predict`](Self::predict): opens the next tick that is due, for

@@ -30,9 +30,8 @@ impl Client {
         packet: &Opened<'_>,
     ) -> Result<(), WireError> {
         let is_ready = self.is_connected() && self.is_loaded();
-        let (Some(world), Some(link), true) =
-            (&mut self.replication, self.session.link_mut(), is_ready)
-        else {
+        let world = Self::live_world(&mut self.footage, &mut self.replication);
+        let (Some(world), Some(link), true) = (world, self.session.link_mut(), is_ready) else {
             return Ok(());
         };
         match world.take_packet(payload, packet.arrival, |kept| link.keep(kept)) {
@@ -64,7 +63,9 @@ impl Client {
         service: Service,
         bytes: &[u8],
     ) -> Result<(), WireError> {
-        match (service, &mut self.replication) {
+        match (service, Self::live_world(&mut self.footage, &mut self.replication)) {
+            (Service::Feed, _) => self.take_feed(bytes),
+            (Service::KillCams, _) => self.take_kill_cam(bytes),
             (Service::CodeTables, Some(world)) => world.read_tables(bytes),
             (Service::LargeRecords, Some(world)) => {
                 world.read_large_part(bytes).map_err(|refusal| match refusal {

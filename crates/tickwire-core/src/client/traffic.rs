@@ -10,7 +10,7 @@ use crate::wire::WireError;
 /// The transport, and the working memory of its packets.
 #[derive(Default)]
 pub(super) struct Traffic {
-    /// `None` only while it is being polled.
+    /// `None` for a replay, and while it is being polled.
     transport: Option<Box<dyn Transport>>,
     /// Why the transport closed the connection, until the packets before that have been read.
     closure: Option<String>,
@@ -20,21 +20,25 @@ pub(super) struct Traffic {
 }
 
 impl Traffic {
-    pub(super) fn new(transport: Box<dyn Transport>) -> Self {
-        Self { transport: Some(transport), ..Self::default() }
+    pub(super) fn new(transport: Option<Box<dyn Transport>>) -> Self {
+        Self { transport, ..Self::default() }
     }
 }
 
 impl Client {
     /// Takes in what the server has sent, and moves the clock. Call it at the start of each frame.
     pub fn receive(&mut self, now: Time) {
+        if self.play_replay(now) {
+            return;
+        }
         self.exchange(now);
         if let Some(reason) = self.session.watch_connection() {
             self.end_connection(reason);
         }
         self.traffic.transport.iter_mut().for_each(|it| self.session.redial(&mut **it));
         self.update_clock();
-        self.messages.release(&self.session, self.replication.as_deref(), false);
+        self.play_feed(false);
+        self.release_messages(false);
         self.session.announce_world();
         self.flush();
     }
@@ -71,7 +75,9 @@ impl Client {
             return;
         };
         self.session.end_connection(reason, &mut **transport, self.messages.next_receipt());
-        self.messages.release(&self.session, self.replication.as_deref(), true);
+        self.play_feed(true);
+        self.release_messages(true);
+        self.record_snapshots(true);
         self.messages.end_calls(id, self.now());
     }
 
@@ -125,9 +131,15 @@ impl Client {
         }
         // Giving up on the world makes room, before a message would have to be dropped.
         if self.messages.is_full() {
-            self.messages.release(&self.session, self.replication.as_deref(), true);
+            self.release_messages(true);
         }
         Ok(())
+    }
+
+    /// A spectator is sent no world for a message to wait for.
+    fn release_messages(&mut self, is_final: bool) {
+        let (is_final, world) = (is_final || self.is_spectating(), self.replication.as_deref());
+        self.messages.release((&self.session, world), is_final, self.footage.recording());
     }
 
     fn take_message(
@@ -138,7 +150,9 @@ impl Client {
     ) -> Result<(), WireError> {
         if stream == Control::STREAM {
             let newest = self.newest_tick().unwrap_or_default();
-            if self.session.take_control(Control::read(channel, bytes)?, newest)? {
+            let control = Control::read(channel, bytes)?;
+            if !self.hold_level(&control) && self.session.take_control(control, newest)? {
+                self.end_watch();
                 self.start_replication();
                 self.services = Services::default();
             }
@@ -156,7 +170,8 @@ impl Client {
     }
 
     pub(crate) fn update_clock(&mut self) {
-        self.session.update_clock(self.replication.as_ref().and_then(|world| world.oldest_tick()));
+        let world = Self::live_world(&mut self.footage, &mut self.replication);
+        self.session.update_clock(world.and_then(|world| world.oldest_tick()));
     }
 
     /// Sends acks, messages and inputs. Call it at the end of each frame.
@@ -167,6 +182,7 @@ impl Client {
             self.session.send(&mut **transport, &mut self.traffic.workspace);
         }
         self.flush();
+        self.record_snapshots(false);
         self.tidy();
         if let Some(mut hook) = self.after_send.take() {
             hook(self, now);

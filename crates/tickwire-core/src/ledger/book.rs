@@ -36,9 +36,11 @@ pub(crate) enum Overhead {
     /// Of a whole mirrored world.
     Copies,
     Transport,
+    Feeds,
+    KillCams,
 }
 
-const OVERHEAD_NAMES: [&str; 13] = [
+const OVERHEAD_NAMES: [&str; 15] = [
     "snapshot headers",
     "removals",
     "code tables",
@@ -52,6 +54,8 @@ const OVERHEAD_NAMES: [&str; 13] = [
     "rota",
     "copies",
     "transport overhead",
+    "spectators",
+    "kill-cams",
 ];
 
 /// What records have cost, indexed as the schema lists components, fields and subfields.

@@ -11,9 +11,10 @@ use super::limits::{MAX_EDIT_BYTES, MAX_REPLAY_TICKS};
 use super::patch::{Patch, PatchScope};
 use super::protocol::{read_blob, read_option, write_blob, write_option};
 use super::{MirrorError, MirrorOptions, Simulation, World};
+use crate::footage::Draft;
 use crate::schema::{Layout, LayoutProjection, Schema};
 use crate::wire::{BitReader, BitWriter, WireError};
-use crate::{PlayerId, Tick};
+use crate::{PlayerId, Replicate, Tick};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -96,6 +97,11 @@ pub(super) struct LoggedEdit {
 }
 
 impl LoggedEdit {
+    /// As a replay has it: with no author key, which is a secret of the player's.
+    pub(super) fn recorded(tick: Tick, author: Option<PlayerId>, bytes: &[u8]) -> Vec<u8> {
+        Self { tick, author: author.map(|it| (it, 0)), number: 0, bytes: bytes.into() }.to_bytes()
+    }
+
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut writer = BitWriter::default();
         writer.write_unsigned(self.tick.0);
@@ -106,7 +112,7 @@ impl LoggedEdit {
         writer.as_bytes().to_vec()
     }
 
-    fn from_bytes(bytes: &[u8]) -> Result<Self, WireError> {
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, WireError> {
         let reader = &mut BitReader::new(bytes);
         Ok(Self {
             tick: Tick(reader.read_unsigned()?),
@@ -129,13 +135,18 @@ pub(super) fn checkpoint(world: &World, authors: &Authors, runs: u64) -> Vec<u8>
     writer.as_bytes().to_vec()
 }
 
+/// Has a recording follow the world.
+pub(super) fn record(world: &World, tick_rate_hz: f64, draft: &mut Draft) {
+    draft.note_mirror((world.tick(), tick_rate_hz), || checkpoint(world, &Authors::default(), 0));
+}
+
 pub(super) struct Restored {
     pub(super) world: World,
     pub(super) authors: Authors,
     pub(super) runs: u64,
 }
 
-fn bad(cause: impl ToString) -> MirrorError {
+pub(super) fn bad(cause: impl ToString) -> MirrorError {
     MirrorError::BadSave(cause.to_string())
 }
 
@@ -144,7 +155,43 @@ pub(super) fn restore<S: Simulation>(
     stored: &Stored,
     options: &MirrorOptions,
 ) -> Result<Restored, MirrorError> {
-    let reader = &mut BitReader::new(&stored.checkpoint);
+    let (mut restored, edits) = open_checkpoint(simulation, &stored.checkpoint, options)?;
+    if !stored.edits.is_empty() {
+        let saved = SavedEdits::new(edits.as_ref(), &restored.world.catalog)?;
+        restored.replay(simulation, &stored.edits, &saved)?;
+    }
+    Ok(restored)
+}
+
+/// Reads edits as an earlier build wrote them.
+pub(super) struct SavedEdits {
+    layout: Layout,
+    projection: LayoutProjection,
+}
+
+impl SavedEdits {
+    pub(super) fn new(saved: Option<&Layout>, catalog: &Catalog) -> Result<Self, MirrorError> {
+        let layout = saved.ok_or_else(|| bad("it has no edit type"))?.clone();
+        let projection = LayoutProjection::new(&layout, catalog.edit_layout()).map_err(bad)?;
+        Ok(Self { layout, projection })
+    }
+
+    pub(super) fn read<E: Replicate>(&self, bytes: &[u8]) -> Result<E, MirrorError> {
+        let mut words = Vec::new();
+        self.layout
+            .decode(None, &mut BitReader::new(bytes), &mut words, &mut |_, _| {})
+            .map_err(bad)?;
+        Ok(self.projection.read(&words, &|_| true))
+    }
+}
+
+/// Also gives the type that the edits after it have.
+pub(super) fn open_checkpoint<S: Simulation>(
+    simulation: &mut S,
+    checkpoint: &[u8],
+    options: &MirrorOptions,
+) -> Result<(Restored, Option<Layout>), MirrorError> {
+    let reader = &mut BitReader::new(checkpoint);
     let version = reader.read(16).map_err(bad)?;
     if version != FORMAT_VERSION {
         return Err(bad(format!(
@@ -160,12 +207,7 @@ pub(super) fn restore<S: Simulation>(
     fill(&mut world, &patch, &schema)?;
     world.settle(0);
     world.catalog.everything().tell(simulation);
-    let mut restored = Restored { world, authors, runs };
-    if !stored.edits.is_empty() {
-        let layout = schema.messages().first().ok_or_else(|| bad("it has no edit type"))?;
-        restored.replay(simulation, &stored.edits, layout)?;
-    }
-    Ok(restored)
+    Ok((Restored { world, authors, runs }, schema.messages().first().map(|it| Layout::clone(it))))
 }
 
 /// Objects of a class that the game has dropped are left out.
@@ -198,10 +240,8 @@ impl Restored {
         &mut self,
         simulation: &mut S,
         log: &[Vec<u8>],
-        saved: &Layout,
+        saved: &SavedEdits,
     ) -> Result<(), MirrorError> {
-        let projection =
-            LayoutProjection::new(saved, self.world.catalog.edit_layout()).map_err(bad)?;
         let log: Result<Vec<_>, _> =
             log.iter().map(|bytes| LoggedEdit::from_bytes(bytes)).collect();
         for edits in log.map_err(bad)?.chunk_by(|a, b| a.tick == b.tick) {
@@ -214,11 +254,7 @@ impl Restored {
             }
             self.world.begin_tick();
             for LoggedEdit { author, number, bytes, .. } in edits {
-                let mut words = Vec::new();
-                saved
-                    .decode(None, &mut BitReader::new(bytes), &mut words, &mut |_, _| {})
-                    .map_err(bad)?;
-                let edit: S::Edit = projection.read(&words, &|_| true);
+                let edit: S::Edit = saved.read(bytes)?;
                 let verdict =
                     self.world.apply_edit(simulation, &edit, author.map(|author| author.0));
                 verdict

@@ -13,9 +13,12 @@ impl Server {
         &mut self,
         step: impl FnOnce(&mut Step<'_, I>) -> R,
     ) -> Result<R, PredictionError> {
-        self.settle_inputs::<I>()?;
         let time = (self.tick(), self.tick_rate_hz());
-        Step::run(End::Server(self), time, step)
+        let run = |server: &mut Self| Step::run(End::Server(server), time, step);
+        match self.settle_inputs::<I>()? {
+            Some(input) => self.capture_step(input, run),
+            None => run(self),
+        }
     }
 }
 

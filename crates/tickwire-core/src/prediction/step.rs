@@ -157,7 +157,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// The same for a player's [input](Self::input_of).
     pub fn input_age_of(&self, player: PlayerId) -> Option<u64> {
         self.input_of(player)?;
-        self.read(|server| Some(server.input_stats(player)?.age_ticks), |_| Some(0))
+        self.read(|server| server.input_age_ticks(player), |_| Some(0))
     }
 
     /// The player who owns an entity.

@@ -34,6 +34,7 @@ pub(crate) use near::Near;
 pub use options::PredictionOptions;
 pub(crate) use overlay::Overlay;
 pub(crate) use players::Inputs;
+pub(crate) use rollback::readable;
 pub use rollback::{Mismatch, Rollback, RollbackCause, Rollbacks};
 pub(crate) use thresholds::Thresholds;
 pub(crate) use ticks::Predictor;

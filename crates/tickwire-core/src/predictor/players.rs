@@ -191,6 +191,13 @@ impl Inputs {
         self.players.get(&player)?.buffer.played(info)
     }
 
+    /// Each player's input for this tick, with its age in ticks.
+    pub(crate) fn all_played(&self) -> impl Iterator<Item = (PlayerId, u64, &[i64])> {
+        self.players.iter().filter_map(|(&player, inputs)| {
+            inputs.buffer.played_words().map(|(age_ticks, words)| (player, age_ticks, words))
+        })
+    }
+
     pub(crate) fn stats(&self, player: PlayerId) -> Option<InputStats> {
         Some(self.players.get(&player)?.buffer.stats())
     }

@@ -85,7 +85,7 @@ impl Mismatch {
 }
 
 /// A field's value, without the digits that lie far below its step.
-fn readable(layout: &Layout, words: &[i64], index: usize) -> Value {
+pub(crate) fn readable(layout: &Layout, words: &[i64], index: usize) -> Value {
     match (layout.value(words, index), layout.fields()[index].step()) {
         (Value::Float(number), Some(step)) => {
             let decimals = (1.0 - step.log10()).ceil() as usize;

@@ -108,6 +108,12 @@ impl Predictor {
         self.smoothing.fade(elapsed, self.settings.smoothing);
     }
 
+    /// Predicts nothing until the next update, which starts afresh.
+    pub(crate) fn stop(&mut self) {
+        (self.connection, self.handovers) = Default::default();
+        self.forget_predictions();
+    }
+
     pub(super) fn is_predicting(&self) -> bool {
         self.settings.is_enabled && !self.is_host
     }

@@ -173,6 +173,10 @@ impl IndexSet {
         old & bits != 0
     }
 
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.blocks.clone_from(&other.blocks);
+    }
+
     pub(crate) fn clear(&mut self) {
         self.blocks.clear();
     }

@@ -33,6 +33,7 @@ mod shape;
 mod tests;
 mod value;
 mod value_words;
+mod variants;
 mod words;
 
 pub use builder::SchemaBuilder;

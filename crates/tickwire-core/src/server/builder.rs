@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::config::ServerConfig;
 use super::{LedgerDetail, Server};
 use crate::Tick;
+use crate::footage::Spectating;
 use crate::link::{Budget, LinkSimulation};
 use crate::replication::ReplicationOptions;
 use crate::schema::Schema;
@@ -48,6 +49,8 @@ impl ServerBuilder {
             reconnect_grace: Duration::from_secs(30),
             input_timeout: Duration::from_millis(500),
             relays_inputs: false,
+            history: Duration::ZERO,
+            spectators: None,
         };
         Self { schema, config }
     }
@@ -171,6 +174,22 @@ impl ServerBuilder {
     /// [`Input::public`](crate::prediction::Input::public) keeps fields back.
     pub fn relay_inputs(mut self, relays: bool) -> Self {
         self.config.relays_inputs = relays;
+        self
+    }
+
+    /// Remembers this much of the match, in up to 256 MiB. [Kill-cams](Server::send_kill_cam) are
+    /// cut from it, and a delayed [spectator](Server::spectate) starts in it. The default is none.
+    pub fn keep_history(mut self, length: Duration) -> Self {
+        self.config.history = length;
+        self
+    }
+
+    /// Lets clients join as [spectators](crate::ClientBuilder::spectator), and says what they are
+    /// shown. By default they are refused.
+    ///
+    /// They have seats and events as players do. [`Server::spectating`] tells them apart.
+    pub fn spectators(mut self, view: Spectating) -> Self {
+        self.config.spectators = Some(view);
         self
     }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::Tick;
+use crate::footage::Spectating;
 use crate::link::{Budget, LinkSimulation};
 use crate::replication::ReplicationOptions;
 use crate::tick::TelemetryOptions;
@@ -42,4 +43,6 @@ pub(super) struct ServerConfig {
     pub(super) reconnect_grace: Duration,
     pub(super) input_timeout: Duration,
     pub(super) relays_inputs: bool,
+    pub(super) history: Duration,
+    pub(super) spectators: Option<Spectating>,
 }

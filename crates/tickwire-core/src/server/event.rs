@@ -47,6 +47,8 @@ pub struct JoinRequest {
     pub credentials: Vec<u8>,
     /// Where it connects from, if the transport knows.
     pub address: Option<String>,
+    /// Whether it comes as a [spectator](crate::ClientBuilder::spectator).
+    pub is_spectator: bool,
 }
 
 // Written out so that logging an event does not log a password.

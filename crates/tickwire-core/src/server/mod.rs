@@ -5,6 +5,7 @@
 mod builder;
 mod config;
 mod event;
+mod footage;
 mod forecast;
 mod interest;
 mod messages;
@@ -13,6 +14,7 @@ mod prediction;
 mod private;
 mod receiving;
 mod relay;
+mod rerun;
 mod sending;
 mod services;
 mod sessions;
@@ -27,8 +29,11 @@ pub use self::builder::ServerBuilder;
 pub use self::config::LedgerDetail;
 use self::config::ServerConfig;
 pub use self::event::{JoinId, JoinRequest, ServerEvent};
+pub use self::footage::KillCamError;
+use self::footage::ServerFootage;
 use self::messages::ServerMessages;
 use self::relay::SeenOwners;
+pub(crate) use self::rerun::Script;
 use self::sessions::Sessions;
 use self::ticks::Ticks;
 use self::transports::Transports;
@@ -78,6 +83,9 @@ pub struct Server {
     messages: ServerMessages,
     inputs: Inputs,
     seen_owners: SeenOwners,
+    footage: ServerFootage,
+    /// Only while a replay is checked.
+    pub(crate) script: Option<Box<Script>>,
     services: Services<PlayerId>,
     events: Events<ServerEvent>,
     ledger: Option<Ledger>,
@@ -97,7 +105,7 @@ impl Server {
     fn new(schema: Schema, config: ServerConfig) -> Result<Self, ConfigError> {
         let ledger = transports::new_ledger(&schema, config.ledger);
         let cadence = Cadence { ticks_per_snapshot: config.ticks_per_snapshot.into() };
-        Ok(Self {
+        let mut server = Self {
             ticks: Ticks::new(&config)?,
             transports: Transports::new(ledger.is_some()),
             replication: Sender::new(
@@ -109,6 +117,8 @@ impl Server {
             messages: ServerMessages::new(&config),
             inputs: Inputs::new(config.input_timeout, config.relays_inputs),
             seen_owners: SeenOwners::default(),
+            footage: ServerFootage::new(&schema, &config),
+            script: None,
             sessions: Sessions::new(schema.clone(), config),
             services: Services::default(),
             events: Events::default(),
@@ -118,7 +128,9 @@ impl Server {
             delayed_packet: Vec::new(),
             ledger,
             schema,
-        })
+        };
+        server.open_footage();
+        Ok(server)
     }
 
     /// Takes clients from a transport, beside any that it already listens on.

@@ -2,8 +2,9 @@
 
 use super::sessions::{Notice, Sessions};
 use super::{JoinId, Server, ServerEvent};
+use crate::footage::MarkKind;
 use crate::link::{Budget, LinkSimulation, LinkSimulationError, LinkStats};
-use crate::session::ConfigError;
+use crate::session::{ConfigError, DisconnectReason};
 use crate::{PlayerId, Tick, Time};
 
 impl Server {
@@ -52,6 +53,7 @@ impl Server {
     pub fn change_level(&mut self, name: &str) -> Result<(), ConfigError> {
         self.with_sessions(|sessions, tick| sessions.change_level(name, tick))?;
         self.despawn_level();
+        self.mark(|| MarkKind::Level(name.into()));
         Ok(())
     }
 
@@ -59,7 +61,9 @@ impl Server {
     ///
     /// Reliable messages sent before this get 3 s to arrive.
     pub fn kick(&mut self, player: PlayerId, why: &str) -> bool {
-        self.with_sessions(|sessions, _| sessions.kick(player, why))
+        self.with_sessions(|sessions, _| {
+            sessions.send_away(player, DisconnectReason::Kicked(why.into()))
+        })
     }
 
     /// Starts to close: nobody can join, and each client is told why once its reliable messages
@@ -138,7 +142,10 @@ impl Server {
 
     fn take_notice(&mut self, notice: Notice) {
         match notice {
-            Notice::Welcomed(player) => self.replication.connect(player),
+            Notice::Welcomed { player, asks_to_spectate } => {
+                self.replication.connect(player);
+                self.welcome_spectator(player, asks_to_spectate);
+            }
             Notice::Loaded(player) => {
                 self.replication.note_loaded(player);
                 self.events.push(ServerEvent::Loaded(player));
@@ -153,14 +160,25 @@ impl Server {
             Notice::Reconnected(player) => {
                 self.events.push(ServerEvent::Reconnected(player, self.messages.take_lost(player)));
             }
-            Notice::Removed { player, has_connection } => {
+            Notice::Removed { player, has_joined, has_connection } => {
+                if has_joined && !self.is_onlooker(player) {
+                    self.mark(|| MarkKind::Left(player));
+                }
+                self.forget_spectator(player);
                 self.replication.remove(player);
                 self.messages.forget(player);
                 if let (false, Some(ledger)) = (has_connection, &mut self.ledger) {
                     ledger.player_left(player);
                 }
             }
-            Notice::Event(event) => self.events.push(event),
+            Notice::Event(event) => {
+                if let ServerEvent::Joined(player) = event
+                    && !self.is_onlooker(player)
+                {
+                    self.mark(|| MarkKind::Joined(player));
+                }
+                self.events.push(event);
+            }
         }
     }
 }

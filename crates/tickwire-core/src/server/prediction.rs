@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Server;
 use crate::link::Channel;
 use crate::predictor::{Input, InputStats, PredictionError};
-use crate::schema::{MessageInfo, Replicate, Schema};
+use crate::schema::{MessageId, MessageInfo, Replicate, Schema};
 use crate::session::Service;
 use crate::{Entity, PlayerId, Tick};
 
@@ -19,11 +19,11 @@ fn input_info<I: Input>(schema: &Schema) -> Result<&MessageInfo, PredictionError
 }
 
 impl Server {
-    /// Chooses each player's input for this tick, unless that has been done.
-    pub(crate) fn settle_inputs<I: Input>(&mut self) -> Result<(), PredictionError> {
+    /// Chooses each player's input for this tick, and gives their type. `None` if that has been done.
+    pub(crate) fn settle_inputs<I: Input>(&mut self) -> Result<Option<MessageId>, PredictionError> {
         let (tick, interval, sessions) = (self.tick(), self.tick_interval(), &self.sessions);
         if self.inputs.settled() == Some(tick) {
-            return Ok(());
+            return Ok(None);
         }
         let info = input_info::<I>(&self.schema)?;
         let connection = |player| Some(sessions.connection(player)?.id);
@@ -34,7 +34,7 @@ impl Server {
             sessions.has_seat(player).then(|| (connection(player), sessions.is_loaded(player)))
         });
         self.visited.shrink_to(64.max(2 * self.entity_count()));
-        Ok(())
+        Ok(Some(info.id()))
     }
 
     /// Gives the next input of a player whose client sends none, such as a host who looks at the
@@ -56,7 +56,18 @@ impl Server {
     }
 
     pub(crate) fn played_input<I: Input>(&self, player: PlayerId) -> Option<I> {
-        self.inputs.played(input_info::<I>(&self.schema).ok()?, player)
+        let info = input_info::<I>(&self.schema).ok()?;
+        match &self.script {
+            Some(script) => Some(info.read(&script.inputs.get(&player)?.1, &|_| true)),
+            None => self.inputs.played(info, player),
+        }
+    }
+
+    pub(crate) fn input_age_ticks(&self, player: PlayerId) -> Option<u64> {
+        match &self.script {
+            Some(script) => Some(script.inputs.get(&player)?.0.age_ticks),
+            None => Some(self.input_stats(player)?.age_ticks),
+        }
     }
 
     pub(crate) fn list_entities_with<T: Replicate>(&mut self) {
@@ -67,7 +78,9 @@ impl Server {
     }
 
     pub(crate) fn spawn_in_step(&mut self, owner: Option<PlayerId>) -> Option<Entity> {
-        let entity = self.try_spawn().ok()?;
+        let scripted = self.script.as_mut().and_then(|script| script.spawns.pop_front());
+        let entity = scripted.and_then(|it| self.spawn_as(it)).or_else(|| self.try_spawn().ok())?;
+        self.capture_spawn(entity);
         self.set_owner(entity, owner).ok()?;
         if let Some(owner) = owner {
             self.inputs.note_spawn(owner, self.tick(), entity);
@@ -98,11 +111,17 @@ impl Server {
     /// It is the player's own claim, cut to what their measured link explains and to the
     /// [maximum](Self::set_max_rewind). `None` while they have no input.
     pub fn view_tick(&self, player: PlayerId) -> Option<f64> {
+        Some((self.inputs.settled()?.0 as f64 - self.view_lag_ticks(player)?).max(0.0))
+    }
+
+    pub(super) fn view_lag_ticks(&self, player: PlayerId) -> Option<f64> {
+        if let Some(script) = &self.script {
+            return script.inputs.get(&player)?.0.lag_ticks;
+        }
         let (interval, snapshot_ticks) = (self.tick_interval(), self.ticks_per_snapshot());
         let lag_ticks =
-            (self.inputs.lag_ticks(player, &self.link_stats(player)?, interval, snapshot_ticks)?)
-                .min(f64::from(REWINDABLE_SNAPSHOTS) * f64::from(snapshot_ticks));
-        Some((self.inputs.settled()?.0 as f64 - lag_ticks).max(0.0))
+            self.inputs.lag_ticks(player, &self.link_stats(player)?, interval, snapshot_ticks)?;
+        Some(lag_ticks.min(f64::from(REWINDABLE_SNAPSHOTS) * f64::from(snapshot_ticks)))
     }
 
     /// A component as a player saw it when they made this tick's input: at their

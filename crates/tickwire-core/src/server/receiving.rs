@@ -3,11 +3,11 @@
 use super::ticks::TickPhase;
 use super::transports::charge_packet;
 use super::{Server, snapshots};
-use crate::Time;
-use crate::link::{Channel, Deliveries, Stream};
+use crate::link::{Channel, Deliveries, Outcome, Stream};
 use crate::session::{Control, DisconnectReason, GAME_STREAM, Service};
 use crate::transport::TransportEvent;
 use crate::wire::WireError;
+use crate::{Tick, Time};
 
 impl Server {
     /// Takes in what clients have sent, and ends connections that have timed out.
@@ -140,11 +140,17 @@ impl Server {
         };
         match Service::of(stream) {
             Some(Service::OwnerWrites) => self.take_owner_write(sender, bytes),
-            Some(Service::CodeTables | Service::LargeRecords | Service::RelayedInputs) => {
+            Some(
+                Service::CodeTables
+                | Service::LargeRecords
+                | Service::RelayedInputs
+                | Service::Feed
+                | Service::KillCams,
+            ) => {
                 return Err(WireError::Invalid("a message that only a server sends"));
             }
             Some(service) => self.services.inbox(service).push(sender.player, bytes),
-            None if stream == GAME_STREAM => self.take_game_message(sender, bytes),
+            None if stream == GAME_STREAM => self.take_game_message(sender, channel, bytes),
             None => return Err(WireError::Invalid("a message on an unknown stream")),
         }
         Ok(())
@@ -155,7 +161,19 @@ impl Server {
         let Some(connection) = self.sessions.at_mut(slot) else { return };
         while let Some(outcome) = connection.link.poll_outcome() {
             let Some(player) = connection.playing() else { continue };
-            snapshots::take_outcome(&mut self.replication, player, &outcome, self.ledger.as_mut());
+            match outcome {
+                Outcome::Delivered(stream, tick) if stream == Service::Feed.stream() => {
+                    self.footage.note_arrived(player, Tick(tick))
+                }
+                _ => {
+                    _ = snapshots::take_outcome(
+                        &mut self.replication,
+                        player,
+                        &outcome,
+                        self.ledger.as_mut(),
+                    )
+                }
+            }
         }
     }
 }

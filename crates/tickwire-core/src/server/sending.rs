@@ -41,6 +41,7 @@ impl Server {
         } else {
             self.ticks.skip(TickPhase::Snapshots);
         }
+        self.serve_footage();
         let timer = self.ticks.start(TickPhase::Send);
         for slot in self.sessions.slots() {
             self.with_forecast(slot, |server| server.send_packets(slot, round));

@@ -11,6 +11,11 @@ impl Server {
         Some(self.sessions.connection(player)?.id)
     }
 
+    /// The same, while the player is in the live game.
+    pub(crate) fn live_connection_id(&self, player: PlayerId) -> Option<u64> {
+        self.sessions.connection(player).filter(|it| !it.is_spectating).map(|it| it.id)
+    }
+
     /// Queues a message on one of a service's own channels.
     pub(crate) fn send_service(
         &mut self,

@@ -69,6 +69,9 @@ impl Server {
 
     /// The newest tick for which the player has acknowledged every packet's share of the world.
     pub fn acknowledged_tick(&self, player: PlayerId) -> Option<Tick> {
+        if let Some((acknowledged, _)) = self.feed_progress(player) {
+            return acknowledged;
+        }
         let snapshot = self.replication.viewer(player)?.connection.acknowledged();
         (snapshot > SnapshotId::NEVER).then(|| self.replication.cadence.tick_of(snapshot))
     }
@@ -77,6 +80,9 @@ impl Server {
     /// written since.
     pub fn is_current(&self, player: PlayerId) -> bool {
         let world = &self.replication.world;
+        if let Some((acknowledged, last)) = self.feed_progress(player) {
+            return !world.is_settling() && acknowledged >= Some(last);
+        }
         let viewer = self.replication.viewer(player).filter(|_| self.is_loaded(player));
         !world.is_settling()
             && viewer.is_some_and(|it| {

@@ -67,6 +67,8 @@ pub struct ClockSync {
     rtt_ticks: f64,
     predicted: Hand,
     drawn: Hand,
+    /// Where a replay or a feed is, which is drawn in place of the live game.
+    pub(crate) shown: Option<f64>,
 }
 
 impl ClockSync {
@@ -85,6 +87,7 @@ impl ClockSync {
             rtt_ticks: 0.0,
             predicted: Hand::default(),
             drawn: Hand::default(),
+            shown: None,
         }
     }
 
@@ -125,7 +128,7 @@ impl ClockSync {
 
     /// The tick to draw other entities at: the snapshot after it has almost always come.
     pub fn drawn_tick(&self) -> f64 {
-        self.drawn.ticks.max(0.0)
+        self.shown.unwrap_or(self.drawn.ticks.max(0.0))
     }
 
     /// How far the predicted tick is ahead of the server.
@@ -135,7 +138,7 @@ impl ClockSync {
 
     /// How far the drawn tick is behind the snapshots that are arriving.
     pub fn interpolation_delay_ticks(&self) -> f64 {
-        self.arriving - self.drawn.ticks
+        self.arriving - self.shown.unwrap_or(self.drawn.ticks)
     }
 
     /// How many times the predicted tick has jumped instead of slewing.
@@ -150,6 +153,12 @@ impl ClockSync {
 
     fn tick_seconds(&self) -> f64 {
         self.base_tick_seconds * f64::from(self.newest.multiplier)
+    }
+
+    /// Puts every hand where a replay is.
+    pub(crate) fn follow_shown(&mut self) {
+        self.arriving = self.drawn_tick();
+        self.predicted.ticks = self.arriving;
     }
 
     /// Lets time pass with no connection.

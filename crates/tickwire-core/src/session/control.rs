@@ -12,7 +12,7 @@ use crate::ledger::Overhead;
 use crate::link::{Account, Channel, Link, Postage, Stream};
 use crate::wire::{BitReader, BitWriter, WireError};
 
-pub(crate) const PROTOCOL_VERSION: u32 = 2;
+pub(crate) const PROTOCOL_VERSION: u32 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Hello {
@@ -22,6 +22,7 @@ pub(crate) struct Hello {
     pub(crate) ticket: Option<ReconnectTicket>,
     /// The client may go silent to load as soon as it is welcomed.
     pub(crate) loads_manually: bool,
+    pub(crate) is_spectator: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -148,6 +149,7 @@ impl Control {
 impl Hello {
     fn write(&self, out: &mut BitWriter) {
         out.write_bit(self.loads_manually);
+        out.write_bit(self.is_spectator);
         out.write_bit(self.build_id.is_some());
         self.build_id.iter().for_each(|id| write_text(id, out));
         out.write_bit(self.ticket.is_some());
@@ -158,6 +160,7 @@ impl Hello {
     fn read(reader: &mut BitReader<'_>) -> Result<Self, WireError> {
         Ok(Self {
             loads_manually: reader.read_bit()?,
+            is_spectator: reader.read_bit()?,
             build_id: reader.read_bit()?.then(|| read_text(reader)).transpose()?,
             ticket: reader.read_bit()?.then(|| read_ticket(reader)).transpose()?,
             credentials: read_blob(reader, MAX_CREDENTIAL_BYTES)?,

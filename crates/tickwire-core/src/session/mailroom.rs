@@ -192,6 +192,23 @@ impl Mailroom {
         self.inbox.push(sender, envelope, drawn_at, bytes);
     }
 
+    /// Takes a message that did not come over a link. Its value is in `words`.
+    pub(crate) fn accept_words(
+        &mut self,
+        schema: &Schema,
+        sender: Origin,
+        envelope: Envelope,
+        drawn_at: Tick,
+    ) {
+        self.encode(&schema.messages()[envelope.message_index], &envelope);
+        self.inbox.push(sender, envelope, drawn_at, self.sealed.as_bytes());
+    }
+
+    /// Puts the value of a message that has arrived in `words`. `false` if it cannot be read.
+    pub(crate) fn peek(&mut self, schema: &Schema, envelope: &Envelope, bytes: &[u8]) -> bool {
+        decode(&schema.messages()[envelope.message_index], bytes, &mut self.words).is_ok()
+    }
+
     pub(crate) fn oldest_index(&self) -> Option<usize> {
         self.inbox.oldest_index()
     }

@@ -20,10 +20,12 @@ pub(crate) enum Service {
     Rota,
     Copies,
     RelayedInputs,
+    Feed,
+    KillCams,
 }
 
 impl Service {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 12] = [
         Self::CodeTables,
         Self::LargeRecords,
         Self::Inputs,
@@ -34,6 +36,8 @@ impl Service {
         Self::Rota,
         Self::Copies,
         Self::RelayedInputs,
+        Self::Feed,
+        Self::KillCams,
     ];
 
     pub(crate) fn of(stream: Stream) -> Option<Self> {
@@ -58,6 +62,8 @@ impl Service {
             Self::Repairs => Overhead::Repairs,
             Self::Rota => Overhead::Rota,
             Self::Copies => Overhead::Copies,
+            Self::Feed => Overhead::Feeds,
+            Self::KillCams => Overhead::KillCams,
         }
     }
 

@@ -38,6 +38,11 @@ impl ReconnectTicket {
         Self { player, secret: half(0) << 64 | half(1) }
     }
 
+    /// For the seat at a replay.
+    pub(crate) fn worthless(player: PlayerId) -> Self {
+        Self { player, secret: 0 }
+    }
+
     /// Whether it is the same ticket, in a time that tells nothing about the secret.
     pub(crate) fn matches(&self, other: &Self) -> bool {
         let difference = std::hint::black_box(self.secret ^ other.secret);

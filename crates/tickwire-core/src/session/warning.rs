@@ -30,6 +30,16 @@ pub enum Warning {
         "a snapshot could not be decoded and was dropped, and the server sends its changes again; if it goes on, look for a link that delays packets by over 32 snapshots, or a transport that damages them"
     )]
     UndecodedSnapshot,
+    /// A replay could not be written, or a spectator's feed or a kill-cam could not be made.
+    #[error(
+        "a recording, a spectators' feed or a kill-cam has stopped, and the match goes on; the log has the cause, such as a full disk"
+    )]
+    RecordingFailed,
+    /// A replay was written more slowly than it was recorded.
+    #[error(
+        "a replay is written more slowly than the match is played, so some ticks are left out of it; use a faster disk, or leave a core free"
+    )]
+    RecordingBehind,
 }
 
 impl Warning {
@@ -39,6 +49,8 @@ impl Warning {
         Self::NearbyWithoutPosition,
         Self::ComponentNotInSchema,
         Self::UndecodedSnapshot,
+        Self::RecordingFailed,
+        Self::RecordingBehind,
     ];
 }
 

@@ -5,6 +5,7 @@ mod edits;
 mod joining;
 mod memory;
 mod repair;
+mod replays;
 mod rig;
 mod rota;
 mod saves;

@@ -2,7 +2,7 @@
 
 const token = new URLSearchParams(location.search).get("token");
 
-export type Query = Record<string, number | undefined>;
+export type Query = Record<string, number | string | undefined>;
 
 export function apiUrl(path: string, query: Query = {}): string {
   const parameters = new URLSearchParams(token === null ? {} : { token });

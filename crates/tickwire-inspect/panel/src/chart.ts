@@ -82,6 +82,11 @@ export class Chart {
     this.showValues();
   }
 
+  /** Puts the cursor at an x, and so the legend's values. */
+  pointAt(x: number): void {
+    this.plot?.setCursor({ left: this.plot.valToPos(x, "x"), top: 0 });
+  }
+
   /** What is drawn, as rows for `downloadTsv`. */
   rows(): Cell[][] {
     const heading = [this.options.xLabel, ...this.series.map((one) => one.label)];

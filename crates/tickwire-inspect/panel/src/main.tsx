@@ -19,6 +19,7 @@ import { ValuesPane } from "./panes/values";
 import { WarningsPane } from "./panes/warnings";
 import { WorldPane } from "./panes/world";
 import type { Reading } from "./reading";
+import { ReplayApp } from "./replay/app";
 import { TimelineBar } from "./timeline";
 import { TopBar } from "./top-bar";
 
@@ -88,7 +89,7 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
       <div class="column">
         <AlertsPane reading={reading} live={live} />
         <WarningsPane reading={reading} />
-        <WorldPane reading={reading} />
+        <WorldPane world={reading.world} />
         <SnapshotPane {...{ reading, live, controls }} />
         <HeldBackPane history={history} reading={reading} />
         <SharingPane history={history} reading={reading} />
@@ -98,4 +99,4 @@ function Panes({ feed: { history, at, status }, reading, controls }: PanesProps)
   );
 }
 
-render(<App />, document.body);
+render("replay" in document.body.dataset ? <ReplayApp /> : <App />, document.body);

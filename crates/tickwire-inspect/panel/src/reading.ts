@@ -205,6 +205,32 @@ snapshot: Snapshot | null, ticks: Ticks | null, inputs: Array<InputRow>, rollbac
  */
 export type Received = { total_bits: number, kinds: Array<Row>, calls: Array<Row>, connections: Array<Row>, };
 
+export type ReplayEntity = { entity: string, owner: number | null, components: Array<string>, };
+
+export type ReplayMark = { tick: number, text: string, is_bookmark: boolean, };
+
+export type ReplaySeries = { ticks: Array<number>,
+/**
+ * Each number of the entity, with its value on each of `ticks`.
+ */
+fields: Array<[string, Array<number | null>]>, };
+
+export type ReplaySummary = { title: string, first: number, last: number, rate_hz: number, ticks_per_snapshot: number, players: Array<number>, marks: Array<ReplayMark>,
+/**
+ * The first and last tick of each stretch that it lacks.
+ */
+gaps: Array<[number, number]>, cut_short: boolean, };
+
+export type ReplayTick = { tick: number, level: string, world: World | null, entity_count: number,
+/**
+ * The first of them, by index.
+ */
+entities: Array<ReplayEntity>,
+/**
+ * The name and value of each field of the entity that was asked for, if that is there.
+ */
+fields: Array<[string, string]> | null, };
+
 export type Report = { sentence: string, followers: Array<string>, };
 
 export type Rollbacks = { total: number, causes: Array<Count>, fields: Array<Count>,

@@ -26,12 +26,7 @@ export function TopBar({ feed, onTheme }: TopBarProps) {
   const warnings = reading?.warnings.length ?? 0;
   return (
     <header class="top">
-      <h1>
-        <svg viewBox="0 0 16 16" aria-hidden="true">
-          <path d="M3 14V8M8 14V2M13 14V6" />
-        </svg>
-        Tickwire <span>{feed.title}</span>
-      </h1>
+      <Title text={feed.title} />
       <span class={`status ${feed.status}`}>{STATUS_WORDS[feed.status]}</span>
       {reading && (
         <span class="facts">
@@ -57,6 +52,17 @@ export function TopBar({ feed, onTheme }: TopBarProps) {
       )}
       <ThemeButton onTheme={onTheme} />
     </header>
+  );
+}
+
+export function Title({ text }: { text: string }) {
+  return (
+    <h1>
+      <svg viewBox="0 0 16 16" aria-hidden="true">
+        <path d="M3 14V8M8 14V2M13 14V6" />
+      </svg>
+      Tickwire <span>{text}</span>
+    </h1>
   );
 }
 
@@ -89,7 +95,7 @@ function Simulation({ reading, live }: { reading: Reading; live: boolean }) {
 
 const THEMES = ["auto", "light", "dark"];
 
-function ThemeButton({ onTheme }: { onTheme: () => void }) {
+export function ThemeButton({ onTheme }: { onTheme: () => void }) {
   const [theme, setTheme] = useState(() => localStorage.getItem("tickwire-theme") ?? "auto");
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;

@@ -3,6 +3,7 @@
 mod labels;
 mod live;
 mod metrics;
+mod recorded;
 mod replay;
 mod stream;
 mod trace;
@@ -18,7 +19,8 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 pub(crate) use self::live::Live;
-pub(crate) use self::replay::Replay;
+pub(crate) use self::recorded::Recorded;
+pub use self::replay::ReplayPage;
 use crate::analysis;
 use crate::hub::lock;
 use crate::reading::{AlertState, Reading, Snapshot, TableCutter, Tick};
@@ -81,32 +83,40 @@ pub(crate) fn serve(
     token: Option<&str>,
     backend: impl Backend,
 ) -> Result<WebServer, ListenError> {
-    // The server refuses a token that would need escaping here.
-    let query = token.map(|token| format!("?token={token}")).unwrap_or_default();
-    let page = PAGE.replace("?token=TOKEN", &query);
+    let page = page(token);
     // Requests for one reading share its sorted tables.
     let cutter = Mutex::new(TableCutter::all_rows());
     WebServer::start(address, token, move |request| {
-        let answer =
-            backend.other(request).unwrap_or_else(|| route(&backend, &page, &cutter, request));
+        let answer = backend.other(request).or_else(|| page_file(&page, request));
+        let answer = answer.unwrap_or_else(|| route(&backend, &cutter, request));
         answer.unwrap_or_else(|refusal| refusal)
     })
 }
 
-fn route(
-    backend: &impl Backend,
-    page: &str,
-    cutter: &Mutex<TableCutter>,
-    request: &Request,
-) -> Answer {
-    if request.method() != "GET" {
-        let (method, path) = (request.method(), request.path());
-        return Err(Response::error(405, format!("`{path}` does not take {method} here")));
-    }
+fn page(token: Option<&str>) -> String {
+    // The server refuses a token that would need escaping here.
+    let query = token.map(|token| format!("?token={token}")).unwrap_or_default();
+    PAGE.replace("?token=TOKEN", &query)
+}
+
+/// The page and its files. It refuses whatever is not a `GET`.
+fn page_file(page: &str, request: &Request) -> Option<Answer> {
+    Some(Ok(match (request.method(), request.path()) {
+        ("GET", "/") => Response::ok("text/html; charset=utf-8", page.as_bytes().to_vec()),
+        ("GET", "/panel.js") => Response::ok("text/javascript; charset=utf-8", SCRIPT),
+        ("GET", "/panel.css") => Response::ok("text/css; charset=utf-8", STYLE),
+        ("GET", _) => return None,
+        (method, path) => {
+            return Some(Err(Response::error(
+                405,
+                format!("`{path}` does not take {method} here"),
+            )));
+        }
+    }))
+}
+
+fn route(backend: &impl Backend, cutter: &Mutex<TableCutter>, request: &Request) -> Answer {
     Ok(match request.path() {
-        "/" => Response::ok("text/html; charset=utf-8", page.as_bytes().to_vec()),
-        "/panel.js" => Response::ok("text/javascript; charset=utf-8", SCRIPT),
-        "/panel.css" => Response::ok("text/css; charset=utf-8", STYLE),
         "/api/v1/ledger" => {
             let mut ledger = backend.reading(request, Need::Tables)?.ledger.clone();
             ledger.iter_mut().for_each(|ledger| lock(cutter).cut(ledger));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use super::AlertsAnswer;
+use super::replay::{ReplaySeries, ReplaySummary, ReplayTick};
 use super::stream::Heading;
 use crate::capture::Timeline;
 use crate::reading::Reading;
@@ -34,6 +35,9 @@ fn the_pages_types_are_those_of_the_server() {
     all.visit::<Reading>();
     all.visit::<AlertsAnswer>();
     all.visit::<Timeline>();
+    all.visit::<ReplaySummary>();
+    all.visit::<ReplayTick>();
+    all.visit::<ReplaySeries>();
     let generated = all.1.values().fold(HEADER.to_owned(), |text, one| text + "\n" + one);
     if std::env::var_os("TICKWIRE_WRITE_TYPES").is_some() {
         std::fs::write(PATH, &generated).unwrap();

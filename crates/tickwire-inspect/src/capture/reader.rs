@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::blocks::{self, Block};
 use super::{CaptureError, Cause, MAX_READING_BYTES, tsv};
-use crate::api::{self, Replay};
+use crate::api::{self, Recorded};
 use crate::hub::lock;
 use crate::reading::Reading;
 use crate::web::{ListenError, WebServer};
@@ -106,7 +106,7 @@ impl Capture {
 
     /// Shows it in the panel, with a time slider, for as long as the server is kept.
     pub fn serve(&self, address: &str, token: Option<&str>) -> Result<WebServer, ListenError> {
-        api::serve(address, token, Replay::new(self.clone()))
+        api::serve(address, token, Recorded::new(self.clone()))
     }
 
     pub(crate) fn name(&self) -> String {

@@ -3,7 +3,7 @@
 mod client;
 mod replication;
 mod server;
-mod world;
+pub(crate) mod world;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;

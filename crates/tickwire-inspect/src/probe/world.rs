@@ -21,7 +21,7 @@ pub(super) fn of_server(server: &Server) -> Option<World> {
     read(server.schema(), || server.entities(), |entity, id| server.values(entity, id))
 }
 
-pub(super) fn of_client(client: &Client) -> Option<World> {
+pub(crate) fn of_client(client: &Client) -> Option<World> {
     read(client.schema()?, || client.entities(), |entity, id| client.values(entity, id))
 }
 

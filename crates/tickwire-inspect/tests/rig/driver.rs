@@ -1,18 +1,21 @@
 //! Runs the test game one command at a time, for tests in other processes.
 //!
 //! It prints the panel's address, then `ok` after each line of standard input. With the argument
-//! `capture FILE` it also records, and with `replay FILE` it only serves that capture. It ends in
-//! good order when its input does.
+//! `capture FILE` it also records, and with `replay FILE` it only serves that capture. With
+//! `match` it plays a short one, and serves its replay. It ends in good order when its input does.
 
 mod forest;
 mod game;
 
+use std::io::Cursor;
+
 use game::{Dial, Game};
 use tickwire_core::link::Budget;
-use tickwire_core::replication::{BaselineMode, ReplicationOptions};
+use tickwire_core::replay::{Recordable, Replay};
+use tickwire_core::replication::{BaselineMode, ReplicationOptions, Visibility};
 use tickwire_core::{Client, LedgerDetail, PlayerId};
 use tickwire_inspect::alerts::Rule;
-use tickwire_inspect::{Capture, Inspector};
+use tickwire_inspect::{Capture, Inspector, ReplayPage};
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -21,6 +24,7 @@ fn main() {
     let builder = builder.alert(Rule::above("queue", 10.0));
     let inspector = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["replay", file] => return replay(file),
+        ["match"] => return recorded_match(),
         ["capture", file] => builder.capture(file),
         ["token", token] => builder.token(*token),
         ["listen", address] => builder.listen(address),
@@ -43,6 +47,29 @@ fn main() {
 
 fn replay(file: &str) {
     let panel = Capture::open(file).unwrap().serve("0", None).unwrap();
+    println!("{}", panel.url());
+    std::io::stdin().lines().for_each(drop);
+}
+
+fn recorded_match() {
+    let mut game = Game::new(LedgerDetail::Off);
+    let (server, runner) = (&mut game.harness.server, game.entities[0]);
+    let writer = server.record(Vec::new());
+    server.set_visibility(game.entities[1], Visibility::OWNER).unwrap();
+    for tick in 0..900 {
+        if tick == 200 {
+            game.harness.join();
+        }
+        if tick == 600 {
+            game.harness.server.bookmark("<b>goal</b>");
+            game.harness.server.despawn(runner);
+            game.entities.remove(0);
+        }
+        game.tick();
+    }
+    let replay = Replay::new(Cursor::new(writer.finish().unwrap())).unwrap();
+    let (ticks, client) = (replay.ticks(), Client::without_schema().play(replay).unwrap());
+    let panel = ReplayPage::new(client, "match", ticks).unwrap().serve("0", None).unwrap();
     println!("{}", panel.url());
     std::io::stdin().lines().for_each(drop);
 }

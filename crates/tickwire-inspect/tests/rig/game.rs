@@ -186,7 +186,7 @@ impl Game {
         }
     }
 
-    fn tick(&mut self) {
+    pub fn tick(&mut self) {
         if self.trading {
             self.trade();
         }

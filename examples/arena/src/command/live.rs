@@ -13,10 +13,14 @@ use tickwire::inspect::{Inspectable, Inspector};
 use tickwire::link::LinkSimulation;
 use tickwire::quic::{QuicClient, QuicServer};
 use tickwire::tick::Pacer;
-use tickwire::{Client, DisconnectReason, LedgerDetail, Server, Time};
+use tickwire::{Client, ClientBuilder, DisconnectReason, LedgerDetail, Server, Time};
 
-pub fn connect(address: &str, link: &LinkSimulation) -> Result<Client, Error> {
-    Ok(player::client().link_simulation(link.clone()).connect(QuicClient::connect(address)?)?)
+pub fn connect(
+    client: ClientBuilder,
+    address: &str,
+    link: &LinkSimulation,
+) -> Result<Client, Error> {
+    Ok(client.link_simulation(link.clone()).connect(QuicClient::connect(address)?)?)
 }
 
 pub fn inspect(
@@ -63,7 +67,7 @@ impl Metronome {
 }
 
 pub struct Dedicated {
-    server: Server,
+    pub server: Server,
     pub join_address: String,
 }
 
@@ -104,7 +108,11 @@ impl Bots {
     pub fn connect(address: &str, count: u8, link: &LinkSimulation) -> Result<Self, Error> {
         let bots = (0..count).map(|number| {
             let seed = u64::from(std::process::id()) << 8 | u64::from(number);
-            Ok((connect(address, link)?, Bot::new(seed), Player::new(&bot::name(number.into()))))
+            Ok((
+                connect(player::client(), address, link)?,
+                Bot::new(seed),
+                Player::new(&bot::name(number.into())),
+            ))
         });
         bots.collect::<Result<_, Error>>().map(Self)
     }

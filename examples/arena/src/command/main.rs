@@ -1,19 +1,24 @@
 //! The `arena` command.
 
 mod live;
+mod replays;
 mod report;
 #[cfg(feature = "window")]
 mod window;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
-use arena::Error;
 use arena::trial::{Switches, Trial};
+use arena::{Error, player};
 use clap::{Args, Parser, Subcommand, value_parser};
 use tickwire::link::LinkSimulation;
 
 use crate::live::{Bots, Dedicated};
+use crate::replays::recording;
+#[cfg(feature = "window")]
+use crate::window::open as open_window;
 
 /// A top-down shooter that shows prediction, interpolation and rewind.
 ///
@@ -32,6 +37,9 @@ struct Cli {
     /// Serves the inspector for the server here, and for the window on a free port beside it
     #[arg(long, value_name = "ADDR")]
     inspect: Option<String>,
+    /// Records the match in this file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     window: WindowOptions,
 }
@@ -59,6 +67,9 @@ enum Command {
         /// Serves the inspector here, like 127.0.0.1:7700
         #[arg(long, value_name = "ADDR")]
         inspect: Option<String>,
+        /// Records the match in this file
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
     },
     /// Joins a server in a window
     Join {
@@ -67,8 +78,24 @@ enum Command {
         /// Serves the inspector for this client here
         #[arg(long, value_name = "ADDR")]
         inspect: Option<String>,
+        /// Records what this client is sent in this file
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
+        /// Watches, and does not play
+        #[arg(long)]
+        spectator: bool,
         #[command(flatten)]
         window: WindowOptions,
+    },
+    /// Plays a replay in a window. Space pauses, left and right seek, up and down change the speed
+    Replay {
+        /// A file that `--record` made
+        file: PathBuf,
+    },
+    /// Runs the game's rules over a server's replay, and fails at the first difference
+    Check {
+        /// A file that `--record` made
+        file: PathBuf,
     },
     /// Joins a server with headless bots, until it closes
     Bots {
@@ -104,6 +131,9 @@ enum Command {
         /// Codes each snapshot against one that the bot has acknowledged
         #[arg(long)]
         acknowledged_baselines: bool,
+        /// Records the match in this file
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
         /// Prints one JSON object
         #[arg(long)]
         json: bool,
@@ -122,12 +152,20 @@ fn fail(error: &Error) -> ExitCode {
 fn run(cli: Cli) -> Result<(), Error> {
     match cli.command {
         None => play(cli),
-        Some(Command::Serve { listen, seconds, inspect }) => {
-            Dedicated::bind(&listen, inspect.as_deref())?.run(seconds)
+        Some(Command::Serve { listen, seconds, inspect, record }) => {
+            let mut dedicated = Dedicated::bind(&listen, inspect.as_deref())?;
+            recording(record, &mut dedicated.server)?.around(|| dedicated.run(seconds))
         }
-        Some(Command::Join { address, inspect, window }) => {
-            open_window(&address, inspect.as_deref(), window)
+        Some(Command::Join { address, inspect, record, spectator, window }) => {
+            let mut client =
+                live::connect(player::client().spectator(spectator), &address, &window.link)?;
+            live::inspect(inspect.as_deref(), "client", &mut client)?;
+            recording(record, &mut client)?.around(|| open_window(client, &window.name))
         }
+        Some(Command::Replay { file }) => {
+            open_window(player::client().play(replays::open(&file)?)?, "")
+        }
+        Some(Command::Check { file }) => replays::check(&file),
         Some(Command::Bots { address, bots, link }) => Bots::connect(&address, bots, &link)?.run(),
         Some(Command::Trial {
             link,
@@ -137,11 +175,15 @@ fn run(cli: Cli) -> Result<(), Error> {
             no_rewind,
             no_prediction,
             acknowledged_baselines,
+            record,
             json,
         }) => {
             let (seconds, bots) = (seconds.into(), bots.into());
             let trial = Trial { link, seconds, bots, seed, rewinds: !no_rewind };
-            let report = trial.run_with(Switches { no_prediction, acknowledged_baselines })?;
+            let report = trial.run_recorded(
+                Switches { no_prediction, acknowledged_baselines },
+                record.as_deref(),
+            )?;
             println!("{}", if json { report::json(&report) } else { report::text(&report) });
             Ok(())
         }
@@ -149,22 +191,18 @@ fn run(cli: Cli) -> Result<(), Error> {
 }
 
 fn play(cli: Cli) -> Result<(), Error> {
-    let server = Dedicated::bind(&cli.listen, cli.inspect.as_deref())?;
-    let address = server.join_address.clone();
+    let mut dedicated = Dedicated::bind(&cli.listen, cli.inspect.as_deref())?;
+    let (address, recording) =
+        (dedicated.join_address.clone(), recording(cli.record, &mut dedicated.server)?);
     let bots = Bots::connect(&address, cli.bots, &LinkSimulation::OFF)?;
-    thread::spawn(move || server.run(None).map_err(|error| fail(&error)));
+    thread::spawn(move || dedicated.run(None).map_err(|error| fail(&error)));
     thread::spawn(move || bots.run().map_err(|error| fail(&error)));
-    open_window(&address, cli.inspect.map(|_| "127.0.0.1:0"), cli.window)
-}
-
-#[cfg(feature = "window")]
-fn open_window(address: &str, inspect: Option<&str>, options: WindowOptions) -> Result<(), Error> {
-    let mut client = live::connect(address, &options.link)?;
-    live::inspect(inspect, "client", &mut client)?;
-    window::open(client, &options.name)
+    let mut client = live::connect(player::client(), &address, &cli.window.link)?;
+    live::inspect(cli.inspect.map(|_| "127.0.0.1:0"), "client", &mut client)?;
+    recording.around(|| open_window(client, &cli.window.name))
 }
 
 #[cfg(not(feature = "window"))]
-fn open_window(_: &str, _: Option<&str>, _: WindowOptions) -> Result<(), Error> {
+fn open_window(_: tickwire::Client, _: &str) -> Result<(), Error> {
     Err("this build has no window (build it with the feature `window`)".into())
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Output, Stdio};
 
+use arena::bot::Bot;
 use arena::host::{self, Host};
 use arena::player::{self, Player};
 use arena::protocol::Controls;
@@ -55,6 +56,40 @@ fn names_and_chat_reach_everyone_cut_to_length_and_without_control_characters() 
     let line = format!("Åsa ééééé: hi{}", "é".repeat(58));
     assert_eq!(players[1].log().collect::<Vec<_>>(), [line]);
     assert_eq!(Scene::of(&game.clients[0]).targets().next().unwrap().profile.name, "Bolt");
+}
+
+#[test]
+fn a_beaten_player_watches_the_winner_until_they_are_back() {
+    let (mut game, mut host) = (Harness::new(host::server().build().unwrap(), 1), Host::default());
+    game.set_link("rtt=100ms,loss=2%".parse().unwrap()).unwrap();
+    let mut bots =
+        [(1, "Bolt"), (2, "Cog")].map(|(seed, name)| (Bot::new(seed), Player::new(name)));
+    bots.iter().for_each(|_| drop(game.add_client(player::client()).unwrap()));
+    let (mut frames_down, mut frames_watched) = (0, 0);
+    for _ in 0..1800 {
+        host.tick(&mut game.server).unwrap();
+        for ((bot, player), client) in bots.iter_mut().zip(&mut game.clients) {
+            player.frame(client, &bot.decide(&Scene::of(client)), 1.0 / 60.0).unwrap();
+            let live = Scene::of(client);
+            frames_down += u32::from(live.own().is_some_and(|own| own.is_down));
+            if let Some((past, _)) = player.kill_cam() {
+                assert!(live.own().unwrap().is_down);
+                assert_ne!(past.own().unwrap().entity, live.own().unwrap().entity);
+                frames_watched += 1;
+            }
+        }
+        game.step();
+    }
+    assert!(frames_down > 90 && frames_watched * 10 > frames_down * 9, "{frames_watched}");
+}
+
+#[test]
+fn the_rules_pass_their_own_replay() {
+    let file = format!("{}/trial.replay", env!("CARGO_TARGET_TMPDIR"));
+    let trial = ["trial", "--link", "rtt=150ms,loss=5%", "--seconds", "10", "--record", &file];
+    assert!(arena(&trial).status.success());
+    let check = arena(&["check", &file]);
+    assert!(check.status.success(), "{check:?}");
 }
 
 #[test]

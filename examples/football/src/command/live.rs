@@ -11,6 +11,7 @@ use football::{Error, rules};
 use tickwire::inspect::Inspector;
 use tickwire::prediction::{InputDelay, PredictionOptions};
 use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::replay::{Recordable, Recorder};
 use tickwire::tick::Pacer;
 use tickwire::{Server, Time};
 
@@ -22,21 +23,29 @@ pub fn play(cli: Cli) -> Result<(), Error> {
             "there is no display for a window (set DISPLAY, or try `football trial`)".into()
         );
     }
-    let address = cli.join.clone().map_or_else(|| start_server(&cli), Ok)?;
-    let client = player::client().link_simulation(cli.netcode.link);
+    let (address, of_server) =
+        cli.join.clone().map_or_else(|| start_server(&cli), |it| Ok((it, None)))?;
+    let client = player::client().link_simulation(cli.netcode.link.clone());
     let mut client = client.connect(QuicClient::connect(&address)?)?;
     let delay = InputDelay::RoundTripUpTo(Duration::from_millis(cli.netcode.input_delay));
     client.set_prediction(PredictionOptions::default().input_delay(delay));
+    let recorder = if cli.join.is_some() { record(&cli, &mut client)? } else { of_server };
     if let Some(address) = cli.inspect {
         let inspector = Inspector::builder().listen(address).title("football").start()?;
         println!("inspect the client at {}", inspector.url().unwrap_or_default());
         inspector.attach(&mut client);
     }
-    window::open(client)
+    window::open(client)?;
+    Ok(recorder.map_or(Ok(()), Recorder::finish)?)
+}
+
+fn record(cli: &Cli, end: &mut impl Recordable) -> Result<Option<Recorder>, Error> {
+    let recorder = cli.record.as_ref().map(|path| Recorder::start(end, path)).transpose()?;
+    Ok(recorder.map(|it| it.on_error(|error| eprintln!("recording has stopped: {error}"))))
 }
 
 /// Gives the address to join it by. It runs until the window closes.
-fn start_server(cli: &Cli) -> Result<String, Error> {
+fn start_server(cli: &Cli) -> Result<(String, Option<Recorder>), Error> {
     let (quic, bots) = (QuicServer::bind(cli.listen.as_str())?, cli.bots);
     let address = quic.join_address().to_string();
     if bots < 3 {
@@ -44,8 +53,9 @@ fn start_server(cli: &Cli) -> Result<String, Error> {
     }
     let mut server = host::server().relay_inputs(!cli.netcode.no_relay).build()?;
     server.listen(quic);
+    let recorder = record(cli, &mut server)?;
     thread::spawn(move || serve(server, bots).inspect_err(|error| eprintln!("error: {error}")));
-    Ok(address)
+    Ok((address, recorder))
 }
 
 /// The bots are clients like any other, in the server's thread.

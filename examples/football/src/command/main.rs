@@ -5,6 +5,7 @@ mod live;
 #[cfg(feature = "window")]
 mod window;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -33,6 +34,9 @@ struct Cli {
     /// Serves the inspector for the window's client here, like 127.0.0.1:7700
     #[arg(long, value_name = "ADDR")]
     inspect: Option<String>,
+    /// Records the match in this file, or with --join, what this client is sent
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     netcode: Netcode,
 }
@@ -62,6 +66,9 @@ enum Command {
         /// Decides what the bots and their links do
         #[arg(long, value_name = "N", default_value_t = 1)]
         seed: u64,
+        /// Records the match in this file
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
         /// Prints one JSON object
         #[arg(long)]
         json: bool,
@@ -75,14 +82,15 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<(), Error> {
-    let Some(Command::Trial { netcode, seconds, seed, json }) = cli.command else {
+    let Some(Command::Trial { netcode, seconds, seed, record, json }) = cli.command else {
         #[cfg(feature = "window")]
         return live::play(cli);
         #[cfg(not(feature = "window"))]
         return Err("this build has no window (build it with the feature `window`)".into());
     };
     let (relays, input_delay) = (!netcode.no_relay, Duration::from_millis(netcode.input_delay));
-    let report = Trial { link: netcode.link, seconds, seed, relays, input_delay }.run()?;
+    let report = Trial { link: netcode.link, seconds, seed, relays, input_delay }
+        .run_recorded(record.as_deref())?;
     match json {
         true => println!("{}", serde_json::to_string(&report)?),
         false => print(&report),

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use self::waiting::WaitingMessage;
 use super::Client;
-use super::session::Session;
+use super::session::{HeldSeat, Session};
+use crate::footage::Posting;
 use crate::link::{ByteQueue, Channel};
 use crate::schema::{LayoutProjection, MessageId, Replicate};
 use crate::session::{
@@ -47,6 +48,23 @@ impl ClientMessages {
             _ => self
                 .waiting
                 .push(WaitingMessage::new(sender, envelope, channel, session.uptime), bytes),
+        }
+    }
+
+    /// Takes a message of a replay or a feed, whose world is that of the snapshot at `drawn_at`.
+    pub(super) fn take_shown(
+        &mut self,
+        seat: &HeldSeat,
+        (posting, words): (Posting, &[i64]),
+        drawn_at: Tick,
+    ) {
+        let Posting { message, tick, entity, .. } = posting;
+        if seat.local_messages[usize::from(message)].is_some() {
+            let envelope =
+                Envelope { purpose: Purpose::Message, message_index: message.into(), tick, entity };
+            let sender = Origin { player: seat.ticket.player(), connection: u64::MAX };
+            words.clone_into(&mut self.mailroom.words);
+            self.mailroom.accept_words(&seat.schema, sender, envelope, drawn_at);
         }
     }
 

@@ -4,7 +4,9 @@ use std::mem::take;
 use std::time::Duration;
 
 use super::ClientMessages;
+use crate::client::footage::Recording;
 use crate::client::session::Session;
+use crate::footage::{Addressees, Posting};
 use crate::link::{ByteQueue, Channel};
 use crate::replication::receiving::Receiver;
 use crate::session::{Envelope, Origin, Refusal, Uptime};
@@ -59,9 +61,9 @@ impl ClientMessages {
     /// Hands on the messages whose world has come, or with `is_final` all that have their entity.
     pub(in crate::client) fn release(
         &mut self,
-        session: &Session,
-        world: Option<&Receiver>,
+        (session, world): (&Session, Option<&Receiver>),
         is_final: bool,
+        mut recording: Option<&mut Recording>,
     ) {
         let (mut messages, mut kept) = (take(&mut self.waiting), take(&mut self.spare));
         let mut is_stopped = [false; 4];
@@ -76,7 +78,23 @@ impl ClientMessages {
                 Verdict::Ready(_) if envelope.answers().is_some() => {
                     self.mailroom.calls.answer(sender, &envelope, bytes, arrived_at);
                 }
-                Verdict::Ready(drawn_at) => self.mailroom.accept(sender, envelope, drawn_at, bytes),
+                Verdict::Ready(drawn_at) => {
+                    let Some(seat) = session.seat() else { continue };
+                    // A spectator may be drawing a time long before it.
+                    let drawn_at = if seat.clock.shown.is_some() { Tick(0) } else { drawn_at };
+                    self.mailroom.accept(sender, envelope, drawn_at, bytes);
+                    if let Some(recording) = &mut recording
+                        && self.mailroom.peek(&seat.schema, &envelope, bytes)
+                    {
+                        let Envelope { message_index, tick, entity, .. } = envelope;
+                        let (message, channel, to) =
+                            (message_index as u16, held.channel, Addressees::All);
+                        recording.take_message(
+                            Posting { message, tick, channel, entity, to },
+                            &self.mailroom.words,
+                        );
+                    }
+                }
                 Verdict::EntityGone => self.mailroom.refusals.add(Refusal::EntityGone),
                 Verdict::AwaitsEntity if is_full(&kept) => {
                     self.mailroom.refusals.add(Refusal::NoRoom)

@@ -2,7 +2,7 @@
 
 use super::{HeldSeat, LevelLoad, ServerConnection, Session};
 use crate::link::{Link, LinkSimulation, SimulatedLink};
-use crate::schema::{Projection, Schema};
+use crate::schema::{Projection, Schema, SchemaConflict};
 use crate::session::{
     ClockSync, Control, DEFAULT_MESSAGE_BYTES, DisconnectReason, Hello, Welcome, link_limits,
 };
@@ -78,10 +78,17 @@ impl Session {
                 "the schema changed during a reconnect".into(),
             ));
         }
+        let seated = self.take_seat(welcome, schema);
+        seated.map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))
+    }
+
+    pub(super) fn take_seat(
+        &mut self,
+        welcome: Welcome,
+        schema: Schema,
+    ) -> Result<(), SchemaConflict> {
         let projection =
-            self.config.schema.as_ref().map(|local| Projection::new(&schema, local)).transpose();
-        let projection = projection
-            .map_err(|conflict| DisconnectReason::SchemaConflict(conflict.to_string()))?;
+            self.config.schema.as_ref().map(|local| Projection::new(&schema, local)).transpose()?;
         let previous = self.seat.take().map(|seat| seat.level);
         let same_level = previous.as_ref().filter(|level| level.number == welcome.level_number);
         let is_loaded =
@@ -105,6 +112,7 @@ impl Session {
             projection,
             clock: ClockSync::new(welcome.tick_rate_hz, welcome.ticks_per_snapshot, welcome.tick)
                 .for_host(self.config.is_host),
+            tick_rate_hz: welcome.tick_rate_hz,
             max_message_bytes: welcome.max_message_bytes,
             reconnect_grace: welcome.reconnect_grace,
             // The world starts from nothing, so none of it is of an earlier level.

@@ -22,7 +22,8 @@ impl Session {
 
     pub(in crate::client) fn announce_world(&mut self) {
         let Some(seat) = &mut self.seat else { return };
-        seat.level.has_world |= Tick(seat.clock.drawn_tick() as u64) >= seat.level.arrival.end;
+        seat.level.has_world |=
+            seat.level.is_loaded && Tick(seat.clock.drawn_tick() as u64) >= seat.level.arrival.end;
         if seat.level.has_world
             && self.ended.is_none()
             && std::mem::take(&mut seat.level.is_changing)

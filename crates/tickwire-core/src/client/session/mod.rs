@@ -4,6 +4,7 @@ mod joining;
 mod leaving;
 mod level;
 mod packets;
+mod shown;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -56,6 +57,7 @@ pub(super) struct HeldSeat {
     /// The game's own id for each of the server's messages.
     pub(super) local_messages: Vec<Option<MessageId>>,
     pub(super) clock: ClockSync,
+    pub(super) tick_rate_hz: f64,
     pub(super) max_message_bytes: usize,
     reconnect_grace: Duration,
     pub(super) level: LevelLoad,
@@ -100,6 +102,8 @@ pub(super) struct Session {
     seat: Option<HeldSeat>,
     absence: Option<Outage>,
     ended: Option<DisconnectReason>,
+    /// Its seat is at a replay, and it never has a connection.
+    is_replay: bool,
 }
 
 impl Session {
@@ -114,6 +118,7 @@ impl Session {
             seat: None,
             absence: None,
             ended: None,
+            is_replay: false,
         }
     }
 
@@ -134,6 +139,7 @@ impl Session {
             _ if self.ended.is_some() => ClientStatus::Disconnected,
             Some(connection) if connection.farewell.is_some() => ClientStatus::Disconnecting,
             Some(connection) if connection.is_welcomed => ClientStatus::Connected,
+            _ if self.is_replay => ClientStatus::Connected,
             _ if self.seat.is_some() => ClientStatus::Reconnecting,
             _ => ClientStatus::Connecting,
         }

@@ -110,7 +110,10 @@ impl<S: Simulation> MirrorClient<S> {
                 let (version, schema) = (read_u32(reader)?, read_blob(reader, usize::MAX)?);
                 Err(Failure::Incompatible(self.catalog.mismatch(version, &schema)))
             }
-            ToClient::Copy => Ok(self.take_copy(reader)?),
+            ToClient::Copy => {
+                client.draft().into_iter().for_each(|draft| draft.forget_copy());
+                Ok(self.take_copy(reader)?)
+            }
             kind => Ok(self.take_update(kind, reader, client)?),
         }
     }

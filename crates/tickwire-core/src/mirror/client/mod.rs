@@ -4,6 +4,7 @@ mod desync;
 mod inbound;
 mod pending;
 mod replica;
+mod shown;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use super::classes::Catalog;
 use super::event::Bulletin;
 use super::protocol::{MirrorHello, ToServer};
 use super::random::mix;
+use super::save::{self, SavedEdits};
 use super::stream::StreamInbox;
 use super::{EditId, MirrorError, MirrorEvent, MirrorOptions, MirrorStatus, Simulation, World};
 use crate::link::Channel;
@@ -62,7 +64,9 @@ pub struct MirrorClient<S: Simulation> {
     options: MirrorOptions,
     phase: CopyPhase,
     /// The player and the connection that the stream belongs to.
-    session: Option<(PlayerId, u64)>,
+    session: Option<(PlayerId, (u64, u64))>,
+    /// While the world is a replay's or a feed's.
+    saved_edits: Option<SavedEdits>,
     inbox: StreamInbox,
     beats: inbound::Beats,
     replica: Option<MirroredCopy>,
@@ -81,6 +85,7 @@ impl<S: Simulation> MirrorClient<S> {
             options,
             phase: CopyPhase::OwesHello { is_refresh: false },
             session: None,
+            saved_edits: None,
             inbox: StreamInbox::default(),
             beats: inbound::Beats::default(),
             replica: None,
@@ -97,10 +102,14 @@ impl<S: Simulation> MirrorClient<S> {
     /// After a restart of the server, go on with a new `Client` from before it connects: the
     /// mirror keeps its pending edits.
     pub fn update(&mut self, client: &mut Client) {
-        let (session, now) = (client.player().zip(client.connection_id()), client.now());
+        let (session, now) = (client.player().zip(client.live_stay()), client.now());
         if std::mem::replace(&mut self.session, session) != session {
             self.phase = CopyPhase::OwesHello { is_refresh: false };
         }
+        if let Some(shown) = client.shown_mirror() {
+            return self.follow_shown(shown);
+        }
+        self.saved_edits = None;
         if session.is_none() {
             return;
         }
@@ -212,7 +221,12 @@ impl<S: Simulation> MirrorClient<S> {
         let due_ticks =
             client.clock().map_or(0, |clock| replica.due_ticks(now, clock.tick_interval()));
         for _ in 0..due_ticks.min(self.options.max_ticks_per_update.into()) {
-            replica.step(&mut self.simulation, &self.options, stats);
+            replica.step(&mut self.simulation, &self.options, stats, client.draft());
+        }
+        if let (Some(rate_hz), Some(draft)) =
+            (client.clock().map(|it| it.tick_rate_hz()), client.draft())
+        {
+            save::record(&replica.world, rate_hz, draft);
         }
         (stats.tick, stats.objects) = (replica.world.tick(), replica.world.object_count() as u64);
         self.pending.settle(replica.world.tick(), &mut self.bulletin);

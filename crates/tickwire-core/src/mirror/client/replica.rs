@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::footage::Draft;
 use crate::mirror::patch::Patch;
 use crate::mirror::protocol::Terms;
+use crate::mirror::save::LoggedEdit;
 use crate::mirror::{MirrorOptions, MirrorStats, Simulation, World};
 use crate::{PlayerId, Tick, Time};
 
@@ -129,9 +131,13 @@ impl MirroredCopy {
         simulation: &mut S,
         options: &MirrorOptions,
         stats: &mut MirrorStats,
+        mut draft: Option<&mut Draft>,
     ) {
         self.world.begin_tick();
         while let Some(work) = self.take_work(|work| matches!(work, Work::Edit(..))) {
+            if let (Work::Edit(author, bytes), Some(draft)) = (&work, &mut draft) {
+                draft.note_edit(LoggedEdit::recorded(self.world.tick(), *author, bytes));
+            }
             self.perform(work, simulation, stats);
         }
         options.run_steps(&mut self.world, simulation, stats);

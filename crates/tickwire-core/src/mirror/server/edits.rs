@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::MirrorServer;
 use super::saving::Saving;
+use crate::footage::Draft;
 use crate::mirror::limits::{MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS};
 use crate::mirror::protocol::{ToClient, write_blob, write_option, write_verdict};
 use crate::mirror::save::LoggedEdit;
@@ -103,7 +104,7 @@ impl Recent {
 }
 
 impl<S: Simulation> MirrorServer<S> {
-    pub(super) fn apply_proposals(&mut self) {
+    pub(super) fn apply_proposals(&mut self, draft: Option<&mut Draft>) {
         let tick = self.world.tick();
         self.recent.forget_before(tick - u64::from(self.options.history_ticks));
         let mut accepted = Vec::new();
@@ -120,6 +121,11 @@ impl<S: Simulation> MirrorServer<S> {
                 refusal => self.tell_verdict(author, number, refusal),
             }
             accepted.extend(takes_effect.then_some(proposal));
+        }
+        if let Some(draft) = draft {
+            accepted
+                .iter()
+                .for_each(|it| draft.note_edit(LoggedEdit::recorded(tick, it.player(), &it.bytes)));
         }
         if !accepted.is_empty() {
             self.broadcast(&accepted);

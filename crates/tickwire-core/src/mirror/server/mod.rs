@@ -123,11 +123,13 @@ impl<S: Simulation> MirrorServer<S> {
         self.receive(server);
         self.acknowledge_saved();
         self.world.begin_tick();
-        self.apply_proposals();
+        self.apply_proposals(server.draft());
         let stats = &mut self.bulletin.status.stats;
         self.options.run_steps(&mut self.world, &mut self.simulation, stats);
         self.world.seal();
         (stats.tick, stats.objects) = (self.world.tick(), self.world.object_count() as u64);
+        let tick_rate_hz = server.tick_rate_hz();
+        server.draft().into_iter().for_each(|draft| save::record(&self.world, tick_rate_hz, draft));
         let mut copy = None;
         for follower in self.followers.values_mut() {
             follower.serve_copy(&self.world, &self.options, &mut copy, &mut self.bulletin);
@@ -201,8 +203,9 @@ impl<S: Simulation> MirrorServer<S> {
     }
 
     fn receive(&mut self, server: &mut Server) {
-        self.followers
-            .retain(|&player, follower| server.connection_id(player) == Some(follower.connection));
+        self.followers.retain(|&player, follower| {
+            server.live_connection_id(player) == Some(follower.connection)
+        });
         self.bulletin
             .status
             .fallbacks
@@ -241,7 +244,7 @@ impl<S: Simulation> MirrorServer<S> {
     }
 
     fn greet(&mut self, server: &Server, player: PlayerId, hello: &MirrorHello) {
-        let Some(connection) = server.connection_id(player) else { return };
+        let Some(connection) = server.live_connection_id(player) else { return };
         let parts = [hello.entropy, player.0, self.runs, self.world.tick().0];
         let new_key = parts.into_iter().fold(0, |key, part| mix(key ^ part));
         let key = hello.author_key.unwrap_or(new_key);

@@ -227,6 +227,11 @@ impl WordBuffer {
         Some(read(layout, &self.played.as_ref()?.words))
     }
 
+    /// The input last played, with its age in ticks.
+    pub(crate) fn played_words(&self) -> Option<(u64, &[i64])> {
+        Some((self.stats.age_ticks, &self.played.as_ref()?.words))
+    }
+
     /// The inputs that wait behind `tick`, newest first, and then the one played on it.
     pub(super) fn in_hand(&self, tick: Tick) -> impl Iterator<Item = &InputEntry> {
         let later = (tick.0 + 1..=self.newest.map_or(0, |newest| newest.0)).rev();

@@ -10,12 +10,13 @@ pub(crate) mod packet;
 mod reading;
 mod references;
 pub(crate) mod replica;
+mod shown;
 pub(crate) mod table;
 mod tables;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::archetype::{Archetypes, generation_of, owner_of};
+use super::archetype::{Archetypes, generation_of, owner_of, parent_of};
 use super::blobs::Blobs;
 use super::codec::decode::{Decoder, Scratch};
 use super::codec::header::{Absence, Header, LargePart, TOO_LATE};
@@ -150,6 +151,10 @@ impl Receiver {
 
     /// Forgets everything for a new connection. The game hears that its entities are gone.
     pub(crate) fn restart(&mut self) {
+        for at in 0..self.replicas.all.len() {
+            let had_parent = parent_of(self.replicas.row(&self.replicas.all[at])).is_some();
+            self.replicas.all[at].news.is_reparented |= had_parent;
+        }
         self.replicas.forget_states();
         (self.blobs, self.apart, self.families) = Default::default();
         for replica in &mut self.replicas.all {

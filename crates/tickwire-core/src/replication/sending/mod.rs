@@ -31,6 +31,7 @@ mod owned;
 mod pack;
 mod plan;
 mod refresh;
+mod rights;
 mod risk;
 mod sample;
 mod scene;

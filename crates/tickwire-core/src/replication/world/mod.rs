@@ -93,6 +93,8 @@ pub(crate) struct EntityStore {
     pub(crate) last_correction: SnapshotId,
     /// Indexes for which who sees what may have changed. Interest drains it.
     pub(crate) reshaped: Vec<Index>,
+    /// While a replay is made or checked, the indexes written since that last looked.
+    pub(crate) touched: Option<Bitmap>,
     scratch_words: Vec<i64>,
     scratch_components: Vec<u16>,
 }
@@ -123,6 +125,7 @@ impl EntityStore {
             coasting: Vec::new(),
             last_correction: SnapshotId::NEVER,
             reshaped: Vec::new(),
+            touched: None,
             scratch_words: Vec::new(),
             scratch_components: Vec::new(),
         }
@@ -151,13 +154,37 @@ impl EntityStore {
         let index = match self.free.pop() {
             Some(Reverse(index)) => index,
             None if self.index_end() == Index::END => return None,
-            None => {
-                self.slots.push(Slot { next_generation: self.first_generation, ..Slot::default() });
-                self.changes.by_index.push(LastChange::default());
-                Index(self.index_end().0 - 1)
-            }
+            None => self.grow(),
         };
         self.living += 1;
+        Some(self.bring_to_life(index))
+    }
+
+    fn grow(&mut self) -> Index {
+        self.slots.push(Slot { next_generation: self.first_generation, ..Slot::default() });
+        self.changes.by_index.push(LastChange::default());
+        Index(self.index_end().0 - 1)
+    }
+
+    /// Makes exactly this entity, whose index must be in range. `None` if that is taken.
+    pub(crate) fn spawn_as(&mut self, entity: Entity) -> Option<Entity> {
+        let index = Index::of(entity);
+        if index == Index::of(SINGLETONS) {
+            self.spawn_singletons();
+        }
+        if self.entity(index).is_some() {
+            return None;
+        }
+        while self.index_end() <= index {
+            let spare = self.grow();
+            self.free.push(Reverse(spare));
+        }
+        match self.free.peek() == Some(&Reverse(index)) {
+            true => _ = self.free.pop(),
+            false => self.free.retain(|free| free.0 != index),
+        }
+        self.living += 1;
+        self.slots[index.slot()].next_generation = entity.generation();
         Some(self.bring_to_life(index))
     }
 
@@ -264,6 +291,9 @@ impl EntityStore {
     /// Called before a row changes.
     #[inline]
     fn save_row(&mut self, index: Index) {
+        if let Some(touched) = &mut self.touched {
+            touched.set(index, true);
+        }
         let slot = &mut self.slots[index.slot()];
         if slot.saved.newest() != self.open {
             slot.saved.insert(self.open);

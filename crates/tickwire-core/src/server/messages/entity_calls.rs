@@ -6,9 +6,7 @@ use std::time::Duration;
 use super::ServerMessages;
 use crate::link::Channel;
 use crate::schema::Replicate;
-use crate::session::{
-    Envelope, Origin, OwnerWrite, Purpose, Receipt, Recipients, Refusal, SendError,
-};
+use crate::session::{Envelope, Origin, OwnerWrite, Receipt, Recipients, Refusal, SendError};
 use crate::{Entity, PlayerId, Server, Time};
 
 impl ServerMessages {
@@ -40,10 +38,19 @@ impl Server {
         channel: Channel,
         message: &T,
     ) -> Result<Receipt, SendError> {
-        let (to, receipt) = (to.into(), self.seal(Purpose::Message, Some(entity), message)?);
+        let id = self.write_message(message)?;
+        self.send_written((id, Some(entity)), to.into(), channel)
+    }
+
+    pub(super) fn post_on(
+        &mut self,
+        entity: Entity,
+        to: Recipients,
+        channel: Channel,
+    ) -> Result<(), SendError> {
         if !self.replication.is_recent(entity) {
             self.messages.mailroom.refusals.add(Refusal::EntityGone);
-            return Ok(receipt);
+            return Ok(());
         }
         if let Recipients::One(player) = to {
             self.sessions.connection(player).ok_or(SendError::PlayerNotConnected(player))?;
@@ -51,7 +58,7 @@ impl Server {
                 true => self.post_to(player, channel)?,
                 false => self.messages.mailroom.refusals.add(Refusal::EntityHidden),
             }
-            return Ok(receipt);
+            return Ok(());
         }
         self.post_to_many(channel, |server, player| {
             server.is_among(to, player) && server.replication.is_observer(player, entity)
@@ -64,7 +71,7 @@ impl Server {
             (0..blind.count())
                 .for_each(|_| self.messages.mailroom.refusals.add(Refusal::EntityHidden));
         }
-        Ok(receipt)
+        Ok(())
     }
 
     /// Lets a client send `T` on any entity that it sees, and not only on its own.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Server;
 use super::config::ServerConfig;
+use crate::footage::{Addressees, Posting};
 use crate::link::Channel;
 use crate::schema::{MessageId, Replicate};
 use crate::session::{
@@ -15,6 +16,9 @@ use crate::session::{
     Purpose, Receipt, Recipients, Refusal, Refusals, ReplyTo, SendError,
 };
 use crate::{Entity, PlayerId, Time};
+
+/// A message's type, and the entity that it is on.
+type About = (MessageId, Option<Entity>);
 
 #[derive(Default)]
 pub(super) struct ServerMessages {
@@ -33,6 +37,11 @@ impl ServerMessages {
     pub(super) fn new(config: &ServerConfig) -> Self {
         let ServerConfig { max_message_bytes, entity_calls_per_second, .. } = *config;
         Self { max_message_bytes, entity_calls_per_second, ..Self::default() }
+    }
+
+    /// Those of the message that was last sealed or looked at.
+    pub(super) fn words(&self) -> &[i64] {
+        &self.mailroom.words
     }
 
     pub(super) fn end_calls(&mut self, connection: u64, now: Time) {
@@ -76,9 +85,8 @@ impl Server {
         channel: Channel,
         message: &T,
     ) -> Result<Receipt, SendError> {
-        let receipt = self.seal(Purpose::Message, None, message)?;
-        self.post(to.into(), channel)?;
-        Ok(receipt)
+        let id = self.write_message(message)?;
+        self.send_written((id, None), to.into(), channel)
     }
 
     /// Sends a player a message, reliably and in order, and waits for a reply for `timeout`.
@@ -90,8 +98,10 @@ impl Server {
     ) -> Result<CallId, SendError> {
         let connection = self.connection_id(player).ok_or(SendError::PlayerNotConnected(player))?;
         let call = self.messages.mailroom.calls.reserve(self.sessions.uptime.now)?;
-        self.seal(Purpose::Call(call.0), None, request)?;
+        let id = self.write_message(request)?;
+        self.seal(Purpose::Call(call.0), (id, None))?;
         self.post_to(player, Channel::ReliableOrdered)?;
+        self.capture_sent((id, None), Recipients::One(player), Channel::ReliableOrdered);
         self.messages.mailroom.calls.begin(connection, self.sessions.uptime.now + timeout);
         Ok(call)
     }
@@ -101,7 +111,8 @@ impl Server {
         if self.connection_id(to.caller.player) != Some(to.caller.connection) {
             return Err(SendError::CallerGone);
         }
-        self.seal(Purpose::Reply(to.call), None, reply)?;
+        let id = self.write_message(reply)?;
+        self.seal(Purpose::Reply(to.call), (id, None))?;
         self.post_to(to.caller.player, Channel::ReliableOrdered)
     }
 
@@ -141,16 +152,76 @@ impl Server {
         self.schema.read_words(&self.messages.mailroom.words, &|entity| self.contains(entity))
     }
 
-    fn seal<T: Replicate>(
-        &mut self,
-        purpose: Purpose,
-        entity: Option<Entity>,
-        message: &T,
-    ) -> Result<Receipt, SendError> {
+    fn write_message<T: Replicate>(&mut self, message: &T) -> Result<MessageId, SendError> {
         let id = self.schema.message_id::<T>().ok_or(SendError::NotInSchema(type_name::<T>()))?;
         self.messages.mailroom.words.clear();
+        self.schema.messages()[id.index()].write(message, &mut self.messages.mailroom.words)?;
+        Ok(id)
+    }
+
+    pub(crate) fn send_words(
+        &mut self,
+        about: About,
+        words: &[i64],
+        to: Recipients,
+        channel: Channel,
+    ) -> Result<Receipt, SendError> {
+        words.clone_into(&mut self.messages.mailroom.words);
+        self.send_written(about, to, channel)
+    }
+
+    fn send_written(
+        &mut self,
+        about: About,
+        to: Recipients,
+        channel: Channel,
+    ) -> Result<Receipt, SendError> {
+        let receipt = self.seal(Purpose::Message, about)?;
+        match (about.1, to) {
+            (Some(entity), _) => self.post_on(entity, to, channel)?,
+            (None, Recipients::One(player)) => self.post_to(player, channel)?,
+            (None, _) => {
+                self.post_to_many(channel, |server, player| server.is_among(to, player))?
+            }
+        }
+        self.capture_sent(about, to, channel);
+        Ok(receipt)
+    }
+
+    fn capture_sent(&mut self, (message, entity): About, to: Recipients, channel: Channel) {
+        let addressees = match to {
+            Recipients::All => Addressees::All,
+            Recipients::AllExcept(player) => Addressees::AllExcept(player),
+            Recipients::Observers(entity) => Addressees::Observers(entity),
+            Recipients::One(_) | Recipients::Team(_) | Recipients::Room(_) => Addressees::Players,
+        };
+        let posting =
+            Posting { message: message.0, tick: self.tick(), channel, entity, to: addressees };
+        self.capture_message(posting, Some(to));
+    }
+
+    /// Has the game read a message from a replay as if a player had sent it.
+    pub(crate) fn take_recorded_message(
+        &mut self,
+        player: PlayerId,
+        (id, entity): About,
+        words: &[i64],
+    ) {
+        let (tick, mailroom) = (self.tick(), &mut self.messages.mailroom);
+        let envelope =
+            Envelope { purpose: Purpose::Message, message_index: id.index(), tick, entity };
+        words.clone_into(&mut mailroom.words);
+        mailroom.accept_words(
+            &self.schema,
+            Origin { player, connection: u64::MAX },
+            envelope,
+            tick,
+        );
+    }
+
+    /// Seals the message whose words are in the mailroom.
+    fn seal(&mut self, purpose: Purpose, (id, entity): About) -> Result<Receipt, SendError> {
         let info = &self.schema.messages()[id.index()];
-        info.write(message, &mut self.messages.mailroom.words)?;
         self.messages
             .mailroom
             .gather_named(info, entity, |entity| self.replication.is_recent(entity));
@@ -163,14 +234,7 @@ impl Server {
         Ok(receipt)
     }
 
-    fn post(&mut self, to: Recipients, channel: Channel) -> Result<(), SendError> {
-        match to {
-            Recipients::One(player) => self.post_to(player, channel),
-            _ => self.post_to_many(channel, |server, player| server.is_among(to, player)),
-        }
-    }
-
-    fn is_among(&self, recipients: Recipients, player: PlayerId) -> bool {
+    pub(super) fn is_among(&self, recipients: Recipients, player: PlayerId) -> bool {
         let sight = || Some(&self.replication.viewer(player)?.sight);
         match recipients {
             Recipients::One(one) => player == one,
@@ -196,7 +260,12 @@ impl Server {
         is_for: impl Fn(&Self, PlayerId) -> bool,
     ) -> Result<(), SendError> {
         let recipient = |server: &Self, slot| {
-            server.sessions.at(slot)?.playing().filter(|&player| is_for(server, player))
+            server
+                .sessions
+                .at(slot)
+                .filter(|it| !it.is_spectating)?
+                .playing()
+                .filter(|&player| is_for(server, player))
         };
         if !channel.is_reliable() {
             let slots = self.sessions.slots().filter(|&slot| recipient(self, slot).is_some());
@@ -215,7 +284,7 @@ impl Server {
         Ok(())
     }
 
-    pub(super) fn take_game_message(&mut self, sender: Origin, bytes: &[u8]) {
+    pub(super) fn take_game_message(&mut self, sender: Origin, channel: Channel, bytes: &[u8]) {
         let limit_bytes = self.messages.max_message_bytes;
         let Some(envelope) = self.messages.mailroom.read_envelope(&self.schema, bytes, limit_bytes)
         else {
@@ -234,7 +303,16 @@ impl Server {
         }
         let vet = |entity| self.vet_entity_call(sender.player, entity, envelope.message_index);
         match envelope.entity.map_or(Ok(()), vet) {
-            Ok(()) => self.messages.mailroom.accept(sender, envelope, envelope.tick, bytes),
+            Ok(()) => {
+                self.messages.mailroom.accept(sender, envelope, envelope.tick, bytes);
+                if self.draft().is_some_and(|it| it.is_recording())
+                    && self.messages.mailroom.peek(&self.schema, &envelope, bytes)
+                {
+                    let Envelope { message_index, tick, entity, .. } = envelope;
+                    let (message, to) = (message_index as u16, Addressees::Server(sender.player));
+                    self.capture_message(Posting { message, tick, channel, entity, to }, None);
+                }
+            }
             Err(reason) => {
                 if let Some(connection) = self.sessions.connection_mut(sender.player) {
                     self.messages.mailroom.refuse(&envelope, reason, &mut connection.link);

@@ -36,6 +36,8 @@ pub(in crate::server) struct ClientConnection {
     pub(super) player: Option<PlayerId>,
     pub(super) is_loaded: bool,
     pub(super) loads_manually: bool,
+    /// It is sent a feed, and nothing of the live game. Until its welcome, whether it asks for that.
+    pub(in crate::server) is_spectating: bool,
     /// The client predicts entities that it does not own.
     pub(in crate::server) predicts_others: bool,
     pub(super) farewell: Option<Farewell>,
@@ -90,7 +92,7 @@ impl ClientConnection {
 
     /// The player, while they are sent the world.
     pub(in crate::server) fn viewer(&self) -> Option<PlayerId> {
-        self.playing().filter(|_| self.is_loaded)
+        self.playing().filter(|_| self.is_loaded && !self.is_spectating)
     }
 
     /// Whose row of the ledger its bytes go in.

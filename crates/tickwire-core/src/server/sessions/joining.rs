@@ -40,6 +40,7 @@ impl Sessions {
             player: None,
             is_loaded: false,
             loads_manually: false,
+            is_spectating: false,
             predicts_others: false,
             farewell: None,
             opened_at: self.uptime.awake,
@@ -90,6 +91,7 @@ impl Sessions {
 
     fn take_hello(&mut self, slot: usize, hello: Hello, tick: Tick) {
         self.connections[slot].loads_manually = hello.loads_manually;
+        self.connections[slot].is_spectating = hello.is_spectator && hello.ticket.is_none();
         self.connections[slot].link.knows_short_headers = true;
         if let Some(reason) = self.objection(&hello) {
             self.dismiss(slot, reason);
@@ -103,6 +105,7 @@ impl Sessions {
                 id,
                 credentials: hello.credentials,
                 address: None,
+                is_spectator: hello.is_spectator,
             });
         } else {
             self.give_new_seat(slot, tick);
@@ -131,6 +134,9 @@ impl Sessions {
         {
             let client = client.replace(char::is_control, " ");
             return Some(DisconnectReason::BuildMismatch { server: server.clone(), client });
+        }
+        if hello.is_spectator && self.config.spectators.is_none() {
+            return Some(DisconnectReason::Refused("it takes no spectators".into()));
         }
         let Some(ticket) = &hello.ticket else {
             return self.is_full().then_some(DisconnectReason::ServerFull);
@@ -193,7 +199,8 @@ impl Sessions {
     fn welcome(&mut self, slot: usize, id: PlayerId, tick: Tick) {
         let Some(player) = self.seats.get_mut(&id) else { return };
         player.slot = Some(slot);
-        self.notices.push_back(Notice::Welcomed(id));
+        let asks_to_spectate = self.connections[slot].is_spectating;
+        self.notices.push_back(Notice::Welcomed { player: id, asks_to_spectate });
         let welcome = Control::Welcome(Welcome {
             ticket: player.ticket,
             tick,

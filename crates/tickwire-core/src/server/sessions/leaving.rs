@@ -16,8 +16,11 @@ const DISMISSAL_DRAIN: Duration = Duration::from_secs(3);
 const MAX_REASSEMBLY_BYTES: usize = 256 << 20;
 
 impl Sessions {
-    pub(in crate::server) fn kick(&mut self, player: PlayerId, why: &str) -> bool {
-        let reason = DisconnectReason::Kicked(why.into());
+    pub(in crate::server) fn send_away(
+        &mut self,
+        player: PlayerId,
+        reason: DisconnectReason,
+    ) -> bool {
         match self.seats.get(&player).map(|player| player.slot) {
             Some(Some(slot)) => self.dismiss(slot, reason),
             Some(None) => self.remove_player(player, reason),
@@ -146,8 +149,11 @@ impl Sessions {
 
     fn remove_player(&mut self, id: PlayerId, reason: DisconnectReason) {
         let Some(player) = self.seats.remove(&id) else { return };
-        self.notices
-            .push_back(Notice::Removed { player: id, has_connection: player.slot.is_some() });
+        self.notices.push_back(Notice::Removed {
+            player: id,
+            has_joined: player.has_joined,
+            has_connection: player.slot.is_some(),
+        });
         tracing::info!(player = id.0, %reason, "a player left");
         self.notices.push_back(Notice::Event(match player.has_joined {
             true => ServerEvent::Left(id, reason),
@@ -224,7 +230,11 @@ impl Sessions {
     /// The player who is being told goodbye in a slot, once they have the last state of the world.
     pub(in crate::server) fn leaver(&self, slot: usize) -> Option<PlayerId> {
         let connection = &self.connections[slot];
-        connection.farewell.as_ref().and(connection.viewer())
+        connection
+            .farewell
+            .as_ref()
+            .and(connection.playing())
+            .filter(|_| connection.is_loaded || connection.is_spectating)
     }
 
     pub(in crate::server) fn closed_at(&self) -> Tick {

@@ -16,6 +16,7 @@ pub(super) use self::connection::{Charged, ClientConnection};
 use self::connection::{ClientConnections, ConnectionPhase, Seat};
 use super::config::ServerConfig;
 use super::event::{JoinRequest, ServerEvent};
+use crate::footage::Spectating;
 use crate::schema::Schema;
 use crate::session::{DisconnectReason, Uptime};
 use crate::transport::PeerId;
@@ -23,7 +24,11 @@ use crate::{PlayerId, Tick};
 
 pub(super) enum Notice {
     /// A player has a new connection, which has nothing of the world.
-    Welcomed(PlayerId),
+    Welcomed {
+        player: PlayerId,
+        /// Only ever for a new seat.
+        asks_to_spectate: bool,
+    },
     Loaded(PlayerId),
     /// The connection with this id is no longer anyone's.
     Detached(u64),
@@ -33,6 +38,7 @@ pub(super) enum Notice {
     /// A seat is gone. Its connection may stay a while, to say why.
     Removed {
         player: PlayerId,
+        has_joined: bool,
         has_connection: bool,
     },
     /// Concerns the game alone.
@@ -84,6 +90,22 @@ impl Sessions {
 
     pub(super) fn players(&self) -> impl Iterator<Item = PlayerId> {
         self.seats.iter().filter(|(_, seat)| seat.has_joined).map(|(&id, _)| id)
+    }
+
+    /// Those who are still joining too.
+    pub(super) fn seated(&self) -> impl Iterator<Item = PlayerId> {
+        self.seats.keys().copied()
+    }
+
+    pub(super) fn take_spectators(&mut self, view: Spectating) {
+        self.config.spectators = Some(view);
+    }
+
+    /// It holds for the player's present connection.
+    pub(super) fn set_spectating(&mut self, player: PlayerId, is_spectating: bool) {
+        if let Some(slot) = self.seats.get(&player).and_then(|seat| seat.slot) {
+            self.connections[slot].is_spectating = is_spectating;
+        }
     }
 
     pub(super) fn has_seat(&self, player: PlayerId) -> bool {

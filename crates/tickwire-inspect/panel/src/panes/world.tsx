@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { bits, count, measured, number, plural } from "../format";
-import type { Point, Reading, World } from "../reading";
+import type { Point, World } from "../reading";
 import { downloadTsv } from "../tsv";
 import { Empty, Pane, TsvButton } from "../widgets/pane";
 
@@ -52,9 +52,14 @@ function save({ axes, points }: World): void {
   ]);
 }
 
-export function WorldPane({ reading }: { reading: Reading }) {
-  const { world } = reading;
-  if (world?.points.length) return <WorldPlot key={world.component} world={world} />;
+/** Where entities can be picked, one stands out, and none has a cost. */
+interface Picking {
+  picked: string | undefined;
+  pick: (entity: string) => void;
+}
+
+export function WorldPane({ world, picking }: { world: World | null; picking?: Picking }) {
+  if (world?.points.length) return <WorldPlot key={world.component} {...{ world, picking }} />;
   return (
     <Pane id="world" title="World">
       <Empty>No entity with a position has been seen.</Empty>
@@ -62,7 +67,7 @@ export function WorldPane({ reading }: { reading: Reading }) {
   );
 }
 
-function WorldPlot({ world }: { world: World }) {
+function WorldPlot({ world, picking }: { world: World; picking: Picking | undefined }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const ranges = useRef<Range[]>([]);
   const [chosen, setChosen] = useState<Plane>();
@@ -81,16 +86,23 @@ function WorldPlot({ world }: { world: World }) {
     pen.scale(devicePixelRatio, devicePixelRatio);
     const place = projection(element, ranges.current, plane);
     const radius = points.length > 500 ? 1.6 : 2.8;
-    const shades = points.map(({ bits_per_second: cost }) =>
-      cost === null ? -1 : Math.round((SHADES * cost) / (dearest || 1)),
-    );
+    const shades = points.map(({ entity, bits_per_second: cost }) => {
+      if (picking) return entity === picking.picked ? SHADES : 0;
+      return cost === null ? -1 : Math.round((SHADES * cost) / (dearest || 1));
+    });
     for (let shade = -1; shade <= SHADES; shade += 1) {
       pen.fillStyle = colour(shade);
       pen.beginPath();
       for (const point of points.filter((_, n) => shades[n] === shade)) {
         const [x, y] = place(point);
         pen.moveTo(x, y);
-        pen.arc(x, y, point.entity === pointed ? 5 : radius, 0, 2 * Math.PI);
+        pen.arc(
+          x,
+          y,
+          [pointed, picking?.picked].includes(point.entity) ? 5 : radius,
+          0,
+          2 * Math.PI,
+        );
       }
       pen.fill();
     }
@@ -124,12 +136,13 @@ function WorldPlot({ world }: { world: World }) {
         class="world"
         aria-label="Entities from above"
         onPointerMove={pointAt}
+        onClick={() => pointed && picking?.pick(pointed)}
         onPointerLeave={() => setPointed(undefined)}
       />
       <p class="summary spread">
         <span>
           {point
-            ? `${point.entity} at ${point.position.map(number).join(", ")}: ${measured(point.bits_per_second, rate)}`
+            ? `${point.entity} at ${point.position.map(number).join(", ")}${picking ? "" : `: ${measured(point.bits_per_second, rate)}`}`
             : `${plural(points.length, "entity", "entities")}${world.sampled_from ? ` of ${count(world.sampled_from)}` : ""}, by ${world.component}`}
         </span>
         {points.some((one) => one.bits_per_second !== null) ? (
@@ -137,7 +150,9 @@ function WorldPlot({ world }: { world: World }) {
             0 <i class="ramp" /> {rate(dearest)}
           </span>
         ) : (
-          <span>Cost needs the ledger’s entity table.</span>
+          <span>
+            {picking ? "Click one to see its fields." : "Cost needs the ledger’s entity table."}
+          </span>
         )}
       </p>
     </Pane>

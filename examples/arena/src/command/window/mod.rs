@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use arena::Error;
 use arena::player::Player;
-use arena::protocol::{Controls, MAX_CHAT_BYTES};
+use arena::protocol::{Controls, MAX_CHAT_BYTES, TICK_RATE};
 use arena::scene::Scene;
 use macroquad::input::{self, KeyCode, MouseButton, is_key_down, is_key_pressed};
 use macroquad::window::{Conf, next_frame};
-use tickwire::{Client, Time};
+use tickwire::{Client, Tick, Time};
 
 use self::paint::Camera;
 use crate::live;
@@ -68,7 +68,13 @@ impl Game {
             self.player.frame(&mut self.client, &controls, macroquad::time::get_frame_time())?;
             self.client.send(now());
             scene = Scene::of(&self.client);
-            camera.paint(&scene, self.player.flashes());
+            match self.player.kill_cam() {
+                Some((past, flashes)) => {
+                    camera.paint(&past, flashes);
+                    overlay::kill_cam(&past);
+                }
+                None => camera.paint(&scene, self.player.flashes()),
+            }
             overlay::paint(&self, &scene);
             next_frame().await;
         }
@@ -116,6 +122,17 @@ impl Game {
     }
 
     fn read_switches(&mut self) -> Result<(), Error> {
+        if let Some(mut playback) = self.client.playback() {
+            let (here, leap) = (Tick(playback.position() as u64), u64::from(5 * TICK_RATE));
+            match input::get_last_key_pressed() {
+                Some(KeyCode::Space) => playback.set_paused(!playback.is_paused()),
+                Some(KeyCode::Left) => playback.seek(here - leap),
+                Some(KeyCode::Right) => playback.seek(here + leap),
+                Some(KeyCode::Up) => playback.set_speed(playback.speed() * 2.0),
+                Some(KeyCode::Down) => playback.set_speed(playback.speed() / 2.0),
+                _ => {}
+            }
+        }
         if let Some((_, spec)) = LINKS.iter().find(|(key, _)| is_key_pressed(*key)) {
             self.client.set_link_simulation(spec.parse()?)?;
         }

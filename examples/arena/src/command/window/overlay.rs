@@ -80,6 +80,11 @@ pub fn paint(game: &Game, scene: &Scene) {
     chat(game);
 }
 
+pub fn kill_cam(scene: &Scene) {
+    let winner = scene.own().map_or("", |own| &own.profile.name);
+    draw_text(format!("KILL-CAM: {winner}").as_str(), 24.0, 60.0, 32.0, WARM);
+}
+
 fn link(pen: &mut Pen, client: &Client) {
     pen.heading(match client.status() {
         ClientStatus::Connecting => "LINK: connecting",
