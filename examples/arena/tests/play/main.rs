@@ -64,7 +64,9 @@ fn a_beaten_player_watches_the_winner_until_they_are_back() {
     game.set_link("rtt=100ms,loss=2%".parse().unwrap()).unwrap();
     let mut bots =
         [(1, "Bolt"), (2, "Cog")].map(|(seed, name)| (Bot::new(seed), Player::new(name)));
-    bots.iter().for_each(|_| drop(game.add_client(player::client()).unwrap()));
+    for _ in &bots {
+        game.add_client(player::client()).unwrap();
+    }
     let (mut frames_down, mut frames_watched) = (0, 0);
     for _ in 0..1800 {
         host.tick(&mut game.server).unwrap();
