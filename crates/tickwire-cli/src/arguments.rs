@@ -1,11 +1,11 @@
 //! Arguments that several subcommands take.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tickwire::link::LinkSimulation;
-use tickwire::quic::{Fingerprint, JoinAddress, QuicClient, QuicClientBuilder};
+use tickwire::quic::{Fingerprint, Identity, JoinAddress, QuicClient, QuicClientBuilder};
 
 #[derive(clap::Args)]
 pub struct LinkArgs {
@@ -15,6 +15,30 @@ pub struct LinkArgs {
     /// Decides what the simulated link does
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+}
+
+/// Who a server or a relay is.
+#[derive(Clone, clap::Args)]
+pub struct IdentityArgs {
+    /// Keep the server's own certificate in this file, so that its fingerprint stays the same
+    #[arg(long, value_name = "FILE", conflicts_with = "cert")]
+    identity: Option<PathBuf>,
+    /// Use this certificate chain
+    #[arg(long, value_name = "PEM", requires = "key")]
+    cert: Option<PathBuf>,
+    /// The private key of --cert
+    #[arg(long, value_name = "PEM", requires = "cert")]
+    key: Option<PathBuf>,
+}
+
+impl IdentityArgs {
+    pub fn load(&self) -> Result<Identity> {
+        Ok(match (&self.identity, &self.cert, &self.key) {
+            (Some(path), ..) => Identity::load_or_create(path)?,
+            (_, Some(cert), Some(key)) => Identity::from_pem_files(cert, key)?,
+            _ => Identity::generate()?,
+        })
+    }
 }
 
 /// How a client knows its server.
@@ -33,8 +57,12 @@ impl TrustArgs {
         if self.fingerprint.zip(join.fingerprint()).is_some_and(|(given, joined)| given != joined) {
             bail!("--fingerprint differs from the fingerprint in the join string; give only one");
         }
+        Ok(self.options())
+    }
+
+    pub fn options(&self) -> QuicClientBuilder {
         let builder = QuicClient::builder().insecure(self.insecure);
-        Ok(self.fingerprint.into_iter().fold(builder, QuicClientBuilder::fingerprint))
+        self.fingerprint.into_iter().fold(builder, QuicClientBuilder::fingerprint)
     }
 }
 

@@ -61,7 +61,7 @@ fn bind_advice(cause: &io::Error) -> &'static str {
 }
 
 /// What is longer than a join string may be a ticket in the wrong place, and must not reach a log.
-pub(crate) fn shortened(text: &str) -> String {
+pub fn shortened(text: &str) -> String {
     if text.len() <= 128 { text.to_owned() } else { text.chars().take(24).chain(['…']).collect() }
 }
 

@@ -18,6 +18,7 @@ mod error;
 #[cfg(all(fuzzing, feature = "webtransport"))]
 mod fuzzing;
 mod join;
+mod origins;
 mod server;
 mod socket;
 #[cfg(test)]
@@ -31,5 +32,14 @@ pub use error::QuicError;
 pub use fuzzing::fuzz_transport;
 pub use join::JoinAddress;
 pub use server::{QuicServer, QuicServerBuilder};
-pub use tls::{Fingerprint, Identity};
+pub use tls::{Fingerprint, Identity, IdentitySlot};
 pub use waiter::Waiter;
+
+/// What Tickwire's other transports have in common with this one. It is not for games.
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::error::shortened;
+    pub use crate::origins::Origins;
+    pub use crate::server::{first_address, outward_address};
+    pub use crate::tls::{server_config, verifier};
+}

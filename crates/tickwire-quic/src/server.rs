@@ -5,14 +5,13 @@ use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use quinn_proto::TransportConfig;
-use tickwire_core::Time;
-use tickwire_core::transport::{PeerId, Threads, Transport, TransportEvent};
 
 use crate::batch::Batching;
 use crate::engine::{Admission, Engine, settings};
 use crate::join::loopback_like;
+use crate::origins::Origins;
 use crate::socket::{Network, Socket};
-use crate::{Fingerprint, Identity, JoinAddress, QuicError, Waiter, tls};
+use crate::{Fingerprint, Identity, IdentitySlot, JoinAddress, QuicError, Waiter, tls};
 
 /// Holds a few ticks' packets from a thousand clients, or all of their first packets at once.
 const DEFAULT_BUFFER_BYTES: usize = 4 << 20;
@@ -31,7 +30,8 @@ const MOST_CONNECTIONS: usize = 1 << 20;
 pub struct QuicServer {
     engine: Engine,
     address: SocketAddr,
-    fingerprint: Fingerprint,
+    identity: IdentitySlot,
+    origins: Origins,
     waiter: Waiter,
 }
 
@@ -42,6 +42,7 @@ pub struct QuicServerBuilder {
     identity: Option<Identity>,
     admission: Admission,
     buffer_bytes: usize,
+    origins: Origins,
     #[cfg(feature = "webtransport")]
     takes_browsers: bool,
 }
@@ -80,8 +81,17 @@ impl QuicServerBuilder {
         self
     }
 
+    /// Lets only pages from these origins join, such as `https://play.example`. The default is any.
+    ///
+    /// It stops another site from showing the game as its own. It does not stop a program.
+    pub fn origins(mut self, origins: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.origins = Origins::only(origins);
+        self
+    }
+
     /// Opens the socket. Port 0 picks a free port, and `[::]` takes both IPv6 and IPv4.
     pub fn bind(self, address: impl ToSocketAddrs + fmt::Debug) -> Result<QuicServer, QuicError> {
+        self.origins.check()?;
         let socket = Arc::new(Socket::bind(first_address(address)?, self.buffer_bytes)?);
         if let Some(granted_bytes) =
             socket.receive_buffer_bytes().filter(|&b| b < self.buffer_bytes)
@@ -92,22 +102,22 @@ impl QuicServerBuilder {
                  clients (on Linux, raise net.core.rmem_max and net.core.wmem_max)"
             );
         }
-        let identity = self.identity.clone().map_or_else(Identity::generate, Ok)?;
+        let identity = self.identity.clone().map_or_else(Identity::generate, Ok)?.into();
         let waiter = Waiter::default();
         waiter.watch(&socket);
-        let (address, fingerprint) = (socket.address, identity.fingerprint());
+        let address = socket.address;
         let engine = self.engine(&identity, Arc::new(Batching::new(socket)))?;
-        Ok(QuicServer { engine, address, fingerprint, waiter })
+        Ok(QuicServer { engine, address, identity, origins: self.origins, waiter })
     }
 
     pub(crate) fn engine(
         &self,
-        identity: &Identity,
+        identity: &IdentitySlot,
         network: Arc<dyn Network>,
     ) -> Result<Engine, QuicError> {
         let (alpns, transport) = self.protocols();
         let config = settings::server(tls::server(identity, alpns)?, transport);
-        Ok(Engine::server(network, config, self.admission))
+        Ok(Engine::server(network, config, self.admission, self.origins.clone()))
     }
 
     fn protocols(&self) -> (&'static [&'static [u8]], TransportConfig) {
@@ -123,13 +133,19 @@ impl QuicServerBuilder {
 }
 
 /// IPv4 first, as clients try it.
-fn first_address(address: impl ToSocketAddrs + fmt::Debug) -> Result<SocketAddr, QuicError> {
+pub fn first_address(address: impl ToSocketAddrs + fmt::Debug) -> Result<SocketAddr, QuicError> {
     let refuse = |cause: &dyn fmt::Display| {
         let cause = format!("{cause} (expected ADDRESS:PORT, such as 0.0.0.0:7777)");
         QuicError::address(format!("{address:?}").trim_matches('"'), cause)
     };
     let found = address.to_socket_addrs().map_err(|error| refuse(&error))?;
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| refuse(&"the host has no address"))
+}
+
+/// Where others can reach a socket that is bound to `bound`.
+pub fn outward_address(bound: SocketAddr, fingerprint: Option<Fingerprint>) -> JoinAddress {
+    let ip = if bound.ip().is_unspecified() { outward_ip(bound.ip()) } else { bound.ip() };
+    JoinAddress::new(ip.to_string(), bound.port(), fingerprint)
 }
 
 /// An address of this machine at which others can reach a socket that is bound to `any`.
@@ -153,6 +169,7 @@ impl QuicServer {
             identity: None,
             admission,
             buffer_bytes: DEFAULT_BUFFER_BYTES,
+            origins: Origins::default(),
             #[cfg(feature = "webtransport")]
             takes_browsers: true,
         }
@@ -170,7 +187,17 @@ impl QuicServer {
 
     /// The fingerprint of the server's certificate.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.fingerprint
+        self.identity.current().fingerprint()
+    }
+
+    /// A way to change the certificate after the transport has been handed to a server.
+    pub fn identity_slot(&self) -> IdentitySlot {
+        self.identity.clone()
+    }
+
+    #[doc(hidden)]
+    pub fn origins(&self) -> &Origins {
+        &self.origins
     }
 
     /// What to hand to players.
@@ -178,9 +205,7 @@ impl QuicServer {
     /// A server that listens on every address names its first network interface. Behind a NAT,
     /// make the public one with [`JoinAddress::new`].
     pub fn join_address(&self) -> JoinAddress {
-        let ip = self.address.ip();
-        let ip = if ip.is_unspecified() { outward_ip(ip) } else { ip };
-        JoinAddress::new(ip.to_string(), self.address.port(), Some(self.fingerprint))
+        outward_address(self.address, Some(self.fingerprint()))
     }
 
     /// A way to sleep until a packet arrives.
@@ -195,48 +220,4 @@ impl fmt::Debug for QuicServer {
     }
 }
 
-impl Transport for QuicServer {
-    fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
-        self.engine.poll(now, on_event);
-    }
-
-    fn buffer(&mut self, peer: PeerId) -> Option<&mut [u8]> {
-        self.engine.buffer(peer)
-    }
-
-    fn send(&mut self, peer: PeerId, len: usize, now: Time) -> bool {
-        self.engine.send(peer, len, now)
-    }
-
-    fn flush(&mut self, now: Time) {
-        self.engine.flush(now);
-    }
-
-    fn set_threads(&mut self, threads: Threads) {
-        self.engine.set_threads(threads);
-    }
-
-    fn close(&mut self, peer: PeerId, now: Time) {
-        self.engine.close(peer, now);
-    }
-
-    fn sent_bytes(&self, peer: PeerId) -> Option<u64> {
-        self.engine.sent_bytes(peer)
-    }
-
-    fn total_sent_bytes(&self) -> Option<u64> {
-        self.engine.total_sent_bytes()
-    }
-
-    fn received_bytes(&self, peer: PeerId) -> Option<u64> {
-        self.engine.received_bytes(peer)
-    }
-
-    fn total_received_bytes(&self) -> Option<u64> {
-        self.engine.total_received_bytes()
-    }
-
-    fn address(&self, peer: PeerId) -> Option<String> {
-        self.engine.address(peer)
-    }
-}
+tickwire_core::forward_transport!(QuicServer, |it| it.engine);

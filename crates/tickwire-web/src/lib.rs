@@ -1,10 +1,11 @@
-//! Tickwire's client transport for browsers, over WebTransport. It runs in WebAssembly built with
-//! `wasm-bindgen`, and joins a server that has the cargo feature `webtransport`.
+//! Tickwire's client transport for browsers: WebTransport, or WebSocket where that is missing or
+//! blocked. It runs in WebAssembly built with `wasm-bindgen`, and joins a server that has the cargo
+//! feature `webtransport` or `websocket`.
 
+mod backoff;
 mod pipe;
 mod target;
-
-use std::time::Duration;
+mod way;
 
 use tickwire_core::Time;
 use tickwire_core::transport::{MAX_PACKET_BYTES, PeerId, Transport, TransportEvent};
@@ -12,9 +13,10 @@ use tickwire_core::transport::{MAX_PACKET_BYTES, PeerId, Transport, TransportEve
 use self::pipe::Pipe;
 use self::target::Target;
 pub use self::target::WebError;
+use self::way::Way;
 
-/// As long as a native client waits. A browser's own limit differs from one to the next.
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// What fits the server's datagrams. Safari claims that 65,535 would.
+const PACKET_BYTES: usize = 1159;
 
 /// Connects a page to one server. Dropping it closes the connection.
 ///
@@ -25,7 +27,9 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// ```
 #[derive(Debug)]
 pub struct WebClient {
-    target: Target,
+    /// The better first.
+    ways: Vec<Way>,
+    fingerprint: Vec<u8>,
     peer: PeerId,
     state: State,
     buffer: Box<[u8; MAX_PACKET_BYTES]>,
@@ -33,70 +37,79 @@ pub struct WebClient {
 
 #[derive(Debug)]
 enum State {
-    /// The next poll dials.
-    Ready,
-    Dialed {
-        pipe: Pipe,
-        deadline: Time,
-    },
-    Open(Pipe),
+    Dialing,
+    /// With its address.
+    Open(Pipe, String),
     Closed,
 }
 
 impl WebClient {
     /// Takes the string that a server prints, `HOST:PORT#FINGERPRINT`, or `HOST:PORT` where the
     /// browser trusts the server's certificate. The handshake starts at the first poll.
+    ///
+    /// If WebTransport fails or is silent for 2.5 s, it tries WebSocket on the same port number. A
+    /// `wss://` address is joined by WebSocket alone.
     pub fn connect(join: &str) -> Result<Self, WebError> {
-        let (target, buffer) = (Target::parse(join)?, Box::new([0; MAX_PACKET_BYTES]));
-        Ok(Self { target, peer: PeerId(0), state: State::Ready, buffer })
+        let Target { urls, fingerprint } = Target::parse(join)?;
+        let (ways, buffer) =
+            (urls.into_iter().map(Way::new).collect(), Box::new([0; MAX_PACKET_BYTES]));
+        Ok(Self { ways, fingerprint, peer: PeerId(0), state: State::Dialing, buffer })
+    }
+
+    /// Falls back to this `wss://` address instead, such as that of a proxy in front of the server.
+    pub fn websocket(mut self, url: &str) -> Result<Self, WebError> {
+        self.ways.pop();
+        self.ways.push(Way::new(target::websocket_url(url)?));
+        Ok(self)
     }
 
     fn hang_up(&mut self) {
-        if let State::Dialed { pipe, .. } | State::Open(pipe) = &self.state {
+        self.ways.iter_mut().for_each(Way::abandon);
+        if let State::Open(pipe, _) = std::mem::replace(&mut self.state, State::Closed) {
             pipe.close();
         }
-        self.state = State::Closed;
     }
 
-    fn pipe(&self, peer: PeerId) -> Option<&Pipe> {
+    fn open(&self, peer: PeerId) -> Option<(&Pipe, &String)> {
         match &self.state {
-            State::Open(pipe) if peer == self.peer => Some(pipe),
+            State::Open(pipe, url) if peer == self.peer => Some((pipe, url)),
             _ => None,
         }
     }
 
-    fn advance_handshake(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
-        self.state = match std::mem::replace(&mut self.state, State::Closed) {
-            State::Ready => {
-                let url = format!("https://{}/", self.target.address);
-                let pipe = Pipe::new(&url, &self.target.fingerprint);
-                State::Dialed { pipe, deadline: now + HANDSHAKE_TIMEOUT }
-            }
-            State::Dialed { pipe, .. } if pipe.has_opened() => {
-                on_event(TransportEvent::Connected(self.peer));
-                State::Open(pipe)
-            }
-            unchanged => unchanged,
-        };
+    fn dial(&mut self) -> Option<State> {
+        let mut may_dial = true;
+        self.ways.iter_mut().find_map(|way| {
+            let pipe = way.advance(&self.fingerprint, may_dial);
+            may_dial = !way.has_head_start();
+            Some(State::Open(pipe?, way.url.clone()))
+        })
     }
 }
 
 impl Transport for WebClient {
-    fn poll(&mut self, now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
-        self.advance_handshake(now, on_event);
+    fn poll(&mut self, _now: Time, on_event: &mut dyn FnMut(TransportEvent<'_>)) {
+        if matches!(self.state, State::Dialing)
+            && let Some(open) = self.dial()
+        {
+            self.hang_up();
+            self.state = open;
+            on_event(TransportEvent::Connected(self.peer));
+        }
         let cause = match &self.state {
-            State::Dialed { pipe, deadline } => pipe.cause().or_else(|| {
-                let address = &self.target.address;
-                (now >= *deadline)
-                    .then(|| format!("no answer from {address} (is the server running, and the path's MTU at least 1,280 bytes?)"))
-            }),
-            State::Open(pipe) => {
+            State::Dialing => self
+                .ways
+                .iter()
+                .map(Way::failure)
+                .collect::<Option<Vec<_>>>()
+                .map(|it| it.join(". Also, ")),
+            State::Open(pipe, _) => {
                 while let Some(len) = pipe.receive(&mut self.buffer[..]) {
                     on_event(TransportEvent::Packet(self.peer, &self.buffer[..len as usize]));
                 }
                 pipe.cause()
             }
-            State::Ready | State::Closed => None,
+            State::Closed => None,
         };
         if let Some(cause) = cause {
             self.hang_up();
@@ -105,12 +118,14 @@ impl Transport for WebClient {
     }
 
     fn buffer(&mut self, peer: PeerId) -> Option<&mut [u8]> {
-        let limit = MAX_PACKET_BYTES.min(self.pipe(peer)?.packet_limit() as usize);
+        let limit = PACKET_BYTES.min(self.open(peer)?.0.packet_limit() as usize);
         Some(&mut self.buffer[..limit])
     }
 
     fn send(&mut self, peer: PeerId, len: usize, _now: Time) -> bool {
-        self.pipe(peer).zip(self.buffer.get(..len)).is_some_and(|(pipe, packet)| pipe.send(packet))
+        self.open(peer)
+            .zip(self.buffer.get(..len))
+            .is_some_and(|((pipe, _), packet)| pipe.send(packet))
     }
 
     fn close(&mut self, peer: PeerId, _now: Time) {
@@ -120,14 +135,17 @@ impl Transport for WebClient {
     }
 
     fn reconnect(&mut self, _now: Time) -> bool {
-        self.hang_up();
+        match self.state {
+            State::Dialing => self.ways.iter_mut().for_each(Way::try_again),
+            _ => self.hang_up(),
+        }
         self.peer.0 += 1;
-        self.state = State::Ready;
+        self.state = State::Dialing;
         true
     }
 
     fn address(&self, peer: PeerId) -> Option<String> {
-        self.pipe(peer).map(|_| self.target.address.clone())
+        self.open(peer)?.1.split('?').next().map(Into::into)
     }
 }
 

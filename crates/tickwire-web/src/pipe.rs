@@ -1,6 +1,8 @@
 //! The Rust half of `pipe.js`. `web-sys` offers WebTransport only under a compiler flag, which
 //! every game would have to set.
 
+use std::time::Duration;
+
 use wasm_bindgen::prelude::wasm_bindgen;
 
 #[wasm_bindgen(module = "/src/pipe.js")]
@@ -8,8 +10,11 @@ extern "C" {
     #[derive(Debug)]
     pub(crate) type Pipe;
 
-    #[wasm_bindgen(constructor)]
-    pub(crate) fn new(url: &str, fingerprint: &[u8]) -> Pipe;
+    /// The address says whether by WebTransport or by WebSocket.
+    pub(crate) fn dial(url: &str, fingerprint: &[u8]) -> Pipe;
+
+    #[wasm_bindgen(js_name = pageSeconds)]
+    fn page_seconds() -> f64;
 
     #[wasm_bindgen(method, js_name = hasOpened)]
     pub(crate) fn has_opened(this: &Pipe) -> bool;
@@ -29,4 +34,8 @@ extern "C" {
 
     #[wasm_bindgen(method)]
     pub(crate) fn close(this: &Pipe);
+}
+
+pub(crate) fn page_time() -> Duration {
+    Duration::from_secs_f64(page_seconds())
 }

@@ -8,21 +8,34 @@ pub struct WebError {
     cause: &'static str,
 }
 
+fn refusal(text: &str, cause: &'static str) -> WebError {
+    // What is longer than a join string may be a ticket, which must not reach a log.
+    let text = match text.len() {
+        ..=128 => text.to_owned(),
+        _ => text.chars().take(24).chain(['…']).collect(),
+    };
+    WebError { text, cause }
+}
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct Target {
-    pub(crate) address: String,
+    /// The better first.
+    pub(crate) urls: Vec<String>,
     /// Empty when the browser's own roots are to be trusted.
     pub(crate) fingerprint: Vec<u8>,
 }
 
 impl Target {
     pub(crate) fn parse(text: &str) -> Result<Self, WebError> {
-        // What is longer than a join string may be a ticket, which must not reach a log.
-        let shown = match text.len() {
-            ..=128 => text.to_owned(),
-            _ => text.chars().take(24).chain(['…']).collect(),
-        };
-        let refuse = |cause| WebError { text: shown.clone(), cause };
+        let refuse = |cause| refusal(text, cause);
+        if text.trim().starts_with("p2p:") && text.contains('@') {
+            return Err(refuse(
+                "a browser cannot join through a relay; ask for the server's HOST:PORT#FINGERPRINT",
+            ));
+        }
+        if text.trim().starts_with("ws") && text.contains("://") {
+            return Ok(Self { urls: vec![websocket_url(text)?], fingerprint: Vec::new() });
+        }
         let (address, fingerprint) = match text.trim().split_once('#') {
             Some((address, hex)) => (address, sha256(hex)),
             None => (text.trim(), Some(Vec::new())),
@@ -34,7 +47,34 @@ impl Target {
             return Err(refuse("expected HOST:PORT#FINGERPRINT, as the server prints it"));
         }
         let fingerprint = fingerprint.ok_or_else(|| refuse("a fingerprint is 64 hex digits"))?;
-        Ok(Self { address: address.to_owned(), fingerprint })
+        // A browser cannot be made to trust a self-made certificate here, and loopback needs none.
+        let scheme = if is_loopback(address) { "ws" } else { "wss" };
+        let hex = String::from_iter(fingerprint.iter().map(|byte| format!("{byte:02x}")));
+        let query = if hex.is_empty() { hex } else { format!("?fingerprint={hex}") };
+        Ok(Self {
+            urls: vec![format!("https://{address}/"), format!("{scheme}://{address}/{query}")],
+            fingerprint,
+        })
+    }
+}
+
+fn is_loopback(address: &str) -> bool {
+    let is_port = |text: &str| text.parse::<u16>().is_ok();
+    let host = address.rsplit_once(':').filter(|it| is_port(it.1)).map_or(address, |it| it.0);
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+}
+
+/// Without the fingerprint that a native client would check.
+pub(crate) fn websocket_url(text: &str) -> Result<String, WebError> {
+    let url = text.trim().split('#').next().unwrap_or_default();
+    match url
+        .split_once("://")
+        .map(|(scheme, rest)| (scheme, rest.split('/').next().unwrap_or_default()))
+    {
+        Some(("wss", address)) if !address.is_empty() => Ok(url.into()),
+        Some(("ws", address)) if is_loopback(address) => Ok(url.into()),
+        _ => Err(refusal(text, "expected wss://HOST:PORT; plain ws is only for loopback")),
     }
 }
 
@@ -51,12 +91,24 @@ mod tests {
 
     #[test]
     fn a_servers_join_string_gives_an_address_and_a_hash() {
-        let target = Target::parse(&format!(" [::1]:7777#{}\n", "aB".repeat(32)));
-        assert_eq!(
-            target,
-            Ok(Target { address: "[::1]:7777".into(), fingerprint: vec![0xab; 32] })
-        );
+        let target = Target::parse(&format!(" [::1]:7777#{}\n", "aB".repeat(32))).unwrap();
+        let websocket = format!("ws://[::1]:7777/?fingerprint={}", "ab".repeat(32));
+        assert_eq!(target.urls, ["https://[::1]:7777/", &websocket]);
+        assert_eq!(target.fingerprint, [0xab; 32]);
         assert_eq!(Target::parse("play.example:443").unwrap().fingerprint, []);
+    }
+
+    #[test]
+    fn only_loopback_is_joined_unencrypted() {
+        for host in ["play.example", "127.0.0.1.example", "localhost.example"] {
+            assert!(Target::parse(&format!("{host}:443")).unwrap().urls[1].starts_with("wss://"));
+            assert!(Target::parse(&format!("ws://{host}:80/localhost")).is_err());
+            assert!(Target::parse(&format!("ws://localhost:80@{host}")).is_err());
+        }
+        assert_eq!(
+            Target::parse("wss://play.example/7#ab").unwrap().urls,
+            ["wss://play.example/7"]
+        );
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tickwire::replay::Spectating;
+use tickwire::replication::Visibility;
 use tickwire::{Channel, Entity, PlayerId, Recipients, Server, ServerBuilder, ServerEvent, Tick};
 
 use crate::geometry::Vec2;
@@ -20,6 +21,8 @@ const RIFLE_DAMAGE: u8 = 4;
 const BLAST_DAMAGE: f32 = 70.0;
 const LAST_STAND_TICKS: u64 = 30;
 const DOWN_TICKS: u64 = 90;
+/// Longer than a seat is held.
+const AWAY_TICKS: u64 = 1 << 20;
 const CHAT_INTERVAL_TICKS: u64 = 20;
 /// It fits the time that a beaten fighter is down.
 const KILL_CAM: Duration = Duration::from_millis(1300);
@@ -51,6 +54,8 @@ impl Host {
                 ServerEvent::Joined(player) if server.spectating(player).is_none() => {
                     self.seat(server, player)?
                 }
+                ServerEvent::Interrupted(player, _) => self.set_away(server, player, true)?,
+                ServerEvent::Reconnected(player, _) => self.set_away(server, player, false)?,
                 ServerEvent::Left(player, _) => self.unseat(server, player)?,
                 _ => {}
             }
@@ -88,6 +93,18 @@ impl Host {
         Ok(())
     }
 
+    /// A player whose seat is held keeps their score, and leaves no ghost on the floor.
+    fn set_away(&self, server: &mut Server, player: PlayerId, is_away: bool) -> Result<(), Error> {
+        let Some(seat) = self.seats.get(&player) else { return Ok(()) };
+        let falls = server.tick().0;
+        let respawns = falls + if is_away { AWAY_TICKS } else { LAST_STAND_TICKS };
+        server.set(seat.fighter, &Life { health: 0, falls, respawns })?;
+        Ok(server.set_visibility(
+            seat.fighter,
+            if is_away { Visibility::OWNER } else { Visibility::EVERYONE },
+        )?)
+    }
+
     fn unseat(&mut self, server: &mut Server, player: PlayerId) -> Result<(), Error> {
         let Some(seat) = self.seats.remove(&player) else { return Ok(()) };
         announce(server, format!("{} left", profile(server, seat.fighter).name))?;
@@ -108,6 +125,10 @@ impl Host {
             if let Some(seat) = seat.filter(|seat| seat.may_chat_from <= server.tick()) {
                 seat.may_chat_from = server.tick() + CHAT_INTERVAL_TICKS;
                 announce(server, format!("{}: {text}", profile(server, seat.fighter).name))?;
+            } else {
+                let notice = Notice { text: format!("Too soon, so not sent: {text}") };
+                // A player who is flooding may have no room left for it.
+                server.send_message(letter.player, Channel::ReliableOrdered, &notice).ok();
             }
         }
         Ok(())

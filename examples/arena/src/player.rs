@@ -70,14 +70,12 @@ struct KillCam {
     time: Time,
 }
 
-fn shortened(text: &str, max_bytes: usize) -> String {
-    text[..text.floor_char_boundary(max_bytes)].to_owned()
-}
-
 impl Player {
-    /// A player of this name, cut to [`MAX_NAME_BYTES`].
+    /// A player of this name. If that is cut to [`MAX_NAME_BYTES`], the log says so.
     pub fn new(name: &str) -> Self {
-        Self { name: shortened(name, MAX_NAME_BYTES), is_predicting: true, ..Self::default() }
+        let short = name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned();
+        let log = (short != name).then(|| format!("That name is too long, so you are {short}"));
+        Self { name: short, is_predicting: true, log: log.into_iter().collect(), ..Self::default() }
     }
 
     /// Plays one frame. Call it between the client's `receive` and `send`.
@@ -87,6 +85,11 @@ impl Player {
         controls: &Controls,
         elapsed_seconds: f32,
     ) -> Result<(), Error> {
+        if client.schema().is_some_and(|it| !it.messages().iter().any(|it| it.name() == "Controls"))
+        {
+            client.disconnect();
+            return Err("that join string is another game's, not the arena's".into());
+        }
         while let Some(event) = client.poll_event() {
             let is_live = client.is_connected() && client.playback().is_none();
             if matches!(event, ClientEvent::Joined { .. }) && is_live {
@@ -171,12 +174,18 @@ impl Player {
         self.log.push_back(line);
     }
 
-    /// Sends a line of chat, cut to [`MAX_CHAT_BYTES`]. If it cannot, the log says why.
-    pub fn say(&mut self, client: &mut Client, text: &str) {
-        let say = Say { text: shortened(text, MAX_CHAT_BYTES) };
-        if let Err(error) = client.send_message(Channel::ReliableOrdered, &say) {
-            self.note(format!("not sent: {error}"));
-        }
+    /// Sends a line of chat of up to [`MAX_CHAT_BYTES`]. If it cannot, the log says why.
+    pub fn say(&mut self, client: &mut Client, text: &str) -> bool {
+        let cause = if text.len() > MAX_CHAT_BYTES {
+            "That is too long to send"
+        } else if client.send_message(Channel::ReliableOrdered, &Say { text: text.into() }).is_err()
+        {
+            "You are not connected, so that was not sent"
+        } else {
+            return true;
+        };
+        self.note(cause.into());
+        false
     }
 
     /// Whether this player's fighter and rockets are predicted.

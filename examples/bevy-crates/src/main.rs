@@ -8,11 +8,11 @@ use bevy::prelude::*;
 use leafwing_input_manager::prelude::*;
 use tickwire_bevy::avian3d::TickwireAvianPlugin;
 use tickwire_bevy::prelude::*;
-use tickwire_bevy::quic::{QuicClient, QuicServer};
+use tickwire_bevy::quic::QuicServer;
 use tickwire_bevy::replay::{Recorder, Replay};
-use tickwire_bevy::{LedgerDetail, NetInspector, inspect::Inspector, link::LinkSimulation};
+use tickwire_bevy::{LedgerDetail, NetInspector, inspect::Inspector, link::LinkSimulation, net};
 
-const USAGE: &str = "usage: bevy-crates [host ADDRESS | join JOIN_STRING | replay FILE] [--record FILE]";
+const USAGE: &str = "usage: bevy-crates [host ADDRESS | --relay STRING | join JOIN_STRING | replay FILE] [--record FILE]";
 const BAD_LINK: &str = "rtt=150ms,jitter=20ms,loss=5%";
 
 #[derive(Actionlike, Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
@@ -52,9 +52,10 @@ fn main() -> Result {
         ref command => (command, None),
     };
     let mut client = match *command {
-        [] => host(&mut app, "0.0.0.0:7777")?,
-        ["host", address] => host(&mut app, address)?,
-        ["join", join] => Client::builder(schema).connect(QuicClient::connect(join)?)?,
+        [] => host(&mut app, "0.0.0.0:7777", None)?,
+        ["--relay", relay] => host(&mut app, "0.0.0.0:0", Some(relay))?,
+        ["host", address] => host(&mut app, address, None)?,
+        ["join", join] => Client::builder(schema).connect(net::connect(join)?)?,
         ["replay", file] => Client::builder(schema).play(Replay::new(File::open(file)?)?)?,
         _ => return Err(USAGE.into()),
     };
@@ -69,13 +70,12 @@ fn main() -> Result {
 }
 
 /// Starts the server, and gives the host's own client.
-fn host(app: &mut App, address: &str) -> Result<Client> {
+fn host(app: &mut App, address: &str, relay: Option<&str>) -> Result<Client> {
     let schema = app.world().resource::<Protocol>().schema()?;
     let server = Server::builder(schema.clone()).tick_rate(60).relay_inputs(true);
     let mut server = server.ledger(LedgerDetail::WithEntities).build()?;
-    let quic = QuicServer::bind(address)?;
-    println!("join with: bevy-crates join '{}'", quic.join_address());
-    server.listen(quic);
+    let join = net::listen(&mut server, QuicServer::bind(address)?, relay)?;
+    println!("join with: bevy-crates join '{join}'");
     let client = server.connect_local(Client::builder(schema))?;
     app.insert_resource(NetServer::new(server));
     Ok(client)

@@ -23,6 +23,9 @@ pub struct HostOptions {
     /// The UDP address that players join
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7777")]
     pub listen: String,
+    /// Lets friends join from behind any router, by this relay: what `tickwire relay` printed, or `public`
+    #[arg(long, value_name = "STRING")]
+    pub relay: Option<String>,
     /// Keep the railway in this file; one that exists is opened, and the feed is not read
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -72,10 +75,9 @@ impl Host {
         let identity = options.identity.clone().or(beside_save);
         let identity = identity.map_or_else(Identity::generate, Identity::load_or_create)?;
         let quic = QuicServer::builder().identity(identity).bind(&options.listen)?;
-        let join_address = quic.join_address().to_string();
         let server = Server::builder(crate::schema()?).tick_rate(TICK_RATE_HZ);
         let mut server = server.ledger(LedgerDetail::Standard).build()?;
-        server.listen(quic);
+        let join_address = tickwire::net::listen(&mut server, quic, options.relay.as_deref())?;
         let recorder =
             options.record.as_ref().map(|path| Recorder::start(&mut server, path)).transpose()?;
         let recorder = recorder.map(|it| it.on_error(|error| eprintln!("error: {error}")));

@@ -1,10 +1,11 @@
 // The arena's keys, mouse and side panel.
 
 import { fit, paint } from "./arena-paint.js";
-import { element, play, setText, showStatus } from "./shell.js";
+import { element, play, setText, swapKept } from "./shell.js";
 import { Arena } from "./wasm/web.js";
 
 const canvas = element("world", HTMLCanvasElement);
+const name = element("name", HTMLInputElement);
 const link = element("link", HTMLSelectElement);
 const predict = element("predict", HTMLInputElement);
 
@@ -42,7 +43,6 @@ function draw(arena) {
   const frame = JSON.parse(arena.frame());
   layout ??= JSON.parse(Arena.map());
   if (layout) paint(layout, frame);
-  showStatus(frame.status);
   setText("scores", frame.fighters.map(({ name, score }) => `${name}: ${score}`).join("\n"));
   setText("log", frame.log.join("\n"));
   const own = coordinates(frame.fighters.find((fighter) => fighter.isOwn)?.at);
@@ -50,10 +50,14 @@ function draw(arena) {
   element("rocket", HTMLProgressElement).value = frame.rocketCharge;
   element("dash", HTMLProgressElement).value = frame.dashCharge;
   steer(arena);
+  return frame.status;
 }
 
-const current = await play((join) => {
-  const arena = new Arena(join, element("name", HTMLInputElement).value);
+name.value = swapKept("name", "") || name.value;
+addEventListener("pagehide", () => swapKept("name", name.value));
+
+const current = await play((join, ticket) => {
+  const arena = new Arena(join, name.value, ticket);
   arena.simulate(link.value);
   arena.predict(predict.checked);
   return arena;
@@ -105,7 +109,8 @@ predict.addEventListener("change", () => {
 element("chat", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   const line = element("line", HTMLInputElement);
-  if (line.value.trim()) current()?.say(line.value);
+  if (!current()) setText("log", "You are not connected, so that was not sent");
+  if (line.value.trim() && !current()?.say(line.value)) return;
   line.value = "";
   line.blur();
 });

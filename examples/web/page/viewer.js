@@ -1,6 +1,6 @@
 // Draws any server's world from above.
 
-import { blankCanvas, element, play, setText, showStatus } from "./shell.js";
+import { blankCanvas, element, play, setText } from "./shell.js";
 import { Viewer } from "./wasm/web.js";
 
 /** @typedef {{ x: number, y: number, kind: string | null, name: string | null, isOwn: boolean }} Dot */
@@ -54,11 +54,10 @@ function follow(dots) {
 function draw(viewer) {
   /** @type {Frame} */
   const { status, entities, dots } = JSON.parse(viewer.frame());
-  showStatus(status);
   const placeless = entities && !dots.length ? ", none with fields x and y to draw" : "";
   setText("count", entities ? `${entities} entities${placeless}` : "");
   const { context, width, height } = blankCanvas();
-  if (!dots.length) return;
+  if (!dots.length) return status;
   const view = follow(dots);
   const scale = (Math.min(width, height) / 2 - MARGIN_PIXELS) / view.reach;
   for (const dot of dots) {
@@ -70,6 +69,7 @@ function draw(viewer) {
     context.fillStyle = "#e6e9ef";
     if (dot.name) context.fillText(dot.isOwn ? `${dot.name} (you)` : dot.name, x, y - 12);
   }
+  return status;
 }
 
 await play((join) => {

@@ -24,9 +24,9 @@ pub struct Arena {
 #[wasm_bindgen]
 impl Arena {
     #[wasm_bindgen(constructor)]
-    pub fn new(join: &str, name: &str) -> Result<Self, JsError> {
+    pub fn new(join: &str, name: &str, ticket: &[u8]) -> Result<Self, JsError> {
         Ok(Self {
-            client: connect(player::client(), join)?,
+            client: connect(player::client(), join, ticket)?,
             player: Player::new(name),
             controls: Controls::default(),
             is_rifle_held: false,
@@ -67,8 +67,9 @@ impl Arena {
         self.controls.dash = true;
     }
 
-    pub fn say(&mut self, text: &str) {
-        self.player.say(&mut self.client, text);
+    /// Whether it was sent. If not, the log says why.
+    pub fn say(&mut self, text: &str) -> bool {
+        self.player.say(&mut self.client, text)
     }
 
     /// Adds a simulated link, as a spec such as `rtt=200ms`.
@@ -110,6 +111,10 @@ impl Arena {
             "log": self.player.log().collect::<Value>(),
         })
         .to_string()
+    }
+
+    pub fn ticket(&self) -> Option<Vec<u8>> {
+        self.client.ticket().filter(|_| self.client.disconnect_reason().is_none()).map(|it| it.to_bytes())
     }
 
     pub fn leave(&mut self) {

@@ -29,7 +29,7 @@ fn place_fields(schema: &Schema) -> Option<(ComponentId, usize, usize)> {
 impl Viewer {
     #[wasm_bindgen(constructor)]
     pub fn new(join: &str) -> Result<Self, JsError> {
-        Ok(Self { client: connect(Client::without_schema(), join)? })
+        Ok(Self { client: connect(Client::without_schema(), join, &[])? })
     }
 
     pub fn update(&mut self, now_ms: f64) {

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tickwire::quic::JoinAddress;
 use tickwire::{Client, ClientEvent, DisconnectReason, LedgerDetail, Server};
 
 use crate::hosting::{Game, Guest, Host, JoinArgs, ListenArgs, outcome};
@@ -35,7 +34,7 @@ pub struct Args {
 
 struct Upstream {
     guest: Guest,
-    address: JoinAddress,
+    address: String,
     start: Instant,
 }
 
@@ -81,11 +80,11 @@ impl Game for Upstream {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (client, waiter) = args.join.connect(Client::without_schema().spectator(true))?;
+    let (client, _) = args.join.connect(Client::without_schema().spectator(true))?;
     let (guest, address) = (Guest::new(client, None), args.join.address());
     let mut upstream = Upstream { guest, address, start: Instant::now() };
     while upstream.frame()?.is_none() && upstream.guest.client.player().is_none() {
-        waiter.wait(FRAME);
+        std::thread::sleep(FRAME);
     }
     let client = &upstream.guest.client;
     let (schema, clock) = client.schema().zip(client.clock()).context("the server has closed")?;

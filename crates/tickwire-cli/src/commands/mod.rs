@@ -5,6 +5,7 @@ mod demo;
 mod inspect;
 mod measure;
 mod proxy;
+mod relay;
 mod replay;
 mod schema;
 mod serve;
@@ -28,6 +29,8 @@ pub enum Command {
     Replay(replay::Args),
     /// Join a server as one spectator, and pass the match on to many
     Broadcast(broadcast::Args),
+    /// Run a relay, through which players find a host who is behind a home router
+    Relay(relay::Args),
     /// Open a capture in the inspector's panel, or print its tables
     Inspect(inspect::Args),
     /// Join many real clients to a server, and report how they fare
@@ -49,6 +52,7 @@ impl Command {
             Self::Watch(args) => watch::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Broadcast(args) => broadcast::run(args),
+            Self::Relay(args) => relay::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Swarm(args) => swarm::run(args),
             Self::Ticket(args) => ticket::run(args),

@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<()> {
     // On loopback, delay comes from a busy processor, and backing off would only leave rows out.
     let is_loopback =
         args.listen.parse().is_ok_and(|address: SocketAddr| address.ip().is_loopback());
-    let budget = if is_loopback && !args.play.link.link.limits_rate() {
+    let budget = if is_loopback && !args.hosting.has_relay() && !args.play.link.link.limits_rate() {
         Budget::Unlimited
     } else {
         Budget::Adaptive

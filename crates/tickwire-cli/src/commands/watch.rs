@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use tickwire::quic::{JoinAddress, Waiter};
+use tickwire::quic::Waiter;
+use tickwire::transport::PathKind;
 use tickwire::{Client, ClientEvent, DisconnectReason};
 
 use crate::arguments::LinkArgs;
@@ -17,9 +18,10 @@ use crate::playback::{SeenFile, has_last_tick};
 use crate::progress::Progress;
 use crate::recorder::{self, RecordArgs};
 
-/// The longest wait for a packet, and for one that a simulated link holds.
+/// The longest wait for a packet, and for one that would not end the wait.
 const FRAME: Duration = Duration::from_millis(10);
-const SIMULATED_FRAME: Duration = Duration::from_millis(1);
+const SHORT_FRAME: Duration = Duration::from_millis(1);
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -52,14 +54,20 @@ pub fn run(args: Args) -> Result<()> {
         args.join.connect(client.link_simulation(args.link.link).seed(args.link.seed))?;
     let mut guest = Guest::new(client, seen);
     let recorder = args.record.start(&mut guest.client, &args.seen)?;
-    let inspector = args.inspect.start(&address.to_string())?;
+    let inspector = args.inspect.start(&address)?;
     inspector.iter().for_each(|inspector| inspector.attach(&mut guest.client));
-    let watched = watch(&mut guest, &waiter, &address);
+    let watched = watch(&mut guest, waiter, &address);
     let captured = inspector.map_or(Ok(()), |inspector| inspector.detach(&mut guest.client));
     let rows = guest.finish()?;
     let reason = watched?;
     if args.json {
-        say(json!({ "snapshots": guest.snapshots, "rows": rows, "ended": reason.to_string() }));
+        say(json!({
+            "snapshots": guest.snapshots,
+            "rows": rows,
+            "ended": reason.to_string(),
+            "path": guest.link.path.to_string(),
+            "round_trip_ms": guest.link.rtt.map(|it| it.as_secs_f64() * 1e3),
+        }));
     } else {
         let file =
             args.seen.zip(rows).map(|(path, rows)| format!("; {rows} rows in {}", path.display()));
@@ -70,9 +78,9 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// Gives the reason for a session that ended well.
-fn watch(guest: &mut Guest, waiter: &Waiter, address: &JoinAddress) -> Result<DisconnectReason> {
+fn watch(guest: &mut Guest, waiter: Option<Waiter>, address: &str) -> Result<DisconnectReason> {
     let (start, interrupt) = (Instant::now(), Interrupt::on(&[SIGINT, SIGTERM])?);
-    let mut progress = None;
+    let (mut progress, mut path) = (None, PathKind::Direct);
     loop {
         if interrupt.has_come() {
             guest.client.disconnect();
@@ -87,11 +95,16 @@ fn watch(guest: &mut Guest, waiter: &Waiter, address: &JoinAddress) -> Result<Di
             ClientEvent::Interrupted(reason) => note(format_args!("{reason}; reconnecting")),
             _ => {}
         })?;
+        if std::mem::replace(&mut path, guest.link.path) != path {
+            note(format_args!("the path is {path}"));
+        }
         progress.iter_mut().for_each(|progress| progress.show(guest.snapshots));
         if let Some(reason) = outcome(&guest.client, address, guest.snapshots)? {
             return Ok(reason);
         }
-        let is_simulated = guest.client.link_simulation().is_active();
-        waiter.wait(if is_simulated { SIMULATED_FRAME } else { FRAME });
+        match waiter.as_ref().filter(|_| !guest.client.link_simulation().is_active()) {
+            Some(waiter) => _ = waiter.wait(FRAME),
+            None => std::thread::sleep(SHORT_FRAME),
+        }
     }
 }

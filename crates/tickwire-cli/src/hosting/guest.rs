@@ -1,6 +1,7 @@
 //! A client that only looks on.
 
 use anyhow::Result;
+use tickwire::link::LinkStats;
 use tickwire::{Client, ClientEvent, Tick, Time};
 
 use crate::playback::{Seen, SeenFile};
@@ -12,12 +13,15 @@ pub struct Guest {
     pub applied: Vec<Tick>,
     /// How often the newest tick has advanced.
     pub snapshots: u64,
+    /// The last reading that there was.
+    pub link: LinkStats,
     newest: Option<Tick>,
 }
 
 impl Guest {
     pub fn new(client: Client, seen: Option<SeenFile>) -> Self {
-        Self { client, seen: seen.map(Seen::new), applied: Vec::new(), snapshots: 0, newest: None }
+        let (applied, snapshots, link, newest) = Default::default();
+        Self { client, seen: seen.map(Seen::new), applied, snapshots, link, newest }
     }
 
     /// One frame.
@@ -27,6 +31,7 @@ impl Guest {
         mut on_event: impl FnMut(&mut Client, ClientEvent),
     ) -> Result<()> {
         self.client.receive(now);
+        self.link = self.client.link_stats().unwrap_or(self.link);
         self.applied.clear();
         while let Some(tick) = self.client.poll_snapshot() {
             self.snapshots += u64::from(Some(tick) > self.newest);

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use tickwire::fleet::{JoinTicket, TicketError};
 use tickwire::quic::{JoinAddress, Waiter};
-use tickwire::{Client, ClientBuilder, DisconnectReason};
+use tickwire::{Client, ClientBuilder, DisconnectReason, net};
 
 use crate::arguments::TrustArgs;
 use crate::output::is_ticket;
@@ -22,42 +22,62 @@ pub struct JoinArgs {
 }
 
 #[derive(Clone)]
-struct Target {
-    join: JoinAddress,
-    credentials: String,
+enum Target {
+    /// With the credentials.
+    Quic(JoinAddress, String),
+    /// A join string that has a scheme.
+    Other(String),
 }
 
 fn parse_target(text: &str) -> Result<Target> {
+    let has_scheme = ["p2p:", "ws://", "wss://"].iter().any(|it| text.trim().starts_with(it));
     Ok(match text.parse::<JoinTicket>() {
-        Ok(ticket) => Target { join: ticket.server().clone(), credentials: ticket.as_str().into() },
+        Ok(ticket) => Target::Quic(ticket.server().clone(), ticket.as_str().into()),
         Err(TicketError::Malformed) if is_ticket(text) => {
             bail!("the join ticket is cut short or damaged")
         }
         Err(error) if is_ticket(text) => return Err(error.into()),
-        Err(_) => Target { join: text.parse()?, credentials: String::new() },
+        Err(_) if text.contains(",token=") => {
+            bail!(
+                "that is a relay string, for --relay; give the join string that the server printed"
+            )
+        }
+        Err(_) => match text.parse() {
+            Ok(join) => Target::Quic(join, String::new()),
+            Err(error) if !has_scheme => return Err(error.into()),
+            _ => Target::Other(text.trim().into()),
+        },
     })
 }
 
 impl JoinArgs {
     /// Without the fingerprint, for messages.
-    pub fn address(&self) -> JoinAddress {
-        JoinAddress::new(self.target.join.host(), self.target.join.port(), None)
+    pub fn address(&self) -> String {
+        match &self.target {
+            Target::Quic(join, _) => JoinAddress::new(join.host(), join.port(), None).to_string(),
+            Target::Other(join) => {
+                join.split(['#', '@']).next().unwrap_or_default().chars().take(80).collect()
+            }
+        }
     }
 
-    pub fn connect(&self, client: ClientBuilder) -> Result<(Client, Waiter)> {
-        let Target { join, credentials } = &self.target;
-        let quic = self.trust.builder(join)?.connect(join)?;
-        let waiter = quic.waiter();
-        Ok((client.credentials(credentials.as_str()).connect(quic)?, waiter))
+    /// Only QUIC can wake a waiter.
+    pub fn connect(&self, client: ClientBuilder) -> Result<(Client, Option<Waiter>)> {
+        match &self.target {
+            Target::Quic(join, credentials) => {
+                let quic = self.trust.builder(join)?.connect(join)?;
+                let waiter = quic.waiter();
+                Ok((client.credentials(credentials.as_str()).connect(quic)?, Some(waiter)))
+            }
+            Target::Other(join) => {
+                Ok((client.connect(net::connect_trusting(join, self.trust.options())?)?, None))
+            }
+        }
     }
 }
 
 /// The reason for a session that has ended well, and an error for one that has ended badly.
-pub fn outcome(
-    client: &Client,
-    address: &JoinAddress,
-    snapshots: u64,
-) -> Result<Option<DisconnectReason>> {
+pub fn outcome(client: &Client, address: &str, snapshots: u64) -> Result<Option<DisconnectReason>> {
     match client.disconnect_reason() {
         Some(DisconnectReason::TimedOut) if client.player().is_none() => {
             bail!("cannot join {address}: no answer ({CAUSES_OF_SILENCE})")

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result};
 use signal_hook::consts::SIGINT;
 use tickwire::fleet::{Agones, Drain, TicketChecker};
-use tickwire::quic::{Fingerprint, Identity, JoinAddress, QuicServer, Waiter};
+use tickwire::quic::{Fingerprint, IdentitySlot, JoinAddress, QuicServer, Waiter};
 use tickwire::replay::Spectating;
-use tickwire::{Server, ServerBuilder, ServerEvent, Time};
+use tickwire::{Server, ServerBuilder, ServerEvent, Time, net};
 
 use super::tick_times::TickTimes;
 use super::{Host, Interrupt};
-use crate::arguments::parse_seconds;
+use crate::arguments::{IdentityArgs, parse_seconds};
 use crate::output::{note, say};
 use crate::report::Report;
 
@@ -34,15 +34,19 @@ const MAX_CLIENTS: usize = 16_384;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hosting")]
 pub struct ListenArgs {
-    /// Keep the server's own certificate in this file, so that its fingerprint stays the same
-    #[arg(long, value_name = "FILE", conflicts_with = "cert")]
-    identity: Option<PathBuf>,
-    /// Use this certificate chain
-    #[arg(long, value_name = "PEM", requires = "key")]
-    cert: Option<PathBuf>,
-    /// The private key of --cert
-    #[arg(long, value_name = "PEM", requires = "cert")]
-    key: Option<PathBuf>,
+    /// Let friends join from behind any router, by this relay: what `tickwire relay` printed, or
+    /// `public` for those of iroh's makers
+    #[arg(long, value_name = "STRING")]
+    relay: Option<String>,
+    #[command(flatten)]
+    identity: IdentityArgs,
+    /// This often, read --cert and --key again, or else make a new certificate
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    #[arg(conflicts_with_all = ["identity", "ticket_key", "agones"])]
+    renew: Option<Duration>,
+    /// Let only pages from this origin join, such as https://play.example. It may be repeated
+    #[arg(long, value_name = "URL")]
+    origin: Vec<String>,
     /// Admit only clients with a ticket that this Ed25519 public key verifies
     #[arg(long, value_name = "PEM")]
     ticket_key: Option<PathBuf>,
@@ -57,13 +61,24 @@ pub struct ListenArgs {
 pub struct Listener {
     pub join: JoinAddress,
     address: SocketAddr,
-    waiter: Waiter,
+    /// `None` if packets come by other ways too, which it would not wake for.
+    waiter: Option<Waiter>,
+    renewal: Option<Renewal>,
     tickets: Option<TicketChecker>,
     agones: Option<Agones>,
     /// Until Agones has been told that the server is ready.
     unpublished: Option<Fingerprint>,
     drain: Drain,
     interrupt: Interrupt,
+    /// The join string that goes through a relay.
+    from_anywhere: Option<String>,
+}
+
+struct Renewal {
+    source: IdentityArgs,
+    slot: IdentitySlot,
+    interval: Duration,
+    last: Time,
 }
 
 impl ListenArgs {
@@ -71,21 +86,22 @@ impl ListenArgs {
         self.ticket_key.is_some()
     }
 
+    pub fn has_relay(&self) -> bool {
+        self.relay.is_some()
+    }
+
     /// Builds the server on a socket.
     pub fn listen(&self, address: &str, server: ServerBuilder) -> Result<(Server, Listener)> {
-        let identity = match (&self.identity, &self.cert, &self.key) {
-            (Some(path), ..) => Identity::load_or_create(path)?,
-            (_, Some(cert), Some(key)) => Identity::from_pem_files(cert, key)?,
-            _ => Identity::generate()?,
-        };
+        let identity = self.identity.load()?;
         let tickets = self.ticket_key.as_ref().map(|path| {
             let pem = crate::arguments::read_key(path)?;
             TicketChecker::from_pem(&pem, identity.fingerprint())
                 .context(path.display().to_string())
         });
         let tickets = tickets.transpose()?;
+        let quic = QuicServer::builder().identity(identity).max_connections(MAX_CLIENTS);
         let quic =
-            QuicServer::builder().identity(identity).max_connections(MAX_CLIENTS).bind(address)?;
+            if self.origin.is_empty() { quic } else { quic.origins(&self.origin) }.bind(address)?;
         let mut server = server
             .max_players(MAX_CLIENTS)
             .spectators(Spectating::everything())
@@ -95,14 +111,21 @@ impl ListenArgs {
         let listener = Listener {
             join: quic.join_address(),
             address: quic.local_addr(),
-            waiter: quic.waiter(),
+            waiter: (self.relay.is_none() && !cfg!(feature = "websocket")).then(|| quic.waiter()),
+            renewal: self.renew.map(|interval| Renewal {
+                source: self.identity.clone(),
+                slot: quic.identity_slot(),
+                interval,
+                last: Time::ZERO,
+            }),
             tickets,
             agones: agones.map(|agones| agones.with_tick_interval(server.tick_interval())),
             unpublished: Some(quic.fingerprint()),
             drain: Drain::on_termination(self.drain).context("cannot catch SIGTERM")?,
             interrupt: Interrupt::on(&[SIGINT])?,
+            from_anywhere: Some(net::listen(&mut server, quic, self.relay.as_deref())?)
+                .filter(|_| self.relay.is_some()),
         };
-        server.listen(quic);
         Ok((server, listener))
     }
 }
@@ -111,7 +134,33 @@ impl Listener {
     /// Prints how to join, which is worth knowing only once there is a world.
     pub fn announce(&self) {
         say(format_args!("listening on {}", self.address));
-        say(format_args!("join with: tickwire watch {}", self.join));
+        match &self.from_anywhere {
+            Some(join) => say(format_args!(
+                "join with: tickwire watch {join}\nor with no relay: {}",
+                self.join
+            )),
+            None => say(format_args!("join with: tickwire watch {}", self.join)),
+        }
+    }
+
+    fn renew(&mut self, now: Time) {
+        let Some(renewal) = self.renewal.as_mut().filter(|it| now - it.last >= it.interval) else {
+            return;
+        };
+        renewal.last = now;
+        match renewal.source.load() {
+            Ok(identity) if Some(identity.fingerprint()) == self.join.fingerprint() => {}
+            Ok(identity) => {
+                self.join = JoinAddress::new(
+                    self.join.host(),
+                    self.join.port(),
+                    Some(identity.fingerprint()),
+                );
+                renewal.slot.replace(identity);
+                self.announce();
+            }
+            Err(error) => note(format_args!("note: the old certificate is kept: {error}")),
+        }
     }
 
     /// Setting this does what Ctrl-C does.
@@ -152,6 +201,7 @@ impl Listener {
     }
 
     fn tick(&mut self, host: &mut Host, clock: impl Fn() -> Time) -> Result<()> {
+        self.renew(clock());
         self.drain.update(&mut host.server, clock());
         host.tick(clock, self.interrupt.has_come())?;
         if let Some(agones) = &self.agones {
@@ -167,11 +217,11 @@ impl Listener {
             std::thread::sleep(until_tick.min(POLL_INTERVAL));
         } else if host.server.players().nth(FEW_CLIENTS).is_some() {
             std::thread::sleep(until_tick.min(CROWD_POLL_INTERVAL));
-        } else if until_tick <= POLL_INTERVAL {
-            std::thread::sleep(until_tick);
         } else {
-            std::thread::sleep(POLL_INTERVAL);
-            self.waiter.wait(until_tick - POLL_INTERVAL);
+            std::thread::sleep(until_tick.min(POLL_INTERVAL));
+            if let Some(waiter) = self.waiter.as_ref().filter(|_| until_tick > POLL_INTERVAL) {
+                waiter.wait(until_tick - POLL_INTERVAL);
+            }
         }
     }
 

@@ -173,8 +173,9 @@ impl Client {
 
     /// Starts to leave: reliable messages get 3 s to arrive, and then the server is told.
     ///
-    /// Keep calling `receive` and `send` until [`Disconnected`](ClientEvent::Disconnected). A client
-    /// that is just dropped looks like a broken connection, and its seat is held.
+    /// Keep calling `receive` and `send` until [`Disconnected`](ClientEvent::Disconnected). If
+    /// the client is dropped sooner, the server is told once, at once. One that is dropped without
+    /// this call looks like a broken connection, and its seat is held.
     pub fn disconnect(&mut self) {
         self.session.leave(DisconnectReason::Left);
     }

@@ -25,7 +25,20 @@ impl Traffic {
     }
 }
 
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Some(transport) = &mut self.traffic.transport {
+            self.session.send_last(&mut **transport, &mut self.traffic.workspace);
+        }
+    }
+}
+
 impl Client {
+    /// Where the server is at present, for people to read. `None` while there is no connection.
+    pub fn address(&self) -> Option<String> {
+        self.traffic.transport.as_ref()?.address(self.session.link()?.port.peer)
+    }
+
     /// Takes in what the server has sent, and moves the clock. Call it at the start of each frame.
     pub fn receive(&mut self, now: Time) {
         if self.play_replay(now) {

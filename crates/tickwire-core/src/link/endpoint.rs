@@ -308,6 +308,7 @@ impl Link {
     pub(crate) fn measure_path(&mut self, transport: &mut dyn Transport) -> bool {
         let simulates = self.port.simulation().is_some_and(|simulation| simulation.is_active());
         self.counts_loss = transport.is_lossy() || simulates;
+        self.stats.path = transport.path(self.port.peer);
         let Some(buffer) = transport.buffer(self.port.peer) else { return false };
         self.packet_bytes = buffer.len().min(MAX_PACKET_BYTES);
         true

@@ -76,8 +76,20 @@ impl Port {
 
     /// Hands the transport the simulation's outbound packets that are due.
     pub(crate) fn release(&mut self, transport: &mut dyn Transport, now: Time) {
+        self.release_until(transport, now, now);
+    }
+
+    /// Hands over all of them, and sends straight from here on.
+    pub(crate) fn end_simulation(&mut self, transport: &mut dyn Transport, now: Time) {
+        while let Some(due) = self.next_outbound() {
+            self.release_until(transport, due, now);
+        }
+        self.simulated = None;
+    }
+
+    fn release_until(&mut self, transport: &mut dyn Transport, due: Time, now: Time) {
         let Some(simulated) = &mut self.simulated else { return };
-        while let Some(packet) = simulated.pop(Direction::Outbound, now) {
+        while let Some(packet) = simulated.pop(Direction::Outbound, due) {
             let room =
                 transport.buffer(self.peer).and_then(|buffer| buffer.get_mut(..packet.len()));
             let Some(room) = room else { continue };

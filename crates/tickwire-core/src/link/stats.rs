@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::transport::PathKind;
+
 /// Cumulative packet counts of one connection. Subtract two readings to get an interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -94,4 +96,6 @@ pub struct LinkStats {
     pub send_rate_bytes_per_second: Option<u64>,
     /// Whether acks have stopped, so that only small probes are sent.
     pub stalled: bool,
+    /// Whether a relay is between the two ends.
+    pub path: PathKind,
 }

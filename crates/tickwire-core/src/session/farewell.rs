@@ -24,6 +24,11 @@ impl Farewell {
         Self { reason, deadline, said: false }
     }
 
+    /// Gives up the data that has not arrived.
+    pub(crate) fn hurry(&mut self) {
+        self.deadline = Time::ZERO;
+    }
+
     pub(crate) fn is_said(&self) -> bool {
         self.said
     }

@@ -4,6 +4,7 @@
 //! Sequence numbers, acks and channels live above it, so a game can bring its own, such as a
 //! platform's relay, by implementing [`Transport`].
 
+mod forward;
 mod in_process;
 mod threads;
 
@@ -31,6 +32,23 @@ pub enum TransportEvent<'a> {
     Packet(PeerId, &'a [u8]),
     /// A connection ended or could not be made, for the cause given in words.
     Closed(PeerId, &'a str),
+}
+
+/// How packets reach a peer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PathKind {
+    /// With no relay between.
+    #[default]
+    Direct,
+    /// By way of a relay, which adds delay.
+    Relayed,
+}
+
+impl std::fmt::Display for PathKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Direct { "direct" } else { "relayed" })
+    }
 }
 
 /// A datagram pipe to one peer (on a client) or to many (on a server).
@@ -97,4 +115,11 @@ pub trait Transport: Send + Sync + 'static {
     fn address(&self, _peer: PeerId) -> Option<String> {
         None
     }
+
+    /// How packets reach `peer` at present.
+    fn path(&self, _peer: PeerId) -> PathKind {
+        PathKind::Direct
+    }
 }
+
+crate::forward_transport!(Box<dyn Transport>, |it| **it);

@@ -119,3 +119,17 @@ fn a_pause_of_the_whole_process_drops_nobody() {
     harness.clients[0].receive(later);
     assert!(harness.server.is_connected(player) && harness.clients[0].is_connected());
 }
+
+#[test]
+fn a_leaving_client_that_is_dropped_at_once_still_says_goodbye() {
+    let (mut harness, player) = joined("off");
+    let client = &mut harness.clients[0];
+    client.set_link_simulation("rtt=600ms".parse().unwrap()).unwrap();
+    client.send_message(Channel::ReliableOrdered, &Count(1)).unwrap();
+    harness.step();
+    harness.clients.remove(0).disconnect();
+    harness.step();
+    harness.step();
+    let left = ServerEvent::Left(player, DisconnectReason::Left);
+    assert!(server_events(&mut harness.server).contains(&left));
+}

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tickwire_core::PlayerId;
 use tickwire_core::link::LinkStats;
+use tickwire_core::transport::PathKind;
 
 use super::{BaselineCounts, Baselines, millis};
 
@@ -43,6 +44,7 @@ pub(crate) struct Link {
     pub lanes: Lanes,
     /// While its acks have stopped, for how long that has been known. It then has no round trip.
     pub unanswered_ms: Option<u64>,
+    pub is_relayed: bool,
     pub counters: Option<Counters>,
     pub peer_report: Option<PeerReport>,
     /// Only a server knows.
@@ -78,6 +80,7 @@ impl Link {
                 ..Lanes::default()
             },
             unanswered_ms: stats.stalled.then_some(0),
+            is_relayed: stats.path == PathKind::Relayed,
             counters: stats.counters.map(|counters| Counters {
                 reliable_sent: counters.reliable_sent,
                 resent: counters.resent,

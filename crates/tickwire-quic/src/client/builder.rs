@@ -70,14 +70,37 @@ impl QuicClientBuilder {
         open: OpenNetwork,
         waiter: Waiter,
     ) -> Result<QuicClient, QuicError> {
+        let (trust, name) = self.expect(join, &addresses)?;
+        let config = settings::client(tls::client(trust, tls::NATIVE_ALPN)?);
+        QuicClient::new(Target { name: name.to_str().into(), addresses, config, open }, waiter)
+    }
+
+    /// For a connection by TCP: the host's addresses, its name, and whom to trust.
+    #[doc(hidden)]
+    pub fn plan(
+        &self,
+        join: &JoinAddress,
+    ) -> Result<(Vec<SocketAddr>, ServerName<'static>, rustls::ClientConfig), QuicError> {
+        let addresses = join.resolve()?;
+        let (trust, name) = self.expect(join, &addresses)?;
+        Ok((addresses, name, tls::client_config(trust)?))
+    }
+
+    fn expect(
+        &self,
+        join: &JoinAddress,
+        addresses: &[SocketAddr],
+    ) -> Result<(Trust, ServerName<'static>), QuicError> {
+        let parse = |name: String| {
+            let cause = "the host is neither a name nor an IP address";
+            ServerName::try_from(name).map_err(|_| QuicError::address(join, cause))
+        };
         // An IPv6 address may end with its interface, which is no part of a certificate.
-        let name = join.host().split('%').next().unwrap_or_default().to_owned();
-        if ServerName::try_from(name.as_str()).is_err() {
-            return Err(QuicError::address(join, "the host is neither a name nor an IP address"));
-        }
-        let config =
-            settings::client(tls::client(self.trust(join, &addresses)?, tls::NATIVE_ALPN)?);
-        QuicClient::new(Target { name, addresses, config, open }, waiter)
+        let name = parse(join.host().split('%').next().unwrap_or_default().to_owned())?;
+        Ok(match self.trust(join, addresses)? {
+            Trust::Fingerprint(it) => (Trust::Fingerprint(it), parse(tls::server_name(it))?),
+            trust => (trust, name),
+        })
     }
 
     fn trust(&self, join: &JoinAddress, addresses: &[SocketAddr]) -> Result<Trust, QuicError> {

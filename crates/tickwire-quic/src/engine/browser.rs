@@ -5,6 +5,7 @@ use quinn_proto::{Connection, Dir, ReadError, Side, StreamId, TransportConfig, V
 use web_transport_proto::{ConnectError, ConnectRequest, ConnectResponse, Settings};
 
 use super::tunnel::Tunnel;
+use crate::origins::Origins;
 
 pub(crate) const ALPN: &[u8] = b"h3";
 
@@ -42,7 +43,11 @@ fn request_stream() -> StreamId {
 }
 
 impl Tunnel for Session {
-    fn advance(&mut self, connection: &mut Connection) -> Result<bool, &'static str> {
+    fn advance(
+        &mut self,
+        connection: &mut Connection,
+        origins: &Origins,
+    ) -> Result<bool, &'static str> {
         if matches!(self, Self::New) {
             send_settings(connection)?;
             *self = Self::AwaitingRequest;
@@ -54,7 +59,10 @@ impl Tunnel for Session {
             Self::ReadingRequest(request) => {
                 read(connection, |bytes| request.extend_from_slice(bytes))?;
                 match ConnectRequest::decode(&mut &request[..]) {
-                    Ok(_) => {
+                    Ok(request) => {
+                        if !origins.allow(request.headers.get("origin").map(|it| it.as_bytes())) {
+                            return Err("the page's origin is not one that may join");
+                        }
                         accept(connection)?;
                         *self = Self::Open;
                     }

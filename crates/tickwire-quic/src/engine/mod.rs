@@ -33,6 +33,7 @@ use self::outlet::Outlet;
 use self::peers::Peers;
 use self::settings::PACKET_BYTES;
 use self::shares::Shares;
+use crate::origins::Origins;
 use crate::socket::{Network, Path};
 
 pub(crate) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -62,6 +63,7 @@ pub(crate) struct Engine {
     peers: Peers,
     /// Only a server has one.
     door: Option<Door>,
+    origins: Origins,
     packet: Box<[u8; PACKET_BYTES]>,
     /// quinn takes owned bytes. It drops them at once, so this one allocation is used again.
     pool: BytesMut,
@@ -76,10 +78,13 @@ impl Engine {
         network: Arc<dyn Network>,
         config: ServerConfig,
         admission: Admission,
+        origins: Origins,
     ) -> Self {
         let shared = settings::endpoint(settings::SERVER_ID_BYTES);
         let endpoint = Endpoint::new(shared, Some(Arc::new(config)), false, SEED);
-        Self::new(endpoint, network, Some(Door::new(admission)))
+        let mut engine = Self::new(endpoint, network, Some(Door::new(admission)));
+        engine.origins = origins;
+        engine
     }
 
     pub(crate) fn client(network: Arc<dyn Network>) -> Self {
@@ -94,6 +99,7 @@ impl Engine {
             clock: Clock::new(),
             peers: Peers::default(),
             door,
+            origins: Origins::default(),
             packet: Box::new([0; PACKET_BYTES]),
             pool: BytesMut::with_capacity(MAX_DATAGRAM_BYTES),
             arrivals: Vec::new(),
@@ -205,7 +211,7 @@ impl Engine {
             match self.endpoint.accept(incoming, now, self.outlet.blank(), None) {
                 Ok((handle, connection)) => {
                     let peer = self.peers.insert(handle, connection, now, now + HANDSHAKE_TIMEOUT);
-                    peer.source = Some(source);
+                    (peer.source, peer.origins) = (Some(source), self.origins.clone());
                 }
                 Err(error) => {
                     tracing::debug!(cause = %error.cause, "handshake refused");

@@ -15,6 +15,7 @@ use super::outlet::Outlet;
 use super::settings::{DATAGRAM_BYTES, PACKET_BYTES};
 use super::tunnel::{self, Tunnel};
 use super::{OnEvent, cause};
+use crate::origins::Origins;
 
 /// How long QUIC's own frames wait for a packet to ride on.
 const RIDE_WAIT: Duration = Duration::from_secs(2);
@@ -52,6 +53,7 @@ pub(super) struct Peer {
     pub(super) received_bytes: u64,
     /// Whom its handshake counts against, until that has ended.
     pub(super) source: Option<Source>,
+    pub(super) origins: Origins,
     /// Its entry in the engine's timers.
     pub(super) wake_at: Option<Instant>,
     pub(super) is_heard: bool,
@@ -77,6 +79,7 @@ impl Peer {
             sent_bytes: 0,
             received_bytes: 0,
             source: None,
+            origins: Origins::default(),
             wake_at: None,
             is_heard: false,
             phase: Phase::Handshaking { deadline },
@@ -242,7 +245,7 @@ impl Peer {
             }
         }
         if let Some(tunnel) = self.tunnel.as_mut().filter(|_| has_stream_news) {
-            let state = tunnel.advance(&mut self.connection);
+            let state = tunnel.advance(&mut self.connection, &self.origins);
             is_ready = state == Ok(true);
             loss = loss.or(state.err().map(str::to_owned));
         }

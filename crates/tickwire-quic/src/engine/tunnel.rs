@@ -2,11 +2,17 @@
 
 use quinn_proto::Connection;
 
+use crate::origins::Origins;
+
 /// Agreed on by ALPN. It must open before packets flow.
 pub(super) trait Tunnel: Send + Sync {
     /// Handles what has arrived on its streams. `Ok(true)` once it is open, and `Err` with the
     /// cause when it is over.
-    fn advance(&mut self, connection: &mut Connection) -> Result<bool, &'static str>;
+    fn advance(
+        &mut self,
+        connection: &mut Connection,
+        origins: &Origins,
+    ) -> Result<bool, &'static str>;
 
     /// What every datagram starts with.
     fn prefix(&self) -> &'static [u8];

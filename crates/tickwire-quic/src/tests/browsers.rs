@@ -58,3 +58,18 @@ fn another_request_or_none_is_closed_and_never_announced() {
 fn a_server_can_turn_browsers_away() {
     assert!(Browser::connect(QuicServer::builder().browsers(false)).is_lost);
 }
+
+#[test]
+fn only_a_page_from_a_listed_origin_joins() {
+    for (origin, joins) in [("https://play.example", true), ("https://play.example.org", false)] {
+        let mut browser =
+            Browser::connect(QuicServer::builder().origins(["https://Play.example:443/"]));
+        let (mut request, mut bytes) =
+            (ConnectRequest::new(url::Url::parse("https://a/").unwrap()), Vec::new());
+        request.headers.insert("origin", origin.parse().unwrap());
+        request.encode(&mut bytes).unwrap();
+        browser.request(&bytes);
+        browser.run(2);
+        assert_eq!((!browser.rig.server.received.is_empty(), browser.is_lost), (joins, !joins));
+    }
+}

@@ -72,7 +72,8 @@ impl Rig {
     pub(super) fn new(builder: QuicServerBuilder, identity: Identity, spec: &'static str) -> Self {
         let net = Net::default();
         net.state().spec = spec;
-        let server = End::new(builder.engine(&identity, Arc::new(net.clone())).unwrap());
+        let server =
+            End::new(builder.engine(&identity.clone().into(), Arc::new(net.clone())).unwrap());
         Self { net, identity, server, clients: Vec::new() }
     }
 

@@ -44,7 +44,8 @@ impl Match {
         let schema = Schema::builder().component::<Position>().build().unwrap();
         let builder = Server::builder(schema.clone()).tick_rate(30).ledger(LedgerDetail::Standard);
         let mut server = builder.build().unwrap();
-        let mut engine = QuicServer::builder().engine(&identity, Arc::new(net.clone())).unwrap();
+        let mut engine =
+            QuicServer::builder().engine(&identity.clone().into(), Arc::new(net.clone())).unwrap();
         engine.set_threads(Threads::new(threads));
         server.listen(engine);
         let entities: Vec<_> = (0..entities).map(|_| server.spawn()).collect();

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use ring::hmac;
 use rustls::sign::CertifiedKey;
 
 use super::pem::PemFile;
@@ -34,6 +35,7 @@ const BACKDATING: Duration = Duration::from_secs(24 * 3600);
 pub struct Identity {
     key: Arc<CertifiedKey>,
     fingerprint: Fingerprint,
+    secrets: hmac::Key,
 }
 
 impl Identity {
@@ -79,8 +81,10 @@ impl Identity {
     fn from_pem(chain_file: &PemFile, key_file: &PemFile) -> Result<Self, QuicError> {
         let chain = chain_file.certificates()?;
         let fingerprint = Fingerprint::of(&chain[0]);
-        match CertifiedKey::from_der(chain, key_file.key()?, &provider()) {
-            Ok(key) => Ok(Self { key: Arc::new(key), fingerprint }),
+        let key = key_file.key()?;
+        let secrets = hmac::Key::new(hmac::HMAC_SHA256, key.secret_der());
+        match CertifiedKey::from_der(chain, key, &provider()) {
+            Ok(key) => Ok(Self { key: Arc::new(key), fingerprint, secrets }),
             Err(rustls::Error::InconsistentKeys(_)) => Err(key_file.refuse(format!(
                 "the key does not belong to the first certificate in {}",
                 chain_file.path.display()
@@ -88,6 +92,13 @@ impl Identity {
             Err(error @ rustls::Error::InvalidCertificate(_)) => Err(chain_file.refuse(error)),
             Err(_) => Err(key_file.refuse("the key is not a usable ECDSA, Ed25519 or RSA key")),
         }
+    }
+
+    /// A secret that follows from the private key, so that it lasts as long.
+    #[doc(hidden)]
+    pub fn secret(&self, purpose: &str) -> [u8; 32] {
+        let tag = hmac::sign(&self.secrets, purpose.as_bytes());
+        std::array::from_fn(|at| tag.as_ref()[at])
     }
 
     pub(super) fn certified_key(&self) -> Arc<CertifiedKey> {

@@ -1,5 +1,7 @@
 //! A server and bots on real sockets and the real clock.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,18 +11,19 @@ use arena::host::{self, Host};
 use arena::player::{self, Player};
 use arena::protocol::TICK_RATE;
 use arena::scene::Scene;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use tickwire::inspect::{Inspectable, Inspector};
 use tickwire::link::LinkSimulation;
-use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::quic::QuicServer;
 use tickwire::tick::Pacer;
-use tickwire::{Client, ClientBuilder, DisconnectReason, LedgerDetail, Server, Time};
+use tickwire::{Client, ClientBuilder, DisconnectReason, LedgerDetail, Server, Time, net};
 
 pub fn connect(
     client: ClientBuilder,
     address: &str,
     link: &LinkSimulation,
 ) -> Result<Client, Error> {
-    Ok(client.link_simulation(link.clone()).connect(QuicClient::connect(address)?)?)
+    Ok(client.link_simulation(link.clone()).connect(net::connect(address)?)?)
 }
 
 pub fn inspect(
@@ -68,32 +71,48 @@ impl Metronome {
 
 pub struct Dedicated {
     pub server: Server,
-    pub join_address: String,
+    /// For players on this machine, who need no relay.
+    pub local_address: String,
+    /// Setting it ends the match.
+    pub stop: Arc<AtomicBool>,
 }
 
 impl Dedicated {
-    pub fn bind(listen: &str, inspect_at: Option<&str>) -> Result<Self, Error> {
+    pub fn bind(
+        listen: &str,
+        relay: Option<&str>,
+        inspect_at: Option<&str>,
+    ) -> Result<Self, Error> {
         let (quic, builder) = (QuicServer::bind(listen)?, host::server());
-        let join_address = quic.join_address().to_string();
+        let local_address = quic.join_address().to_string();
         let mut server = match inspect_at {
             Some(_) => builder.ledger(LedgerDetail::WithEntities).build()?,
             None => builder.build()?,
         };
-        server.listen(quic);
+        let join = net::listen(&mut server, quic, relay)?;
         inspect(inspect_at, "server", &mut server)?;
-        println!("join with: arena join '{join_address}'");
-        Ok(Self { server, join_address })
+        println!("join with: arena join '{join}'");
+        Ok(Self { server, local_address, stop: Arc::default() })
+    }
+
+    /// Has Ctrl-C tell the players that the match is over. A second one ends the process.
+    pub fn stop_on_signals(&self) -> Result<(), Error> {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, self.stop.clone())?;
+            signal_hook::flag::register(signal, self.stop.clone())?;
+        }
+        Ok(())
     }
 
     pub fn run(mut self, seconds: Option<u32>) -> Result<(), Error> {
         let (mut clock, mut host) = (Metronome::new(), Host::default());
-        let mut end = seconds.map(|seconds| Time::from(Duration::from_secs(seconds.into())));
+        let mut end = Some(Duration::from_secs(seconds.unwrap_or(u32::MAX).into()).into());
         while !self.server.is_closed() {
             clock.pacer.set_multiplier(self.server.tick_multiplier());
             let now = clock.wait();
             self.server.receive(now);
             host.tick(&mut self.server)?;
-            if end.take_if(|&mut end| now >= end).is_some() {
+            if end.take_if(|&mut end| now >= end || self.stop.load(Ordering::Relaxed)).is_some() {
                 self.server.close("the match is over");
             }
             self.server.send(clock.now());

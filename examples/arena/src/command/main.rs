@@ -8,6 +8,7 @@ mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::thread;
 
 use arena::trial::{Switches, Trial};
@@ -34,6 +35,9 @@ struct Cli {
     /// How many bots play
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u8).range(..64))]
     bots: u8,
+    /// Lets friends join from behind any router, by this relay: what `tickwire relay` printed, or `public`
+    #[arg(long, value_name = "STRING")]
+    relay: Option<String>,
     /// Serves the inspector for the server here, and for the window on a free port beside it
     #[arg(long, value_name = "ADDR")]
     inspect: Option<String>,
@@ -64,6 +68,9 @@ enum Command {
         /// Closes after this long, and otherwise never
         #[arg(long, value_name = "N")]
         seconds: Option<u32>,
+        /// Lets friends join from behind any router, by this relay: what `tickwire relay` printed, or `public`
+        #[arg(long, value_name = "STRING")]
+        relay: Option<String>,
         /// Serves the inspector here, like 127.0.0.1:7700
         #[arg(long, value_name = "ADDR")]
         inspect: Option<String>,
@@ -152,8 +159,9 @@ fn fail(error: &Error) -> ExitCode {
 fn run(cli: Cli) -> Result<(), Error> {
     match cli.command {
         None => play(cli),
-        Some(Command::Serve { listen, seconds, inspect, record }) => {
-            let mut dedicated = Dedicated::bind(&listen, inspect.as_deref())?;
+        Some(Command::Serve { listen, relay, seconds, inspect, record }) => {
+            let mut dedicated = Dedicated::bind(&listen, relay.as_deref(), inspect.as_deref())?;
+            dedicated.stop_on_signals()?;
             recording(record, &mut dedicated.server)?.around(|| dedicated.run(seconds))
         }
         Some(Command::Join { address, inspect, record, spectator, window }) => {
@@ -191,15 +199,19 @@ fn run(cli: Cli) -> Result<(), Error> {
 }
 
 fn play(cli: Cli) -> Result<(), Error> {
-    let mut dedicated = Dedicated::bind(&cli.listen, cli.inspect.as_deref())?;
+    let mut dedicated = Dedicated::bind(&cli.listen, cli.relay.as_deref(), cli.inspect.as_deref())?;
     let (address, recording) =
-        (dedicated.join_address.clone(), recording(cli.record, &mut dedicated.server)?);
+        (dedicated.local_address.clone(), recording(cli.record, &mut dedicated.server)?);
     let bots = Bots::connect(&address, cli.bots, &LinkSimulation::OFF)?;
-    thread::spawn(move || dedicated.run(None).map_err(|error| fail(&error)));
+    let stop = dedicated.stop.clone();
+    let server = thread::spawn(move || dedicated.run(None).map_err(|error| fail(&error)));
     thread::spawn(move || bots.run().map_err(|error| fail(&error)));
     let mut client = live::connect(player::client(), &address, &cli.window.link)?;
     live::inspect(cli.inspect.map(|_| "127.0.0.1:0"), "client", &mut client)?;
-    recording.around(|| open_window(client, &cli.window.name))
+    let played = recording.around(|| open_window(client, &cli.window.name));
+    stop.store(true, Ordering::Relaxed);
+    server.join().ok();
+    played
 }
 
 #[cfg(not(feature = "window"))]

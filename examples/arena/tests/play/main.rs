@@ -36,7 +36,7 @@ fn inputs_show_at_once_only_with_prediction() {
 }
 
 #[test]
-fn names_and_chat_reach_everyone_cut_to_length_and_without_control_characters() {
+fn names_and_chat_reach_everyone_without_control_characters_or_their_sender_is_told() {
     let (mut game, mut host) = (Harness::new(host::server().build().unwrap(), 1), Host::default());
     let mut players = ["Åsa\u{7} ééééééééé", "Bolt"].map(Player::new);
     for _ in &players {
@@ -48,12 +48,18 @@ fn names_and_chat_reach_everyone_cut_to_length_and_without_control_characters() 
             player.frame(client, &Controls::default(), 0.016).unwrap();
         }
         if tick == 20 {
-            players[0].say(&mut game.clients[0], &format!("hi\n{}", "é".repeat(100)));
-            players[0].say(&mut game.clients[0], "too soon");
+            let lines = ["é".repeat(61), "hi\nthere".into(), "again".into()];
+            assert_eq!(
+                lines.map(|it| players[0].say(&mut game.clients[0], &it)),
+                [false, true, true]
+            );
         }
         game.step();
     }
-    let line = format!("Åsa ééééé: hi{}", "é".repeat(58));
+    let line = "Åsa ééééé: hithere";
+    let told = Vec::from_iter(players[0].log().skip(1));
+    assert_eq!(told, ["That is too long to send", line, "Too soon, so not sent: again"]);
+    assert!(players[0].log().next().unwrap().starts_with("That name is too long"));
     assert_eq!(players[1].log().collect::<Vec<_>>(), [line]);
     assert_eq!(Scene::of(&game.clients[0]).targets().next().unwrap().profile.name, "Bolt");
 }

@@ -10,10 +10,10 @@ use football::protocol::TICK_RATE;
 use football::{Error, rules};
 use tickwire::inspect::Inspector;
 use tickwire::prediction::{InputDelay, PredictionOptions};
-use tickwire::quic::{QuicClient, QuicServer};
+use tickwire::quic::QuicServer;
 use tickwire::replay::{Recordable, Recorder};
 use tickwire::tick::Pacer;
-use tickwire::{Server, Time};
+use tickwire::{Server, Time, net};
 
 use crate::{Cli, window};
 
@@ -26,7 +26,7 @@ pub fn play(cli: Cli) -> Result<(), Error> {
     let (address, of_server) =
         cli.join.clone().map_or_else(|| start_server(&cli), |it| Ok((it, None)))?;
     let client = player::client().link_simulation(cli.netcode.link.clone());
-    let mut client = client.connect(QuicClient::connect(&address)?)?;
+    let mut client = client.connect(net::connect(&address)?)?;
     let delay = InputDelay::RoundTripUpTo(Duration::from_millis(cli.netcode.input_delay));
     client.set_prediction(PredictionOptions::default().input_delay(delay));
     let recorder = if cli.join.is_some() { record(&cli, &mut client)? } else { of_server };
@@ -48,11 +48,11 @@ fn record(cli: &Cli, end: &mut impl Recordable) -> Result<Option<Recorder>, Erro
 fn start_server(cli: &Cli) -> Result<(String, Option<Recorder>), Error> {
     let (quic, bots) = (QuicServer::bind(cli.listen.as_str())?, cli.bots);
     let address = quic.join_address().to_string();
-    if bots < 3 {
-        println!("join with: football --join '{address}'");
-    }
     let mut server = host::server().relay_inputs(!cli.netcode.no_relay).build()?;
-    server.listen(quic);
+    let join = net::listen(&mut server, quic, cli.relay.as_deref())?;
+    if bots < 3 || cli.relay.is_some() {
+        println!("join with: football --join '{join}'");
+    }
     let recorder = record(cli, &mut server)?;
     thread::spawn(move || serve(server, bots).inspect_err(|error| eprintln!("error: {error}")));
     Ok((address, recorder))

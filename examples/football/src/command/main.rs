@@ -23,11 +23,14 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     /// Joins the match that printed this address, and starts no server
-    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["listen", "bots", "no_relay"])]
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["listen", "relay", "bots", "no_relay"])]
     join: Option<String>,
     /// Where the server listens
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     listen: String,
+    /// Lets friends join from behind any router, by this relay: what `tickwire relay` printed, or `public`
+    #[arg(long, value_name = "STRING")]
+    relay: Option<String>,
     /// How many bots play. The other seats are for those who join
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(..=3))]
     bots: u8,

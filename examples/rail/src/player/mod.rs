@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use tickwire::inspect::Inspector;
 use tickwire::mirror::{EditId, MirrorClient, MirrorEvent, MirrorOptions, ObjectId};
-use tickwire::quic::QuicClient;
 use tickwire::{Client, DisconnectReason, Time, link};
 
 use crate::alerts::Watch;
@@ -108,7 +107,7 @@ pub fn play(
 fn dial(address: &str, options: &PlayerOptions, inspector: Option<&Inspector>) -> Result<Client> {
     let client = Client::builder(crate::schema()?).timeout(TIMEOUT);
     let client = client.link_simulation(options.link.clone().unwrap_or_default());
-    let mut client = client.connect(QuicClient::connect(address)?)?;
+    let mut client = client.connect(tickwire::net::connect(address)?)?;
     inspector.inspect(|inspector| inspector.attach(&mut client));
     Ok(client)
 }

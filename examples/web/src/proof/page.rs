@@ -20,7 +20,7 @@ pub struct Proof {
 impl Proof {
     #[wasm_bindgen(constructor)]
     pub fn new(join: &str) -> Result<Self, JsError> {
-        let client = connect(Client::builder(schema()?), join)?;
+        let client = connect(Client::builder(schema()?), join, &[])?;
         let mirror = MirrorClient::new(Orbits, MirrorOptions::default())?;
         Ok(Self { client, mirror, lines: Vec::new() })
     }

@@ -62,6 +62,20 @@ impl Session {
         }
     }
 
+    /// Sends the goodbye of a client that is leaving, and has no time to wait.
+    pub(in crate::client) fn send_last(
+        &mut self,
+        transport: &mut dyn Transport,
+        workspace: &mut Workspace,
+    ) {
+        let Some(connection) = &mut self.connection else { return };
+        let Some(farewell) = &mut connection.farewell else { return };
+        farewell.hurry();
+        connection.link.port.end_simulation(transport, self.uptime.now);
+        self.send(transport, workspace);
+        transport.flush(self.uptime.now);
+    }
+
     pub(in crate::client) fn send(
         &mut self,
         transport: &mut dyn Transport,

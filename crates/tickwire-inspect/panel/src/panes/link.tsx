@@ -38,7 +38,7 @@ const PLAYERS: TableSpec<Link> = {
     column("lost in", LANES.inbound),
     column("lost out", LANES.outbound),
   ],
-  note: (link) => (link.unanswered_ms === null ? undefined : "down"),
+  note: (link) => (link.unanswered_ms !== null ? "down" : link.is_relayed ? "relayed" : undefined),
   topRows: 4,
 };
 
@@ -131,6 +131,7 @@ function LinkLanes({ recent, reading, picked, lanes }: LanesProps) {
   );
   const links = picked ? [picked] : reading.links.links;
   const down = links.filter((link) => link.unanswered_ms !== null);
+  const relayed = links.filter((link) => link.is_relayed).length;
   const worst = picked || reading.end === "client" ? undefined : "worst";
   const lane = ({ key, title, unit, ...spec }: LaneSpec, readings = recent, detail?: string) => {
     const label = `${title}${picked ? ` of ${picked.name}` : ""}`;
@@ -147,6 +148,10 @@ function LinkLanes({ recent, reading, picked, lanes }: LanesProps) {
           link is down, and has no round trip.
         </p>
       )}
+      <p class="summary">
+        Path: {relayed === 0 ? "direct" : "relayed"}
+        {relayed > 0 && relayed < links.length && ` for ${count(relayed)}, direct for the rest`}
+      </p>
       {lanes(reading)?.round_trip_ms == null && down.length === 0 ? (
         <Empty>No ping has come back yet.</Empty>
       ) : (
