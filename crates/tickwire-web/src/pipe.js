@@ -74,7 +74,8 @@ class SocketPipe extends Pipe {
     this.#socket.onopen = () => {
       this.#hasOpened = true;
     };
-    this.#socket.onmessage = ({ data }) => data instanceof ArrayBuffer && this.take(new Uint8Array(data));
+    this.#socket.onmessage = ({ data }) =>
+      data instanceof ArrayBuffer && this.take(new Uint8Array(data));
     this.#socket.onclose = () => this.end(this.#hasOpened ? "the connection ended" : refusal);
   }
 
@@ -89,7 +90,8 @@ class SocketPipe extends Pipe {
   /** @param {Uint8Array} packet */
   send(packet) {
     const socket = this.#socket;
-    if (socket?.readyState !== WebSocket.OPEN || socket.bufferedAmount > MAX_UNSENT_BYTES) return false;
+    if (socket?.readyState !== WebSocket.OPEN || socket.bufferedAmount > MAX_UNSENT_BYTES)
+      return false;
     socket.send(packet.slice());
     return true;
   }

@@ -11,6 +11,7 @@ pub mod player;
 pub mod protocol;
 pub mod rules;
 pub mod scene;
+#[cfg(not(target_family = "wasm"))]
 pub mod trial;
 
 /// Whatever stopped the game.

@@ -105,9 +105,12 @@ export async function play(connect, draw) {
       .replaceAll("%23", "#")
       .split(/%2[027]|[\s']/);
     joined = words.findLast(Boolean) ?? "";
-    if (!joined) return showStatus({ text: "Paste the join string that the server prints.", isOver: false });
+    if (!joined)
+      return showStatus({ text: "Paste the join string that the server prints.", isOver: false });
     element("join", HTMLInputElement).value = joined;
-    const ticket = swapKept(location.pathname + joined, "").split(",").filter(Boolean);
+    const ticket = swapKept(location.pathname + joined, "")
+      .split(",")
+      .filter(Boolean);
     isResuming = ticket.length > 0;
     try {
       player = connect(joined, Uint8Array.from(ticket, Number));

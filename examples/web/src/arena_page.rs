@@ -114,7 +114,10 @@ impl Arena {
     }
 
     pub fn ticket(&self) -> Option<Vec<u8>> {
-        self.client.ticket().filter(|_| self.client.disconnect_reason().is_none()).map(|it| it.to_bytes())
+        self.client
+            .ticket()
+            .filter(|_| self.client.disconnect_reason().is_none())
+            .map(|it| it.to_bytes())
     }
 
     pub fn leave(&mut self) {

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tickwire::web::WebClient;
 use tickwire::session::ReconnectTicket;
+use tickwire::web::WebClient;
 use tickwire::{Client, ClientBuilder, ClientStatus, DisconnectReason, Time};
 use wasm_bindgen::JsError;
 
 /// With the ticket of an earlier visit, it takes that seat again.
 pub fn connect(builder: ClientBuilder, join: &str, ticket: &[u8]) -> Result<Client, JsError> {
-    let builder = ReconnectTicket::from_bytes(ticket).into_iter().fold(builder, ClientBuilder::resume);
+    let builder =
+        ReconnectTicket::from_bytes(ticket).into_iter().fold(builder, ClientBuilder::resume);
     Ok(builder.connect(WebClient::connect(join)?)?)
 }
 
@@ -38,7 +39,9 @@ pub fn time(now_ms: f64) -> Time {
 
 pub fn status(client: &Client) -> Value {
     let text = match (client.status(), client.disconnect_reason()) {
-        (_, Some(reason)) => format!("Disconnected: {}", explain(reason, client.player().is_some())),
+        (_, Some(reason)) => {
+            format!("Disconnected: {}", explain(reason, client.player().is_some()))
+        }
         (ClientStatus::Connected, _) => "Connected".to_owned(),
         (ClientStatus::Reconnecting, _) => "Reconnecting…".to_owned(),
         (ClientStatus::Disconnecting, _) => "Leaving…".to_owned(),

@@ -1,9 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { keepScreenshot, openPage, startProgram, startServer } from "./stage.js";
-
-const OPTIONS = { timeout: 90_000 };
-const DEMO = ["demo", "--clients", "0", "--listen", "127.0.0.1:0"];
+import {
+  ANY_PORT,
+  DEMO,
+  keepScreenshot,
+  OPTIONS,
+  openPage,
+  startProgram,
+  startServer,
+} from "./stage.js";
 
 /**
  * How many pixels of the canvas are painted, and a checksum of them.
@@ -19,7 +24,7 @@ function picture(page) {
 }
 
 test("a page joins the demo, draws its world and hears why it closes", OPTIONS, async (t) => {
-  const demo = await startServer(t, "tickwire", DEMO);
+  const demo = await startServer(t, "tickwire", [...DEMO, ...ANY_PORT]);
   const page = await openPage(t, "index.html");
   await page.getByLabel("Join string").fill(`tickwire watch ${demo.joinString}`);
   await page.getByRole("button", { name: "Join" }).click();
@@ -30,7 +35,7 @@ test("a page joins the demo, draws its world and hears why it closes", OPTIONS, 
   await page.waitForTimeout(500);
   assert.ok(before.painted > 100 * 40, `${before.painted} pixels are painted`);
   assert.notEqual((await picture(page)).checksum, before.checksum);
-  await keepScreenshot(page, "viewer");
+  keepScreenshot(await page.screenshot(), "viewer");
 
   demo.child.kill("SIGINT");
   await page.getByText(/^Disconnected: the server closed/).waitFor();
@@ -38,10 +43,10 @@ test("a page joins the demo, draws its world and hears why it closes", OPTIONS, 
 });
 
 test("a wrong fingerprint and a malformed join string are explained", OPTIONS, async (t) => {
-  const demo = await startServer(t, "tickwire", DEMO);
+  const demo = await startServer(t, "tickwire", [...DEMO, ...ANY_PORT]);
   const page = await openPage(t, `index.html#${demo.joinString.slice(0, -64)}${"0".repeat(64)}`);
-  await page.getByText("that the fingerprint is its own").waitFor();
-  await keepScreenshot(page, "refused");
+  await page.getByRole("status").getByText("that the fingerprint is its own").waitFor();
+  keepScreenshot(await page.screenshot(), "refused");
   assert.ok(!demo.lines.some((line) => line.includes("joined")));
 
   await page.getByLabel("Join string").fill("nowhere");
@@ -92,7 +97,7 @@ test("the arena is playable: predicted walking, firing and chat", OPTIONS, async
   await page.waitForFunction(() => document.querySelector("#scores")?.textContent?.split("\n")[3]);
   await page.mouse.down();
   await page.waitForTimeout(1500);
-  await keepScreenshot(page, "arena");
+  keepScreenshot(await page.screenshot(), "arena");
 });
 
 test("a page holds the native server's state and mirror hashes exactly", OPTIONS, async (t) => {

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,6 +11,10 @@ import { chromium } from "playwright-core";
 import sirv from "sirv";
 
 /** @typedef {import("node:test").TestContext} TestContext */
+
+export const OPTIONS = { timeout: 120_000 };
+export const DEMO = ["demo", "--clients", "0", "--inspect", "off"];
+export const ANY_PORT = ["--listen", "127.0.0.1:0"];
 
 const TARGET = fileURLToPath(new URL("../../../target", import.meta.url));
 
@@ -60,35 +64,53 @@ export async function startServer(t, name, args = []) {
   return { child, joinString, lines, exit };
 }
 
+/** @param {import("node:net").Server} server */
+export async function portOf(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return /** @type {import("node:net").AddressInfo} */ (server.address()).port;
+}
+
 /**
- * Opens a page of the built site. An uncaught error in it fails the test.
+ * Serves the built site, and gives its origin.
+ * @param {TestContext} t
+ */
+export async function startSite(t) {
+  const site = createServer(sirv(join(TARGET, "web/site")));
+  t.after(() => site.close());
+  return `http://127.0.0.1:${await portOf(site)}`;
+}
+
+/**
+ * Opens a page of the built site in Chromium. An uncaught error in it fails the test.
  * @param {TestContext} t
  * @param {string} path
+ * @param {{ before?: (page: import("playwright-core").Page) => Promise<unknown>,
+ *   origin?: string, ignoreHTTPSErrors?: boolean }} options
  */
-export async function openPage(t, path) {
-  const site = createServer(sirv(join(TARGET, "web/site"))).listen(0, "127.0.0.1");
-  await once(site, "listening");
-  const { port } = /** @type {import("node:net").AddressInfo} */ (site.address());
-  const browser = await chromium.launch({ executablePath: findChromium() });
+export async function openPage(t, path, { before, origin, ignoreHTTPSErrors } = {}) {
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
+  });
   /** @type {Error[]} */
   const errors = [];
   t.after(async () => {
     await browser.close();
-    site.close();
     if (errors.length) throw errors[0];
   });
-  const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, ignoreHTTPSErrors });
   page.on("pageerror", (error) => errors.push(error));
-  await page.goto(`http://127.0.0.1:${port}/${path}`);
+  await before?.(page);
+  await page.goto(`${origin ?? (await startSite(t))}/${path}`, { waitUntil: "domcontentloaded" });
   return page;
 }
 
 /**
  * Keeps a picture for people to look at.
- * @param {import("playwright-core").Page} page
+ * @param {Buffer} png
  * @param {string} name
  */
-export async function keepScreenshot(page, name) {
+export function keepScreenshot(png, name) {
   mkdirSync(join(TARGET, "web/screenshots"), { recursive: true });
-  await page.screenshot({ path: join(TARGET, "web/screenshots", `${name}.png`) });
+  writeFileSync(join(TARGET, "web/screenshots", `${name}.png`), png);
 }

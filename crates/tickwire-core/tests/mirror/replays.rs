@@ -72,3 +72,16 @@ fn a_spectators_mirror_is_as_late_as_its_feed_and_then_live_again() {
     rig.run(60);
     rig.assert_equal();
 }
+
+/// The file is never changed. `.ci/same-bytes` compares what this prints on each platform.
+#[test]
+fn version_1_has_the_same_bytes_of_a_world_as_a_run_today() {
+    let truth = play(&mut Rig::new("off"), 300);
+    let replay = Replay::new(Cursor::new(include_bytes!("version_1.replay"))).unwrap();
+    let mut client = Client::without_schema().play(replay).unwrap();
+    let mut mirror = MirrorClient::new(Town::default(), MirrorOptions::default()).unwrap();
+    client.playback().unwrap().seek(Tick(u64::MAX));
+    let last = caught_up(&mut mirror, &mut client);
+    assert_eq!(truth.last_key_value(), Some((&last.0, &last.1)));
+    println!("hashes of the mirrored world: {:x}", last.1);
+}

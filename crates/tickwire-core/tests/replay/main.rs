@@ -5,6 +5,7 @@ mod damage;
 mod game;
 mod kill_cams;
 mod playing;
+mod portable;
 mod recording;
 mod spectators;
 mod stored;
