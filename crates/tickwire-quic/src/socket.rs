@@ -50,7 +50,9 @@ pub(crate) trait Network: Send + Sync {
 pub(crate) struct Socket {
     pub(crate) udp: UdpSocket,
     pub(crate) address: SocketAddr,
-    state: UdpSocketState,
+    /// `None` where the system lacks an option that this sets, as Wine and Proton do. Datagrams then
+    /// go one to a call, from whichever address the system picks.
+    state: Option<UdpSocketState>,
 }
 
 impl Socket {
@@ -74,12 +76,14 @@ impl Socket {
         sizes().any(|bytes| socket.set_send_buffer_size(bytes).is_ok());
         socket.bind(&address.into())?;
         let udp = UdpSocket::from(socket);
-        let state = UdpSocketState::new((&udp).into())?;
+        udp.set_nonblocking(true)?;
+        let state = UdpSocketState::new((&udp).into());
+        let state = state.inspect_err(|error| tracing::info!(%error, "using a plain socket")).ok();
         Ok(Self { address: udp.local_addr()?, udp, state })
     }
 
     pub(crate) fn receive_buffer_bytes(&self) -> Option<usize> {
-        self.state.recv_buffer_size((&self.udp).into()).ok()
+        socket2::SockRef::from(&self.udp).recv_buffer_size().ok()
     }
 
     /// One system call. Returns how many slots it filled.
@@ -88,11 +92,18 @@ impl Socket {
         buffer: &mut [u8],
         on_datagram: &mut dyn FnMut(Path, &[u8]),
     ) -> io::Result<usize> {
+        let Some(state) = &self.state else {
+            for _ in 0..BATCH_SIZE {
+                let (len, remote) = self.udp.recv_from(buffer)?;
+                on_datagram(Path { remote, local_ip: None }, &buffer[..len]);
+            }
+            return Ok(BATCH_SIZE);
+        };
         let mut chunks = buffer.chunks_mut(SLOT_BYTES);
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
         let mut metas = [RecvMeta::default(); BATCH_SIZE];
-        let count = self.state.recv((&self.udp).into(), &mut slots, &mut metas)?;
+        let count = state.recv((&self.udp).into(), &mut slots, &mut metas)?;
         for (slot, meta) in slots.iter().zip(&metas).take(count) {
             let local_ip = meta.dst_ip.filter(|_| self.address.ip().is_unspecified());
             for datagram in slot[..meta.len].chunks(meta.stride.max(1)) {
@@ -113,7 +124,10 @@ impl Network for Socket {
             segment_size: None,
             src_ip: path.local_ip,
         };
-        let sent = self.state.try_send((&self.udp).into(), &transmit);
+        let sent = match &self.state {
+            Some(state) => state.try_send((&self.udp).into(), &transmit),
+            None => self.udp.send_to(datagram, path.remote).map(drop),
+        };
         sent.inspect_err(|error| tracing::debug!(%error, to = %path.remote, "datagram not sent"))
             .is_ok()
     }

@@ -190,7 +190,7 @@ fn a_client_of_another_protocol_version_is_told_both_versions() {
     stranger.buffer(peer.unwrap()).unwrap()[..hello.len()].copy_from_slice(&hello);
     stranger.send(peer.unwrap(), hello.len(), now);
     harness.run(2);
-    let reason = DisconnectReason::ProtocolMismatch { server: 2, client: 7 };
+    let reason = DisconnectReason::ProtocolMismatch { server: 3, client: 7 };
     assert_eq!(server_events(&mut harness.server), [ServerEvent::JoinFailed(None, reason)]);
 }
 
