@@ -25,12 +25,28 @@ pub struct NetServer {
     pub(crate) due: Option<Duration>,
     /// The number of the last level that was cleared of earlier ones' entities.
     pub(crate) cleared_level: u64,
+    pub(crate) is_restored: bool,
 }
 
 impl NetServer {
     /// Takes a server that was built with the [`Protocol`](crate::Protocol)'s schema.
     pub fn new(server: Server) -> Self {
-        Self { cleared_level: server.level_number(), server, session: new_session(), due: None }
+        let cleared_level = server.level_number();
+        Self { cleared_level, server, session: new_session(), due: None, is_restored: false }
+    }
+
+    /// Takes one that was [restored](tickwire::ServerBuilder::restore) from a checkpoint, and gives
+    /// the app its entities and resources. Spawn the level's [`Placed`](crate::Placed) ones first.
+    ///
+    /// # Panics
+    ///
+    /// The next frame does, if the app lacks the [`MigrationPlugin`](crate::MigrationPlugin).
+    pub fn restored(server: Server) -> Self {
+        Self { is_restored: true, ..Self::new(server) }
+    }
+
+    pub(crate) fn into_server(self) -> Server {
+        self.server
     }
 
     pub(crate) fn take_due_tick(&mut self, now: Duration) -> bool {

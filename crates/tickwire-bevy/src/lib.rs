@@ -50,6 +50,7 @@ mod inspector;
 mod lifetime;
 mod markers;
 mod messages;
+mod migration_plugin;
 mod mirroring;
 mod plugin;
 mod protocol;
@@ -76,6 +77,7 @@ pub use self::markers::{
     PredictedNearby, Replicated, SeenWith, Simulated,
 };
 pub use self::messages::{FromClient, FromServer, ToClients, ToServer};
+pub use self::migration_plugin::{MigrationPlugin, NetMigration, NetMigrationEvent};
 pub use self::mirroring::{
     MirrorPlugin, Mirrored, NetMirrorClient, NetMirrorEvent, NetMirrorServer,
 };

@@ -66,7 +66,8 @@ pub struct SeenWith(pub Entity);
 
 /// Despawns an entity when the server next [changes level](tickwire::Server::change_level). It need
 /// not be replicated: a client's own scenery goes before `Update` hears of the change.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Replicate, Clone, Copy, Debug, Default)]
+#[replicate(rename = "bevy.LevelScoped")]
 pub struct LevelScoped;
 
 /// Names an entity that both ends spawn from a level, so that the client's own copy takes the

@@ -8,7 +8,7 @@ use bevy_transform::components::Transform;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tickwire::prediction::Input;
-use tickwire::schema::SchemaBuilder;
+use tickwire::schema::{Access, SchemaBuilder};
 use tickwire::{Channel, Replicate};
 
 use crate::markers::{LooseParent, Placed, PredictedBy, PredictedByAll, PredictedNearby, Razed};
@@ -118,7 +118,7 @@ impl TickwireAppExt for App {
     }
 }
 
-fn add_server_half<C, W>(app: &mut App, rule: Rule<C, W>)
+pub(crate) fn add_server_half<C, W>(app: &mut App, rule: Rule<C, W>)
 where
     C: Component<Mutability: Writable<C>>,
     W: Replicate,
@@ -131,6 +131,10 @@ where
     );
     protocol.add(|schema| schema.component_with::<W>(rule.access));
     server::add_component(app, rule);
+}
+
+pub(crate) fn add_server_only<C: Component<Mutability: Writable<C>> + Replicate>(app: &mut App) {
+    add_server_half(app, Rule { access: Access::ServerOnly, ..Rule::<C>::new() });
 }
 
 /// The markers that are sent.

@@ -18,6 +18,8 @@ pub enum TickwireSystems {
 /// The plugin's own schedules. Each registered type adds its systems to them.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
+    /// Makes the ECS what a restored server has, before its first tick.
+    ServerRestore,
     /// A server's tick, before the game's systems.
     ServerReceive,
     /// And after them.
@@ -54,7 +56,9 @@ pub(crate) fn add_stages(app: &mut App) {
     use Stage::*;
     let client = [ClientReceive, ClientApply, ClientDeliver, ClientDraw, ClientSend];
     let prediction = [ClientRollback, ClientRestore, ClientBeforeTick, ClientAfterTick];
-    for stage in [ServerReceive, ServerSend].into_iter().chain(client).chain(prediction) {
+    for stage in
+        [ServerRestore, ServerReceive, ServerSend].into_iter().chain(client).chain(prediction)
+    {
         let mut schedule = Schedule::new(stage);
         // Nearly all of their systems need the one server or client. This executor's `default`
         // would leave the last commands unapplied.

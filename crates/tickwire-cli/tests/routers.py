@@ -1,12 +1,14 @@
 """Plays a recording from one home to another, through real NAT in network namespaces.
+Then has a match of the arena lose two hosts.
 
-usage: routers.py TICKWIRE RECORDING SCHEMA [TICKS RATE]
+usage: routers.py TICKWIRE ARENA RECORDING SCHEMA [TICKS RATE]
 
 The namespaces have no link to this machine's own network. It needs root, iproute2 and nftables.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -74,14 +76,17 @@ class Internet:
         return int(self.run(place, "cat", "/sys/class/net/eth/statistics/rx_bytes"))
 
 
-def last_word(process: subprocess.Popen[str], text: str) -> str:
-    """Waits for a line with this text."""
+def line_with(process: subprocess.Popen[str], text: str) -> str:
     before = []
     for line in process.stdout or []:
         if text in line:
-            return line.split()[-1]
+            return line
         before.append(line)
     raise SystemExit(f"FAILED: `{text}` was never printed, after:\n{''.join(before)}")
+
+
+def last_word(process: subprocess.Popen[str], text: str) -> str:
+    return line_with(process, text).split()[-1]
 
 
 Event = Callable[[Internet, subprocess.Popen[str]], None]
@@ -151,12 +156,42 @@ def play(case: str, tickwire: str, recording: list[str], folder: Path) -> bool:
     return is_ok and reconnects == 0
 
 
-def main(tickwire: str, file: str, schema: str, ticks: str = "600", rate: str = "30") -> int:
+def migrate(tickwire: str, arena: str) -> bool:
+    with ExitStack() as stack:
+        internet = Internet(stack)
+        homes = {f"home{number}": number for number in range(2, 6)}
+        for place, number in homes.items():
+            internet.add(place)
+            internet.router(number, SYMMETRIC if number == 5 else CONE)
+            internet.plug(place, number)
+        relay = internet.start("net", tickwire, "relay", "--listen", f"{PUBLIC}.1:7842")
+        options = ["--bot", "--relay", last_word(relay, "relay:")]
+        host = internet.start("home2", arena, "--bots", "0", *options)
+        join = last_word(host, "arena join").strip("'")
+        guests = [internet.start(place, arena, "join", join, *options) for place in list(homes)[1:]]
+        seats = {guest: line_with(guest, "playing as") for guest in guests}
+        for how in [signal.SIGKILL, signal.SIGINT]:
+            time.sleep(5)
+            host.send_signal(how)
+            begun = time.monotonic()
+            hosts = {line_with(guest, "hosts now").split()[1] for guest in seats}
+            is_ok = len(hosts) == 1 and all(line_with(it, "playing as") == seats[it] for it in seats)
+            back = f"{len(seats)} players back in {time.monotonic() - begun:.1f} s"
+            print(f"{'ok' if is_ok else 'FAILED':7}the host gets {how.name}: {back}")
+            if not is_ok:
+                return False
+            host = next(guest for guest in seats if seats[guest].split()[3] in hosts)
+            del seats[host]
+    return True
+
+
+def main(tickwire: str, arena: str, file: str, schema: str, ticks: str = "600", rate: str = "30") -> int:
     recording = [file, "--schema", schema, "--ticks", ticks, "--rate", rate]
     with tempfile.TemporaryDirectory() as scratch:
         measure = [tickwire, "measure", *recording, "--seen", f"{scratch}/truth.csv"]
         subprocess.run(measure, check=True, stdout=subprocess.DEVNULL)
-        return sum(not play(case, tickwire, recording, Path(scratch)) for case in CASES)
+        results = [play(case, tickwire, recording, Path(scratch)) for case in CASES]
+    return [*results, migrate(tickwire, arena)].count(False)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,14 @@
 // The derive macro names this crate by path, also for the types defined in it.
 extern crate self as tickwire_core;
 
+pub mod checkpoint;
 mod client;
 mod footage;
 pub mod harness;
 mod id;
 pub mod ledger;
 pub mod link;
+pub mod migration;
 pub mod mirror;
 pub mod prediction;
 mod predictor;

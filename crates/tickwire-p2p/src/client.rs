@@ -13,8 +13,7 @@ use crate::endpoint::{self, ALPN, TIMEOUT, innermost};
 use crate::hub::{Arrival, Hub};
 use crate::runtime::Runtime;
 
-/// Connects to one [`P2pServer`](crate::P2pServer). Dropping it closes the connection, which takes
-/// up to 0.35 s.
+/// Connects to one [`P2pServer`](crate::P2pServer). Dropping it closes the connection.
 pub struct P2pClient(Hub);
 
 impl P2pClient {

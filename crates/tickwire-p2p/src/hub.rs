@@ -20,7 +20,8 @@ const PACKET_BYTES: usize = 1150;
 const MAX_PACKETS_PER_POLL: usize = 1024;
 /// Closing drops what is unsent, and the last packet may be a goodbye.
 const LINGER: Duration = Duration::from_millis(50);
-const CLOSE_WAIT: Duration = Duration::from_millis(300);
+/// Time for the last packets to leave, in case the process ends next.
+const DROP_WAIT: Duration = Duration::from_millis(12);
 
 /// A new connection, with its place in the server's count, or why a client has none.
 pub(crate) type Arrival = Result<(Connection, Option<OwnedSemaphorePermit>), String>;
@@ -177,11 +178,13 @@ impl Transport for Hub {
 
 impl Drop for Hub {
     fn drop(&mut self) {
-        let endpoint = self.endpoint.clone();
-        let close = async move {
-            tokio::time::sleep(LINGER).await;
-            Ok(tokio::time::timeout(CLOSE_WAIT, endpoint.close()).await)
-        };
-        self.runtime.wait(close).ok();
+        let (endpoint, has_peers) = (self.endpoint.clone(), !self.peers.is_empty());
+        self.runtime.end_with(async move {
+            tokio::time::sleep(DROP_WAIT / 4).await;
+            endpoint.close().await;
+        });
+        if has_peers {
+            std::thread::sleep(DROP_WAIT);
+        }
     }
 }

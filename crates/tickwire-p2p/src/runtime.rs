@@ -1,8 +1,11 @@
 //! The thread that iroh runs on.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
 use crate::P2pError;
+
+const LAST_WORK: Duration = Duration::from_secs(1);
 
 /// Unlike tokio's own, it can be waited for and dropped inside a runtime that the game has.
 pub(crate) struct Runtime(Option<tokio::runtime::Runtime>);
@@ -17,6 +20,15 @@ impl Runtime {
 
     pub(crate) fn handle(&self) -> &tokio::runtime::Handle {
         self.0.as_ref().expect("it is taken only on drop").handle()
+    }
+
+    /// Lets it run on, apart from its owner, for one last piece of work.
+    pub(crate) fn end_with(&mut self, work: impl Future<Output = ()> + Send + 'static) {
+        let rest = Self(self.0.take());
+        let finish = move || {
+            rest.handle().block_on(async { tokio::time::timeout(LAST_WORK, work).await.ok() })
+        };
+        std::thread::Builder::new().spawn(finish).ok();
     }
 
     pub(crate) fn wait<T: Send + 'static>(

@@ -17,8 +17,7 @@ use crate::runtime::Runtime;
 /// With handshakes.
 const MAX_CONNECTIONS: usize = 256;
 
-/// Takes guests wherever they and the host are. Dropping it closes their connections, which takes
-/// up to 0.35 s.
+/// Takes guests wherever they and the host are. Dropping it closes their connections.
 pub struct P2pServer {
     hub: Hub,
     join: JoinString,

@@ -9,7 +9,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use std::error::Error;
+use std::net::IpAddr;
+
 use crate::Server;
+use crate::migration::Rendezvous;
 use crate::quic::{QuicClientBuilder, QuicError, QuicServer};
 use crate::transport::Transport;
 
@@ -90,4 +94,62 @@ pub fn connect_trusting(
 
 fn is_port(text: &str) -> bool {
     text.split('#').next().is_some_and(|port| port.parse::<u16>().is_ok())
+}
+
+/// How players reach each other for [host migration](crate::migration).
+#[derive(Clone)]
+pub struct Peers(Way);
+
+#[derive(Clone)]
+enum Way {
+    Direct(IpAddr),
+    #[cfg_attr(not(feature = "p2p"), allow(dead_code))]
+    Through(String),
+    Nowhere,
+}
+
+impl Peers {
+    /// By QUIC, on free ports of this address. That is for a LAN, or for public addresses.
+    pub fn direct(ip: impl Into<IpAddr>) -> Self {
+        Self(Way::Direct(ip.into()))
+    }
+
+    /// From behind any router, with a relay string. It needs the feature `p2p`.
+    pub fn through(relay: &str) -> Self {
+        Self(Way::Through(relay.into()))
+    }
+
+    /// For a player whom nobody can reach. They vote and follow.
+    pub fn never_hosting() -> Self {
+        Self(Way::Nowhere)
+    }
+}
+
+impl Rendezvous for Peers {
+    fn listen(&mut self) -> Result<(Box<dyn Transport>, String), Box<dyn Error>> {
+        let (join, transport): (_, Box<dyn Transport>) = match &self.0 {
+            Way::Nowhere => return Err("this player has no address to host at".into()),
+            &Way::Direct(ip) => QuicServer::bind((ip, 0))
+                .map(|it| (it.join_address().to_string(), Box::new(it) as _))?,
+            #[cfg(feature = "p2p")]
+            Way::Through(relay) => {
+                crate::p2p::P2pServer::bind(relay, &crate::quic::Identity::generate()?)
+                    .map(|it| (it.join_string(), Box::new(it) as _))?
+            }
+            #[cfg(not(feature = "p2p"))]
+            Way::Through(_) => return Err(NetError::Feature("p2p").into()),
+        };
+        Ok((transport, join))
+    }
+
+    fn connect(&mut self, join: &str) -> Result<Box<dyn Transport>, Box<dyn Error>> {
+        Ok(connect(join)?)
+    }
+}
+
+// Written out so that a relay's token stays out of logs.
+impl std::fmt::Debug for Peers {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Peers").finish_non_exhaustive()
+    }
 }

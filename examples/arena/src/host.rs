@@ -23,6 +23,8 @@ const LAST_STAND_TICKS: u64 = 30;
 const DOWN_TICKS: u64 = 90;
 /// Longer than a seat is held.
 const AWAY_TICKS: u64 = 1 << 20;
+/// After a restart or a change of host, fighters stand this long for their players to come back.
+const RETURN_TICKS: u64 = 300;
 const CHAT_INTERVAL_TICKS: u64 = 20;
 /// It fits the time that a beaten fighter is down.
 const KILL_CAM: Duration = Duration::from_millis(1300);
@@ -44,9 +46,19 @@ struct Seat {
 pub struct Host {
     seats: BTreeMap<PlayerId, Seat>,
     effects: Vec<Effect>,
+    waits_until: Tick,
 }
 
 impl Host {
+    /// Goes on with the match that a server has from a checkpoint.
+    pub fn restore(server: &Server) -> Self {
+        let seat =
+            |(fighter, _)| Some((server.owner(fighter)?, Seat { fighter, may_chat_from: Tick(0) }));
+        let seats = server.iter::<Profile>().filter_map(seat).collect::<BTreeMap<_, _>>();
+        let waits_until = server.tick() + if seats.is_empty() { 0 } else { RETURN_TICKS };
+        Self { seats, effects: Vec::new(), waits_until }
+    }
+
     /// Plays one tick. Call it between the server's `receive` and `send`.
     pub fn tick(&mut self, server: &mut Server) -> Result<(), Error> {
         while let Some(event) = server.poll_event() {
@@ -54,12 +66,11 @@ impl Host {
                 ServerEvent::Joined(player) if server.spectating(player).is_none() => {
                     self.seat(server, player)?
                 }
-                ServerEvent::Interrupted(player, _) => self.set_away(server, player, true)?,
-                ServerEvent::Reconnected(player, _) => self.set_away(server, player, false)?,
                 ServerEvent::Left(player, _) => self.unseat(server, player)?,
                 _ => {}
             }
         }
+        self.hide_absent(server)?;
         self.relay_chat(server)?;
         self.effects.clear();
         server.simulate(|world| rules::step(world, &mut self.effects))?;
@@ -94,15 +105,22 @@ impl Host {
     }
 
     /// A player whose seat is held keeps their score, and leaves no ghost on the floor.
-    fn set_away(&self, server: &mut Server, player: PlayerId, is_away: bool) -> Result<(), Error> {
-        let Some(seat) = self.seats.get(&player) else { return Ok(()) };
-        let falls = server.tick().0;
-        let respawns = falls + if is_away { AWAY_TICKS } else { LAST_STAND_TICKS };
-        server.set(seat.fighter, &Life { health: 0, falls, respawns })?;
-        Ok(server.set_visibility(
-            seat.fighter,
-            if is_away { Visibility::OWNER } else { Visibility::EVERYONE },
-        )?)
+    fn hide_absent(&self, server: &mut Server) -> Result<(), Error> {
+        for (&player, &Seat { fighter, .. }) in &self.seats {
+            let (was_away, falls) =
+                (server.visibility(fighter) == Some(Visibility::OWNER), server.tick().0);
+            let is_away =
+                !server.is_connected(player) && (was_away || server.tick() >= self.waits_until);
+            if is_away != was_away {
+                let respawns = falls + if is_away { AWAY_TICKS } else { LAST_STAND_TICKS };
+                server.set(fighter, &Life { health: 0, falls, respawns })?;
+                server.set_visibility(
+                    fighter,
+                    if is_away { Visibility::OWNER } else { Visibility::EVERYONE },
+                )?;
+            }
+        }
+        Ok(())
     }
 
     fn unseat(&mut self, server: &mut Server, player: PlayerId) -> Result<(), Error> {

@@ -4,9 +4,12 @@
 //! WebAssembly. Start with [`rules::step`], which both ends run; then [`host`] and [`player`].
 
 pub mod bot;
+#[cfg(not(target_family = "wasm"))]
+pub mod failover;
 pub mod geometry;
 pub mod host;
 pub mod map;
+pub mod peer;
 pub mod player;
 pub mod protocol;
 pub mod rules;

@@ -22,6 +22,8 @@ pub(super) struct News {
     /// Whether a reference may read differently than on the last frame.
     pub has_turnover: bool,
     pub has_rollback: bool,
+    /// The app has been a server, so the client's changes say nothing of what the ECS has.
+    pub is_afresh: bool,
 }
 
 impl News {

@@ -13,7 +13,7 @@ use crate::markers::{Controlled, Owner, Placed, Razed, Simulated};
 use crate::stage::{Part, Stage};
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<News>().add_observer(forget);
+    app.init_resource::<News>().init_resource::<Hidden>().add_observer(forget);
     app.add_systems(Stage::ClientApply, take_changes.in_set(Part::Entities));
     let finish = (set_owners, mark_controlled, finish, hide_old_level).chain();
     app.add_systems(Stage::ClientApply, finish.in_set(Part::Finish));
@@ -29,7 +29,9 @@ pub(super) fn take_changes(
     mut commands: Commands,
 ) {
     let is_replay = client.playback().is_some();
-    while let Some(change) = client.poll_change() {
+    let mut restated =
+        if news.is_afresh { restate(&mut client, &ids) } else { Vec::new() }.into_iter();
+    while let Some(change) = restated.next().or_else(|| client.poll_change()) {
         match change {
             Change::Spawned(id) => match client.get::<Razed>(id) {
                 Some(Razed(number)) => level.raze(number, id),
@@ -51,7 +53,7 @@ pub(super) fn take_changes(
                 news.has_turnover = true;
                 // What is predicted is ahead of the drawn tick, and has no past to finish.
                 // Nor has what a replay has left behind with a seek.
-                let has_past = !is_replay || is_drawn(&client, id);
+                let has_past = !news.is_afresh && (!is_replay || is_drawn(&client, id));
                 let last = |entity| {
                     client.newest_tick().filter(|_| has_past && !simulated.contains(entity))
                 };
@@ -63,6 +65,19 @@ pub(super) fn take_changes(
             _ => {}
         }
     }
+}
+
+/// The changes that lead from whatever the ECS has to what the client has.
+fn restate(client: &mut Client, ids: &NetIds) -> Vec<Change> {
+    while client.poll_change().is_some() {}
+    let gone =
+        ids.entities().into_iter().filter_map(|it| ids.id(it)).filter(|&id| !client.contains(id));
+    let components = client.schema().into_iter().flat_map(|schema| {
+        schema.components().iter().filter_map(|it| schema.component_named(it.name()))
+    });
+    let present =
+        client.entities().map(Change::Spawned).chain(components.map(Change::SingletonChanged));
+    gone.map(Change::Hidden).chain(present).collect()
 }
 
 fn is_drawn(client: &Client, id: tickwire::Entity) -> bool {
@@ -113,6 +128,16 @@ fn finish(client: Res<NetClient>, mut news: ResMut<News>, mut commands: Commands
     news.leaving = leaving;
 }
 
+/// What is disabled until a new level's world is there.
+#[derive(Resource, Default)]
+struct Hidden(Vec<Entity>);
+
+pub(super) fn show_hidden(world: &mut World) {
+    for entity in std::mem::take(&mut world.resource_mut::<Hidden>().0) {
+        world.get_entity_mut(entity).map(|mut it| _ = it.remove::<Disabled>()).ok();
+    }
+}
+
 /// Until a new level's world is drawn, nobody knows which of the copies belong to it.
 fn hide_old_level(
     client: Res<NetClient>,
@@ -120,19 +145,17 @@ fn hide_old_level(
     copies: Query<Entity, (With<NetId>, Without<FromLevel>)>,
     children: Query<&Children>,
     enabled: Query<()>,
-    mut hidden: Local<Vec<Entity>>,
+    mut hidden: ResMut<Hidden>,
     mut commands: Commands,
 ) {
     let is_new_level = events.read().any(|it| matches!(it.0, ClientEvent::LevelChanged(_)));
     if client.has_world() {
-        for entity in hidden.drain(..) {
-            commands.get_entity(entity).map(|mut it| _ = it.try_remove::<Disabled>()).ok();
-        }
+        commands.queue(show_hidden);
     } else if is_new_level {
         let families = copies.iter().flat_map(|it| children.iter_descendants(it).chain([it]));
         for entity in families.filter(|&it| enabled.contains(it)) {
             commands.entity(entity).try_insert(Disabled);
-            hidden.push(entity);
+            hidden.0.push(entity);
         }
     }
 }
@@ -141,10 +164,4 @@ fn hide_old_level(
 fn forget(despawn: On<Despawn, NetId>, mut commands: Commands) {
     let entity = despawn.entity;
     commands.queue(move |world: &mut World| _ = world.resource::<NetIds>().unbind(entity));
-}
-
-pub(super) fn clear(world: &mut World) {
-    *world.resource_mut::<News>() = News::default();
-    world.resource_mut::<Level>().forget_all();
-    world.resource::<NetIds>().entities().into_iter().for_each(|entity| release(world, entity));
 }

@@ -1,6 +1,7 @@
 //! Tells the server what has changed in components and resources.
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use tickwire::Replicate;
 use tickwire::schema::Access;
@@ -26,6 +27,10 @@ where
     }
     let publish = (move || rule).pipe(publish::<C, W>);
     app.add_systems(Stage::ServerSend, publish.in_set(Part::Components));
+    app.add_systems(
+        Stage::ServerRestore,
+        (move || rule).pipe(restore::<C, W>).in_set(Part::Components),
+    );
     app.add_observer(remove::<C, W>);
     if matches!(rule.access, Access::OwnerOnly | Access::OwnerOnlyWritable | Access::Team) {
         private::add_component::<C, W>(app);
@@ -95,8 +100,33 @@ fn round<C: Component<Mutability: Writable<C>>, W: Replicate>(
     });
 }
 
+fn restore<C: Component<Mutability: Writable<C>>, W: Replicate>(
+    In(rule): In<Rule<C, W>>,
+    (server, ids): (Res<NetServer>, Res<NetIds>),
+    present: Query<&C, Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    ids.mapping(|| {
+        for (id, entity) in server.entities().filter_map(|id| Some((id, ids.entity(id)?))) {
+            rule.store(entity, present.get(entity).ok(), server.get::<W>(id), &mut commands);
+        }
+    });
+}
+
 pub(crate) fn add_resource<R: Resource + Replicate>(app: &mut App) {
     app.add_systems(Stage::ServerSend, publish_resource::<R>.in_set(Part::Components));
+    app.add_systems(Stage::ServerRestore, restore_resource::<R>.in_set(Part::Components));
+}
+
+fn restore_resource<R: Resource + Replicate>(
+    server: Res<NetServer>,
+    ids: Res<NetIds>,
+    mut commands: Commands,
+) {
+    match ids.mapping(|| server.singleton::<R>()) {
+        Some(value) => commands.insert_resource(value),
+        None => commands.remove_resource::<R>(),
+    }
 }
 
 fn publish_resource<R: Resource + Replicate>(

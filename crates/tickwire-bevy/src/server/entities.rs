@@ -24,13 +24,13 @@ pub(super) struct Newcomers(pub Vec<Entity>);
 
 /// The entity that stands for each placed one that is gone, within one server's life.
 #[derive(Resource, Default)]
-struct Ruins {
+pub(super) struct Ruins {
     session: u64,
     by_number: HashMap<u64, tickwire::Entity>,
 }
 
 impl Ruins {
-    fn of(&mut self, server: &NetServer) -> &mut HashMap<u64, tickwire::Entity> {
+    pub(super) fn of(&mut self, server: &NetServer) -> &mut HashMap<u64, tickwire::Entity> {
         if std::mem::replace(&mut self.session, server.session) != server.session {
             self.by_number.clear();
         }

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use bevy_transform::components::Transform;
 use tickwire::replication::{View, Visibility};
-use tickwire::{PlayerId, Server};
+use tickwire::{PlayerId, Replicate, Server};
 
 use super::entities::Newcomers;
 use crate::ends::NetServer;
@@ -41,28 +41,30 @@ impl Interest {
 }
 
 /// How much an entity matters when not everything fits a player's budget. Without one, 1.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Replicate, Clone, Copy, Debug, PartialEq)]
+#[replicate(rename = "bevy.Priority")]
 pub struct Priority(pub f32);
 
 /// On the server, has a player look from this entity's `Transform`. A player has one at a time.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Replicate, Clone, Copy, Debug, PartialEq)]
+#[replicate(rename = "bevy.Viewer")]
 #[require(Transform)]
 pub struct Viewer {
     player: PlayerId,
     radius: f32,
-    full_rate_radius: f32,
+    full_rate_radius: Option<f32>,
 }
 
 impl Viewer {
     /// A sphere, within which the player is sent what is [`Interest::NEARBY`].
     pub fn new(player: PlayerId, radius: f32) -> Self {
-        Self { player, radius, full_rate_radius: f32::INFINITY }
+        Self { player, radius, full_rate_radius: None }
     }
 
     /// See [`View::full_rate_within`].
     #[must_use]
     pub fn full_rate_within(self, radius: f32) -> Self {
-        Self { full_rate_radius: radius, ..self }
+        Self { full_rate_radius: Some(radius), ..self }
     }
 }
 
@@ -197,7 +199,10 @@ fn refresh(
 fn look(mut server: ResMut<NetServer>, viewers: Query<(Entity, &Viewer, &Transform)>, tree: Tree) {
     for (entity, viewer, transform) in &viewers {
         let view = View::new(tree.position(entity, transform), viewer.radius);
-        server.set_view(viewer.player, view.full_rate_within(viewer.full_rate_radius));
+        server.set_view(
+            viewer.player,
+            view.full_rate_within(viewer.full_rate_radius.unwrap_or(f32::INFINITY)),
+        );
     }
 }
 

@@ -6,6 +6,7 @@ mod interest;
 mod level;
 mod private;
 mod references;
+pub(crate) mod restoring;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;

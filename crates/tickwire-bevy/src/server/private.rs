@@ -7,14 +7,16 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use tickwire::{PlayerId, Replicate};
 
+use super::restoring::put;
 use crate::ends::{NetServer, Session};
-use crate::ids::NetId;
+use crate::ids::{NetId, NetIds};
 use crate::report::report;
 use crate::stage::{Part, Stage};
 
 /// On the server, the team that is sent an entity's [team components](crate::Rule::team_only).
 /// Without one, that is its owner's.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Replicate, Clone, Copy, Debug, PartialEq, Eq)]
+#[replicate(rename = "bevy.NetTeam")]
 pub struct NetTeam(pub u32);
 
 /// On the server, more players who are sent this entity's `C`, which is private to its owner or
@@ -67,7 +69,20 @@ fn leave_team(
 
 pub(super) fn add_component<C: Component, W: Replicate>(app: &mut App) {
     app.add_systems(Stage::ServerSend, reveal::<C, W>.in_set(Part::Components));
+    app.add_systems(Stage::ServerRestore, restore::<C, W>.in_set(Part::Components));
     app.add_observer(unreveal::<C, W>);
+}
+
+fn restore<C: Component, W: Replicate>(
+    server: Res<NetServer>,
+    ids: Res<NetIds>,
+    mut commands: Commands,
+) {
+    for (id, entity) in server.entities().filter_map(|id| Some((id, ids.entity(id)?))) {
+        let list =
+            Some(RevealedTo::<C>::new(server.revealed_to::<W>(id))).filter(|it| !it.0.is_empty());
+        commands.get_entity(entity).map(|mut it| put(&mut it, list)).ok();
+    }
 }
 
 fn reveal<C: Component, W: Replicate>(

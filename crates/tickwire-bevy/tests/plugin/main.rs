@@ -13,6 +13,7 @@ mod interest;
 mod leafwing;
 mod level;
 mod messages;
+mod migration;
 mod mirroring;
 #[cfg(feature = "avian3d")]
 mod physics;

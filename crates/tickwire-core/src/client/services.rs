@@ -16,6 +16,11 @@ impl Client {
         self.session.connection_id().filter(|_| self.is_connected())
     }
 
+    /// Changes whenever the server has been heard.
+    pub(crate) fn heard_at(&self) -> Option<Time> {
+        self.session.heard_at().filter(|_| self.is_connected())
+    }
+
     /// Queues a message on one of a service's own channels.
     pub(crate) fn send_service(
         &mut self,

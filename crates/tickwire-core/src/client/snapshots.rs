@@ -14,13 +14,26 @@ const TOO_LARGE: WireError =
 impl Client {
     /// Starts the copy of the world from nothing, for a new connection.
     pub(super) fn start_replication(&mut self) {
-        let Some(HeldSeat { schema, clock, .. }) = self.session.seat() else { return };
-        let cadence = Cadence { ticks_per_snapshot: clock.ticks_per_snapshot().max(1).into() };
-        let max_bytes = self.session.config().max_world_bytes;
         match &mut self.replication {
             Some(world) => world.restart(),
-            None => self.replication = Some(Box::new(Receiver::new(schema, cadence, max_bytes))),
+            None => self.replication = self.new_world().map(Box::new),
         }
+    }
+
+    fn new_world(&self) -> Option<Receiver> {
+        let HeldSeat { schema, clock, .. } = self.session.seat()?;
+        let cadence = Cadence { ticks_per_snapshot: clock.ticks_per_snapshot().max(1).into() };
+        Some(Receiver::new(schema, cadence, self.session.config().max_world_bytes))
+    }
+
+    /// Lets go of all that was in the terms of the server's earlier schema or rates.
+    pub(super) fn follow_new_build(&mut self) {
+        if let (Some(new), Some(old)) = (self.new_world(), &mut self.replication) {
+            old.give_way_to(new);
+        }
+        self.messages.drop_unread();
+        self.predictor.stop();
+        self.stop_recording();
     }
 
     /// Applies a state payload, and any that waited for it. Only then is a packet acknowledged.

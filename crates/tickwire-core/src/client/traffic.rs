@@ -81,6 +81,14 @@ impl Client {
         }
     }
 
+    /// Takes its seat to another server.
+    pub(crate) fn move_to(&mut self, transport: Box<dyn Transport>) {
+        self.end_connection(DisconnectReason::ConnectionLost("the match has another host".into()));
+        (self.traffic.transport, self.traffic.closure) = (Some(transport), None);
+        self.predictor.is_host = false;
+        self.session.start_over();
+    }
+
     fn end_connection(&mut self, reason: DisconnectReason) {
         let (Some(id), Some(transport)) =
             (self.session.connection_id(), &mut self.traffic.transport)
@@ -164,8 +172,12 @@ impl Client {
         if stream == Control::STREAM {
             let newest = self.newest_tick().unwrap_or_default();
             let control = Control::read(channel, bytes)?;
+            let before = self.header().filter(|_| matches!(control, Control::Welcome(_)));
             if !self.hold_level(&control) && self.session.take_control(control, newest)? {
                 self.end_watch();
+                if before.is_some_and(|it| !self.header().is_some_and(|now| now.is_same_as(&it))) {
+                    self.follow_new_build();
+                }
                 self.start_replication();
                 self.services = Services::default();
             }

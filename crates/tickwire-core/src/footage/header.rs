@@ -23,6 +23,11 @@ impl Header {
         (seconds * self.tick_rate_hz).ceil() as u64
     }
 
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let parts = |it: &Self| (it.schema.to_bytes(), it.tick_rate_hz, it.ticks_per_snapshot);
+        parts(self) == parts(other)
+    }
+
     /// How a replay starts.
     pub(crate) fn to_opening(&self) -> Result<Vec<u8>, ReplayError> {
         let mut bytes = format!("{MAGIC}{VERSION}\n").into_bytes();
@@ -30,17 +35,21 @@ impl Header {
     }
 
     pub(super) fn write_block(&self, out: &mut Vec<u8>) -> Result<(), ReplayError> {
+        Head::write((BlockKind::Header, Tick(0)), &self.to_payload()?, 0, out);
+        Ok(())
+    }
+
+    pub(crate) fn to_payload(&self) -> Result<Vec<u8>, ReplayError> {
         let sent = self.schema.to_bytes();
         let mut payload = self.tick_rate_hz.to_le_bytes().to_vec();
         payload.extend(self.ticks_per_snapshot.to_le_bytes());
         payload.extend((sent.len() as u32).to_le_bytes());
         payload.extend(sent);
         payload.extend(self.schema.server_only_to_bytes().map_err(ReplayError::Schema)?);
-        Head::write((BlockKind::Header, Tick(0)), &payload, 0, out);
-        Ok(())
+        Ok(payload)
     }
 
-    pub(super) fn read(payload: &[u8]) -> Result<Self, ReplayError> {
+    pub(crate) fn read(payload: &[u8]) -> Result<Self, ReplayError> {
         let split = || {
             let (rate, rest) = payload.split_first_chunk()?;
             let (ticks, rest) = rest.split_first_chunk()?;

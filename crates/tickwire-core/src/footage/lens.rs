@@ -11,8 +11,8 @@ use crate::replication::indexes::Index;
 use crate::schema::{Audience, Schema};
 use crate::{Entity, PlayerId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+#[derive(crate::Replicate, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Place {
     Public,
     Everywhere,
     Of(PlayerId),
@@ -29,8 +29,8 @@ enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[must_use]
 pub struct Spectating {
-    place: Place,
-    is_private: bool,
+    pub(crate) place: Place,
+    pub(crate) is_private: bool,
     pub(crate) delay: Duration,
 }
 

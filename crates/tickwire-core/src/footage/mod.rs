@@ -25,6 +25,7 @@ mod marks;
 mod moment;
 mod packer;
 mod reader;
+mod series;
 mod source;
 mod state;
 mod survey;
@@ -41,12 +42,13 @@ pub(crate) use feed::Feed;
 pub(crate) use header::Header;
 pub(crate) use history::History;
 pub use lens::Spectating;
-pub(crate) use lens::{Lens, Veil};
+pub(crate) use lens::{Lens, Place, Veil};
 pub use marks::{Mark, MarkKind};
 pub(crate) use moment::{
     Addressees, Fate, Identity, MirrorPart, Moment, Pass, Posting, Right, StepTaken, Timing,
 };
 pub use reader::Replay;
+pub(crate) use series::Series;
 pub(crate) use state::{Body, State};
 pub use survey::Survey;
 pub(crate) use unpacker::Unpacker;

@@ -133,6 +133,11 @@ impl MirrorPart {
         bytes
     }
 
+    pub(crate) fn shared_bytes(&self) -> Arc<[u8]> {
+        let (Self::Copy(bytes) | Self::Edit(bytes)) = self;
+        bytes.clone()
+    }
+
     /// Adds itself to the parts that give a world's present state.
     pub(crate) fn add_to(&self, log: &mut Vec<Self>) {
         if matches!(self, Self::Copy(_)) {

@@ -1,7 +1,10 @@
 //! A server and its clients in one process, on a virtual clock, for tests and measurements.
 
+mod network;
+
 use std::time::Duration;
 
+pub use self::network::{Machine, Network};
 use crate::link::{LinkSimulation, LinkSimulationError};
 use crate::session::ConfigError;
 use crate::{Client, ClientBuilder, PlayerId, Server, Time};

@@ -38,9 +38,10 @@ pub(crate) enum Overhead {
     Transport,
     Feeds,
     KillCams,
+    Successors,
 }
 
-const OVERHEAD_NAMES: [&str; 15] = [
+const OVERHEAD_NAMES: [&str; 16] = [
     "snapshot headers",
     "removals",
     "code tables",
@@ -56,6 +57,7 @@ const OVERHEAD_NAMES: [&str; 15] = [
     "transport overhead",
     "spectators",
     "kill-cams",
+    "successors",
 ];
 
 /// What records have cost, indexed as the schema lists components, fields and subfields.

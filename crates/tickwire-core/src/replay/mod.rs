@@ -31,7 +31,7 @@
 mod check;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
-mod puppet;
+pub(crate) mod puppet;
 mod rerun;
 
 pub use check::Divergence;

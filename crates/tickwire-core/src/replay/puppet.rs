@@ -10,8 +10,8 @@ use crate::{PlayerId, Server};
 
 /// A recorded type as the server has it.
 #[derive(Debug)]
-pub(super) struct Counterpart<Id> {
-    pub(super) id: Id,
+pub(crate) struct Counterpart<Id> {
+    pub(crate) id: Id,
     pub(super) layout: Layout,
     inward: LayoutProjection,
     pub(super) outward: LayoutProjection,
@@ -42,13 +42,13 @@ impl<Id> Counterpart<Id> {
 
 /// By the recorded id. `None` for a type that the server lacks.
 #[derive(Debug)]
-pub(super) struct Puppet {
-    pub(super) components: Vec<Option<Counterpart<ComponentId>>>,
+pub(crate) struct Puppet {
+    pub(crate) components: Vec<Option<Counterpart<ComponentId>>>,
     pub(super) messages: Vec<Option<Counterpart<MessageId>>>,
 }
 
 impl Puppet {
-    pub(super) fn new(recorded: &Schema, local: &Schema) -> Result<Self, ReplayError> {
+    pub(crate) fn new(recorded: &Schema, local: &Schema) -> Result<Self, ReplayError> {
         let components = recorded.components().iter().map(|info| {
             let id = local.component_named(info.name());
             id.map(|id| Counterpart::new(id, info, &local.components()[id.index()])).transpose()
@@ -63,7 +63,7 @@ impl Puppet {
     }
 
     /// Makes the entities at `indexes` as they are in `state`. `cast` gives each player's new id.
-    pub(super) fn pose(
+    pub(crate) fn pose(
         &self,
         server: &mut Server,
         (state, indexes): (&State, &[Index]),

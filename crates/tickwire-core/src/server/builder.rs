@@ -42,6 +42,7 @@ impl ServerBuilder {
             simulation: LinkSimulation::default(),
             seed: 0,
             build_id: None,
+            earlier_build_ids: Vec::new(),
             authenticates: false,
             timeout: DEFAULT_TIMEOUT,
             join_timeout: Duration::from_secs(30),
@@ -126,6 +127,13 @@ impl ServerBuilder {
     /// Refuses every game client whose build id is not this one. Tools without a schema may join.
     pub fn build_id(mut self, id: impl Into<String>) -> Self {
         self.config.build_id = Some(id.into());
+        self
+    }
+
+    /// Lets players whose seats came from a [checkpoint](Self::restore) keep them with one of these
+    /// builds. Nobody new joins with one.
+    pub fn earlier_build_ids(mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.config.earlier_build_ids = ids.into_iter().map(Into::into).collect();
         self
     }
 

@@ -36,6 +36,7 @@ pub(super) struct ServerConfig {
     pub(super) simulation: LinkSimulation,
     pub(super) seed: u64,
     pub(super) build_id: Option<String>,
+    pub(super) earlier_build_ids: Vec<String>,
     pub(super) authenticates: bool,
     pub(super) timeout: Duration,
     pub(super) join_timeout: Duration,

@@ -24,6 +24,12 @@ impl Server {
         Ok(())
     }
 
+    /// What was last set for an entity. `None` if it is gone.
+    pub fn visibility(&self, entity: Entity) -> Option<Visibility> {
+        self.contains(entity)
+            .then(|| self.replication.interest.traits(Index::of(entity)).visibility)
+    }
+
     /// Says where an entity is, for [`Visibility::NEARBY`] and for priority. This is not sent.
     #[inline]
     pub fn set_position(

@@ -9,6 +9,7 @@ mod footage;
 mod forecast;
 mod interest;
 mod messages;
+mod notes;
 mod players;
 mod prediction;
 mod private;
@@ -32,6 +33,7 @@ pub use self::event::{JoinId, JoinRequest, ServerEvent};
 pub use self::footage::KillCamError;
 use self::footage::ServerFootage;
 use self::messages::ServerMessages;
+pub(crate) use self::notes::{Extras, MirrorLog, Notes, Subject};
 use self::relay::SeenOwners;
 pub(crate) use self::rerun::Script;
 use self::sessions::Sessions;
@@ -86,6 +88,7 @@ pub struct Server {
     footage: ServerFootage,
     /// Only while a replay is checked.
     pub(crate) script: Option<Box<Script>>,
+    pub(crate) extras: Extras,
     services: Services<PlayerId>,
     events: Events<ServerEvent>,
     ledger: Option<Ledger>,
@@ -119,6 +122,7 @@ impl Server {
             seen_owners: SeenOwners::default(),
             footage: ServerFootage::new(&schema, &config),
             script: None,
+            extras: Extras::default(),
             sessions: Sessions::new(schema.clone(), config),
             services: Services::default(),
             events: Events::default(),
@@ -143,7 +147,11 @@ impl Server {
     ///
     /// With [`ClientBuilder::host`] it plays with no delay and no rollback.
     pub fn connect_local(&mut self, client: ClientBuilder) -> Result<Client, ConfigError> {
-        client.connect(self.transports.connect_local())
+        client.connect(self.local_transport())
+    }
+
+    pub(crate) fn local_transport(&mut self) -> impl Transport + use<> {
+        self.transports.connect_local()
     }
 
     /// The next thing that has happened to a player.

@@ -87,6 +87,18 @@ impl Server {
         }
     }
 
+    /// The players to whom this component of the entity has been revealed, in order.
+    pub fn revealed_to<T: Replicate>(&self, entity: Entity) -> impl Iterator<Item = PlayerId> {
+        let layout = self
+            .schema
+            .component_id::<T>()
+            .map(|it| &self.replication.world.layout.components[it.index()]);
+        let reasons = layout.map_or(Clearance::NONE, |it| it.opened_by & Clearance::REVEALED);
+        self.replication.viewers.iter().filter_map(move |viewer| {
+            viewer.sight.revealed_components.get(&entity)?.meets(reasons).then_some(viewer.player)
+        })
+    }
+
     fn change_revealed(
         &mut self,
         player: PlayerId,

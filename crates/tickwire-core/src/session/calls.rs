@@ -119,6 +119,12 @@ impl Calls {
         Some(self.calls.remove(at)?.outcome.unwrap_or(Err(CallError::TimedOut)))
     }
 
+    pub(super) fn drop_replies(&mut self) {
+        let replies =
+            self.calls.iter_mut().filter_map(|call| call.outcome.as_mut()).filter(|it| it.is_ok());
+        replies.for_each(|reply| *reply = Err(CallError::Disconnected));
+    }
+
     pub(super) fn recycle(&mut self, reply: Vec<u8>) {
         if reply.capacity() <= 4096 && self.spare.len() < 64 {
             self.spare.push(reply);

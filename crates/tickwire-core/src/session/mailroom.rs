@@ -286,6 +286,12 @@ impl Mailroom {
         layout.encode(None, &self.words, &mut self.sealed, &mut |_, _| ());
     }
 
+    /// For a peer that is back with another schema, by which these could not be read.
+    pub(crate) fn drop_unread(&mut self) {
+        self.inbox = Inbox::default();
+        self.calls.drop_replies();
+    }
+
     pub(crate) fn trim(&mut self) {
         self.writes.trim(&mut self.refusals);
         self.inbox.trim(&mut self.refusals);

@@ -22,10 +22,11 @@ pub(crate) enum Service {
     RelayedInputs,
     Feed,
     KillCams,
+    Succession,
 }
 
 impl Service {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::CodeTables,
         Self::LargeRecords,
         Self::Inputs,
@@ -38,6 +39,7 @@ impl Service {
         Self::RelayedInputs,
         Self::Feed,
         Self::KillCams,
+        Self::Succession,
     ];
 
     pub(crate) fn of(stream: Stream) -> Option<Self> {
@@ -64,6 +66,7 @@ impl Service {
             Self::Copies => Overhead::Copies,
             Self::Feed => Overhead::Feeds,
             Self::KillCams => Overhead::KillCams,
+            Self::Succession => Overhead::Successors,
         }
     }
 

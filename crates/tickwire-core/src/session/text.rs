@@ -3,12 +3,12 @@
 use super::limits::MAX_TEXT_BYTES;
 use crate::wire::{BitReader, BitWriter, WireError};
 
-pub(super) fn write_blob(bytes: &[u8], out: &mut BitWriter) {
+pub(crate) fn write_blob(bytes: &[u8], out: &mut BitWriter) {
     out.write_unsigned(bytes.len() as u64);
     out.write_bytes(bytes);
 }
 
-pub(super) fn read_blob(
+pub(crate) fn read_blob(
     reader: &mut BitReader<'_>,
     limit_bytes: usize,
 ) -> Result<Vec<u8>, WireError> {

@@ -9,6 +9,8 @@ use crate::PlayerId;
 const FORMAT: u8 = 1;
 const WIRE_BYTES: usize = 24;
 
+pub(crate) type SeatHash = [u8; 32];
+
 /// Why stored bytes are not a [`ReconnectTicket`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -43,10 +45,9 @@ impl ReconnectTicket {
         Self { player, secret: 0 }
     }
 
-    /// Whether it is the same ticket, in a time that tells nothing about the secret.
-    pub(crate) fn matches(&self, other: &Self) -> bool {
-        let difference = std::hint::black_box(self.secret ^ other.secret);
-        self.player == other.player && difference == 0
+    /// All that a server keeps of it. The time that a comparison takes tells nothing of the secret.
+    pub(crate) fn hash(&self) -> SeatHash {
+        hmac_sha256::Hash::hash(&self.to_wire())
     }
 
     /// The player whose seat it holds.
@@ -54,7 +55,8 @@ impl ReconnectTicket {
         self.player
     }
 
-    /// The ticket as bytes to store. It means something only to the running server that gave it.
+    /// The ticket as bytes to store. It means something only to the server that gave it, and to
+    /// those that go on from its checkpoints.
     pub fn to_bytes(&self) -> Vec<u8> {
         [&[FORMAT][..], &self.to_wire()].concat()
     }

@@ -147,7 +147,7 @@ id: string, player: number | null, name: string,
 /**
  * While its acks have stopped, for how long that has been known. It then has no round trip.
  */
-unanswered_ms: number | null, counters: Counters | null, peer_report: PeerReport | null,
+unanswered_ms: number | null, is_relayed: boolean, counters: Counters | null, peer_report: PeerReport | null,
 /**
  * Only a server knows.
  */

@@ -1,19 +1,23 @@
-//! A server and bots on real sockets and the real clock.
+//! Servers, players and bots on real sockets and the real clock.
 
+use std::ffi::c_int;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use arena::Error;
 use arena::bot::{self, Bot};
-use arena::host::{self, Host};
+use arena::host;
+use arena::peer::Peer;
 use arena::player::{self, Player};
 use arena::protocol::TICK_RATE;
 use arena::scene::Scene;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tickwire::checkpoint::Checkpoint;
 use tickwire::inspect::{Inspectable, Inspector};
 use tickwire::link::LinkSimulation;
+use tickwire::migration::MigrationEvent;
 use tickwire::quic::QuicServer;
 use tickwire::tick::Pacer;
 use tickwire::{Client, ClientBuilder, DisconnectReason, LedgerDetail, Server, Time, net};
@@ -47,21 +51,21 @@ pub fn is_over(client: &Client) -> Result<bool, Error> {
     }
 }
 
-struct Metronome {
+pub struct Metronome {
     start: Instant,
-    pacer: Pacer,
+    pub pacer: Pacer,
 }
 
 impl Metronome {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { start: Instant::now(), pacer: Pacer::new(TICK_RATE) }
     }
 
-    fn now(&self) -> Time {
+    pub fn now(&self) -> Time {
         self.start.elapsed().into()
     }
 
-    fn wait(&mut self) -> Time {
+    pub fn wait(&mut self) -> Time {
         while !self.pacer.take_tick(self.now()) {
             thread::sleep(self.pacer.next_deadline() - self.now());
         }
@@ -69,56 +73,65 @@ impl Metronome {
     }
 }
 
-pub struct Dedicated {
-    pub server: Server,
-    /// For players on this machine, who need no relay.
-    pub local_address: String,
-    /// Setting it ends the match.
-    pub stop: Arc<AtomicBool>,
+/// Set when the signal comes. A second one ends the process.
+pub fn flag(signal: c_int) -> Result<Arc<AtomicBool>, Error> {
+    let flag = Arc::default();
+    signal_hook::flag::register_conditional_default(signal, Arc::clone(&flag))?;
+    signal_hook::flag::register(signal, Arc::clone(&flag))?;
+    Ok(flag)
 }
 
-impl Dedicated {
-    pub fn bind(
-        listen: &str,
-        relay: Option<&str>,
-        inspect_at: Option<&str>,
-    ) -> Result<Self, Error> {
-        let (quic, builder) = (QuicServer::bind(listen)?, host::server());
-        let local_address = quic.join_address().to_string();
-        let mut server = match inspect_at {
-            Some(_) => builder.ledger(LedgerDetail::WithEntities).build()?,
-            None => builder.build()?,
-        };
-        let join = net::listen(&mut server, quic, relay)?;
-        inspect(inspect_at, "server", &mut server)?;
-        println!("join with: arena join '{join}'");
-        Ok(Self { server, local_address, stop: Arc::default() })
-    }
+/// A server that listens on `quic`, and has printed its join string.
+pub fn serve(
+    quic: QuicServer,
+    checkpoint: Option<&Checkpoint>,
+    relay: Option<&str>,
+    inspect_at: Option<&str>,
+) -> Result<Server, Error> {
+    let builder = match inspect_at {
+        Some(_) => host::server().ledger(LedgerDetail::WithEntities),
+        None => host::server(),
+    };
+    let mut server = match checkpoint {
+        Some(checkpoint) => builder.restore(checkpoint)?,
+        None => builder.build()?,
+    };
+    let join = net::listen(&mut server, quic, relay)?;
+    inspect(inspect_at, "server", &mut server)?;
+    println!("join with: arena join '{join}'");
+    Ok(server)
+}
 
-    /// Has Ctrl-C tell the players that the match is over. A second one ends the process.
-    pub fn stop_on_signals(&self) -> Result<(), Error> {
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, self.stop.clone())?;
-            signal_hook::flag::register(signal, self.stop.clone())?;
+/// Ends a player's frame, and prints who hosts whenever that changes.
+pub fn send(peer: &mut Peer, now: Time) {
+    for event in peer.send(now) {
+        if let MigrationEvent::HostChanged { host, join, .. } = event {
+            println!("player {} hosts now; join with: arena join '{join}'", host.0);
         }
-        Ok(())
     }
+}
 
-    pub fn run(mut self, seconds: Option<u32>) -> Result<(), Error> {
-        let (mut clock, mut host) = (Metronome::new(), Host::default());
-        let mut end = Some(Duration::from_secs(seconds.unwrap_or(u32::MAX).into()).into());
-        while !self.server.is_closed() {
-            clock.pacer.set_multiplier(self.server.tick_multiplier());
-            let now = clock.wait();
-            self.server.receive(now);
-            host.tick(&mut self.server)?;
-            if end.take_if(|&mut end| now >= end || self.stop.load(Ordering::Relaxed)).is_some() {
-                self.server.close("the match is over");
-            }
-            self.server.send(clock.now());
+/// Has a bot play in a person's place, until the match ends or a signal comes.
+pub fn play_as_bot(mut peer: Peer, name: &str) -> Result<(), Error> {
+    let (mut clock, mut stops) = (Metronome::new(), vec![flag(SIGINT)?, flag(SIGTERM)?]);
+    let (mut bot, mut player, mut had_fighter) =
+        (Bot::new(std::process::id().into()), Player::new(name), false);
+    while !is_over(&peer.client)? || peer.migration.is_leaving() {
+        if stops.iter().any(|it| it.load(Ordering::Relaxed)) {
+            stops.clear();
+            peer.leave();
         }
-        Ok(())
+        peer.receive(clock.wait())?;
+        let scene = Scene::of(&peer.client);
+        player.frame(&mut peer.client, &bot.decide(&scene), (TICK_RATE as f32).recip())?;
+        let own = scene.own().zip(peer.client.player()).filter(|_| peer.client.is_connected());
+        if let Some((fighter, player)) = own.filter(|_| !had_fighter) {
+            println!("playing as player {} with {:?}", player.0, fighter.entity);
+        }
+        had_fighter = own.is_some();
+        send(&mut peer, clock.now());
     }
+    Ok(())
 }
 
 pub struct Bots(Vec<(Client, Bot, Player)>);

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use arena::{Error, protocol, rules};
 use tickwire::replay::{Recordable, Recorder, Replay};
 
+use crate::dedicated::named;
+
 pub struct Recording(Option<Recorder>);
 
 pub fn recording(path: Option<PathBuf>, end: &mut impl Recordable) -> Result<Recording, Error> {
@@ -24,8 +26,7 @@ impl Recording {
 }
 
 pub fn open(path: &Path) -> Result<Replay, Error> {
-    let named = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-    Ok(Replay::new(File::open(path).map_err(|it| named(&it))?).map_err(|it| named(&it))?)
+    Replay::new(File::open(path).map_err(|it| named(path, it))?).map_err(|it| named(path, it))
 }
 
 pub fn check(path: &Path) -> Result<(), Error> {

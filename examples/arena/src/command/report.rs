@@ -1,5 +1,6 @@
 //! A trial's report, for people and for programs.
 
+use arena::failover::{self, Loss};
 use arena::trial::Report;
 
 pub fn json(report: &Report) -> String {
@@ -49,4 +50,41 @@ pub fn text(report: &Report) -> String {
     let causes =
         report.rollback_causes.iter().map(|(cause, count)| format!("  {cause:<19}{count}"));
     rows.chain(causes).collect::<Vec<_>>().join("\n")
+}
+
+fn milliseconds(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}
+
+/// The top level has the last loss's players, and the longest times of any.
+pub fn failover_json(report: &failover::Report) -> String {
+    let of = |losses: &[Loss]| {
+        let most = |seconds: fn(&Loss) -> f64| {
+            milliseconds(losses.iter().map(seconds).fold(0.0, f64::max))
+        };
+        serde_json::json!({
+            "players": losses.last().map(|it| it.players),
+            "players_back": losses.last().map(|it| it.players_back),
+            "seconds_to_resume": most(|it| it.seconds_to_resume),
+            "seconds_lost": most(|it| it.seconds_lost),
+        })
+    };
+    let mut json = of(&report.losses);
+    json["losses"] = report.losses.chunks(1).map(of).collect();
+    json["successor_bytes_per_second"] = report.successor_bytes_per_second.into();
+    json["snapshot_bytes_per_second"] = report.snapshot_bytes_per_second.into();
+    json.to_string()
+}
+
+pub fn failover_text(report: &failover::Report) -> String {
+    let losses = (1..).zip(&report.losses).map(|(number, it)| {
+        let Loss { players, players_back, seconds_to_resume, seconds_lost } = it;
+        let back = format!("{players_back} of {players} players back in {seconds_to_resume:.2} s");
+        format!("host {number} went: {back}, {seconds_lost:.2} s lost\n")
+    });
+    let failover::Report {
+        successor_bytes_per_second: cost, snapshot_bytes_per_second: rest, ..
+    } = report;
+    losses.collect::<String>()
+        + &format!("successors cost {cost} B/s, beside {rest} B/s of snapshots")
 }

@@ -115,6 +115,52 @@ fn bots_join_a_dedicated_server_and_leave_when_it_closes() {
 }
 
 #[test]
+fn play_goes_on_when_the_host_goes_twice() {
+    for (exit, most_seconds, most_lost) in
+        [("clean", 1.0, 0.0), ("killed", 5.0, 1.0), ("with-successor", 8.0, 1.0)]
+    {
+        let trial =
+            "trial --link rtt=100ms,loss=2% --seconds 13 --kill-host-at 4,12 --json --host-exit";
+        let output = arena(&Vec::from_iter(trial.split(' ').chain([exit])));
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            report["players_back"],
+            if exit == "with-successor" { 4 } else { 6 },
+            "{report}"
+        );
+        assert!(report["seconds_to_resume"].as_f64().unwrap() <= most_seconds, "{report}");
+        assert!(report["seconds_lost"].as_f64().unwrap() <= most_lost, "{report}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dedicated_server_restarts_in_mid_match() {
+    let file = format!("{}/{}.checkpoint", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+    let start = |arguments: &[&str]| {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_arena"))
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+        (child, lines.next().unwrap(), lines)
+    };
+    let (mut old, line, _output) =
+        start(&["serve", "--listen", "127.0.0.1:0", "--checkpoint", &file]);
+    let join = line.split('\'').nth(1).unwrap();
+    let (mut bot, before, mut lines) = start(&["join", join, "--bot"]);
+    Command::new("kill").arg(old.id().to_string()).status().unwrap();
+    assert!(old.wait().unwrap().success());
+    let (mut new, _, _output) =
+        start(&["serve", "--listen", join.split('#').next().unwrap(), "--checkpoint", &file]);
+    assert_eq!(lines.next().unwrap(), before);
+    Command::new("kill").args(["-INT", &new.id().to_string()]).status().unwrap();
+    assert!(new.wait().unwrap().success() && bot.wait().unwrap().success());
+    assert!(!std::fs::exists(file).unwrap());
+}
+
+#[test]
 fn a_bad_link_or_a_dead_one_fails_with_its_cause() {
     for (link, cause) in [("rtt=soon", "soon"), ("loss=100%", "100% loss")] {
         let output = arena(&["trial", "--bots", "1", "--link", link]);

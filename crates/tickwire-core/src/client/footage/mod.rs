@@ -13,6 +13,7 @@ pub(super) use self::recording::Recording;
 use self::spectating::Watch;
 use super::Client;
 use crate::footage::{Backlog, Header, MirrorPart};
+use crate::session::Warning;
 use crate::{PlayerId, Tick};
 
 /// What a mirror beside a replay or a feed has yet to take.
@@ -57,7 +58,15 @@ impl Client {
         Some((self.connection_id().filter(|_| !self.is_spectating())?, self.footage.watches))
     }
 
-    fn header(&self) -> Option<Header> {
+    /// A replay has one schema.
+    pub(in crate::client) fn stop_recording(&mut self) {
+        if self.footage.recording.take().is_some() {
+            self.warnings
+                .add(Warning::RecordingFailed, "the server is back with another schema or rate");
+        }
+    }
+
+    pub(in crate::client) fn header(&self) -> Option<Header> {
         let seat = self.session.seat()?;
         let (schema, ticks_per_snapshot) = (seat.schema.clone(), seat.clock.ticks_per_snapshot());
         Some(Header { schema, tick_rate_hz: seat.tick_rate_hz, ticks_per_snapshot })

@@ -68,6 +68,10 @@ impl ClientMessages {
         }
     }
 
+    pub(super) fn drop_unread(&mut self) {
+        self.mailroom.drop_unread();
+    }
+
     pub(super) fn next_receipt(&self) -> Receipt {
         self.mailroom.next_receipt()
     }

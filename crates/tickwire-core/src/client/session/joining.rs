@@ -73,7 +73,9 @@ impl Session {
     fn take_welcome(&mut self, welcome: Welcome) -> Result<(), DisconnectReason> {
         let schema = Schema::from_bytes(&welcome.schema)
             .map_err(|error| DisconnectReason::ProtocolViolation(error.to_string()))?;
-        if self.seat().is_some_and(|seat| seat.schema.to_bytes() != schema.to_bytes()) {
+        // A game reads by its own types. A tool has laid out its work by the server's.
+        let is_other = |seat: &HeldSeat| seat.schema.to_bytes() != schema.to_bytes();
+        if self.config.schema.is_none() && self.seat().is_some_and(is_other) {
             return Err(DisconnectReason::ProtocolViolation(
                 "the schema changed during a reconnect".into(),
             ));

@@ -100,6 +100,15 @@ impl Session {
         }
     }
 
+    /// A client that has lost its connection has been given a transport to another server.
+    pub(in crate::client) fn start_over(&mut self) {
+        let grace = self.seat.as_ref().map_or(Duration::ZERO, |seat| seat.reconnect_grace);
+        (self.dialled_at, self.config.is_host) = (self.uptime.awake, false);
+        if let Some(absence) = &mut self.absence {
+            (absence.is_dialling, absence.deadline) = (true, self.uptime.awake + grace);
+        }
+    }
+
     fn dial(&mut self, transport: &mut dyn Transport) -> bool {
         self.dialled_at = self.uptime.awake;
         transport.reconnect(self.uptime.now)

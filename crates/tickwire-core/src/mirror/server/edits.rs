@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::MirrorServer;
 use super::saving::Saving;
-use crate::footage::Draft;
+use crate::Server;
+use crate::footage::MirrorPart;
 use crate::mirror::limits::{MAX_EDITS_PER_TICK, MAX_PENDING_BYTES, MAX_PENDING_EDITS};
 use crate::mirror::protocol::{ToClient, write_blob, write_option, write_verdict};
 use crate::mirror::save::LoggedEdit;
@@ -104,7 +105,7 @@ impl Recent {
 }
 
 impl<S: Simulation> MirrorServer<S> {
-    pub(super) fn apply_proposals(&mut self, draft: Option<&mut Draft>) {
+    pub(super) fn apply_proposals(&mut self, server: &mut Server) {
         let tick = self.world.tick();
         self.recent.forget_before(tick - u64::from(self.options.history_ticks));
         let mut accepted = Vec::new();
@@ -122,7 +123,14 @@ impl<S: Simulation> MirrorServer<S> {
             }
             accepted.extend(takes_effect.then_some(proposal));
         }
-        if let Some(draft) = draft {
+        if let Some(log) = &mut server.extras.mirror {
+            log.parts.extend(accepted.iter().map(|Proposal { author, number, bytes, .. }| {
+                let edit =
+                    LoggedEdit { tick, author: *author, number: *number, bytes: bytes.clone() };
+                MirrorPart::Edit(edit.to_bytes().into())
+            }));
+        }
+        if let Some(draft) = server.draft() {
             accepted
                 .iter()
                 .for_each(|it| draft.note_edit(LoggedEdit::recorded(tick, it.player(), &it.bytes)));

@@ -1,5 +1,6 @@
 //! The authoritative end of a mirror.
 
+mod checkpoints;
 mod edits;
 mod follower;
 #[cfg(any(test, fuzzing))]
@@ -123,13 +124,14 @@ impl<S: Simulation> MirrorServer<S> {
         self.receive(server);
         self.acknowledge_saved();
         self.world.begin_tick();
-        self.apply_proposals(server.draft());
+        self.apply_proposals(server);
         let stats = &mut self.bulletin.status.stats;
         self.options.run_steps(&mut self.world, &mut self.simulation, stats);
         self.world.seal();
         (stats.tick, stats.objects) = (self.world.tick(), self.world.object_count() as u64);
         let tick_rate_hz = server.tick_rate_hz();
         server.draft().into_iter().for_each(|draft| save::record(&self.world, tick_rate_hz, draft));
+        server.extras.mirror.iter_mut().for_each(|log| self.update_log(log, tick_rate_hz));
         let mut copy = None;
         for follower in self.followers.values_mut() {
             follower.serve_copy(&self.world, &self.options, &mut copy, &mut self.bulletin);

@@ -31,7 +31,7 @@ pub(crate) type Filter = Box<dyn Fn(PlayerId, Entity) -> bool + Send + Sync>;
 /// What the game has said of one entity.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Traits {
-    visibility: Visibility,
+    pub(crate) visibility: Visibility,
     pub(crate) position: Option<Point>,
     pub(crate) weight: f32,
 }
@@ -42,7 +42,7 @@ const PLAIN: Traits = Traits { visibility: Visibility::EVERYONE, position: None,
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sight {
     /// As the game gave it. One that is around an entity has no center.
-    wanted: Option<View>,
+    pub(crate) wanted: Option<View>,
     pub(crate) view: Option<View>,
     pub(crate) rooms: BTreeSet<u32>,
     pub(crate) team: Option<u32>,

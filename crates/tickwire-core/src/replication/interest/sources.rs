@@ -11,7 +11,13 @@ impl Interest {
         self.restrict(world, index);
     }
 
-    pub(super) fn source(&self, world: &EntityStore, index: Index) -> Option<Index> {
+    /// Whether that is a tie which a game could have made.
+    pub(crate) fn may_follow(&self, world: &EntityStore, index: Index, source: Index) -> bool {
+        let line = Vec::from_iter(self.ties.line(source).take(1024));
+        world.parent(index).is_none() && line.len() < 1024 && !line.contains(&index)
+    }
+
+    pub(crate) fn source(&self, world: &EntityStore, index: Index) -> Option<Index> {
         self.ties.line(index).nth(1).filter(|_| world.parent(index).is_none())
     }
 

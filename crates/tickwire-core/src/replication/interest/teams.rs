@@ -19,6 +19,10 @@ impl Interest {
         }
     }
 
+    pub(crate) fn own_team(&self, index: Index) -> Option<u32> {
+        self.has_own_team.contains(index).then(|| self.teams[&index])
+    }
+
     pub(crate) fn note_owners_team(&mut self, index: Index, team: Option<u32>) {
         if !self.has_own_team.contains(index) {
             self.set_team(index, None, team);

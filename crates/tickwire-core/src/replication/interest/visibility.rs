@@ -1,6 +1,6 @@
 //! What a game says about who sees what.
 
-use crate::Entity;
+use crate::{Entity, Replicate};
 
 /// Who is sent an entity. Its owner always is, and so is anyone it was
 /// [revealed](crate::Server::reveal) to.
@@ -10,7 +10,7 @@ use crate::Entity;
 /// // Seen by anyone close by in room 3, and by team 1 wherever they are.
 /// let scout = Visibility::NEARBY.in_room(3).or_team(1);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Visibility {
     pub(super) reach: Reach,
     pub(super) room: Option<u32>,
@@ -18,7 +18,7 @@ pub struct Visibility {
     pub(super) is_filtered: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Replicate, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Reach {
     #[default]
     Everywhere,
@@ -38,6 +38,10 @@ impl Visibility {
 
     const fn reaching(reach: Reach) -> Self {
         Self { reach, room: None, team: None, is_filtered: false }
+    }
+
+    pub(crate) fn is_nearby(self) -> bool {
+        self.reach == Reach::Nearby
     }
 
     /// The players in a room.
@@ -131,6 +135,18 @@ impl View {
     /// It holds nothing until there is one, and stays where it was if the entity is despawned.
     pub fn around(entity: Entity, radius: f32) -> Self {
         Self { eye: Some(entity), ..Self::new(Point::default(), radius) }
+    }
+
+    pub(crate) fn to_parts(self) -> ([f32; 3], [f32; 3], Option<Entity>) {
+        (self.center.0, [self.radius, self.margin, self.full_rate_radius], self.eye)
+    }
+
+    pub(crate) fn from_parts(
+        center: [f32; 3],
+        [radius, margin, full_rate]: [f32; 3],
+        eye: Option<Entity>,
+    ) -> Self {
+        Self { eye, ..Self::new(center, radius).margin(margin).full_rate_within(full_rate) }
     }
 
     pub(super) fn at(self, center: Point) -> Self {

@@ -108,6 +108,13 @@ impl Receiver {
         }
     }
 
+    /// As [`hand_over`](Self::hand_over), to a world whose components have other numbers.
+    pub(crate) fn give_way_to(&mut self, mut next: Self) {
+        self.hand_over(&mut next);
+        next.changes.retain(|it| matches!(it, Change::Despawned(_) | Change::Hidden(_)));
+        *self = next;
+    }
+
     /// The first recent snapshot of which the start of the world is known, or else the newest.
     pub(crate) fn oldest_heard(&self) -> SnapshotId {
         self.coverage.known(Index::FIRST).first_after(SnapshotId::NEVER).unwrap_or(self.newest)

@@ -82,6 +82,8 @@ pub(crate) struct EntityStore {
     free: BinaryHeap<Reverse<Index>>,
     /// Above the generation of every slot that was cut from the table.
     first_generation: u32,
+    /// Above every generation that an earlier server of this match gave.
+    least_generation: u32,
     living: usize,
     /// Whether anything was written in the open snapshot.
     is_dirty: bool,
@@ -119,6 +121,7 @@ impl EntityStore {
             open: first_snapshot,
             free: BinaryHeap::new(),
             first_generation: 0,
+            least_generation: 0,
             living: 0,
             is_dirty: false,
             restarted: Vec::new(),
@@ -157,6 +160,8 @@ impl EntityStore {
             None => self.grow(),
         };
         self.living += 1;
+        let generation = &mut self.slots[index.slot()].next_generation;
+        *generation = self.least_generation.max(*generation);
         Some(self.bring_to_life(index))
     }
 
@@ -175,17 +180,30 @@ impl EntityStore {
         if self.entity(index).is_some() {
             return None;
         }
+        if index < self.index_end() {
+            match self.free.peek() == Some(&Reverse(index)) {
+                true => _ = self.free.pop(),
+                false => self.free.retain(|free| free.0 != index),
+            }
+        }
         while self.index_end() <= index {
             let spare = self.grow();
-            self.free.push(Reverse(spare));
-        }
-        match self.free.peek() == Some(&Reverse(index)) {
-            true => _ = self.free.pop(),
-            false => self.free.retain(|free| free.0 != index),
+            self.free.extend((spare != index).then_some(Reverse(spare)));
         }
         self.living += 1;
         self.slots[index.slot()].next_generation = entity.generation();
         Some(self.bring_to_life(index))
+    }
+
+    /// No entity has had this generation or a later one.
+    pub(crate) fn unused_generation(&self) -> u32 {
+        let least = self.first_generation.max(self.least_generation);
+        self.slots.iter().map(|slot| slot.next_generation).fold(least, u32::max)
+    }
+
+    /// Gives no new entity an earlier generation.
+    pub(crate) fn skip_generations(&mut self, first: u32) {
+        self.least_generation = first;
     }
 
     pub(crate) fn spawn_singletons(&mut self) {

@@ -104,6 +104,15 @@ fn copy_row(world: &EntityStore, index: Index, is_whole: bool, moment: &mut Mome
 }
 
 impl Server {
+    /// Every entity as it is now.
+    pub(crate) fn copy_world(&self) -> Moment {
+        let (world, mut moment) = (&self.replication.world, Moment::default());
+        let indexes = (0..world.index_end().0).map(Index).filter(|&it| world.entity(it).is_some());
+        indexes.for_each(|index| copy_row(world, index, true, &mut moment));
+        moment.end_pass(None);
+        moment
+    }
+
     pub(super) fn end_capture(&mut self) {
         let Some(capture) = &mut self.footage.capture else { return };
         capture.end_pass(&mut self.replication.world, None);

@@ -71,6 +71,10 @@ impl Server {
         }
     }
 
+    pub(crate) fn header(&self) -> &Header {
+        &self.footage.header
+    }
+
     /// The moment that is being made, if any is.
     pub(crate) fn draft(&mut self) -> Option<&mut Draft> {
         Some(&mut self.footage.capture.as_mut()?.draft)

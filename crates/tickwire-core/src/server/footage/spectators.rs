@@ -167,12 +167,19 @@ impl Server {
         let Spectators { usual, upstream, .. } = &self.footage.spectators;
         match usual.filter(|_| asks || upstream.is_some()) {
             _ if self.spectating(player).is_some() => self.sessions.set_spectating(player, true),
-            view => {
-                self.spectate(player, view);
-                let spectator = self.footage.spectators.players.get_mut(&player);
-                spectator.into_iter().for_each(|spectator| spectator.is_onlooker = true);
-            }
+            view => self.seat_spectator(player, view, true),
         }
+    }
+
+    pub(in crate::server) fn seat_spectator(
+        &mut self,
+        player: PlayerId,
+        view: Option<Spectating>,
+        is_onlooker: bool,
+    ) {
+        self.spectate(player, view);
+        let spectator = self.footage.spectators.players.get_mut(&player);
+        spectator.into_iter().for_each(|spectator| spectator.is_onlooker = is_onlooker);
     }
 
     /// A replay has no marks for those who only came to watch.

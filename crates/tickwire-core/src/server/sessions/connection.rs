@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::ledger::Intake;
 use crate::link::{Budget, Link, LinkSimulation};
-use crate::session::{DisconnectReason, Farewell, Origin, ReconnectTicket};
+use crate::session::{DisconnectReason, Farewell, Origin, SeatHash};
 use crate::{PlayerId, Time, prefetch};
 
 /// So few connections stay in the cache.
@@ -116,7 +116,9 @@ impl ClientConnection {
 
 /// A seat, which outlives a broken connection.
 pub(super) struct Seat {
-    pub(super) ticket: ReconnectTicket,
+    pub(super) hash: SeatHash,
+    /// It came from a checkpoint, so its player may have an earlier build.
+    pub(super) is_inherited: bool,
     /// Its connection, welcomed or playing.
     pub(super) slot: Option<usize>,
     pub(super) has_joined: bool,

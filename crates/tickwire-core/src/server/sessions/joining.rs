@@ -96,7 +96,7 @@ impl Sessions {
         if let Some(reason) = self.objection(&hello) {
             self.dismiss(slot, reason);
         } else if let Some(ticket) = hello.ticket {
-            self.give_back_seat(slot, ticket.player(), tick);
+            self.give_back_seat(slot, ticket, tick);
         } else if self.config.authenticates {
             let connection = &mut self.connections[slot];
             connection.phase = ConnectionPhase::Authenticating;
@@ -129,8 +129,13 @@ impl Sessions {
         if let Some(words) = &self.closing {
             return Some(DisconnectReason::ServerClosed(words.clone()));
         }
+        let seat = hello
+            .ticket
+            .and_then(|it| self.seats.get(&it.player()).filter(|seat| seat.hash == it.hash()));
         if let (Some(server), Some(client)) = (&self.config.build_id, &hello.build_id)
             && server != client
+            && !(seat.is_some_and(|it| it.is_inherited)
+                && self.config.earlier_build_ids.contains(client))
         {
             let client = client.replace(char::is_control, " ");
             return Some(DisconnectReason::BuildMismatch { server: server.clone(), client });
@@ -138,12 +143,10 @@ impl Sessions {
         if hello.is_spectator && self.config.spectators.is_none() {
             return Some(DisconnectReason::Refused("it takes no spectators".into()));
         }
-        let Some(ticket) = &hello.ticket else {
-            return self.is_full().then_some(DisconnectReason::ServerFull);
-        };
-        let held =
-            self.seats.get(&ticket.player()).is_some_and(|player| player.ticket.matches(ticket));
-        (!held).then_some(DisconnectReason::SeatExpired)
+        match hello.ticket {
+            Some(_) => seat.is_none().then_some(DisconnectReason::SeatExpired),
+            None => self.is_full().then_some(DisconnectReason::ServerFull),
+        }
     }
 
     fn is_full(&self) -> bool {
@@ -174,8 +177,10 @@ impl Sessions {
     fn give_new_seat(&mut self, slot: usize, tick: Tick) -> PlayerId {
         let id = PlayerId(self.next_player);
         self.next_player += 1;
+        let ticket = ReconnectTicket::issue(id, &self.ticket_key, self.config.seed);
         let seat = Seat {
-            ticket: ReconnectTicket::issue(id, &self.ticket_key, self.config.seed),
+            hash: ticket.hash(),
+            is_inherited: false,
             slot: None,
             has_joined: false,
             absence: None,
@@ -183,26 +188,28 @@ impl Sessions {
             simulation: None,
         };
         self.seats.insert(id, seat);
-        self.welcome(slot, id, tick);
+        self.welcome(slot, ticket, tick);
         id
     }
 
-    fn give_back_seat(&mut self, slot: usize, id: PlayerId, tick: Tick) {
+    fn give_back_seat(&mut self, slot: usize, ticket: ReconnectTicket, tick: Tick) {
+        let id = ticket.player();
         if let Some(old_slot) = self.seats[&id].slot {
             self.interrupt(old_slot, id, DisconnectReason::Replaced);
             self.connections[old_slot].player = None;
             self.start_farewell(old_slot, DisconnectReason::Replaced, std::time::Duration::ZERO);
         }
-        self.welcome(slot, id, tick);
+        self.welcome(slot, ticket, tick);
     }
 
-    fn welcome(&mut self, slot: usize, id: PlayerId, tick: Tick) {
+    fn welcome(&mut self, slot: usize, ticket: ReconnectTicket, tick: Tick) {
+        let id = ticket.player();
         let Some(player) = self.seats.get_mut(&id) else { return };
         player.slot = Some(slot);
         let asks_to_spectate = self.connections[slot].is_spectating;
         self.notices.push_back(Notice::Welcomed { player: id, asks_to_spectate });
         let welcome = Control::Welcome(Welcome {
-            ticket: player.ticket,
+            ticket,
             tick,
             tick_rate_hz: self.config.tick_rate_hz,
             ticks_per_snapshot: self.config.ticks_per_snapshot,

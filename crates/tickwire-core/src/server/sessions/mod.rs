@@ -4,6 +4,7 @@
 //! [`Notice`], which the server passes on before it does anything else.
 
 mod connection;
+mod inheritance;
 mod joining;
 mod leaving;
 mod links;

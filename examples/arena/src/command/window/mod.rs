@@ -7,12 +7,13 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use arena::Error;
+use arena::peer::Peer;
 use arena::player::Player;
 use arena::protocol::{Controls, MAX_CHAT_BYTES, TICK_RATE};
 use arena::scene::Scene;
 use macroquad::input::{self, KeyCode, MouseButton, is_key_down, is_key_pressed};
 use macroquad::window::{Conf, next_frame};
-use tickwire::{Client, Tick, Time};
+use tickwire::{Tick, Time};
 
 use self::paint::Camera;
 use crate::live;
@@ -30,18 +31,18 @@ const LINKS: [(KeyCode, &str); 5] = [
 const GOODBYE: Duration = Duration::from_secs(1);
 
 struct Game {
-    client: Client,
+    peer: Peer,
     player: Player,
     rewinds: bool,
     /// The line of chat being typed.
     draft: Option<String>,
 }
 
-pub fn open(client: Client, name: &str) -> Result<(), Error> {
+pub fn open(peer: Peer, name: &str) -> Result<(), Error> {
     if cfg!(target_os = "linux") && std::env::var_os("DISPLAY").is_none() {
         return Err("there is no display for a window (set DISPLAY, or try `arena trial`)".into());
     }
-    let game = Game { client, player: Player::new(name), rewinds: true, draft: None };
+    let game = Game { peer, player: Player::new(name), rewinds: true, draft: None };
     let window_title = "Tickwire arena".to_owned();
     let conf = Conf { window_title, window_width: 1280, window_height: 640, ..Conf::default() };
     let (sender, outcome) = mpsc::channel();
@@ -55,19 +56,25 @@ impl Game {
         let now = || Time::from(start.elapsed());
         let mut scene = Scene::default();
         input::prevent_quit();
-        while !live::is_over(&self.client)? && deadline.is_none_or(|deadline| now() < deadline) {
+        while !live::is_over(&self.peer.client)? && deadline.is_none_or(|deadline| now() < deadline)
+            || self.peer.migration.is_leaving()
+        {
             if input::is_quit_requested() || self.draft.is_none() && is_key_pressed(KeyCode::Escape)
             {
-                self.client.disconnect();
+                self.peer.leave();
                 deadline.get_or_insert(now() + GOODBYE);
             }
             let camera = Camera::fitted();
-            self.client.receive(now());
+            self.peer.receive(now())?;
             self.type_chat();
             let controls = self.read_controls(camera, &scene)?;
-            self.player.frame(&mut self.client, &controls, macroquad::time::get_frame_time())?;
-            self.client.send(now());
-            scene = Scene::of(&self.client);
+            self.player.frame(
+                &mut self.peer.client,
+                &controls,
+                macroquad::time::get_frame_time(),
+            )?;
+            live::send(&mut self.peer, now());
+            scene = Scene::of(&self.peer.client);
             match self.player.kill_cam() {
                 Some((past, flashes)) => {
                     camera.paint(&past, flashes);
@@ -94,7 +101,7 @@ impl Game {
             draft.pop();
         }
         if is_key_pressed(KeyCode::Enter) && !draft.trim().is_empty() {
-            self.player.say(&mut self.client, draft);
+            self.player.say(&mut self.peer.client, draft);
         }
         if is_key_pressed(KeyCode::Enter) || is_key_pressed(KeyCode::Escape) {
             self.draft = None;
@@ -122,7 +129,7 @@ impl Game {
     }
 
     fn read_switches(&mut self) -> Result<(), Error> {
-        if let Some(mut playback) = self.client.playback() {
+        if let Some(mut playback) = self.peer.client.playback() {
             let (here, leap) = (Tick(playback.position() as u64), u64::from(5 * TICK_RATE));
             match input::get_last_key_pressed() {
                 Some(KeyCode::Space) => playback.set_paused(!playback.is_paused()),
@@ -134,10 +141,10 @@ impl Game {
             }
         }
         if let Some((_, spec)) = LINKS.iter().find(|(key, _)| is_key_pressed(*key)) {
-            self.client.set_link_simulation(spec.parse()?)?;
+            self.peer.client.set_link_simulation(spec.parse()?)?;
         }
         if is_key_pressed(KeyCode::P) {
-            self.player.set_predicting(&mut self.client, !self.player.is_predicting());
+            self.player.set_predicting(&mut self.peer.client, !self.player.is_predicting());
         }
         self.rewinds ^= is_key_pressed(KeyCode::R);
         Ok(())

@@ -74,9 +74,9 @@ pub fn paint(game: &Game, scene: &Scene) {
     pen.gauge("space: dash", scene.dash_charge);
     pen.row("P: prediction", DIM, if game.player.is_predicting() { "on" } else { "OFF" });
     pen.row("R: rewind", DIM, if game.rewinds { "on" } else { "OFF" });
-    pen.paragraph(&format!("1-5: simulated link, now {}", game.client.link_simulation()));
-    link(&mut pen, &game.client);
-    rollbacks(&mut pen, &game.client);
+    pen.paragraph(&format!("1-5: simulated link, now {}", game.peer.client.link_simulation()));
+    link(&mut pen, &game.peer.client);
+    rollbacks(&mut pen, &game.peer.client);
     chat(game);
 }
 
