@@ -101,6 +101,13 @@ impl Following {
         (roster.claim, roster.is_leaving) = (claim, false);
     }
 
+    pub(super) fn inherit(&mut self, me: PlayerId) {
+        if let Some(roster) = &mut self.roster {
+            roster.successors.retain(|it| it.player == me);
+            roster.is_leaving = true;
+        }
+    }
+
     pub(super) fn note_vote(&mut self, player: PlayerId, now: Time) {
         self.votes.insert(player, now);
     }

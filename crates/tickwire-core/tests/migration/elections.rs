@@ -59,6 +59,17 @@ fn the_second_successor_takes_what_was_passed_to_a_dead_first() {
 }
 
 #[test]
+fn a_successor_who_missed_the_hosts_word_learns_it_from_the_second() {
+    let mut party = Party::new(3, LINK, 9);
+    let first = party.successors(0)[0];
+    party.cut(|a, b| (a, b) == (first, 0));
+    party.leave(0);
+    party.run(6);
+    assert_eq!(party.hosts(), [first]);
+    assert!(party.members[1..].iter().all(|it| it.is_playing()));
+}
+
+#[test]
 fn a_killed_host_is_replaced_and_so_is_the_next_with_its_first_successor() {
     let mut party = Party::new(8, LINK, 2);
     let (seconds, lost) = lose_host(&mut party, kill);

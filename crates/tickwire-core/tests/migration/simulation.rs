@@ -5,6 +5,8 @@ use crate::seeds::seeds;
 
 /// Long enough for an election, and for two hosts to find each other.
 const SETTLING_SECONDS: u64 = 12;
+/// The time-out, and then as long as a seat is held.
+const GIVING_UP_SECONDS: u64 = 15 + 30;
 
 fn play(seed: u64) -> usize {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -46,8 +48,10 @@ fn play(seed: u64) -> usize {
     }
     party.split(|_| 0);
     party.run(SETTLING_SECONDS);
+    assert!(party.hosts().len() <= 1, "seed {seed}: members {:?} all host", party.hosts());
+    // One whose newer host is dead never goes back to an older one, and must be told so.
+    party.run(GIVING_UP_SECONDS);
     let hosts = party.hosts();
-    assert!(hosts.len() <= 1, "seed {seed}: members {hosts:?} all host");
     for (at, member) in
         party.members.iter().enumerate().filter(|it| it.1.is_running && !hosts.is_empty())
     {
