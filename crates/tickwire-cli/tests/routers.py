@@ -47,7 +47,9 @@ class Internet:
 
     def start(self, place: str, *command: str) -> subprocess.Popen[str]:
         inside = ["ip", "netns", "exec", self.name(place), *command]
-        process = subprocess.Popen(inside, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        process = subprocess.Popen(
+            inside, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         self.stack.enter_context(process)
         self.stack.callback(process.kill)
         return process
@@ -126,7 +128,9 @@ def play(case: str, tickwire: str, recording: list[str], folder: Path) -> bool:
             internet.router(number, nat or CONE)
             internet.plug(place, number)
         relay = internet.start("net", tickwire, "relay", "--listen", f"{PUBLIC}.1:7842")
-        options = ["--relay", last_word(relay, "relay:")] if nat else ["--listen", f"{PUBLIC}.1:7777"]
+        options = (
+            ["--relay", last_word(relay, "relay:")] if nat else ["--listen", f"{PUBLIC}.1:7777"]
+        )
         serve = [tickwire, "serve", *recording, "--wait", "1", "--json", *options]
         host = internet.start("host" if nat else "net", *serve)
         join, begun = last_word(host, "tickwire watch"), time.monotonic()
@@ -145,14 +149,19 @@ def play(case: str, tickwire: str, recording: list[str], folder: Path) -> bool:
         figures["bytes a tick"] = internet.received_bytes("guest") / served["ticks"]
 
     truth, rows = ((folder / name).read_text().splitlines() for name in ["truth.csv", "seen.csv"])
-    figures["ms round trip"], figures["% of rows"] = watched["round_trip_ms"], 100 * len(rows) / len(truth)
+    figures["ms round trip"], figures["% of rows"] = (
+        watched["round_trip_ms"],
+        100 * len(rows) / len(truth),
+    )
     is_exact = set(rows) <= set(truth) and rows[-1] == truth[-1]
     # Ticks that fall into a change of address are never sent.
     is_whole = figures["% of rows"] > (50 if "|" in path else 99)
     is_ok = is_exact and is_whole and served["clients"] == 1 and watched["path"] in path.split("|")
     shown = ", ".join(f"{value:.1f} {name}" for name, value in figures.items())
     reconnects = said.count("reconnecting")
-    print(f"{'ok' if is_ok else 'FAILED':7}{case}: {watched['path']}, {shown}, {reconnects} reconnects")
+    print(
+        f"{'ok' if is_ok else 'FAILED':7}{case}: {watched['path']}, {shown}, {reconnects} reconnects"
+    )
     return is_ok and reconnects == 0
 
 
@@ -175,7 +184,9 @@ def migrate(tickwire: str, arena: str) -> bool:
             host.send_signal(how)
             begun = time.monotonic()
             hosts = {line_with(guest, "hosts now").split()[1] for guest in seats}
-            is_ok = len(hosts) == 1 and all(line_with(it, "playing as") == seats[it] for it in seats)
+            is_ok = len(hosts) == 1 and all(
+                line_with(it, "playing as") == seats[it] for it in seats
+            )
             back = f"{len(seats)} players back in {time.monotonic() - begun:.1f} s"
             print(f"{'ok' if is_ok else 'FAILED':7}the host gets {how.name}: {back}")
             if not is_ok:
@@ -185,7 +196,9 @@ def migrate(tickwire: str, arena: str) -> bool:
     return True
 
 
-def main(tickwire: str, arena: str, file: str, schema: str, ticks: str = "600", rate: str = "30") -> int:
+def main(
+    tickwire: str, arena: str, file: str, schema: str, ticks: str = "600", rate: str = "30"
+) -> int:
     recording = [file, "--schema", schema, "--ticks", ticks, "--rate", rate]
     with tempfile.TemporaryDirectory() as scratch:
         measure = [tickwire, "measure", *recording, "--seen", f"{scratch}/truth.csv"]

@@ -75,9 +75,7 @@ type Standings = BTreeMap<PlayerId, (Entity, u32)>;
 
 fn standings(server: &Server) -> Standings {
     let fighters = server.iter::<Profile>();
-    fighters
-        .filter_map(|(it, profile)| Some((server.owner(it)?, (it, profile.score.into()))))
-        .collect()
+    fighters.filter_map(|(it, profile)| Some((server.owner(it)?, (it, profile.score)))).collect()
 }
 
 struct Member {
@@ -245,7 +243,7 @@ impl Run {
             let (&(fighter, score), inputs) = (old.get(&player)?, server.input_stats(player)?);
             let is_kept = restored.get(&player) == Some(&(fighter, score));
             let is_shown = client.owner(fighter) == Some(player)
-                && u32::from(client.get::<Profile>(fighter)?.score) >= score;
+                && client.get::<Profile>(fighter)?.score >= score;
             Some(is_kept && is_shown && client.has_world() && inputs.played > inputs.starved)
         };
         self.peers().filter(|peer| is_back(peer) == Some(true)).count()

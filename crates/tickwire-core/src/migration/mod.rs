@@ -296,6 +296,7 @@ impl Migration {
                 continue;
             };
             let (player, is_same) = (letter.player, letter.claim.rank() == claim.rank());
+            let is_own = letter.claim.player == player;
             let mut answer = vec![0];
             match letter.purpose {
                 Purpose::Vote => {
@@ -310,12 +311,12 @@ impl Migration {
                     answer = Letter { purpose, player, claim }.seal(&key);
                 }
                 // A host has passed the match to this player, who did not hear it.
-                _ if letter.claim.player == player => {
-                    if letter.claim.number.checked_sub(1) == Some(claim.number) {
-                        self.following.inherit(player);
-                    }
+                _ if is_own && letter.claim.number.checked_sub(1) == Some(claim.number) => {
+                    self.following.inherit(player)
                 }
-                _ if letter.claim.rank() > claim.rank() => self.move_to(letter.claim, client),
+                _ if !is_own && letter.claim.rank() > claim.rank() => {
+                    self.move_to(letter.claim, client)
+                }
                 Purpose::Hosting if is_same => self.following.note_host(awake),
                 _ => {}
             }

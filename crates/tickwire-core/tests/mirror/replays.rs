@@ -18,7 +18,7 @@ fn summary(world: &World) -> (Tick, u64) {
 /// Plays with an edit now and then, and gives the server's world on each of its ticks.
 fn play(rig: &mut Rig, ticks: u64) -> BTreeMap<Tick, u64> {
     let step = |tick: u64| {
-        if tick % 97 == 0 {
+        if tick.is_multiple_of(97) {
             rig.server.submit(&Edit::Speed(100 + (tick % 3) as u32 * 100)).unwrap();
         }
         rig.step();

@@ -59,7 +59,10 @@ pub fn run(
             .filter(|_| end.is_some() && terminated.swap(false, Ordering::Relaxed))
         {
             match write_checkpoint(&server, path) {
-                Ok(()) => return Ok(println!("the match is kept in {}", path.display())),
+                Ok(()) => {
+                    println!("the match is kept in {}", path.display());
+                    return Ok(());
+                }
                 Err(error) => {
                     eprintln!("the match goes on, since it cannot be kept: {}", named(path, error))
                 }
