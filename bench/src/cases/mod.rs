@@ -47,6 +47,8 @@ pub fn all(recordings: Option<PathBuf>) -> Result<Vec<Case>> {
         duel("5000x100", 5000, 1000, Links::spread(100), 60.0),
         duel("5000x100-no-loss", 5000, 1000, Links { loss: 0.0, ..Links::spread(100) }, 10.0),
         duel("10000x64", 10_000, 1000, Links::spread(64), 70.0),
+        #[cfg(feature = "c")]
+        case("5000x100-c", on_our_own::through_c),
         case("5000x100-group", on_our_own::one_group),
         case("5000x100-private", on_our_own::private_components),
         case("5000x100-team", on_our_own::team_components),

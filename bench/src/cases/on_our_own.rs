@@ -10,7 +10,7 @@ use crate::ours::games::soak::SoakGame;
 use crate::ours::games::town::Town;
 #[cfg(feature = "replicon")]
 use crate::ours::plugin::CirclingApp;
-use crate::ours::{Game, Links, Match};
+use crate::ours::{Game, Host, Links, Match};
 use crate::race::{Contender, race};
 use crate::report::{Row, rounded};
 use crate::worlds::circling::{Circling, Movers};
@@ -49,6 +49,11 @@ pub fn client_growth(ticks: Option<usize>) -> Result<Row> {
     ratio(with(10)?, with(100)?, "with 10 clients, not 100", 10.0, ticks)
 }
 
+#[cfg(feature = "c")]
+pub fn through_c(ticks: Option<usize>) -> Result<Row> {
+    beside_plain(crate::ours::through_c::CirclingInC::new, 1.2, ticks)
+}
+
 pub fn one_group(ticks: Option<usize>) -> Result<Row> {
     beside_plain(|game| ExceptionGame::new(game, Exception::Group), 1.15, ticks)
 }
@@ -70,7 +75,7 @@ pub fn all_nearby(ticks: Option<usize>) -> Result<Row> {
     beside_plain(|game| Town::new(game, 400.0), 3.0, ticks)
 }
 
-fn beside_plain<G: Game>(
+fn beside_plain<G: Game<H>, H: Host>(
     vary: impl FnOnce(CirclingGame) -> G,
     most: f64,
     ticks: Option<usize>,

@@ -4,6 +4,8 @@ pub mod games;
 mod mailbox;
 #[cfg(feature = "replicon")]
 pub mod plugin;
+#[cfg(feature = "c")]
+pub mod through_c;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use tickwire::ledger::Ledger;
 use tickwire::link::Budget;
-use tickwire::{Client, PlayerId, Server, ServerBuilder, Time};
+use tickwire::{Client, PlayerId, Schema, Server, ServerBuilder, Time};
 
 use self::mailbox::Mailbox;
 use crate::race::{Contender, Sample, timed};
@@ -23,7 +25,7 @@ const PATIENCE_TICKS: usize = 3000;
 pub trait Host: 'static {
     fn around(server: Server) -> Self;
 
-    fn server(&self) -> &Server;
+    fn with_server<R>(&self, read: impl FnOnce(&Server) -> R) -> R;
 
     /// One whole tick, with the game's writing in it.
     fn run_tick<R>(&mut self, now: Time, write: impl FnOnce(&mut Self) -> R) -> R;
@@ -34,8 +36,8 @@ impl Host for Server {
         server
     }
 
-    fn server(&self) -> &Server {
-        self
+    fn with_server<R>(&self, read: impl FnOnce(&Server) -> R) -> R {
+        read(self)
     }
 
     fn run_tick<R>(&mut self, now: Time, write: impl FnOnce(&mut Self) -> R) -> R {
@@ -50,6 +52,10 @@ impl Host for Server {
 /// A world, and how it is written to a server and read from a client.
 pub trait Game<H = Server>: 'static {
     fn server(&self) -> Result<ServerBuilder>;
+
+    fn client_schema(&self, server: &Server) -> Result<Schema> {
+        Ok(server.schema().clone())
+    }
 
     /// Spawns the world. `players` are in the order of the clients.
     fn start(&mut self, host: &mut H, players: &[PlayerId]) -> Result<()>;
@@ -117,7 +123,7 @@ impl<G: Game<H>, H: Host> Match<G, H> {
         server.listen(mailbox.transport(links.clients));
         let remote = |index| {
             let mailbox = Mailbox::default();
-            let client = Client::builder(server.schema().clone()).connect(mailbox.transport(1))?;
+            let client = Client::builder(game.client_schema(&server)?).connect(mailbox.transport(1))?;
             Ok(Remote { client, mailbox, rtt: links.rtt(index), returning: VecDeque::new() })
         };
         let remotes = (0..links.clients).map(remote).collect::<Result<_>>()?;
@@ -141,7 +147,7 @@ impl<G: Game<H>, H: Host> Match<G, H> {
         for _ in 0..PATIENCE_TICKS {
             self.step(|_, _| Ok(()))?;
             let mut players = self.remotes.iter().map(|remote| remote.client.player());
-            if players.all(|player| player.is_some_and(|it| self.host.server().is_current(it))) {
+            if players.all(|player| player.is_some_and(|it| self.host.with_server(|server| server.is_current(it)))) {
                 return Ok(());
             }
         }
@@ -150,9 +156,9 @@ impl<G: Game<H>, H: Host> Match<G, H> {
     }
 
     fn step(&mut self, write: impl FnOnce(&mut G, &mut H) -> Result<()>) -> Result<Sample> {
-        let seconds = self.host.server().tick().0 as f64 / self.host.server().tick_rate_hz();
+        let seconds = self.host.with_server(|it| it.tick().0 as f64 / it.tick_rate_hz());
         let now = Time::from(Duration::from_secs_f64(seconds));
-        let bits_before = self.host.server().ledger().map(Ledger::snapshot_bits);
+        let bits_before = self.host.with_server(|it| it.ledger().map(Ledger::snapshot_bits));
         self.carry_to_server(now);
         let write = |host: &mut H| timed(|| write(&mut self.game, host));
         let (server, (writing, result)) = timed(|| self.host.run_tick(now, write));
@@ -163,7 +169,7 @@ impl<G: Game<H>, H: Host> Match<G, H> {
                 .for_each(|it| run_client(&mut it.client, now + it.rtt / 2, G::read))
         });
         self.collect_replies(now);
-        let bits = self.host.server().ledger().map(Ledger::snapshot_bits).zip(bits_before);
+        let bits = self.host.with_server(|it| it.ledger().map(Ledger::snapshot_bits)).zip(bits_before);
         result.map(|()| Sample {
             server,
             writing,

@@ -67,8 +67,8 @@ impl Host for App {
         app
     }
 
-    fn server(&self) -> &Server {
-        self.world().resource::<NetServer>()
+    fn with_server<R>(&self, read: impl FnOnce(&Server) -> R) -> R {
+        read(self.world().resource::<NetServer>())
     }
 
     fn run_tick<R>(&mut self, _: Time, write: impl FnOnce(&mut Self) -> R) -> R {

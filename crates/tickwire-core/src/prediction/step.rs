@@ -341,11 +341,17 @@ impl<'a, I: Input> Step<'a, I> {
 /// What only the server decides. On a client these do nothing and warn of nothing, and nor do they
 /// for an entity that does not exist.
 impl<I: Input> Step<'_, I> {
-    fn server(&mut self) -> Option<&mut Server> {
+    #[doc(hidden)]
+    pub fn server(&mut self) -> Option<&mut Server> {
         match &mut self.end {
             End::Server(server) => Some(server),
             End::Client(_) => None,
         }
+    }
+
+    #[doc(hidden)]
+    pub fn client(&mut self) -> Option<&mut Client> {
+        if let End::Client(client) = &mut self.end { Some(client) } else { None }
     }
 
     /// Says who is sent an entity. See [`Server::set_visibility`].

@@ -6,6 +6,7 @@ use super::limits::MAX_SCHEMA_BYTES;
 use super::registry::Declaration;
 use super::relation::{self, Relation};
 use super::shape::Shape;
+use super::structs::StructLayout;
 use super::{Access, Field, Layout, Replicate, Schema, SchemaError};
 
 /// Builds a [`Schema`]. The order does not matter to the other end, which matches by name, and
@@ -59,6 +60,14 @@ impl SchemaBuilder {
     /// Adds a message that has no Rust type.
     pub fn dynamic_message(mut self, name: &str, fields: impl IntoIterator<Item = Field>) -> Self {
         add(&mut self.messages, dynamic_layout(name, fields), Access::Everyone, None);
+        self
+    }
+
+    /// Adds another language's struct: with an access as a component, and otherwise as a message.
+    #[doc(hidden)]
+    pub fn foreign_struct(mut self, layout: &StructLayout, access: Option<Access>) -> Self {
+        let entries = if access.is_some() { &mut self.components } else { &mut self.messages };
+        add(entries, Ok(layout.layout.clone()), access.unwrap_or_default(), None);
         self
     }
 

@@ -122,19 +122,27 @@ impl Field {
     }
 
     pub(super) fn member(&self) -> Result<Member, Problem> {
-        let mut attributes = vec!["step", "range", "wrap", "bits", "tolerance", "snap", "max_len"];
-        attributes.retain(|attribute| self.options.has(attribute));
-        Scope::default().member(&self.name, &attributes, |scope| {
-            let options = self.options.resolve().map_err(|cause| format!("is wrong: {cause}"))?;
-            match self.kind {
-                FieldKind::Bool => Ok(Shape::scalar(Scalar::BOOL)),
-                FieldKind::Integer => scope.integer(&options, i64::MIN, i64::MAX),
-                FieldKind::Float => scope.float(&options, false),
-                FieldKind::Rotation => scope.rotation(&options, Precision::Exact64),
-                FieldKind::Entity => Ok(Shape::entity()),
-                FieldKind::Text => Ok(scope.bytes(&options, true)),
-                FieldKind::Bytes => Ok(scope.bytes(&options, false)),
-            }
+        described(&self.name, &self.options, |scope, options| match self.kind {
+            FieldKind::Bool => Ok(Shape::scalar(Scalar::BOOL)),
+            FieldKind::Integer => scope.integer(options, i64::MIN, i64::MAX),
+            FieldKind::Float => scope.float(options, false),
+            FieldKind::Rotation => scope.rotation(options, Precision::Exact64),
+            FieldKind::Entity => Ok(Shape::entity()),
+            FieldKind::Text => Ok(scope.bytes(options, true)),
+            FieldKind::Bytes => Ok(scope.bytes(options, false)),
         })
     }
+}
+
+/// A member whose options were given at run time, each of which must apply to it.
+pub(super) fn described(
+    name: &str,
+    options: &Options,
+    describe: impl FnOnce(&mut Scope, &Options) -> Result<Shape, Problem>,
+) -> Result<Member, Problem> {
+    let mut attributes = vec!["step", "range", "wrap", "bits", "tolerance", "snap", "max_len"];
+    attributes.retain(|attribute| options.has(attribute));
+    Scope::default().member(name, &attributes, |scope| {
+        describe(scope, &options.resolve().map_err(|cause| format!("is wrong: {cause}"))?)
+    })
 }

@@ -29,6 +29,10 @@ mod rust;
 mod scalar;
 mod scope;
 mod shape;
+#[doc(hidden)]
+mod stand_in;
+#[doc(hidden)]
+mod structs;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -52,12 +56,14 @@ pub use rust::{Adapter, Replicate};
 pub use tickwire_derive::Replicate;
 pub use value::Value;
 
-/// What the derive's output calls. It is no part of the API and may change in any release.
+/// What the derive's output and `tickwire-engine` call. It is no part of the API and may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use super::options::Options;
     pub use super::rust::{Adapted, Serde, SerdeField, name_of};
     pub use super::scope::{Problem, Scope};
     pub use super::shape::{Member, Shape};
+    pub use super::stand_in::{StandIn, Struct, StructInput, StructType};
+    pub use super::structs::{Storage, StructField, StructLayout};
     pub use super::words::{WordReader, WordWriter};
 }

@@ -3,7 +3,7 @@
 use super::limits::{MAX_LEN, MAX_STEPS};
 use super::scalar::{Form, Scalar, round};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[doc(hidden)]
 pub struct Options {
     step: Option<f64>,
@@ -25,7 +25,7 @@ pub struct Options {
 }
 
 /// The settings as integers and rotations take them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Unstepped {
     pub wrap: Option<(f64, f64)>,
     pub bits: Option<u32>,

@@ -13,7 +13,7 @@ use super::scope::Problem;
 use super::words::{WordReader, WordWriter};
 use super::{
     Access, ComponentId, ComponentInfo, Layout, MessageId, MessageInfo, Replicate, SchemaBuilder,
-    SchemaError,
+    SchemaError, stand_in,
 };
 use crate::Entity;
 
@@ -125,13 +125,15 @@ impl Schema {
     /// The component that was added as `T`.
     #[inline]
     pub fn component_id<T: 'static>(&self) -> Option<ComponentId> {
-        self.0.component_ids.get(&TypeId::of::<T>()).copied()
+        stand_in::selected::<T, _>(|it| it.component)
+            .unwrap_or_else(|| self.0.component_ids.get(&TypeId::of::<T>()).copied())
     }
 
     /// The message that was added as `T`.
     #[inline]
     pub fn message_id<T: 'static>(&self) -> Option<MessageId> {
-        self.0.message_ids.get(&TypeId::of::<T>()).copied()
+        stand_in::selected::<T, _>(|it| it.message)
+            .unwrap_or_else(|| self.0.message_ids.get(&TypeId::of::<T>()).copied())
     }
 
     /// The component of this name.

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(tag C)
+find_package(Tickwire REQUIRED)
+add_executable(tag tag.c)
+target_link_libraries(tag Tickwire::static)
