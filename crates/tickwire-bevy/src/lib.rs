@@ -94,6 +94,7 @@ pub use self::ticking::{SimulationTick, is_authority, is_replay};
 
 /// What a game usually needs. Nothing in it clashes with Bevy's prelude.
 pub mod prelude {
+    pub use tickwire::link::LinkSimulation;
     pub use tickwire::prediction::Input;
     pub use tickwire::{
         Channel, Client, ClientEvent, PlayerId, Recipients, Replicate, Server, ServerEvent,

@@ -79,6 +79,7 @@ pub struct Checkpoint {
     pub(crate) notes: Notes,
 }
 
+/// # Restarts
 impl Server {
     /// The match as it stands. Take it after [`send`](Self::send), and before the next tick's work.
     ///

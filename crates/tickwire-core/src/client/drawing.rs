@@ -5,6 +5,7 @@ use crate::schema::Replicate;
 use crate::session::FromServer;
 use crate::{Entity, Tick};
 
+/// # Drawing
 impl Client {
     /// A component as it should be drawn now.
     ///

@@ -38,6 +38,16 @@ use crate::{PlayerId, Tick};
 /// Each frame, call [`receive`](Self::receive), take the events, run the game, and call
 /// [`send`](Self::send). The frame rate need not be the server's tick rate.
 ///
+/// | To | Start at |
+/// |---|---|
+/// | join and leave | [`builder`](Self::builder), [`status`](Self::status), [`loaded`](Self::loaded), [`disconnect`](Self::disconnect) |
+/// | run a frame | [`receive`](Self::receive), [`poll_event`](Self::poll_event), [`predict`](Self::predict), [`send`](Self::send) |
+/// | draw | [`iter_drawn`](Self::iter_drawn), [`drawn`](Self::drawn), [`poll_drawn_message`](Self::poll_drawn_message) |
+/// | read the server's world | [`get`](Self::get), [`iter`](Self::iter), [`owned`](Self::owned), [`poll_change`](Self::poll_change) |
+/// | talk to the server | [`send_message`](Self::send_message), [`poll_message`](Self::poll_message), [`call`](Self::call) |
+/// | see the past | [`poll_kill_cam`](Self::poll_kill_cam), [`playback`](Self::playback) |
+/// | find a fault | [`rollbacks`](Self::rollbacks), [`link_stats`](Self::link_stats), [`warnings`](Self::warnings), [`set_link_simulation`](Self::set_link_simulation) |
+///
 /// ```
 /// # use tickwire_core::{Client, ClientEvent, Server, Time, schema::Schema};
 /// # use tickwire_core::transport::InProcess;
@@ -76,6 +86,7 @@ pub struct Client {
     after_send: Option<AfterSend<Self>>,
 }
 
+/// # Joining, loading and leaving
 impl Client {
     /// Starts configuring a client for a game with this schema.
     pub fn builder(schema: Schema) -> ClientBuilder {

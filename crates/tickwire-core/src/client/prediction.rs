@@ -21,6 +21,7 @@ fn known<'a>(session: &'a Session, world: &'a Option<Box<Receiver>>) -> Option<K
     Some(Known { world, schema, projection, clock, player, level_arrival })
 }
 
+/// # Tuning prediction
 impl Client {
     /// The first part of [`predict`](Self::predict): records a frame's input for the ticks that
     /// have come due, and queues it for the server.
@@ -87,6 +88,7 @@ impl Client {
 
     /// As [`rollback_threshold`](crate::ClientBuilder::rollback_threshold), for a plugin that is
     /// handed the client. The game's own thresholds come first, and an unknown field is ignored.
+    #[doc(hidden)]
     pub fn set_default_threshold(&mut self, field: &str, difference: f64) {
         self.predictor.thresholds.add_default(field.to_owned(), difference);
         if let Some(seat) = self.session.seat() {

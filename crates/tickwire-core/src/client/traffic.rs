@@ -33,6 +33,7 @@ impl Drop for Client {
     }
 }
 
+/// # Starting and ending a frame
 impl Client {
     /// Where the server is at present, for people to read. `None` while there is no connection.
     pub fn address(&self) -> Option<String> {

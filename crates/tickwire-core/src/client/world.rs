@@ -11,6 +11,7 @@ use crate::{Entity, PlayerId, Tick};
 /// Stands for the newest state there is.
 const NOW: SnapshotId = SnapshotId::MAX;
 
+/// # The server's world
 impl Client {
     fn world(&self) -> Option<&Receiver> {
         self.replication.as_deref()

@@ -24,7 +24,7 @@ pub(crate) enum Place {
 /// # use std::time::Duration;
 /// # use tickwire_core::{PlayerId, replay::Spectating};
 /// let tournament = Spectating::everything().delay(Duration::from_secs(90));
-/// let teammate = Spectating::player(PlayerId(3)).private(true);
+/// let teammate = Spectating::player(PlayerId(3)).private_components(true);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[must_use]
@@ -52,7 +52,7 @@ impl Spectating {
 
     /// Also shows private components: those that the player is sent, with the messages to them, or
     /// for any other spectator all there are. The default is not to.
-    pub fn private(self, is_private: bool) -> Self {
+    pub fn private_components(self, is_private: bool) -> Self {
         Self { is_private, ..self }
     }
 
@@ -92,7 +92,8 @@ impl Lens {
 
     /// All that a player was sent, or with `None` all there is.
     pub(crate) fn for_playback(player: Option<PlayerId>) -> Self {
-        let view = player.map_or(Spectating::everything(), Spectating::player).private(true);
+        let view =
+            player.map_or(Spectating::everything(), Spectating::player).private_components(true);
         Self { shows_server_only: player.is_none(), ..Self::new(view, None) }
     }
 
@@ -110,7 +111,7 @@ impl Lens {
     ) {
         out.clear();
         (out.tick, out.is_whole) = (moment.tick, self.shown.is_none());
-        (out.viewer, out.level) = (self.followed().or(state.viewer), moment.level.clone());
+        (out.viewer, out.level) = (self.followed_player().or(state.viewer), moment.level.clone());
         if out.is_whole {
             out.level = Some(state.level.clone());
         }
@@ -162,7 +163,7 @@ impl Lens {
         moment: &Moment,
         afresh: Option<&FxHashMap<Index, u32>>,
     ) {
-        let players = [self.followed(), self.veil.as_ref().map(|veil| veil.viewer)];
+        let players = [self.followed_player(), self.veil.as_ref().map(|veil| veil.viewer)];
         let granted = moment.grants().filter(|((player, _), _)| players.contains(&Some(*player)));
         let all = afresh.into_iter().flat_map(|shown| shown.keys().chain(state.bodies.keys()));
         let hidden = Fate::Gone { is_hidden: true };
@@ -198,7 +199,7 @@ impl Lens {
             Audience::Nobody => self.shows_server_only,
             audience => {
                 self.view.is_private
-                    && self.followed().is_none_or(|player| {
+                    && self.followed_player().is_none_or(|player| {
                         body.identity.owner == Some(player)
                             || audience == Audience::Team && state.has(player, Right::Allied, index)
                             || state.has(player, Right::Revealed(component), index)
@@ -216,10 +217,13 @@ impl Lens {
         let veiled = self.veil.as_ref().map(|veil| veil.viewer);
         let is_addressed = match posting.to {
             Addressees::All => true,
-            Addressees::AllExcept(player) => ![self.followed(), veiled].contains(&Some(player)),
+            Addressees::AllExcept(player) => {
+                ![self.followed_player(), veiled].contains(&Some(player))
+            }
             Addressees::Observers(entity) => is_seen(entity),
             Addressees::Players => {
-                self.view.is_private && self.followed().is_some_and(|it| listed.contains(&it))
+                self.view.is_private
+                    && self.followed_player().is_some_and(|it| listed.contains(&it))
             }
             Addressees::Server(_) => false,
         };

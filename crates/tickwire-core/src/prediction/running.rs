@@ -4,6 +4,7 @@ use super::step::{End, Step};
 use crate::predictor::{History, Input, PredictionError, Restore};
 use crate::{Client, Server};
 
+/// # Running the step
 impl Server {
     /// Runs the game's step for this tick, with one input for each player.
     ///
@@ -22,6 +23,7 @@ impl Server {
     }
 }
 
+/// # Running the step
 impl Client {
     /// Sends this frame's input, and runs `step` for each tick that has come due: none or several,
     /// as the frame rate has it, and first again for any that the server has corrected.

@@ -46,6 +46,7 @@ pub use crate::footage::{
 pub use crate::server::KillCamError;
 use crate::{Client, Server};
 
+/// # Broadcasting
 impl Server {
     /// Passes on to every player what `upstream` is sent as a [spectator](crate::ClientBuilder::spectator)
     /// of another server, so that an audience costs that server one client.

@@ -67,7 +67,8 @@ impl ReplicationOptions {
     /// One mode for every player. By default the server picks the cheapest that each player's link
     /// can bear, and [`Acknowledged`](BaselineMode::Acknowledged) turns that off.
     ///
-    /// A client that predicts entities which it does not own has acknowledged baselines anyway.
+    /// A client that predicts entities which it does not own has acknowledged baselines anyway. A
+    /// server on which many players see many changes may use older ones, to share more work.
     #[must_use]
     pub fn baselines(self, mode: BaselineMode) -> Self {
         Self { baselines: Some(mode), ..self }

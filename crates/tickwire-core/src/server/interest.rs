@@ -11,6 +11,7 @@ use crate::{Entity, PlayerId};
 /// Weights are kept within this, so that waiting always outgrows them in the end.
 const WEIGHTS: std::ops::RangeInclusive<f32> = 0.01..=1000.0;
 
+/// # Who sees what
 impl Server {
     /// Says who is sent an entity. Set it in the tick of the spawn, and nobody else hears of it.
     pub fn set_visibility(

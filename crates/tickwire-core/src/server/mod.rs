@@ -54,6 +54,18 @@ use crate::{Client, ClientBuilder, Entity, PlayerId};
 /// Each tick, call [`receive`](Self::receive), take the events, step the game, and call
 /// [`send`](Self::send).
 ///
+/// | To | Start at |
+/// |---|---|
+/// | start | [`builder`](Self::builder), [`listen`](Self::listen), [`connect_local`](Self::connect_local) |
+/// | run a tick | [`receive`](Self::receive), [`poll_event`](Self::poll_event), [`simulate`](Self::simulate), [`send`](Self::send) |
+/// | make the world | [`spawn`](Self::spawn), [`set`](Self::set), [`get`](Self::get), [`set_owner`](Self::set_owner), [`set_parent`](Self::set_parent) |
+/// | say who sees what | [`set_visibility`](Self::set_visibility), [`set_view`](Self::set_view), [`set_team`](Self::set_team), [`reveal_component`](Self::reveal_component) |
+/// | talk to players | [`send_message`](Self::send_message), [`poll_message`](Self::poll_message), [`call`](Self::call), [`reply`](Self::reply) |
+/// | manage players | [`players`](Self::players), [`accept`](Self::accept), [`kick`](Self::kick), [`change_level`](Self::change_level), [`close`](Self::close) |
+/// | judge a shot | [`seen_by`](Self::seen_by) |
+/// | show the past | [`send_kill_cam`](Self::send_kill_cam), [`spectate`](Self::spectate), [`checkpoint`](Self::checkpoint) |
+/// | find a fault | [`link_stats`](Self::link_stats), [`replication_stats`](Self::replication_stats), [`ledger`](Self::ledger), [`warnings`](Self::warnings) |
+///
 /// ```
 /// # use tickwire_core::{Client, Server, ServerEvent, Time, schema::Schema};
 /// # let schema = Schema::builder().build()?;
@@ -99,6 +111,7 @@ pub struct Server {
     delayed_packet: Vec<u8>,
 }
 
+/// # Starting, and events
 impl Server {
     /// Starts configuring a server for a game with this schema.
     pub fn builder(schema: Schema) -> ServerBuilder {

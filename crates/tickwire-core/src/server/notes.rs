@@ -118,6 +118,7 @@ struct EntityNote {
     is_level_scoped: bool,
 }
 
+/// # The game's own part of a checkpoint
 impl Server {
     /// Bytes of the game's own for each checkpoint, such as a timer that no component holds.
     pub fn set_game_bytes(&mut self, bytes: &[u8]) {

@@ -7,6 +7,7 @@ use crate::link::{Budget, LinkSimulation, LinkSimulationError, LinkStats};
 use crate::session::{ConfigError, DisconnectReason};
 use crate::{PlayerId, Tick, Time};
 
+/// # Players and levels
 impl Server {
     /// Everyone who has joined and not left, in order of id. Some may be reconnecting.
     pub fn players(&self) -> impl Iterator<Item = PlayerId> {
@@ -41,6 +42,7 @@ impl Server {
     }
 
     /// How many times the level has been changed, also to the same one.
+    #[doc(hidden)]
     pub fn level_number(&self) -> u64 {
         self.sessions.level_number()
     }

@@ -18,6 +18,7 @@ fn input_info<I: Input>(schema: &Schema) -> Result<&MessageInfo, PredictionError
     Ok(&schema.messages()[id.index()])
 }
 
+/// # Inputs and rewind
 impl Server {
     /// Chooses each player's input for this tick, and gives their type. `None` if that has been done.
     pub(crate) fn settle_inputs<I: Input>(&mut self) -> Result<Option<MessageId>, PredictionError> {

@@ -7,6 +7,7 @@ use crate::replication::indexes::Index;
 use crate::schema::{ComponentId, Replicate};
 use crate::{Entity, PlayerId};
 
+/// # Private components
 impl Server {
     /// Says which team is sent an entity's [`Access::Team`](crate::schema::Access::Team) components,
     /// as for a base or a bot. With `None`, the default, that is its owner's [team](Self::set_team).
@@ -88,6 +89,7 @@ impl Server {
     }
 
     /// The players to whom this component of the entity has been revealed, in order.
+    #[doc(hidden)]
     pub fn revealed_to<T: Replicate>(&self, entity: Entity) -> impl Iterator<Item = PlayerId> {
         let layout = self
             .schema

@@ -9,6 +9,7 @@ use crate::transport::TransportEvent;
 use crate::wire::WireError;
 use crate::{Tick, Time};
 
+/// # Starting a tick
 impl Server {
     /// Takes in what clients have sent, and ends connections that have timed out.
     ///

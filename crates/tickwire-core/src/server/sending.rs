@@ -10,6 +10,7 @@ use crate::{PlayerId, Time};
 /// Unused send credit is saved up for at least this long.
 const MIN_BURST: Duration = Duration::from_millis(50);
 
+/// # Ending a tick
 impl Server {
     /// Ends the tick: sends each client its messages and its share of the world.
     pub fn send(&mut self, now: Time) {

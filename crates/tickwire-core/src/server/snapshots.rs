@@ -9,6 +9,7 @@ use crate::replication::{KeptSnapshot, ReplicationStats};
 use crate::session::{Control, Service, Warning};
 use crate::{Entity, PlayerId, Tick};
 
+/// # What each player has been sent
 impl Server {
     /// Commits the world, and makes the packets of each player who has loaded.
     pub(super) fn prepare_snapshots(&mut self, round: Round) {

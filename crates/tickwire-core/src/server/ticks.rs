@@ -65,6 +65,7 @@ impl Ticks {
     }
 }
 
+/// # Ticks
 impl Server {
     /// The tick that the game is stepping, which the next [`send`](Self::send) ends.
     pub fn tick(&self) -> Tick {

@@ -12,6 +12,7 @@ use crate::replication::world::SINGLETONS;
 use crate::schema::{ComponentId, Replicate, Value};
 use crate::{Entity, PlayerId, Tick};
 
+/// # Entities and components
 impl Server {
     /// Makes an entity with no components, which everyone sees.
     ///

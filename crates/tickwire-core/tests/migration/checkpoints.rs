@@ -77,7 +77,8 @@ fn no_id_is_given_that_the_old_server_gave_before_or_soon_after() {
 #[test]
 fn a_spectator_keeps_their_delay_and_a_seat_that_is_not_taken_is_given_up() {
     let (mut game, _) = played();
-    let view = Spectating::player(game.players[0]).private(true).delay(Duration::from_secs(9));
+    let view =
+        Spectating::player(game.players[0]).private_components(true).delay(Duration::from_secs(9));
     game.harness.server.spectate(game.players[1], view);
     let mut new = Harness::new(restored(&game.harness.server.checkpoint().to_bytes().unwrap()), 1);
     assert_eq!(new.server.spectating(game.players[1]), Some(view));

@@ -39,7 +39,7 @@ fn a_players_view_is_what_their_client_had() {
     for (at, &player) in game.players.iter().enumerate() {
         let mut client = play(bytes.clone());
         client.playback().unwrap().watch_as(Some(player));
-        assert_eq!((client.player(), client.followed()), (Some(player), Some(player)));
+        assert_eq!((client.player(), client.followed_player()), (Some(player), Some(player)));
         assert_eq!(client.owned().next(), Some(game.pawns[at]));
         each_snapshot(&mut client, |client, tick| {
             assert_eq!(without(of_client(client), &["Cloud"]), had[&tick][at], "at tick {tick}");

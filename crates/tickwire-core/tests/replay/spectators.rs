@@ -43,7 +43,9 @@ fn a_spectator_follows_a_players_sight_smoothly() {
     assert!(stalls < 6, "{stalls}");
     let client = &game.harness.clients[at];
     assert!(
-        client.is_spectating() && client.has_world() && client.followed() == Some(game.players[2])
+        client.is_spectating()
+            && client.has_world()
+            && client.followed_player() == Some(game.players[2])
     );
     assert!(game.harness.server.spectating(client.player().unwrap()).is_some());
 }
@@ -55,9 +57,10 @@ fn private_components_and_messages_come_only_if_the_game_allows() {
         let at = add_spectator(&mut game);
         game.run(20);
         let spectator = game.harness.clients[at].player().unwrap();
-        game.harness
-            .server
-            .spectate(spectator, Spectating::player(game.players[0]).private(is_private));
+        game.harness.server.spectate(
+            spectator,
+            Spectating::player(game.players[0]).private_components(is_private),
+        );
         game.run(20);
         game.say(Recipients::Team(0), "team");
         game.say(Recipients::Team(1), "theirs");
@@ -148,7 +151,9 @@ fn a_player_watches_a_teammate_and_comes_back_to_the_game() {
             follow_changes(&mut game.harness.clients[0], &mut told);
         }
         let client = &game.harness.clients[0];
-        assert!(!client.is_spectating() && client.has_world() && client.followed().is_none());
+        assert!(
+            !client.is_spectating() && client.has_world() && client.followed_player().is_none()
+        );
         assert!(
             client.get::<Ammo>(game.pawns[0]).is_some() && client.predicted_entities().count() > 0
         );

@@ -92,7 +92,7 @@ impl ReplayPage {
         title: &str,
         ticks: RangeInclusive<Tick>,
     ) -> Result<Self, ReplayError> {
-        let player = client.followed();
+        let player = client.followed_player();
         let mut playback = client.playback().ok_or(ReplayError::NotReplay)?;
         let replay = playback.replay();
         let survey = replay.survey()?;

@@ -15,6 +15,7 @@ pub(super) struct KillCamInbox {
     complete: Option<Vec<u8>>,
 }
 
+/// # Kill-cams
 impl Client {
     /// The newest [kill-cam](crate::Server::send_kill_cam) that has come, once. Another client
     /// [plays](crate::ClientBuilder::play) it as the killer, while this one goes on with the game.

@@ -38,9 +38,10 @@ pub(super) struct ClientFootage {
     recording: Option<Box<Recording>>,
 }
 
+/// # Watching another player
 impl Client {
     /// The player from whose place a spectator, a kill-cam or a replay sees the world.
-    pub fn followed(&self) -> Option<PlayerId> {
+    pub fn followed_player(&self) -> Option<PlayerId> {
         self.footage.followed
     }
 

@@ -41,7 +41,7 @@ impl Reel {
         self.screen.cursor.state.tick.ok_or(ReplayError::Empty)?;
         client.messages = Default::default();
         self.screen.cut(client, self.player, has_messages && self.screen.tick() >= position)?;
-        client.session.set_player(client.followed().unwrap_or(PlayerId(0)));
+        client.session.set_player(client.followed_player().unwrap_or(PlayerId(0)));
         let slide = LONGEST_SLIDE_SNAPSHOTS * u64::from(self.replay.ticks_per_snapshot());
         let next = self.screen.cursor.peek(&mut self.replay)?;
         // Play leaves a gap forwards, which would undo a step back into it.
@@ -74,6 +74,7 @@ pub struct Playback<'a> {
     client: &'a mut Client,
 }
 
+/// # Playing a replay
 impl Client {
     pub(in crate::client) fn start_replay(
         &mut self,

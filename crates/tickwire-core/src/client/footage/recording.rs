@@ -85,6 +85,7 @@ impl Recordable for Client {
     }
 }
 
+/// # Recording
 impl Client {
     /// As [`Server::bookmark`](crate::Server::bookmark), for the newest tick.
     pub fn bookmark(&mut self, name: &str) {
@@ -135,7 +136,7 @@ impl Client {
                 if old_number != Some(level_number) || draft.moment.is_whole {
                     draft.moment.level = Some((level_number, level.clone()));
                 }
-                draft.moment.viewer = self.followed().or(self.player());
+                draft.moment.viewer = self.followed_player().or(self.player());
                 let moment = draft.publish(tick, &header, &mut self.warnings);
                 draft.recycle(moment);
                 recording.last = Some(snapshot);

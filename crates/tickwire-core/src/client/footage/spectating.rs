@@ -30,6 +30,7 @@ pub(super) struct Watch {
     played_at: Time,
 }
 
+/// # Spectating
 impl Client {
     /// Whether the server has made this client a [spectator](crate::Server::spectate).
     pub fn is_spectating(&self) -> bool {

@@ -8,6 +8,7 @@ use crate::schema::Replicate;
 use crate::session::{CallId, Envelope, Purpose, Receipt, SendError, Service};
 use crate::{Client, Entity};
 
+/// # Messages on entities
 impl Client {
     /// As [`send_message`](Self::send_message), about an entity.
     ///

@@ -91,6 +91,7 @@ impl ClientMessages {
     }
 }
 
+/// # Messages and RPCs
 impl Client {
     /// Queues a message to the server for the next [`send`](Self::send).
     pub fn send_message<T: Replicate>(

@@ -55,6 +55,7 @@ impl KillCam {
     }
 }
 
+/// # Kill-cams
 impl Server {
     /// Sends `viewer` the last `length` of the match, up to and with this tick, as `killer` saw it.
     /// It comes out of [`Client::poll_kill_cam`](crate::Client::poll_kill_cam) as a replay, and

@@ -57,6 +57,7 @@ impl Recordable for Server {
     }
 }
 
+/// # Replays
 impl Server {
     /// Marks this tick in each recording, under a name of up to 1,024 bytes. With no recording it
     /// does nothing.

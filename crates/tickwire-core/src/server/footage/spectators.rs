@@ -103,6 +103,7 @@ impl ServerFootage {
     }
 }
 
+/// # Spectators
 impl Server {
     /// Makes a player a spectator, changes what they are shown, or with `None` takes them back
     /// into the game. It lasts through a reconnect, and does nothing for one who has left.

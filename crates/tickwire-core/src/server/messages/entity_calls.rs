@@ -24,6 +24,7 @@ impl ServerMessages {
     }
 }
 
+/// # Messages on entities
 impl Server {
     /// As [`send_message`](Self::send_message), about an entity.
     ///

@@ -73,6 +73,7 @@ impl ServerMessages {
     }
 }
 
+/// # Messages and RPCs
 impl Server {
     /// Queues a message for the end of this tick. A client reads it once it has this tick's world.
     ///
