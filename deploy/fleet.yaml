@@ -1,4 +1,4 @@
-# A fleet of demo servers. docs/fleets.md says how to make the two objects that it mounts.
+# A fleet of demo servers. docs/do/deploying.md says how to make the two objects that it mounts.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
 
-# Snapshot bits per tick, as docs/performance.md publishes them. They are the same on every run,
+# Snapshot bits per tick, as docs/look-up/performance.md publishes them. They are the same on every run,
 # so a change of more than MAX_DRIFT either way must be published too.
 BITS = {"quake_4on4_dm2": 384, "rocket_league_3v3": 487, "crowd_bottleneck": 1048}
 CROWD_BITS_WITH_TOLERANCE = 533

@@ -1,4 +1,4 @@
-//! The checked runs of bytes that a replay or a feed is made of. `docs/replays.md` has the layout.
+//! The checked runs of bytes that a replay or a feed is made of. `docs/look-up/file-formats.md` has the layout.
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 

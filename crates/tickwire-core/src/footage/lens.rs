@@ -111,7 +111,7 @@ impl Lens {
     ) {
         out.clear();
         (out.tick, out.is_whole) = (moment.tick, self.shown.is_none());
-        (out.viewer, out.level) = (self.followed_player().or(state.viewer), moment.level.clone());
+        (out.viewer, out.level) = (self.followed().or(state.viewer), moment.level.clone());
         if out.is_whole {
             out.level = Some(state.level.clone());
         }
@@ -163,7 +163,7 @@ impl Lens {
         moment: &Moment,
         afresh: Option<&FxHashMap<Index, u32>>,
     ) {
-        let players = [self.followed_player(), self.veil.as_ref().map(|veil| veil.viewer)];
+        let players = [self.followed(), self.veil.as_ref().map(|veil| veil.viewer)];
         let granted = moment.grants().filter(|((player, _), _)| players.contains(&Some(*player)));
         let all = afresh.into_iter().flat_map(|shown| shown.keys().chain(state.bodies.keys()));
         let hidden = Fate::Gone { is_hidden: true };
@@ -199,7 +199,7 @@ impl Lens {
             Audience::Nobody => self.shows_server_only,
             audience => {
                 self.view.is_private
-                    && self.followed_player().is_none_or(|player| {
+                    && self.followed().is_none_or(|player| {
                         body.identity.owner == Some(player)
                             || audience == Audience::Team && state.has(player, Right::Allied, index)
                             || state.has(player, Right::Revealed(component), index)
@@ -217,13 +217,10 @@ impl Lens {
         let veiled = self.veil.as_ref().map(|veil| veil.viewer);
         let is_addressed = match posting.to {
             Addressees::All => true,
-            Addressees::AllExcept(player) => {
-                ![self.followed_player(), veiled].contains(&Some(player))
-            }
+            Addressees::AllExcept(player) => ![self.followed(), veiled].contains(&Some(player)),
             Addressees::Observers(entity) => is_seen(entity),
             Addressees::Players => {
-                self.view.is_private
-                    && self.followed_player().is_some_and(|it| listed.contains(&it))
+                self.view.is_private && self.followed().is_some_and(|it| listed.contains(&it))
             }
             Addressees::Server(_) => false,
         };

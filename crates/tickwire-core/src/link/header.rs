@@ -1,4 +1,4 @@
-//! The packet header. `docs/link.md` gives the layout.
+//! The packet header. `docs/look-up/packets.md` gives the layout.
 
 use std::time::Duration;
 

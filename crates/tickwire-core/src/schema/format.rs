@@ -1,4 +1,4 @@
-//! A schema as bytes. `docs/schema.md` specifies the format.
+//! A schema as bytes. `docs/look-up/file-formats.md` specifies the format.
 
 use super::limits::{
     MAX_DEPTH, MAX_FIELDS, MAX_LEN, MAX_NAME_BYTES, MAX_RELATED_FIELDS, MAX_SCHEMA_BYTES, MAX_TYPES,

@@ -1,4 +1,4 @@
-//! The bounds on a schema and on its values. Error messages and `docs/schema.md` repeat them.
+//! The bounds on a schema and on its values. Error messages and `docs/look-up/limits.md` repeat them.
 
 /// Components in a schema, and messages too.
 pub(super) const MAX_TYPES: usize = 4096;

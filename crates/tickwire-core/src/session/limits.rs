@@ -1,4 +1,4 @@
-//! The limits that both ends share. `docs/limits.md` lists them.
+//! The limits that both ends share. `docs/look-up/limits.md` lists them.
 
 use std::time::Duration;
 

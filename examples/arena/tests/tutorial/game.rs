@@ -1,11 +1,8 @@
-//! The game that `docs/tutorial.md` builds.
+//! The game that `docs/learn/rust.md` builds.
 
 use std::error::Error;
 
-use tickwire::harness::Harness;
-use tickwire::prediction::{Input, Step};
-use tickwire::replication::{View, Visibility};
-use tickwire::{Client, Replicate, Schema, Server, ServerEvent};
+use tickwire::prelude::*;
 
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
 #[replicate(step = 0.01, snap = 3.0)]

@@ -10,7 +10,7 @@ use crate::game::{Keys, Position, Runner, client_frame, new_server, server_tick}
 #[test]
 fn every_listing_in_the_tutorial_is_compiled_here() {
     let unix = |text: &str| text.replace("\r\n", "\n");
-    let page = unix(include_str!("../../../../docs/tutorial.md"));
+    let page = unix(include_str!("../../../../docs/learn/rust.md"));
     let code = unix(concat!(include_str!("game.rs"), include_str!("sockets.rs")));
     let listings: Vec<&str> =
         page.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();

@@ -4,9 +4,7 @@ use std::error::Error;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tickwire::quic::{QuicClient, QuicServer};
-use tickwire::tick::Pacer;
-use tickwire::{Client, Server, Time};
+use tickwire::prelude::*;
 
 use crate::game::{Keys, client_frame, new_server, schema, server_tick};
 
@@ -28,7 +26,7 @@ fn serve(quic: QuicServer, mut is_over: impl FnMut(&Server) -> bool) -> Result<(
 }
 
 fn play(address: &str, mut read_keys: impl FnMut() -> Option<Keys>) -> Result<(), Box<dyn Error>> {
-    let mut client = Client::builder(schema()?).connect(QuicClient::connect(address)?)?;
+    let mut client = Client::builder(schema()?).connect(net::connect(address)?)?;
     let start = Instant::now();
     while let Some(keys) = read_keys() {
         client.receive(start.elapsed().into());

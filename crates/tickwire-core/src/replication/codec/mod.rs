@@ -1,4 +1,4 @@
-//! The snapshot format. `docs/wire-format.md` describes it.
+//! The snapshot format. `docs/look-up/wire-format.md` describes it.
 
 pub(crate) mod decode;
 pub(crate) mod encode;
