@@ -27,6 +27,8 @@ pub(super) struct Families {
     /// In order.
     riders: Vec<Entity>,
     pending: Vec<Entity>,
+    /// The parent of each predicted entity when its drawn values were worked out, in order.
+    shown: Vec<(Entity, Option<Entity>)>,
 }
 
 impl Families {
@@ -80,7 +82,8 @@ impl Overlay<'_> {
         let drawn_tick = (!is_predicted).then(|| self.known.clock.drawn_tick());
         match handovers.tick(self.known, entity).or(drawn_tick) {
             Some(tick) => self.known.world.parent(entity, self.known.snapshot_at(tick)),
-            None => self.parent(entity),
+            None => (families.shown.binary_search_by_key(&entity, |it| it.0))
+                .map_or_else(|_| self.parent(entity), |at| families.shown[at].1),
         }
     }
 }
@@ -88,6 +91,16 @@ impl Overlay<'_> {
 impl Predictor {
     fn is_predicted(&self, entity: Entity) -> bool {
         self.states.back().is_some_and(|state| state.is_alive(entity))
+    }
+
+    /// A snapshot that comes before the next frame must not part a child's place from its parent.
+    pub(super) fn show_parents(&mut self, known: Known<'_>) {
+        let mut shown = std::mem::take(&mut self.families.shown);
+        let world = Overlay { predictor: self, known };
+        shown.clear();
+        shown.extend(world.predicted_entities().map(|entity| (entity, world.parent(entity))));
+        shown.sort_unstable();
+        self.families.shown = shown;
     }
 
     pub(crate) fn set_parent(&mut self, child: Entity, parent: Option<Entity>) {

@@ -188,6 +188,7 @@ impl Predictor {
         let tick = self.open_tick();
         if tick.is_none() {
             self.show(known);
+            self.show_parents(known);
             let predicted = (&self.states, self.shown_tick(known));
             self.handovers.show(known, predicted, &self.smoothing);
         }

@@ -129,6 +129,11 @@ impl Server {
         }
     }
 
+    /// The team that a player was last [put in](Self::set_team).
+    pub fn team(&self, player: PlayerId) -> Option<u32> {
+        self.replication.viewer(player)?.sight.team
+    }
+
     /// Shows an entity to a player whatever its visibility, until [`unreveal`](Self::unreveal).
     /// A child is still seen only with its parent.
     pub fn reveal(&mut self, player: PlayerId, entity: Entity) {

@@ -15,13 +15,9 @@ impl Server {
     /// This does not change who sees the entity itself.
     pub fn set_entity_team(&mut self, entity: Entity, team: Option<u32>) -> Result<(), WorldError> {
         self.check_entity(entity)?;
-        let owners = self.team_of(self.owner(entity));
+        let owners = self.owner(entity).and_then(|owner| self.team(owner));
         self.replication.interest.set_team(Index::of(entity), team, owners);
         Ok(())
-    }
-
-    pub(super) fn team_of(&self, player: Option<PlayerId>) -> Option<u32> {
-        self.replication.viewer(player?)?.sight.team
     }
 
     /// Sends one more player an entity's owner-only or team component, whenever they see the entity,

@@ -216,7 +216,7 @@ impl Server {
     pub fn set_owner(&mut self, entity: Entity, owner: Option<PlayerId>) -> Result<(), WorldError> {
         self.check_entity(entity)?;
         if self.owner(entity) != owner {
-            let team = self.team_of(owner);
+            let team = owner.and_then(|owner| self.team(owner));
             let Sender { world, interest, .. } = &mut self.replication;
             interest.set_owner(world, entity, owner);
             interest.note_owners_team(Index::of(entity), team);

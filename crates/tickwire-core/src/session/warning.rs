@@ -55,7 +55,7 @@ impl Warning {
 }
 
 /// How often this end has met each [`Warning`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Warnings([u64; Warning::ALL.len()]);
 
 impl Warnings {
@@ -75,5 +75,11 @@ impl Warnings {
     /// Each kind that has occurred, with its count.
     pub fn iter(&self) -> impl Iterator<Item = (Warning, u64)> + use<> {
         Warning::ALL.iter().copied().zip(self.0).filter(|&(_, count)| count > 0)
+    }
+}
+
+impl fmt::Debug for Warnings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }

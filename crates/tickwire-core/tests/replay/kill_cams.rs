@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use tickwire_core::harness::Harness;
 use tickwire_core::link::Budget;
 use tickwire_core::replay::{KillCamError, Replay};
+use tickwire_core::replication::Visibility;
 use tickwire_core::{Client, Entity, PlayerId};
 
 use crate::game::*;
@@ -73,4 +75,23 @@ fn one_past_the_history_is_refused_with_the_way_out() {
         game.harness.server.send_kill_cam(game.players[0], game.players[1], LENGTH, |_, _| true);
     assert_eq!(sent, Err(KillCamError::PastHistory(LENGTH)));
     assert!(sent.unwrap_err().to_string().ends_with("(raise `keep_history`)"));
+}
+
+#[test]
+fn a_revealed_passenger_brings_their_hidden_vehicle() {
+    let mut game = Harness::new(server().keep_history(LENGTH).build().unwrap(), 1);
+    let ([victim, killer], [boat, gunner]) =
+        ([game.join(), game.join()], [game.server.spawn(), game.server.spawn()]);
+    game.server.set_visibility(boat, Visibility::OWNER).unwrap();
+    game.server.set_parent(gunner, Some(boat)).unwrap();
+    game.server.set_owner(gunner, Some(killer)).unwrap();
+    game.run(10);
+    game.server.send_kill_cam(victim, killer, LENGTH, move |it, _| it == gunner).unwrap();
+    game.run(30);
+    let replay = game.clients[0].poll_kill_cam().unwrap();
+    let mut parent = None;
+    each_snapshot(&mut Client::builder(schema()).play(replay).unwrap(), |client, _| {
+        parent = client.parent(gunner).filter(|&it| client.contains(it));
+    });
+    assert_eq!((parent, game.clients[0].contains(boat)), (Some(boat), false));
 }

@@ -238,3 +238,21 @@ fn one_step_for_both_ends_hides_places_and_hands_over() {
     assert_eq!((walker.owner(person), walker.singleton()), (None, Some(Place(3.0))));
     assert_eq!((driver.rollbacks().count(), driver.warnings().iter().count()), (1, 0));
 }
+
+#[test]
+fn a_drawn_place_and_its_parent_change_together_even_before_the_frame_is_predicted() {
+    let mut road = Road::new();
+    let (car, person) = (road.car, road.person);
+    road.game.server.set_owner(person, road.game.server.owner(car)).unwrap();
+    road.game.server.set_parent(person, Some(car)).unwrap();
+    road.play(120, [IDLE; 2]);
+    road.game.server.set_parent(person, None).unwrap();
+    road.game.server.set(person, &Place(9.0)).unwrap();
+    for _ in 0..30 {
+        road.game.step();
+        let client = &mut road.game.clients[0];
+        assert_eq!(client.drawn_parent(person).is_some(), client.drawn(person) == Some(Place(0.0)));
+        client.predict(&IDLE, step).unwrap();
+    }
+    assert_eq!(road.game.clients[0].drawn_parent(person), None);
+}

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
+
 use crate::footage::{Feed, FeedMessage, Lens, Moment, Spectating, Veil};
 use crate::link::Channel;
 use crate::session::{Service, Warning};
@@ -62,7 +64,8 @@ impl Server {
     /// replaces one that is still on its way. The live game goes on meanwhile.
     ///
     /// It has no private component. Of the entities that `viewer` did not see at the time, it has
-    /// only those for which `reveals` is true, given the entity and its owner.
+    /// only those for which `reveals` is true, given the entity and its owner. It also has what
+    /// those are children of now, since a passenger cannot be shown without their vehicle.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -84,6 +87,11 @@ impl Server {
     ) -> Result<(), KillCamError> {
         let connection =
             self.connection_id(viewer).ok_or(KillCamError::PlayerNotConnected(viewer))?;
+        let children = self.entities().filter(|&it| self.parent(it).is_some());
+        let ancestors: FxHashSet<Entity> = (children.filter(|&it| reveals(it, self.owner(it))))
+            .flat_map(|child| std::iter::successors(self.parent(child), |&it| self.parent(it)))
+            .collect();
+        let reveals = move |entity, owner| ancestors.contains(&entity) || reveals(entity, owner);
         let (tick, footage) = (self.tick(), &mut self.footage);
         let ticks = footage.header.ticks_in(length.as_secs_f64());
         if ticks.max(1) > footage.history_ticks {
