@@ -24,7 +24,8 @@ func _initialize() -> void:
 		while not main.has_node("Player2"):
 			await physics_frame
 		await frames(60)
-		var own: Node2D = main.get_node("Player2")
+		var is_own: bool = main.get_node("Player/Synchronizer").player == main.session.get_player()
+		var own: Node2D = main.get_node("Player" if is_own else "Player2")
 		Input.action_press("ui_down")
 		await frames(4)
 		print("the guest has moved: ", own.position.y > 100)

@@ -240,7 +240,7 @@ fn one_step_for_both_ends_hides_places_and_hands_over() {
 }
 
 #[test]
-fn a_drawn_place_and_its_parent_change_together_even_before_the_frame_is_predicted() {
+fn a_predicted_childs_drawn_parent_changes_only_with_its_drawn_place() {
     let mut road = Road::new();
     let (car, person) = (road.car, road.person);
     road.game.server.set_owner(person, road.game.server.owner(car)).unwrap();
@@ -249,9 +249,10 @@ fn a_drawn_place_and_its_parent_change_together_even_before_the_frame_is_predict
     road.game.server.set_parent(person, None).unwrap();
     road.game.server.set(person, &Place(9.0)).unwrap();
     for _ in 0..30 {
+        let parent = road.game.clients[0].drawn_parent(person);
         road.game.step();
         let client = &mut road.game.clients[0];
-        assert_eq!(client.drawn_parent(person).is_some(), client.drawn(person) == Some(Place(0.0)));
+        assert_eq!(client.drawn_parent(person), parent, "the snapshot alone changed it");
         client.predict(&IDLE, step).unwrap();
     }
     assert_eq!(road.game.clients[0].drawn_parent(person), None);
