@@ -79,7 +79,7 @@ def measure(godot: list[str], library: str) -> tuple[float, float]:
             readings.append((processor_ms(server.pid), tap.sent_bytes))
         truth = json.loads(after(server.stdout, "bodies "))
         for _ in range(CLIENTS if clients else 0):
-            seen = json.loads(after(clients and clients.stdout, "bodies "))
+            seen = json.loads(after(clients.stdout if clients else None, "bodies "))
             worst = max(min(math.dist(body, it) for it in seen) for body in truth)
             if len(seen) != BODIES or worst > 0.01:
                 sys.exit(f"a client of {library} has {len(seen)} bodies, up to {worst} m off")

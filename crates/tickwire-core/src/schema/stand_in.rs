@@ -13,7 +13,6 @@ use super::shape::Shape;
 use super::structs::{StructField, StructLayout};
 use super::words::{WordReader, WordWriter};
 use super::{ComponentId, MessageId, Replicate, Schema};
-use crate::predictor::Input;
 
 /// A struct's place in a schema.
 #[derive(Debug)]
@@ -75,13 +74,24 @@ impl<const SLOT: usize> StandIn<SLOT> {
         &mut self.0
     }
 
-    fn without(&self, is_cleared: fn(&StructField) -> bool) -> Self {
+    pub(crate) fn without(&self, is_cleared: fn(&StructField) -> bool) -> Self {
         let mut copy = self.clone();
         Self::selected(|it| {
             let cleared = it.layout.fields.iter().filter(|field| is_cleared(field));
             cleared.for_each(|field| copy.0[field.span()].fill(0));
         });
         copy
+    }
+
+    /// Takes the presses that it lacks from another.
+    pub(crate) fn add_presses(&mut self, other: &Self) {
+        Self::selected(|it| {
+            for span in it.layout.fields.iter().filter(|it| it.is_press).map(StructField::span) {
+                if self.0[span.clone()].iter().all(|&byte| byte == 0) {
+                    self.0[span.clone()].copy_from_slice(&other.0[span]);
+                }
+            }
+        });
     }
 }
 
@@ -134,25 +144,5 @@ impl<const SLOT: usize> Replicate for StandIn<SLOT> {
         let mut value = Self::default();
         Self::selected(|it| it.layout.read(input, &mut value.0));
         value
-    }
-}
-
-impl Input for StructInput {
-    fn repeat(&self) -> Self {
-        self.without(|field| field.is_press)
-    }
-
-    fn merge(&mut self, unplayed: &Self) {
-        Self::selected(|it| {
-            for span in it.layout.fields.iter().filter(|it| it.is_press).map(StructField::span) {
-                if self.0[span.clone()].iter().all(|&byte| byte == 0) {
-                    self.0[span.clone()].copy_from_slice(&unplayed.0[span]);
-                }
-            }
-        });
-    }
-
-    fn public(&self) -> Self {
-        self.without(|field| field.is_private)
     }
 }

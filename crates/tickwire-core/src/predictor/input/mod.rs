@@ -19,6 +19,7 @@ pub(crate) use relay::{Relay, read_relayed};
 pub(crate) use ticks::RecentTicks;
 pub use typed::{InputBuffer, InputLog};
 
+use crate::schema::__private::StructInput;
 use crate::schema::Replicate;
 
 /// What one player does in one tick. Declare it in the schema as a message.
@@ -61,5 +62,19 @@ pub trait Input: Replicate + Clone + Default {
     /// inputs. Put the default in each field that is private, and it never leaves the server.
     fn public(&self) -> Self {
         self.clone()
+    }
+}
+
+impl Input for StructInput {
+    fn repeat(&self) -> Self {
+        self.without(|field| field.is_press)
+    }
+
+    fn merge(&mut self, unplayed: &Self) {
+        self.add_presses(unplayed);
+    }
+
+    fn public(&self) -> Self {
+        self.without(|field| field.is_private)
     }
 }
