@@ -30,6 +30,8 @@ impl Actionlike for Action {
 struct Keys(Vec2, bool);
 
 fn register(app: &mut App) {
+    // Leafwing needs it when any crate of the build turns its keyboard on.
+    app.init_resource::<bevy_input::ButtonInput<bevy_input::keyboard::KeyCode>>();
     app.add_plugins(InputManagerPlugin::<Action>::default()).insert_resource(Relays);
     app.add_leafwing_input::<Action>().add_systems(FixedUpdate, play);
     app.add_systems(PreUpdate, hold.in_set(InputManagerSystem::ManualControl));
