@@ -123,7 +123,8 @@ impl<G: Game<H>, H: Host> Match<G, H> {
         server.listen(mailbox.transport(links.clients));
         let remote = |index| {
             let mailbox = Mailbox::default();
-            let client = Client::builder(game.client_schema(&server)?).connect(mailbox.transport(1))?;
+            let client =
+                Client::builder(game.client_schema(&server)?).connect(mailbox.transport(1))?;
             Ok(Remote { client, mailbox, rtt: links.rtt(index), returning: VecDeque::new() })
         };
         let remotes = (0..links.clients).map(remote).collect::<Result<_>>()?;
@@ -147,7 +148,9 @@ impl<G: Game<H>, H: Host> Match<G, H> {
         for _ in 0..PATIENCE_TICKS {
             self.step(|_, _| Ok(()))?;
             let mut players = self.remotes.iter().map(|remote| remote.client.player());
-            if players.all(|player| player.is_some_and(|it| self.host.with_server(|server| server.is_current(it)))) {
+            if players.all(|player| {
+                player.is_some_and(|it| self.host.with_server(|server| server.is_current(it)))
+            }) {
                 return Ok(());
             }
         }
@@ -169,7 +172,8 @@ impl<G: Game<H>, H: Host> Match<G, H> {
                 .for_each(|it| run_client(&mut it.client, now + it.rtt / 2, G::read))
         });
         self.collect_replies(now);
-        let bits = self.host.with_server(|it| it.ledger().map(Ledger::snapshot_bits)).zip(bits_before);
+        let bits =
+            self.host.with_server(|it| it.ledger().map(Ledger::snapshot_bits)).zip(bits_before);
         result.map(|()| Sample {
             server,
             writing,

@@ -20,7 +20,15 @@ const HEALTH: u32 = 2;
 fn types() -> Types {
     let component = |name: &str, storage, size_bytes, options| {
         let (is_press, is_private, offset) = (false, false, 0);
-        let field = StructField { name: "value".into(), storage, offset, size_bytes, options, is_press, is_private };
+        let field = StructField {
+            name: "value".into(),
+            storage,
+            offset,
+            size_bytes,
+            options,
+            is_press,
+            is_private,
+        };
         let role = Role::Component(Access::Everyone);
         TypeSpec { name: name.into(), role, size_bytes, fields: vec![field], position: Vec::new() }
     };
@@ -44,7 +52,9 @@ pub struct CWorld(*mut tw_world);
 impl CWorld {
     fn set<T>(&self, component: u32, entities: &[tw_entity], values: &[T]) -> Result<()> {
         let (size, count) = (size_of::<T>(), entities.len().min(values.len()));
-        check(unsafe { tw_set_many(self.0, component, entities.as_ptr(), values.as_ptr().cast(), size, count) })
+        check(unsafe {
+            tw_set_many(self.0, component, entities.as_ptr(), values.as_ptr().cast(), size, count)
+        })
     }
 }
 
@@ -60,7 +70,8 @@ impl Host for CWorld {
     fn run_tick<R>(&mut self, now: Time, write: impl FnOnce(&mut Self) -> R) -> R {
         let (written, seconds) = (write(self), now.since_origin().as_secs_f64());
         let mut event = tw_event { size: size_of::<tw_event>(), ..unsafe { std::mem::zeroed() } };
-        check(unsafe { tw_update(self.0, seconds, null(), 0, None, null_mut()) }).expect("there is no step to fail");
+        check(unsafe { tw_update(self.0, seconds, null(), 0, None, null_mut()) })
+            .expect("there is no step to fail");
         while unsafe { tw_poll(self.0, &mut event) } == TW_OK {}
         written
     }
