@@ -24,7 +24,9 @@ pub(crate) struct Property {
 }
 
 impl Property {
+    /// `None` if it, or the root, has been freed.
     pub(crate) fn holder(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
+        let root = root.is_instance_valid().then_some(root)?;
         self.node.as_ref().map_or_else(|| Some(root.clone()), |path| root.get_node_or_null(path))
     }
 }

@@ -125,7 +125,7 @@ impl Game {
     ) -> Result<(), String> {
         bytes.resize(component.size_bytes, 0);
         component.properties.iter().try_for_each(|property| {
-            let holder = root.is_instance_valid().then(|| property.holder(root)).flatten();
+            let holder = property.holder(root);
             let holder = holder.ok_or_else(|| "is of a node that has been freed".to_owned());
             let encoded =
                 holder.and_then(|it| property.slot.encode(&it.get_indexed(&property.name), bytes));
@@ -178,7 +178,7 @@ impl Game {
                 continue;
             }
             for property in &component.properties {
-                let holder = root.is_instance_valid().then(|| property.holder(root)).flatten();
+                let holder = property.holder(root);
                 if let Some((mut holder, value)) = holder.zip(property.slot.decode(&bytes))
                     && holder.get_indexed(&property.name) != value
                 {
