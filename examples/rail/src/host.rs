@@ -9,9 +9,9 @@ use tickwire::inspect::Inspector;
 use tickwire::mirror::{MirrorEvent, MirrorOptions, MirrorServer, World};
 use tickwire::quic::{Identity, QuicServer};
 use tickwire::replay::Recorder;
-use tickwire::save::{Background, SaveFile};
 use tickwire::tick::Pacer;
 use tickwire::{LedgerDetail, Server, ServerEvent, Time};
+use tickwire_save::{Background, SaveFile};
 
 use crate::hosting::Progress;
 use crate::railway::Railway;

@@ -1,6 +1,6 @@
 use rail::railway::*;
 use tickwire::mirror::{MirrorError, MirrorOptions, MirrorServer, Store};
-use tickwire::save::SaveFile;
+use tickwire_save::SaveFile;
 
 /// Its server was killed, so its edits are replayed.
 const FIRST_RELEASE: &[u8] = include_bytes!("../fixtures/version-1.save");
