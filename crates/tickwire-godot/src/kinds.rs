@@ -26,9 +26,12 @@ pub(crate) struct Property {
 impl Property {
     /// `None` if it, or the root, has been freed.
     pub(crate) fn holder(&self, root: &Gd<Node>) -> Option<Gd<Node>> {
-        let root = root.is_instance_valid().then_some(root)?;
-        self.node.as_ref().map_or_else(|| Some(root.clone()), |path| root.get_node_or_null(path))
+        node_at(root.is_instance_valid().then_some(root)?, self.node.as_ref())
     }
+}
+
+fn node_at(root: &Gd<Node>, path: Option<&NodePath>) -> Option<Gd<Node>> {
+    path.map_or_else(|| Some(root.clone()), |path| root.get_node_or_null(path))
 }
 
 pub(crate) struct Component {
@@ -62,9 +65,8 @@ impl Kind {
                 |cause: &str| format!("{}: property `{}` {cause}", named(&root), resource.path);
             let ((node, property), (component, field)) =
                 (resource.target(), resource.wire_names(&name));
-            let holder =
-                node.as_ref().map_or(Some(root.clone()), |path| root.get_node_or_null(path));
-            let holder = holder.ok_or_else(|| mistake("is of a node that does not exist"))?;
+            let holder = node_at(&root, node.as_ref())
+                .ok_or_else(|| mistake("is of a node that does not exist"))?;
             let saved = holder.get_indexed(&property);
             let kind = declared_in_editor(&holder, &property).unwrap_or(saved.get_type());
             let role = Role::Component(resource.sent_to.access());

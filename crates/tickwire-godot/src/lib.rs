@@ -22,6 +22,9 @@ unsafe impl ExtensionLibrary for Tickwire {}
 
 /// How an error names a node.
 fn named(node: &Gd<Node>) -> String {
+    if !node.is_instance_valid() {
+        return "a freed node".into();
+    }
     match node.get_scene_file_path() {
         _ if Engine::singleton().is_editor_hint() => node.get_name().to_string(),
         _ if node.is_inside_tree() => node.get_path().to_string(),

@@ -125,12 +125,12 @@ impl Game {
         node: &Gd<Node>,
         work: impl FnOnce(&Rc<Self>) -> Result<R, String>,
     ) -> Option<R> {
-        let name = named(node);
         let Some(game) = Self::of(node) else {
-            godot_error!("{name}: no TickwireSession is running here; call `host` or `join` first");
+            let cause = "no TickwireSession is running here; call `host` or `join` first";
+            godot_error!("{}: {cause}", named(node));
             return None;
         };
-        work(&game).map_err(|cause| game.report(&name, &cause)).ok()
+        work(&game).map_err(|cause| game.report(&named(node), &cause)).ok()
     }
 
     pub(crate) fn report(&self, node: &str, cause: &str) {
