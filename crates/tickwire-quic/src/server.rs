@@ -92,7 +92,7 @@ impl QuicServerBuilder {
     /// Opens the socket. Port 0 picks a free port, and `[::]` takes both IPv6 and IPv4.
     pub fn bind(self, address: impl ToSocketAddrs + fmt::Debug) -> Result<QuicServer, QuicError> {
         self.origins.check()?;
-        let socket = Arc::new(Socket::bind(first_address(address)?, self.buffer_bytes)?);
+        let socket = Arc::new(Socket::listen(first_address(address)?, self.buffer_bytes)?);
         if let Some(granted_bytes) =
             socket.receive_buffer_bytes().filter(|&b| b < self.buffer_bytes)
         {

@@ -16,6 +16,9 @@ const SLOT_BYTES: usize = 1 << 16;
 /// A poll returns after this many reads, so that a flood cannot hold up a tick for ever.
 const MAX_READS_PER_POLL: usize = 16_384;
 
+/// How often a server looks for a port that both UDP and TCP have free.
+const PORT_ATTEMPTS: usize = 16;
+
 thread_local! {
     /// Shared by a thread's sockets, so that a thousand clients in a process need only one.
     static RECEIVE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -59,6 +62,19 @@ impl Socket {
     /// Asks for `buffer_bytes` each way, and takes less if the system allows less.
     pub(crate) fn bind(address: SocketAddr, buffer_bytes: usize) -> Result<Self, QuicError> {
         Self::open(address, buffer_bytes).map_err(|cause| QuicError::Bind { address, cause })
+    }
+
+    /// Binds a server's socket. WebSocket listens on the TCP port of the same number, so for port 0
+    /// this looks for one that TCP has free too.
+    pub(crate) fn listen(address: SocketAddr, buffer_bytes: usize) -> Result<Self, QuicError> {
+        for _ in 0..PORT_ATTEMPTS {
+            let socket = Self::bind(address, buffer_bytes)?;
+            let tcp = || socket2::Socket::new(Domain::for_address(address), Type::STREAM, None);
+            if address.port() != 0 || tcp().and_then(|it| it.bind(&socket.address.into())).is_ok() {
+                return Ok(socket);
+            }
+        }
+        Self::bind(address, buffer_bytes)
     }
 
     fn open(address: SocketAddr, buffer_bytes: usize) -> io::Result<Self> {

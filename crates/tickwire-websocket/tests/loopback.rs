@@ -1,7 +1,7 @@
 //! Servers and clients on loopback, under a virtual clock.
 
 use std::io::Write;
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
 use tickwire_core::Time;
@@ -163,6 +163,16 @@ fn a_page_needs_a_listed_origin_and_the_servers_own_fingerprint() {
     let error =
         WebSocketServer::builder().origins(["play.example"]).bind("127.0.0.1:0").unwrap_err();
     assert!(error.to_string().contains("a scheme and a host"), "{error}");
+}
+
+#[test]
+fn the_port_that_quic_picks_is_free_for_websocket_too() {
+    // On Linux, about ten of the picks would be among these by chance.
+    let _taken: Vec<_> = (0..200).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+    let builder = QuicServer::builder().identity(Identity::generate().unwrap());
+    for _ in 0..1500 {
+        WebSocketServer::beside(&builder.clone().bind("127.0.0.1:0").unwrap()).unwrap();
+    }
 }
 
 #[test]

@@ -92,12 +92,15 @@ impl Running {
 
     /// Waits for a line, and keeps its last word.
     fn until(mut command: Command, text: &str) -> Self {
-        let command = command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::null());
+        let errors = tempfile::NamedTempFile::new().unwrap();
+        let command = command.arg("--json").stdout(Stdio::piped()).stderr(errors.reopen().unwrap());
         let mut child = command.spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let mut running = Self { child, stdout, join: String::new() };
         let mut lines = running.stdout.by_ref().lines().map(Result::unwrap);
-        let line = lines.find(|line| line.contains(text)).expect("it ended too soon");
+        let line = lines.find(|line| line.contains(text)).unwrap_or_else(|| {
+            panic!("it ended too soon: {}", std::fs::read_to_string(errors.path()).unwrap())
+        });
         running.join = line.split_whitespace().last().unwrap().to_owned();
         running
     }
