@@ -153,3 +153,8 @@ fn a_server_with_a_ticket_key_admits_only_tickets() {
     let error = desk.error("serve match.csv --listen 127.0.0.1:0 --ticket-key tickets.key");
     assert!(error.contains("tickets.key: not an Ed25519 public key"), "{error}");
 }
+
+#[test]
+fn a_ticket_error_casts_to_the_number_that_it_was_released_with() {
+    assert_eq!([TicketError::Malformed as u8, TicketError::BadPublicKey as u8], [0, 8]);
+}

@@ -60,15 +60,26 @@ pub enum TicketError {
         "the join ticket is not valid yet (`nbf`); check the matchmaker's and the server's clocks"
     )]
     NotYetValid,
-    /// A claim is missing, or holds the wrong kind of value.
-    #[error("the join ticket's claim `{name}` must be {expected}")]
-    #[non_exhaustive]
-    BadClaim {
-        /// Such as `aud`.
-        name: &'static str,
-        /// What it must be.
-        expected: &'static str,
-    },
+    /// Its claim `v` is missing, or cannot be read.
+    #[error("the join ticket's claim `v` must be the number 1")]
+    BadVersion,
+    /// Its claim `addr` is missing, or cannot be read.
+    #[error("the join ticket's claim `addr` must be HOST:PORT")]
+    BadAddress,
+    /// Its claim `aud` is missing, or cannot be read.
+    #[error(
+        "the join ticket's claim `aud` must be a fingerprint of 64 hex digits, or a list that has one"
+    )]
+    BadAudience,
+    /// Its claim `sub` is missing, or cannot be read.
+    #[error("the join ticket's claim `sub` must be the player's name, as a string")]
+    BadSubject,
+    /// Its claim `nbf` cannot be read.
+    #[error("the join ticket's claim `nbf` must be a number of seconds since 1970")]
+    BadNotBefore,
+    /// Its claim `exp` is missing, or cannot be read.
+    #[error("the join ticket's claim `exp` must be a number of seconds since 1970")]
+    BadExpiry,
 }
 
 /// One player's permission to join one server until a given time.
@@ -108,32 +119,22 @@ impl JoinTicket {
     }
 
     fn from_claims(text: &str, claims: &Value) -> Result<Self, TicketError> {
-        if claim(claims, "v", "the number 1", Value::as_f64)? != FORMAT_VERSION as f64 {
+        if claims["v"].as_f64().ok_or(TicketError::BadVersion)? != FORMAT_VERSION as f64 {
             return Err(TicketError::UnknownVersion);
         }
-        let address: JoinAddress =
-            claim(claims, "addr", "HOST:PORT", |value| value.as_str()?.parse().ok())?;
-        let expected = "a fingerprint of 64 hex digits, or a list that has one";
-        let audience = claim(claims, "aud", expected, fingerprints)?;
-        let date = |name| claim(claims, name, "a number of seconds since 1970", numeric_date);
+        let address = claims["addr"].as_str().and_then(|address| address.parse().ok());
+        let address: JoinAddress = address.ok_or(TicketError::BadAddress)?;
+        let audience = fingerprints(&claims["aud"]).ok_or(TicketError::BadAudience)?;
+        let not_before = || numeric_date(&claims["nbf"]).ok_or(TicketError::BadNotBefore);
         Ok(Self {
             text: text.to_owned(),
-            player: claim(claims, "sub", "the player's name, as a string", Value::as_str)?.into(),
+            player: claims["sub"].as_str().ok_or(TicketError::BadSubject)?.into(),
             server: JoinAddress::new(address.host(), address.port(), Some(audience[0])),
             audience,
-            not_before: (!claims["nbf"].is_null()).then(|| date("nbf")).transpose()?,
-            expires: date("exp")?,
+            not_before: (!claims["nbf"].is_null()).then(not_before).transpose()?,
+            expires: numeric_date(&claims["exp"]).ok_or(TicketError::BadExpiry)?,
         })
     }
-}
-
-fn claim<'a, T>(
-    claims: &'a Value,
-    name: &'static str,
-    expected: &'static str,
-    read: impl FnOnce(&'a Value) -> Option<T>,
-) -> Result<T, TicketError> {
-    read(&claims[name]).ok_or(TicketError::BadClaim { name, expected })
 }
 
 /// An audience is a string or a list of them, and may name other services too (RFC 7519, 4.1.3).
