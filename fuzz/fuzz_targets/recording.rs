@@ -21,7 +21,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         };
         let Some(mut recording) = accepted(opened) else { return };
         recording.survey.notes();
-        assert!(!recording.spec.to_string().is_empty());
+        if recording.spec.fields().next().is_some() {
+            let printed = recording.spec.to_string();
+            let again = with_file(printed.as_bytes(), |it| Recording::open(path, Some(it), None));
+            assert_eq!(again.expect("a printed schema must be taken").spec.to_string(), printed);
+        }
         let (mut reader, mut frame) = (recording.reader().unwrap(), Frame::default());
         while reader.read(&mut frame).expect("a recording that opened must play to its end") {}
     });

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::output::{note, say};
 use crate::recording::Recording;
@@ -22,6 +22,8 @@ pub fn run(args: Args) -> Result<()> {
         recording.find_relations();
     }
     recording.survey.column_notes().iter().for_each(|text| note(format_args!("note: {text}")));
+    let has_columns = recording.spec.fields().next().is_some();
+    ensure!(has_columns, "{} has no column to put in a schema", args.file.display());
     say(recording.spec.to_string().trim_end());
     Ok(())
 }

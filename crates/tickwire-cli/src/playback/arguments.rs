@@ -104,7 +104,7 @@ impl PlayArgs {
         let notes = recording.survey.notes();
         let inferred = recording.is_inferred.then(|| recording.spec.to_string());
         let player = Player::new(recording)?;
-        if let Some(toml) = inferred {
+        if let Some(toml) = inferred.filter(|it| !it.is_empty()) {
             say(format_args!(
                 "# Inferred schema. Save it, coarsen the steps, and pass --schema.\n{toml}"
             ));

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use toml_writer::{ToTomlKey, ToTomlValue};
+
 use super::Number;
 
 /// Starts the names of the components that carry a recording's ids and tick numbers.
@@ -105,18 +107,17 @@ impl fmt::Display for Spec {
         }
         for (index, component) in self.components.iter().enumerate() {
             let gap = if index == 0 { "" } else { "\n" };
-            writeln!(f, "{gap}[{}]", key(&component.name))?;
+            writeln!(f, "{gap}[{}]", component.name.to_toml_key())?;
             for field in &component.fields {
-                writeln!(f, "{} = {field}", key(&field.name))?;
+                writeln!(f, "{} = {field}", field.name.to_toml_key())?;
             }
         }
-        // JSON's lists of strings are valid in TOML.
-        let list = |names: &[String]| serde_json::Value::from(names);
         for RelationSpec { columns, rates, scale } in &self.relations {
+            let columns = columns.to_toml_value();
             match rates.is_empty() {
-                true => writeln!(f, "\n[[quaternion]]\ncolumns = {}", list(columns))?,
+                true => writeln!(f, "\n[[quaternion]]\ncolumns = {columns}")?,
                 false => {
-                    let (rates, columns) = (list(rates), list(columns));
+                    let rates = rates.to_toml_value();
                     writeln!(f, "\n[[rate]]\ncolumns = {rates}\nof = {columns}\nscale = {scale:?}")?
                 }
             }
@@ -140,12 +141,4 @@ impl fmt::Display for FieldSpec {
         keys.extend(self.tolerance.map(|tolerance| format!("tolerance = {tolerance:?}")));
         if keys.is_empty() { write!(f, "{{}}") } else { write!(f, "{{ {} }}", keys.join(", ")) }
     }
-}
-
-fn key(name: &str) -> String {
-    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
-        return name.to_owned();
-    }
-    // JSON's escapes are all valid in TOML.
-    serde_json::Value::from(name).to_string()
 }

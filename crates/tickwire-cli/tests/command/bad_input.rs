@@ -75,6 +75,13 @@ fn a_file_that_is_no_recording_says_what_it_is() {
 }
 
 #[test]
+fn a_recording_of_ids_alone_has_no_schema() {
+    let desk = Desk::with("tick,entity\n1,7\n2,7\n", "");
+    assert!(!desk.run("measure match.csv").contains("Inferred schema"));
+    assert!(desk.error("schema match.csv").contains("match.csv has no column"));
+}
+
+#[test]
 fn a_bad_argument_is_one_line() {
     let desk = Desk::with(START, SCHEMA);
     for option in

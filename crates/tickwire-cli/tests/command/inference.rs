@@ -43,6 +43,14 @@ fn the_printed_schema_can_be_saved_and_used() {
 }
 
 #[test]
+fn a_column_with_any_name_can_be_saved_in_a_schema() {
+    let desk = Desk::with("tick,entity,a.b,it's,c\\d,größe,e\u{7f}f\n1,1,1,2,3,4,5\n", "");
+    let inferred = desk.seen("");
+    desk.write("saved.toml", &desk.run("schema match.csv"));
+    assert_eq!(desk.seen("--schema saved.toml"), inferred);
+}
+
+#[test]
 fn a_recording_with_no_columns_or_with_hundreds_plays() {
     for columns in [0, 300] {
         let names: String = (0..columns).map(|column| format!(",c{column}")).collect();

@@ -54,8 +54,13 @@ fn relations(schema: &str) -> Vec<String> {
 fn rates_are_found_with_their_scales_with_a_schema_or_without() {
     let desk = Desk::with(recording(), components());
     let expected = [
-        ["[[rate]]", r#"columns = ["vx","vy"]"#, r#"of = ["x","y"]"#, "0.050"],
-        ["[[rate]]", r#"columns = ["wx","wy","wz"]"#, r#"of = ["qx","qy","qz","qw"]"#, "0.050"],
+        ["[[rate]]", r#"columns = ["vx", "vy"]"#, r#"of = ["x", "y"]"#, "0.050"],
+        [
+            "[[rate]]",
+            r#"columns = ["wx", "wy", "wz"]"#,
+            r#"of = ["qx", "qy", "qz", "qw"]"#,
+            "0.050",
+        ],
     ];
     assert_eq!(relations(&desk.run("schema match.csv")), expected.concat());
     let extended = desk.run("schema match.csv --schema match.toml");
@@ -70,7 +75,7 @@ fn a_quaternion_is_found_without_its_angular_velocity_and_a_tolerance_is_kept() 
     let schema = components().split_once("\n[Motion]").unwrap().0;
     let schema = schema.replacen("0.01 }", "0.01, tolerance = 0.5 }", 1);
     let printed = Desk::with(recording(), &schema).run("schema match.csv --schema match.toml");
-    assert_eq!(printed, schema + "\n[[quaternion]]\ncolumns = [\"qw\",\"qx\",\"qy\",\"qz\"]\n");
+    assert_eq!(printed, schema + "\n[[quaternion]]\ncolumns = [\"qw\", \"qx\", \"qy\", \"qz\"]\n");
 }
 
 #[test]
