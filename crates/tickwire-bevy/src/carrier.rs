@@ -7,6 +7,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use tickwire::prediction::{Input, PredictionError, Step};
@@ -171,6 +172,10 @@ pub(crate) struct Carrier {
     play_on_server: fn(&mut Server, &mut Played) -> Result<(), PredictionError>,
     play_on_client: fn(&mut Client, &mut Played) -> Result<(), PredictionError>,
 }
+
+// `Protocol` holds one, and has these traits. The neutral inputs are only ever read.
+impl UnwindSafe for Carrier {}
+impl RefUnwindSafe for Carrier {}
 
 impl Carrier {
     /// Carries an `I` for each local player, after what `earlier` carries.

@@ -106,3 +106,10 @@ fn an_input_waits_for_the_delay_that_the_app_asks_for() {
     });
     assert!(matches!(waited, Some(10..=13)), "{waited:?} frames");
 }
+
+#[test]
+fn a_protocol_can_be_used_under_catch_unwind() {
+    let protocol = tickwire_bevy::Protocol::default();
+    assert!(std::panic::catch_unwind(|| protocol.schema().is_ok()).unwrap());
+    assert!(std::panic::catch_unwind(move || protocol.schema().is_ok()).unwrap());
+}

@@ -46,7 +46,7 @@ fn the_printed_schema_can_be_saved_and_used() {
 fn a_column_with_any_name_can_be_saved_in_a_schema() {
     let desk = Desk::with("tick,entity,a.b,it's,c\\d,größe,e\u{7f}f\n1,1,1,2,3,4,5\n", "");
     let inferred = desk.seen("");
-    desk.write("saved.toml", &desk.run("schema match.csv"));
+    desk.write("saved.toml", desk.run("schema match.csv"));
     assert_eq!(desk.seen("--schema saved.toml"), inferred);
 }
 
