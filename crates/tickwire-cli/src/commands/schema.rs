@@ -22,8 +22,11 @@ pub fn run(args: Args) -> Result<()> {
         recording.find_relations();
     }
     recording.survey.column_notes().iter().for_each(|text| note(format_args!("note: {text}")));
-    let has_columns = recording.spec.fields().next().is_some();
-    ensure!(has_columns, "{} has no column to put in a schema", args.file.display());
+    ensure!(
+        recording.spec.has_columns(),
+        "{} has no column to put in a schema",
+        args.file.display()
+    );
     say(recording.spec.to_string().trim_end());
     Ok(())
 }

@@ -102,9 +102,10 @@ impl PlayArgs {
             set_tolerance(&mut recording.spec, name, *amount)?;
         }
         let notes = recording.survey.notes();
-        let inferred = recording.is_inferred.then(|| recording.spec.to_string());
+        let inferred = (recording.is_inferred && recording.spec.has_columns())
+            .then(|| recording.spec.to_string());
         let player = Player::new(recording)?;
-        if let Some(toml) = inferred.filter(|it| !it.is_empty()) {
+        if let Some(toml) = inferred {
             say(format_args!(
                 "# Inferred schema. Save it, coarsen the steps, and pass --schema.\n{toml}"
             ));

@@ -67,7 +67,7 @@ impl SchemaFile<'_> {
             }
         }
         spec.components.retain(|component| !component.fields.is_empty());
-        if spec.components.is_empty() {
+        if !spec.has_columns() {
             bail!("{} lists no columns; a schema has tables such as {EXAMPLE}", self.name);
         }
         for (key, list) in lists {

@@ -66,6 +66,10 @@ impl Spec {
         self.components.iter().flat_map(|component| &component.fields)
     }
 
+    pub fn has_columns(&self) -> bool {
+        self.fields().next().is_some()
+    }
+
     /// A column's place among the fields, by its exact name or else in any case.
     pub fn position(&self, name: &str) -> Option<usize> {
         let lower = name.to_lowercase();
