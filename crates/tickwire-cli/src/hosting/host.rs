@@ -1,6 +1,6 @@
 //! A server that waits for its clients, plays a game, lets the last state arrive, and closes.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -37,7 +37,7 @@ pub struct Host {
     pub latest_start: Option<Time>,
     phase: Phase,
     /// The players who are being sent the world.
-    audience: BTreeSet<PlayerId>,
+    audience: HashSet<PlayerId>,
     played: Played,
     /// The last that the game stepped.
     last_tick: Option<Tick>,
@@ -63,7 +63,7 @@ impl Host {
             awaited_clients,
             latest_start: None,
             phase: Phase::Waiting,
-            audience: BTreeSet::new(),
+            audience: HashSet::new(),
             last_tick: None,
             bits_at_start: (0, 0),
             progress: None,

@@ -139,7 +139,7 @@ impl Report {
                     total_bits: received.total_bits(),
                     kinds: lines(received.kinds()),
                     calls: lines(received.calls()),
-                    connections: dearest_first(senders),
+                    connections: dearest_first(senders.collect()),
                 },
             },
             warnings: played.warnings.iter().map(warning_line).collect(),
@@ -157,7 +157,7 @@ impl Report {
             *sum = (sum.0 + line.bits, sum.1 + line.count);
         }
         let line = |(name, (bits, count))| Line::new(name, bits, count);
-        *entities = dearest_first(sums.into_iter().map(line));
+        *entities = dearest_first(sums.into_iter().map(line).collect());
     }
 
     /// Adds a figure to the JSON.
@@ -181,15 +181,14 @@ impl Report {
 }
 
 fn lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Line> {
-    dearest_first(rows.map(|row| Line::new(row.name, row.bits, row.count)))
+    dearest_first(rows.map(|row| Line::new(row.name, row.bits, row.count)).collect())
 }
 
 fn warning_line((warning, count): (Warning, u64)) -> WarningLine {
     WarningLine { kind: format!("{warning:?}"), count, sentence: warning.to_string() }
 }
 
-fn dearest_first(lines: impl Iterator<Item = Line>) -> Vec<Line> {
-    let mut lines: Vec<_> = lines.collect();
+fn dearest_first(mut lines: Vec<Line>) -> Vec<Line> {
     lines.sort_by(|a, b| b.bits.cmp(&a.bits).then_with(|| a.name.cmp(&b.name)));
     lines
 }

@@ -31,7 +31,10 @@ impl Survey {
             MarkKind::Joined(player) => Some(player),
             _ => None,
         });
-        joined.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let mut players: Vec<_> = joined.collect();
+        players.sort_unstable();
+        players.dedup();
+        players
     }
 }
 

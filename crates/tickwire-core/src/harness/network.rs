@@ -1,9 +1,11 @@
 //! Machines on a simulated network, for matches that have more than one server in their life.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Time;
 use crate::link::{Direction, LinkSimulation, LinkSimulationError, SimulatedLink};
@@ -27,9 +29,9 @@ struct Fabric {
     link: LinkSimulation,
     rng: fastrand::Rng,
     serial: u64,
-    cuts: BTreeSet<(u64, u64)>,
+    cuts: FxHashSet<(u64, u64)>,
     /// The machine of each transport.
-    sockets: BTreeMap<u64, u64>,
+    sockets: FxHashMap<u64, u64>,
     wires: BTreeMap<u64, Wire>,
 }
 

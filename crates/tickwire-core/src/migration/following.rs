@@ -1,7 +1,8 @@
 //! A player's part: it watches the host, and as a successor keeps a checkpoint and counts votes.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::protocol::{Addresses, Book, Claim, FORMS, FromHost, Roster, Successor, read_book};
 use crate::checkpoint::UpdateReader;
@@ -27,7 +28,7 @@ pub(super) struct Following {
     heard: (Option<Time>, Time),
     suspects_since: Option<Time>,
     vouched_at: Option<Time>,
-    votes: BTreeMap<PlayerId, Time>,
+    votes: FxHashMap<PlayerId, Time>,
 }
 
 impl Following {

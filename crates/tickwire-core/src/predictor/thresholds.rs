@@ -1,6 +1,6 @@
 //! How far a predicted field may be from the server's without a rollback.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use super::fields::{FieldId, fields_at};
 use crate::schema::{ComponentInfo, FieldInfo, Schema};
@@ -11,7 +11,7 @@ pub(crate) struct Thresholds {
     /// As the game gave them. A later one overrides an earlier.
     named: Vec<(String, f64)>,
     /// In the server's schema.
-    by_field: BTreeMap<FieldId, f64>,
+    by_field: FxHashMap<FieldId, f64>,
 }
 
 fn measurable<'a>(schema: &'a Schema, path: &'a str) -> impl Iterator<Item = FieldId> {

@@ -1,6 +1,6 @@
 //! A schema's rates and quaternions, as the lanes that they guide.
 
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 use crate::schema::{FieldId, Relation, Schema};
 
@@ -84,7 +84,7 @@ pub(crate) fn of_schema(
     let mut guides: Vec<_> = schema.relations().iter().filter_map(guide).collect();
     // A velocity that has a rate of its own comes before the position that it guides, and a
     // quaternion goes by its norm alone only where the entity has no angular velocity.
-    let rates: BTreeSet<_> = guides.iter().flat_map(|it| &it.rates).map(|it| it.lane).collect();
+    let rates: FxHashSet<_> = guides.iter().flat_map(|it| &it.rates).map(|it| it.lane).collect();
     guides.sort_by_key(|it| {
         (it.lanes.iter().all(|slot| !rates.contains(&slot.lane)), it.rates.is_empty())
     });
@@ -102,7 +102,7 @@ pub(crate) struct Guides {
 impl Guides {
     /// `start_of` says where a component's words start in the row, if the archetype has it.
     pub(crate) fn place(guides: &[Guide], start_of: impl Fn(u16) -> Option<usize>) -> Self {
-        let (mut placed, mut used) = (Self::default(), BTreeSet::new());
+        let (mut placed, mut used) = (Self::default(), FxHashSet::default());
         let place = |slots: &[Slot]| -> Option<Vec<_>> {
             let moved = |it: &Slot| Some(Slot { word: start_of(it.component)? + it.word, ..*it });
             slots.iter().map(moved).collect()

@@ -119,7 +119,7 @@ impl SchemaBuilder {
     pub fn build(self) -> Result<Schema, SchemaError> {
         let components = self.components.into_iter().collect::<Result<_, _>>()?;
         let messages = self.messages.into_iter().collect::<Result<_, _>>()?;
-        let schema = Schema::new(components, messages, self.annotation, |components| {
+        let schema = Schema::new(components, messages, self.annotation, &mut |components| {
             let named = self.relations.iter().map(|relation| relation.resolve(components));
             named.chain(relation::of_attributes(components)?.into_iter().map(Ok)).collect()
         })?;

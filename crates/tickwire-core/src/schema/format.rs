@@ -78,7 +78,7 @@ impl Schema {
             let components = read_entries(input, |it| read_access(it, is_second), &mut words)?;
             let messages = read_entries(input, |_| Ok(Access::Everyone), &mut words)?;
             let annotation = read_text(input, MAX_SCHEMA_BYTES).map_err(damaged)?;
-            Self::new(components, messages, annotation, |components| match is_second {
+            Self::new(components, messages, annotation, &mut |components| match is_second {
                 true => read_relations(input, components).map_err(damaged),
                 false => Ok(Vec::new()),
             })

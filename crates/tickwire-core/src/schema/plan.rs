@@ -1,6 +1,6 @@
 //! Converts the words of one version of a type into those of another, matching by name.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::blend::copy;
 use super::limits::MAX_VALUE_WORDS;
@@ -210,7 +210,7 @@ fn pair(
     others: &[Member],
     plan: impl Fn(&Shape, &Shape) -> Result<Plan, Problem>,
 ) -> Result<Vec<Option<(usize, Plan)>>, Problem> {
-    let indices: BTreeMap<_, _> = others.iter().map(|other| &other.name).zip(0..).collect();
+    let indices: HashMap<_, _> = others.iter().map(|other| &other.name).zip(0..).collect();
     let part = |member: &Member| {
         let Some(&index) = indices.get(&member.name) else { return Ok(None) };
         let other: &Member = &others[index];

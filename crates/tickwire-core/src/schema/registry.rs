@@ -1,7 +1,7 @@
 //! The schema itself: every component and message of a game, by id, name and Rust type.
 
 use std::any::TypeId;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -63,18 +63,20 @@ pub(super) struct Declaration {
     pub rust_type: Option<TypeId>,
 }
 
+/// Gives a schema's relations, once its components have their ids.
+type Relate<'a> = dyn FnMut(&[ComponentInfo]) -> Result<Vec<Relation>, SchemaError> + 'a;
+
 impl Schema {
     /// Starts an empty schema.
     pub fn builder() -> SchemaBuilder {
         SchemaBuilder::default()
     }
 
-    /// `relate` gives the relations, once the components have their ids.
     pub(super) fn new(
         mut components: Vec<Declaration>,
         messages: Vec<Declaration>,
         annotation: String,
-        relate: impl FnOnce(&[ComponentInfo]) -> Result<Vec<Relation>, SchemaError>,
+        relate: &mut Relate<'_>,
     ) -> Result<Self, SchemaError> {
         check_entries(&components)?;
         check_entries(&messages)?;
@@ -177,7 +179,7 @@ fn check_entries(entries: &[Declaration]) -> Result<(), SchemaError> {
     if entries.len() > MAX_TYPES {
         return Err(SchemaError::TooLarge("has more than 4,096 components or messages"));
     }
-    let mut names = BTreeSet::new();
+    let mut names = HashSet::new();
     match entries.iter().find(|entry| !names.insert(entry.layout.name())) {
         Some(entry) => Err(Problem::from(
             "is in the schema twice (add it once, or give one `#[replicate(rename = \"…\")]`)",

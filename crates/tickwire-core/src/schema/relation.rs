@@ -1,7 +1,7 @@
 //! What a schema says of how its fields follow from one another. It changes what values cost to
 //! send, and never what arrives.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::limits::MAX_RELATED_FIELDS;
 use super::rotation::Precision;
@@ -20,7 +20,7 @@ pub(crate) struct Relation<F = FieldId> {
     pub scale: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FieldId {
     pub component: usize,
     pub field: usize,
@@ -132,7 +132,7 @@ impl Relation {
         if !self.rates.is_empty() && !self.scale.is_normal() {
             return fail(self.rates[0], "needs a `scale` that is a number other than zero");
         }
-        let mut named = BTreeSet::new();
+        let mut named = HashSet::new();
         for (at, id) in self.members().enumerate() {
             let is_part = self.is_rotation() && at < self.fields.len();
             let cause = match kind(id) {

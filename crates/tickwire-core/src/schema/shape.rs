@@ -1,6 +1,6 @@
 //! What a run of words means.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::limits::{MAX_DEPTH, MAX_FIELDS, MAX_LEN, MAX_NAME_BYTES, MAX_TYPE_WORDS};
@@ -134,7 +134,7 @@ fn check_members(members: &[Member]) -> Result<(), Problem> {
     if members.len() > MAX_FIELDS {
         return Err("has more than 4,096 fields or variants (split it up)".into());
     }
-    let mut names = BTreeSet::new();
+    let mut names = HashSet::new();
     for Member { name, shape, default } in members {
         check_name(name).map_err(|problem| problem.within(name))?;
         if !names.insert(name) {

@@ -20,14 +20,16 @@ impl Schema {
     /// The same messages and relations, which know no Rust types.
     fn with_components(&self, components: Vec<Declaration>) -> Result<Self, SchemaError> {
         let messages = self.messages().iter().map(|it| declare(it, Access::Everyone)).collect();
-        Self::new(components, messages, self.annotation().into(), |_| Ok(self.relations().to_vec()))
+        Self::new(components, messages, self.annotation().into(), &mut |_| {
+            Ok(self.relations().to_vec())
+        })
     }
 
     /// The components that [`to_bytes`](Self::to_bytes) leaves out, as a schema of their own.
     pub(crate) fn server_only_to_bytes(&self) -> Result<Vec<u8>, SchemaError> {
         let kept = self.components().iter().filter(|info| info.is_server_only());
         let kept = kept.map(|info| declare(info, Access::Everyone)).collect();
-        let bytes = Self::new(kept, Vec::new(), String::new(), |_| Ok(Vec::new()))?.to_bytes();
+        let bytes = Self::new(kept, Vec::new(), String::new(), &mut |_| Ok(Vec::new()))?.to_bytes();
         let too_large = SchemaError::TooLarge("takes more than 256 KiB to describe");
         if bytes.len() > MAX_SCHEMA_BYTES { Err(too_large) } else { Ok(bytes) }
     }

@@ -142,8 +142,7 @@ impl<'a> WordWriter<'a> {
         self.bytes(&text.as_bytes()[..text.floor_char_boundary(limit)], limit);
     }
 
-    /// Writes a map with its entries sorted by their words, whatever order they come in. The
-    /// sorting is done in the buffer's own spare room.
+    /// Writes a map with its entries sorted by their words, whatever order they come in.
     pub(super) fn map<E>(
         &mut self,
         entries: impl Iterator<Item = E>,
@@ -159,7 +158,14 @@ impl<'a> WordWriter<'a> {
             self.words[header] = self.words.len() as i64;
             len += 1;
         }
-        // Each header holds the index of the next. They are gathered at the end and sorted.
+        self.sort_entries(start, len, limit);
+        if let Some((at, _)) = self.refusal.as_mut().filter(|_| !was_refused) {
+            *at = start;
+        }
+    }
+
+    /// Sorts in the buffer's own spare room. Each entry's header holds the index of the next.
+    fn sort_entries(&mut self, start: usize, len: usize, limit: usize) {
         let (end, mut header) = (self.words.len(), start);
         while header < end {
             self.word(header as i64);
@@ -173,9 +179,6 @@ impl<'a> WordWriter<'a> {
             self.words.extend_from_within(entry(self.words, self.words[end + index]));
         }
         self.words.drain(start..end + len);
-        if let Some((at, _)) = self.refusal.as_mut().filter(|_| !was_refused) {
-            *at = start;
-        }
     }
 }
 

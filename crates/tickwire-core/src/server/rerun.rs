@@ -1,6 +1,6 @@
 //! What a server must allow for a replay to be run through it again.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use super::Server;
 use crate::footage::Timing;
@@ -12,7 +12,7 @@ use crate::{Entity, PlayerId};
 /// What the next step is given, in place of what clients send and the server picks.
 #[derive(Default)]
 pub(crate) struct Script {
-    pub(crate) inputs: BTreeMap<PlayerId, (Timing, Vec<i64>)>,
+    pub(crate) inputs: HashMap<PlayerId, (Timing, Vec<i64>)>,
     pub(crate) spawns: VecDeque<Entity>,
 }
 

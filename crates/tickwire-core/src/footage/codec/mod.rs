@@ -12,7 +12,7 @@ mod events;
 mod lane;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use rustc_hash::FxHashMap;
 
@@ -220,7 +220,7 @@ pub(super) struct Codec {
     pen: Pen,
     entities: Entities,
     /// Each player's last timing and input, and the message that those inputs are.
-    inputs: (BTreeMap<PlayerId, [Track; 2]>, u16),
+    inputs: (HashMap<PlayerId, [Track; 2]>, u16),
     tick: Option<Tick>,
     mirror_tick: u64,
     indexes: Vec<Index>,

@@ -1,6 +1,6 @@
 //! Puts edits in one order, and decides on each.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::io::ErrorKind;
 use std::sync::Arc;
 
@@ -45,7 +45,7 @@ pub(super) struct Acceptance {
 pub(super) struct Proposals {
     queue: VecDeque<Proposal>,
     /// Each author's count and bytes in the queue.
-    loads: BTreeMap<Option<PlayerId>, (usize, usize)>,
+    loads: HashMap<Option<PlayerId>, (usize, usize)>,
 }
 
 impl Proposals {
@@ -76,7 +76,7 @@ impl Proposals {
 /// Who lately edited each object, and when.
 #[derive(Debug, Default)]
 pub(super) struct Recent {
-    by_object: BTreeMap<ObjectId, (Tick, Option<PlayerId>)>,
+    by_object: HashMap<ObjectId, (Tick, Option<PlayerId>)>,
     by_age: VecDeque<(Tick, ObjectId)>,
 }
 

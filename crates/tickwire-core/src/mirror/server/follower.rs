@@ -1,7 +1,8 @@
 //! What a server keeps for one mirroring client: its stream, its copy and its rotas.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::link::Channel;
 use crate::mirror::classes::ClassSet;
@@ -90,7 +91,7 @@ pub(super) struct Repairs {
     pub(super) evidence: Option<Evidence>,
     /// The tick of the last repair or copy before the present desync.
     pub(super) healed_tick: Tick,
-    pub(super) relapses: BTreeMap<u16, u32>,
+    pub(super) relapses: FxHashMap<u16, u32>,
 }
 
 impl Repairs {

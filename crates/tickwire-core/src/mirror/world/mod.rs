@@ -6,9 +6,11 @@ mod past;
 mod rows;
 
 use std::any::{Any, type_name};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 pub use clock::MAX_SPEED_PERCENT;
 pub(super) use clock::MirrorClock;
@@ -44,7 +46,7 @@ pub struct World {
     committed_influences: usize,
     tick: Tick,
     /// Objects that were born and removed on this tick, whose ids must not come back.
-    short_lived: BTreeSet<ObjectId>,
+    short_lived: FxHashSet<ObjectId>,
     /// Where the search for a free id last started and ended, without a maker and with one.
     id_hints: [Option<(u64, u64)>; 2],
     scratch_words: Vec<i64>,
@@ -67,7 +69,7 @@ impl World {
             committed_entries: 0,
             committed_influences: 0,
             tick,
-            short_lived: BTreeSet::new(),
+            short_lived: FxHashSet::default(),
             id_hints: [None; 2],
             scratch_words: Vec::new(),
             scratch_bytes: Vec::new(),

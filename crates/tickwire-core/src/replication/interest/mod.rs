@@ -52,7 +52,7 @@ pub(crate) struct Sight {
 }
 
 /// A set of entities that some players find without a search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Circle {
     Room(Option<u32>),
     /// What a team sees.
@@ -67,7 +67,7 @@ pub(crate) struct Interest {
     traits: Vec<Traits>,
     grid: Grid,
     /// None is empty.
-    circles: BTreeMap<Circle, IndexSet>,
+    circles: FxHashMap<Circle, IndexSet>,
     /// The entities that a player may find in the grid or a circle, and still not see.
     conditional: Bitmap,
     pub(crate) filter: Option<Filter>,
@@ -85,7 +85,7 @@ impl Interest {
         Self {
             traits: Vec::new(),
             grid: Grid::new(32.0),
-            circles: BTreeMap::new(),
+            circles: FxHashMap::default(),
             conditional: Bitmap::default(),
             filter: None,
             locator: None,

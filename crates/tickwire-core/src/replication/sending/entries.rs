@@ -194,6 +194,11 @@ impl RemoteCopy {
                 ),
             }
         }
+        self.sort_from(sorted);
+    }
+
+    /// Puts the entries after the first `sorted` in their places.
+    fn sort_from(&mut self, sorted: usize) {
         if self.entries.len() - sorted > 16 {
             return self.entries.sort_unstable_by_key(|entry| entry.index);
         }

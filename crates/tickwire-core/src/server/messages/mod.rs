@@ -3,8 +3,9 @@
 mod entity_calls;
 
 use std::any::type_name;
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Server;
 use super::config::ServerConfig;
@@ -26,11 +27,11 @@ pub(super) struct ServerMessages {
     max_message_bytes: usize,
     entity_calls_per_second: u32,
     /// The messages that any observer may send on an entity, by index.
-    open_to_observers: BTreeSet<usize>,
+    open_to_observers: FxHashSet<usize>,
     /// When each player's allowance of calls on entities is full again.
-    calls_rested_at: BTreeMap<PlayerId, Time>,
+    calls_rested_at: FxHashMap<PlayerId, Time>,
     /// What each player whose connection is broken may lack.
-    lost: BTreeMap<PlayerId, LostMessages>,
+    lost: FxHashMap<PlayerId, LostMessages>,
 }
 
 impl ServerMessages {

@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::RandomState;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 pub(super) use self::connection::{Charged, ClientConnection};
 use self::connection::{ClientConnections, ConnectionPhase, Seat};
 use super::config::ServerConfig;
@@ -52,7 +54,7 @@ pub(super) struct Sessions {
     schema: Schema,
     connections: ClientConnections,
     /// By listener and peer.
-    slots: BTreeMap<(usize, PeerId), usize>,
+    slots: FxHashMap<(usize, PeerId), usize>,
     seats: BTreeMap<PlayerId, Seat>,
     next_player: u64,
     ticket_key: RandomState,
@@ -72,7 +74,7 @@ impl Sessions {
             config,
             schema,
             connections: ClientConnections::default(),
-            slots: BTreeMap::new(),
+            slots: FxHashMap::default(),
             seats: BTreeMap::new(),
             next_player: 1,
             ticket_key: RandomState::new(),
