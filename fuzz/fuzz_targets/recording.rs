@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         };
         let Some(mut recording) = accepted(opened) else { return };
         recording.survey.notes();
-        if recording.spec.fields().next().is_some() {
+        if recording.spec.has_columns() {
             let printed = recording.spec.to_string();
             let again = with_file(printed.as_bytes(), |it| Recording::open(path, Some(it), None));
             assert_eq!(again.expect("a printed schema must be taken").spec.to_string(), printed);

@@ -3,7 +3,7 @@
 use crate::schema::{ComponentId, FieldInfo, Schema};
 
 /// One field of one component.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct FieldId {
     pub(super) component: ComponentId,
     pub(super) index: usize,
